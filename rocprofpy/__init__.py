@@ -1,0 +1,1 @@
+"""A profiler for AMD GPUs. Modules and names that start with an underscore are private."""

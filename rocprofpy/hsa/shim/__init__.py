@@ -1,0 +1,1 @@
+"""The controller and its packet builders. `probe/` holds the native end."""

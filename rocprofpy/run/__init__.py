@@ -1,0 +1,1 @@
+"""What to collect, and running the application to collect it."""

@@ -1,0 +1,1 @@
+"""The virtual GPU: device descriptions and launch in Python, driver and silicon in C."""

@@ -1,0 +1,73 @@
+"""The real ROCm installations that tests run on, and building programs against them."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+BUILT = ROOT / "build" / "test-programs"
+CONDA_PREFIX = Path(os.environ.get("ROCPROFPY_TEST_CONDA_ROCM", ROOT / ".rocm" / "6.3.3"))
+
+
+def find_hipcc():
+    """The first hipcc in $ROCM_PATH, /opt/rocm or on PATH."""
+    folders = [f"{os.environ.get('ROCM_PATH', '/opt/rocm')}/bin", os.environ["PATH"]]
+    hipcc = shutil.which("hipcc", path=os.pathsep.join(folders))
+    assert hipcc, "hipcc is missing: run scripts/test, which installs it"
+    return Path(hipcc)
+
+
+def include_folder():
+    return find_hipcc().resolve().parents[1] / "include"
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """One installation of ROCr and HIP. Without a prefix, it is the one that hipcc links by itself."""
+
+    name: str
+    arch: str
+    prefix: Path | None = None
+
+    def hip_program(self, source, *flags):
+        """Build a HIP source file, given as a path or relative to tests/programs."""
+        command = [find_hipcc(), f"--offload-arch={self.arch}", "-std=c++17", "-O2", *flags, "-c"]
+        return self._link(cached_build(command, PROGRAMS / source, ".o"), "-lamdhip64")
+
+    def hsa_program(self, source, *flags):
+        """Build a C program that calls HSA directly."""
+        command = ["cc", "-O2", "-Wall", "-D_GNU_SOURCE", f"-I{include_folder()}", *flags, "-c"]
+        return self._link(cached_build(command, PROGRAMS / source, ".o"), "-lhsa-runtime64")
+
+    def code_object(self, source, *flags):
+        """Build the kernels of a HIP source file into a bare code object, for HSA programs to load."""
+        device_only = ["--cuda-device-only", "--no-gpu-bundle-output", "-c"]
+        command = [find_hipcc(), f"--offload-arch={self.arch}", "-std=c++17", "-O2", *device_only, *flags]
+        return cached_build(command, PROGRAMS / source, ".hsaco")
+
+    def _link(self, compiled, library):
+        folder = (self.prefix or find_hipcc().resolve().parents[1]) / "lib"
+        # conda-forge's libraries want a newer libstdc++, which they bring along and find at run time.
+        search = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-Wl,--allow-shlib-undefined"]
+        return cached_build(["c++", "-pthread"], compiled, "", after=[*search, library])
+
+
+def cached_build(command, source, suffix, after=()):
+    """Run `command source after -o OUTPUT`, once for each distinct command and content."""
+    digest = hashlib.sha256(repr((command, after)).encode())
+    for path in [source, *sorted(source.parent.glob("*.h"))]:
+        digest.update(path.read_bytes())
+    output = BUILT / digest.hexdigest()[:16] / (source.stem + suffix)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with (output.parent / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            # Without HIP_PLATFORM, hipcc prefers an installed nvcc.
+            environment = os.environ | {"HIP_PLATFORM": "amd"}
+            subprocess.run([*command, source, *after, "-o", output], check=True, env=environment)
+    return output
