@@ -1,0 +1,123 @@
+"""Packing bundles of counters into the fewest passes.
+
+A bundle is a set of slots that must share a pass, held as a bit mask. Bundles overlap, and a slot is paid for
+once in each pass that holds it, so this is harder than bin packing. A greedy packing comes first. Where it
+misses the lower bound, a search tries to do better; its budget is in steps, so every machine plans alike.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rocprofpy._errors import RocprofpyError
+
+MAX_PASSES = 1000
+
+_SEARCH_STEPS = 30_000
+_MOST_BUNDLES_SEARCHED = 300
+
+
+class Capacity(NamedTuple):
+    """One block: which bits are its slots, and how many of them a pass holds."""
+
+    mask: int
+    slots: int
+    # Pairs of accumulators of one level counter. Together they need that counter twice.
+    rivals: tuple[int, ...] = ()
+
+    def used(self, bundle: int) -> int:
+        count = (bundle & self.mask).bit_count()
+        return count + sum(bundle & pair == pair for pair in self.rivals) if self.rivals else count
+
+
+def fits(bundle: int, capacities: Iterable[Capacity]) -> bool:
+    return all(capacity.used(bundle) <= capacity.slots for capacity in capacities)
+
+
+def pack(bundles: Iterable[int], capacities: Sequence[Capacity]) -> list[int]:
+    """Passes such that each bundle, which must itself fit one, lies whole in at least one."""
+    distinct = list(dict.fromkeys(bundles))
+    everything = _union(distinct)
+    least = max(-(-(everything & c.mask).bit_count() // c.slots) for c in capacities)
+    check_pass_count(least)
+    # Lone slots go last: they fill any gap, so only the others need thought.
+    lone = [bundle for bundle in distinct if bundle.bit_count() == 1]
+    tied = [bundle for bundle in distinct if bundle.bit_count() > 1]
+    tied.sort(key=lambda bundle: -sum(c.used(bundle) / c.slots for c in capacities))
+
+    best = _place_greedily(tied + lone, [0] * least, capacities)
+    if len(tied) <= _MOST_BUNDLES_SEARCHED:
+        search = _Search(tied, everything, capacities)
+        while len(best) > least and (found := search.run(len(best) - 1)):
+            best = _place_greedily(lone, found, capacities)
+    return best
+
+
+def check_pass_count(count: int) -> None:
+    if count > MAX_PASSES:
+        raise RocprofpyError(f"These counters need more than {MAX_PASSES} passes. Ask for fewer at a time.")
+
+
+def _union(bundles: Iterable[int]) -> int:
+    union = 0
+    for bundle in bundles:
+        union |= bundle
+    return union
+
+
+def _candidates(bundle: int, passes: Sequence[int], capacities: Sequence[Capacity]) -> list[int]:
+    """The passes with room for a bundle, those that already hold most of it first."""
+    touched = [capacity for capacity in capacities if capacity.mask & bundle]
+    roomy = [index for index, held in enumerate(passes) if fits(held | bundle, touched)]
+    return sorted(roomy, key=lambda index: (bundle & ~passes[index]).bit_count())
+
+
+def _place_greedily(bundles: Iterable[int], passes: list[int], capacities: Sequence[Capacity]) -> list[int]:
+    for bundle in bundles:
+        if candidates := _candidates(bundle, passes, capacities):
+            passes[candidates[0]] |= bundle
+        else:
+            passes.append(bundle)
+            check_pass_count(len(passes))
+    return [held for held in passes if held]
+
+
+class _Search:
+    """Depth-first placing of the tied bundles in a given number of passes, leaving room for the rest."""
+
+    def __init__(self, bundles: Sequence[int], everything: int, capacities: Sequence[Capacity]) -> None:
+        self._bundles = bundles
+        self._everything = everything
+        self._capacities = capacities
+        self._steps_left = _SEARCH_STEPS
+
+    def run(self, count: int) -> list[int] | None:
+        passes = [0] * count
+        return passes if self._place(0, passes) else None
+
+    def _place(self, position: int, passes: list[int]) -> bool:
+        if position == len(self._bundles):
+            return True
+        self._steps_left -= len(passes)
+        bundle = self._bundles[position]
+        if any(bundle & held == bundle for held in passes):
+            return self._place(position + 1, passes)
+        tried = set()
+        for index in _candidates(bundle, passes, self._capacities):
+            held = passes[index]
+            if held in tried or self._steps_left <= 0:
+                continue
+            tried.add(held)
+            passes[index] = held | bundle
+            if self._leaves_room(bundle, passes) and self._place(position + 1, passes):
+                return True
+            passes[index] = held
+        return False
+
+    def _leaves_room(self, bundle: int, passes: Sequence[int]) -> bool:
+        self._steps_left -= len(passes)
+        unplaced = self._everything & ~_union(passes)
+        return all(
+            sum(map(c.used, passes)) + (unplaced & c.mask).bit_count() <= c.slots * len(passes)
+            for c in self._capacities
+            if c.mask & bundle
+        )

@@ -1,0 +1,150 @@
+"""From the names that a user asks for to the passes that collect them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.metrics._blocks import slots_per_pass
+from rocprofpy.metrics._definitions import Catalogue
+from rocprofpy.metrics._entries import Run, Slot
+from rocprofpy.metrics._expressions import ACCUMULATORS, is_level_counter
+from rocprofpy.metrics._implied import ACCUMULATION_SUFFIXES
+from rocprofpy.metrics._packing import Capacity, check_pass_count, fits, pack
+
+
+@dataclass(frozen=True)
+class Pass:
+    slots: tuple[Slot, ...]  # in programming order; none if only constants such as CU_NUM were asked for
+    names: tuple[str, ...]  # computed from this pass alone; a name in two groups is in a pass of each
+
+
+@dataclass(frozen=True)
+class Plan:
+    names: tuple[str, ...]
+    passes: tuple[Pass, ...]
+    split: tuple[str, ...]  # names whose inputs cannot share a pass
+    warnings: tuple[str, ...] = ()
+
+
+def resolve_group(catalogue: Catalogue, names: Iterable[str]) -> tuple[str, ...]:
+    """The canonical names of one line. `SQ_ACCUM_PREV_HIRES` after a level counter X becomes `X_ACCUM`."""
+    resolved: list[str] = []
+    level_counter = None
+    for typed in names:
+        name = catalogue.resolve(typed)
+        is_sq = catalogue.describe(name).block == "SQ"
+        if name in ACCUMULATORS and level_counter:
+            name = catalogue.resolve(level_counter + ACCUMULATION_SUFFIXES[ACCUMULATORS[name]])
+        elif is_sq:
+            # Counters of other blocks may stand between the two, since they take no slot of SQ's.
+            level_counter = name if is_level_counter(name) else None
+        resolved.append(name)
+    unique = list(dict.fromkeys(resolved))
+    # An accumulator that follows nothing goes first, where dropping other names cannot give it a partner.
+    return tuple(sorted(unique, key=lambda name: name not in ACCUMULATORS))
+
+
+def plan_passes(catalogue: Catalogue, groups: Sequence[Sequence[str]], *, single_pass: bool = False) -> Plan:
+    """A pass for each group that fits one, and as few as possible for each that does not."""
+    resolved = [resolve_group(catalogue, group) for group in groups if group]
+    names = tuple(dict.fromkeys(name for group in resolved for name in group))
+    if single_pass and names:
+        _require_one_pass(catalogue, names)
+        resolved = [names]
+    passes: list[Pass] = []
+    split: list[str] = []
+    for group in resolved:
+        planned = _plan_group(catalogue, group)
+        whole = {name for planned_pass in planned for name in planned_pass.names}
+        split += [name for name in group if name not in whole]
+        passes += planned
+        check_pass_count(len(passes))
+    warnings = tuple(filter(None, (_stray_accumulator_warning(catalogue, name) for name in names)))
+    return Plan(names, tuple(passes), tuple(dict.fromkeys(split)), warnings)
+
+
+def _plan_group(catalogue: Catalogue, names: Sequence[str]) -> list[Pass]:
+    runs = _runs_of(catalogue, names)
+    if not runs:
+        return [Pass((), tuple(names))]
+    slots = dict.fromkeys(slot for run in runs for slot in run)
+    bits = {slot: 1 << position for position, slot in enumerate(slots)}
+    capacities = _capacities(catalogue.architecture, runs, bits)
+    run_masks = {run: sum(bits[slot] for slot in run) for run in runs}
+    name_masks = {name: sum(bits[slot] for slot in catalogue.slots(name)) for name in names}
+
+    bundles = []
+    for name, mask in name_masks.items():
+        if not fits(mask, capacities):
+            bundles += [run_masks[run] for run in catalogue.runs(name)]
+        elif mask:
+            bundles.append(mask)
+    packed = pack(bundles, capacities)
+    packed.sort(key=lambda held: held & -held)  # what was asked for first is collected first
+
+    members: list[list[str]] = [[] for _ in packed]
+    for name, mask in name_masks.items():
+        index = next((index for index, held in enumerate(packed) if held & mask == mask), None)
+        if index is not None:
+            members[index].append(name)
+    return [
+        Pass(_lay_out([run for run, mask in run_masks.items() if held & mask == mask]), tuple(computed))
+        for held, computed in zip(packed, members, strict=True)
+    ]
+
+
+def _runs_of(catalogue: Catalogue, names: Iterable[str]) -> list[Run]:
+    return list(dict.fromkeys(run for name in names for run in catalogue.runs(name)))
+
+
+def _capacities(architecture: str, runs: Sequence[Run], bits: dict[Slot, int]) -> list[Capacity]:
+    masks: Counter[str] = Counter()
+    for slot, bit in bits.items():
+        masks[slot.block] += bit
+    accumulators: Counter[Slot] = Counter()
+    for level, accumulator in (run for run in runs if len(run) > 1):
+        accumulators[level] += bits[accumulator]
+    rivals = [pair for pair in accumulators.values() if pair.bit_count() > 1]
+    return [
+        Capacity(mask, slots_per_pass(architecture, block), tuple(pair for pair in rivals if pair & mask))
+        for block, mask in masks.items()
+    ]
+
+
+def _lay_out(runs: Sequence[Run]) -> tuple[Slot, ...]:
+    """The slots of one pass, each accumulator right after its level counter and each key once."""
+    accumulated = {run[0] for run in runs if len(run) > 1}
+    slots: list[Slot] = []
+    for first, *accumulator in runs:
+        if accumulator and first in slots:
+            slots += [Slot(f"{first.key}#2", first.block, first.event), *accumulator]
+        elif accumulator or first not in accumulated:
+            slots += [first, *accumulator]
+    return tuple(slots)
+
+
+def _require_one_pass(catalogue: Catalogue, names: Sequence[str]) -> None:
+    keys: dict[str, list[str]] = {}
+    for slot in _lay_out(_runs_of(catalogue, names)):
+        keys.setdefault(slot.block, []).append(slot.key)
+    full = [
+        f"block {block} holds {limit} counters and {len(needed)} are needed ({', '.join(needed)})"
+        for block, needed in keys.items()
+        if len(needed) > (limit := slots_per_pass(catalogue.architecture, block))
+    ]
+    if full:
+        raise RocprofpyError(
+            f"These counters do not fit one pass on {catalogue.architecture}: {'; '.join(full)}. "
+            "Ask for fewer, or allow several passes."
+        )
+
+
+def _stray_accumulator_warning(catalogue: Catalogue, name: str) -> str | None:
+    for slot in catalogue.slots(name):
+        if slot.key in ACCUMULATORS:
+            return (
+                f"{name} will be empty: {slot.key} adds up the level counter just before it, and none is. "
+                "Ask for a name such as SQ_LEVEL_WAVES_ACCUM, or write accumulate(SQ_LEVEL_WAVES,HIGH_RES)."
+            )
+    return None

@@ -1,0 +1,1 @@
+"""The files that `-i` takes: what to collect, and from which dispatches."""
