@@ -54,7 +54,7 @@ def _column_definitions(column: str) -> tuple[Definition, ...]:
     for name, block, *events in _rows("counters.txt"):
         if events[position] == "-":
             continue
-        counter = Definition(name, *texts.get(name, ("", "")), block, int(events[position]))
+        counter = Definition(name, *texts[name], block, int(events[position]))
         definitions.append(counter)
         if find_block(column, block).instances > 1:
             definitions.append(reduction_of(counter, "sum"))
@@ -62,7 +62,7 @@ def _column_definitions(column: str) -> tuple[Definition, ...]:
             definitions.append(accumulation_of(counter, "HIGH_RES"))
     for name, columns, expression in _rows("metrics.txt", fields=3):
         if column in columns.split(","):
-            definitions.append(Definition(name, *texts.get(name, ("", "")), expression=expression))
+            definitions.append(Definition(name, *texts[name], expression=expression))
     return (*definitions, *CONSTANTS.values())
 
 

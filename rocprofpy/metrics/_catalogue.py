@@ -7,7 +7,7 @@ from typing import Protocol
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._blocks import family
 from rocprofpy.metrics._builtin import ARCHITECTURES, architectures_with, built_in_definitions, is_built_in
-from rocprofpy.metrics._definitions import Catalogue, UnknownVariableError
+from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._file_entries import by_name, make_definition
 
@@ -52,24 +52,10 @@ def load_catalogue(
 
     definitions = [*base, *from_files.values(), *on_the_spot.values()]
     catalogue = Catalogue(architecture, definitions, architectures_with)
-    for name in on_the_spot:
+    for name in (*from_files, *on_the_spot):
         catalogue.check(name)
-    catalogue.warnings = (*warnings, *_check_all(catalogue, from_files))
+    catalogue.warnings = tuple(warnings)
     return catalogue
-
-
-def _check_all(catalogue: Catalogue, names: Iterable[str]) -> list[str]:
-    """AMD's own files have formulas whose counters some chips lack, so that is an error only on use."""
-    faults = []
-    for name in names:
-        try:
-            catalogue.check(name)
-        except UnknownVariableError as error:
-            faults.append((name, error))
-    if not faults:
-        return []
-    unusable = ", ".join(name for name, _ in faults[:10]) + (" and more" if len(faults) > 10 else "")
-    return [f"{faults[0][1]} Unusable for such a reason: {unusable}."]
 
 
 def _inline_definition(text: str) -> Definition:

@@ -27,16 +27,12 @@ from rocprofpy.metrics._implied import (
     split_suffix,
 )
 
-__all__ = ["Catalogue", "Definition", "Slot", "UnknownVariableError"]
+__all__ = ["Catalogue", "Definition", "Slot"]
 
 MAX_DEPTH = 200  # levels of a formula, those of the metrics it uses included
 
 _STORED_FIELDS = ("name", "description", "unit", "block", "event", "expression")
 _LONGEST_QUOTED_NAME = 100
-
-
-class UnknownVariableError(RocprofpyError):
-    """A formula uses a name that this architecture lacks."""
 
 
 class _Analysis(NamedTuple):
@@ -108,6 +104,10 @@ class Catalogue(Mapping[str, Definition]):
     def slots(self, name: str) -> tuple[Slot, ...]:
         return tuple(dict.fromkeys(slot for run in self.runs(name) for slot in run))
 
+    def accumulation_key(self, accumulation: Accumulate) -> str:
+        """The key of the accumulator's slot, under which captures store its samples."""
+        return self.slots(accumulation.name)[0].key + ACCUMULATION_SUFFIXES[accumulation.resolution]
+
     def explain(self, name: str) -> str:
         """The formula, then indented below it each name it uses, down to hardware counters."""
         lines = []
@@ -122,10 +122,15 @@ class Catalogue(Mapping[str, Definition]):
         return "\n".join(lines)
 
     def to_json(self, names: Iterable[str]) -> list[dict[str, Any]]:
-        """The definitions that `names` need. Captures store this, so the format is frozen."""
+        """The definitions that `names` need. Captures store this, so the format is frozen.
+
+        Order matters: of several counters with one block and event, the first gives their slot its key.
+        """
+        needed = {definition.name: definition for definition, _ in self._closure(names)}
+        ordered = {name: needed[name] for name in self._listed if name in needed} | needed
         return [
             {key: value for key in _STORED_FIELDS if (value := getattr(definition, key)) not in (None, "")}
-            for definition, _ in self._closure(names)
+            for definition in ordered.values()
             if definition.block is not None or definition.expression is not None
         ]
 
@@ -194,21 +199,28 @@ class Catalogue(Mapping[str, Definition]):
             if len(users) > MAX_DEPTH:
                 raise self._too_deep(self.describe(users[0]))
             if definition.expression is None:
-                self._analyses[name] = _Analysis(None, (), self._own_runs(definition), 0)
+                self._analyses[name] = self._analyse_leaf(definition)
             else:
                 self._analyses[name] = self._analyse_formula(definition, (*users, name))
         return self._analyses[name]
 
-    def _own_runs(self, definition: Definition) -> tuple[Run, ...]:
+    @cached_property
+    def _slot_keys(self) -> dict[tuple[str | None, int | None], str]:
+        """Names for the same event share a slot, which is keyed by the first of them."""
+        return {(entry.block, entry.event): entry.name for entry in reversed(self._listed.values())}
+
+    def _analyse_leaf(self, definition: Definition) -> _Analysis:
         if definition.block is None or definition.event is None:
-            return ()
+            return _Analysis(None, (), (), 0)
         try:
             limit = find_block(self.architecture, definition.block).event_limit
         except RocprofpyError as error:
             raise RocprofpyError(f"{definition.label}: {error}") from None
         if definition.event >= limit:
             raise RocprofpyError(f"{definition.label}: events of {definition.block} go up to {limit - 1}.")
-        return ((Slot(definition.name, definition.block, definition.event),),)
+        key = self._slot_keys.get((definition.block, definition.event), definition.name)
+        uses = () if key == definition.name else (key,)
+        return _Analysis(None, uses, ((Slot(key, definition.block, definition.event),),), 0)
 
     def _analyse_formula(self, definition: Definition, users: tuple[str, ...]) -> _Analysis:
         try:
@@ -225,7 +237,7 @@ class Catalogue(Mapping[str, Definition]):
             if isinstance(reference, Accumulate):
                 accumulator = self._accumulator(definition, reference.resolution)
                 [(level,)], [(register,)] = used.runs, self.runs(accumulator)
-                runs[level, Slot(accumulation_key(reference), register.block, register.event)] = None
+                runs[level, Slot(self.accumulation_key(reference), register.block, register.event)] = None
                 uses |= {reference.name: None, accumulator: None}
             elif reference.name not in uses or used.formula is None:
                 runs |= dict.fromkeys(used.runs)
@@ -237,7 +249,7 @@ class Catalogue(Mapping[str, Definition]):
     def _check_reference(self, user: Definition, reference: Reference) -> None:
         used = self._find(reference.name)
         if used is None:
-            raise UnknownVariableError(f"{user.label}: unknown variable: {self._unknown(reference.name)}")
+            raise RocprofpyError(f"{user.label}: unknown variable: {self._unknown(reference.name)}")
         if isinstance(reference, Name):
             return
         if isinstance(reference, Accumulate) and used.block != "SQ":
@@ -249,7 +261,7 @@ class Catalogue(Mapping[str, Definition]):
         if isinstance(reference, Instance):
             self.check(used.name)
             limit = index_limit(self.architecture, used.block)
-            if reference.index >= limit:
+            if reference.number >= limit:
                 raise RocprofpyError(
                     f"{user.label}: instances of {used.block} on {self.architecture} go up to {limit - 1}."
                 )
@@ -259,7 +271,7 @@ class Catalogue(Mapping[str, Definition]):
         is_high = resolution == "HIGH_RES" and family(self.architecture) == "gfx9"
         name = "SQ_ACCUM_PREV_HIRES" if is_high else "SQ_ACCUM_PREV"
         if name not in self._listed or self._listed[name].block != "SQ":
-            raise UnknownVariableError(f"{user.label}: accumulate needs the SQ counter {name}. Define it.")
+            raise RocprofpyError(f"{user.label}: accumulate needs the SQ counter {name}. Define it.")
         return name
 
     @staticmethod
@@ -267,8 +279,3 @@ class Catalogue(Mapping[str, Definition]):
         return RocprofpyError(
             f"{definition.label}: with the metrics it uses, it nests more than {MAX_DEPTH} deep. Flatten it."
         )
-
-
-def accumulation_key(accumulation: Accumulate) -> str:
-    """The key of the accumulator's slot, under which captures store its samples."""
-    return accumulation.name + ACCUMULATION_SUFFIXES[accumulation.resolution]

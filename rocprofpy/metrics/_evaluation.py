@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocprofpy.metrics._blocks import find_block
-from rocprofpy.metrics._definitions import Catalogue, accumulation_key
+from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._dimensions import INSTANCE, XCC
 from rocprofpy.metrics._expressions import (
     ACCUMULATORS,
@@ -82,15 +82,15 @@ class _Evaluator:
         return self._known[name]
 
     def _leaf(self, name: str) -> Values:
-        block = self._catalogue.describe(name).block
-        if block is None:
+        if self._catalogue.describe(name).block is None:
             return self._scalar(self._constants.get(name, math.nan))
+        [slot] = self._catalogue.slots(name)
         # A bare accumulator has added up whichever counter happened to be before it.
-        if name not in self._samples or name in ACCUMULATORS:
+        if slot.key not in self._samples or slot.key in ACCUMULATORS:
             return self._scalar(math.nan)
-        values = self._samples[name]
+        values = self._samples[slot.key]
         simds, simds_per_cu = self._constants.get("simd_count"), self._constants.get("simd_per_cu")
-        if simds and simds_per_cu and find_block(self._catalogue.architecture, block).one_per_cu:
+        if simds and simds_per_cu and find_block(self._catalogue.architecture, slot.block).one_per_cu:
             return replace(values, absent=max(0, _size(values) - max(1, simds // simds_per_cu)))
         return values
 
@@ -101,7 +101,7 @@ class _Evaluator:
             case Name(name):
                 return self.name(name)
             case Accumulate():
-                return self._samples.get(accumulation_key(node)) or self._scalar(math.nan)
+                return self._samples.get(self._catalogue.accumulation_key(node)) or self._scalar(math.nan)
             case Instance(name, index):
                 return _instance(self.name(name), index)
             case OverInstances(name, reduction, count):

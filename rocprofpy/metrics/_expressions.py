@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._dimensions import DIMENSION_ALIASES, DIMENSION_IDS
@@ -17,56 +16,49 @@ REDUCTIONS = ("sum", "avr", "min", "max")
 ACCUMULATORS = {"SQ_ACCUM_PREV": "LOW_RES", "SQ_ACCUM_PREV_HIRES": "HIGH_RES"}
 
 
-@dataclass(frozen=True)
-class Number:
+# Named tuples, because a dataclass takes a millisecond to define and every run imports these.
+class Number(NamedTuple):
     value: float
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
-class Instance:
+class Instance(NamedTuple):
     """`TCC_HIT[3]`."""
 
     name: str
-    index: int
+    number: int
 
 
-@dataclass(frozen=True)
-class OverInstances:
-    """rocprof's `max(TCC_HIT,16)`: a reduction over the first `count` instances."""
+class OverInstances(NamedTuple):
+    """rocprof's `max(TCC_HIT,16)`: a reduction over the first so many instances."""
 
     name: str
     reduction: str
-    count: int
+    instances: int
 
 
-@dataclass(frozen=True)
-class Accumulate:
+class Accumulate(NamedTuple):
     name: str
     resolution: str
 
 
-@dataclass(frozen=True)
-class Arithmetic:
+class Arithmetic(NamedTuple):
     """Operators of one precedence, left to right. Flat, so that a long sum is not a deep tree."""
 
     first: Node
     steps: tuple[tuple[str, Node], ...]
 
 
-@dataclass(frozen=True)
-class Reduce:
+class Reduce(NamedTuple):
     operand: Node
     reduction: str
     dimensions: tuple[str, ...] | None  # None is all of them
 
 
-@dataclass(frozen=True)
-class Select:
+class Select(NamedTuple):
     operand: Node
     indices: tuple[tuple[str, int], ...]
 

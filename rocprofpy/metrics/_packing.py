@@ -2,9 +2,12 @@
 
 A bundle is a set of slots that must share a pass, held as a bit mask. Bundles overlap, and a slot is paid for
 once in each pass that holds it, so this is harder than bin packing. A greedy packing comes first. Where it
-misses the lower bound, a search tries to do better; its budget is in steps, so every machine plans alike.
+misses the lower bound, an exhaustive search settles small cases and annealing improves large ones. Their
+budgets are in steps and the random numbers are seeded, so every machine plans alike.
 """
 
+import math
+import random
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -12,7 +15,9 @@ from rocprofpy._errors import RocprofpyError
 
 MAX_PASSES = 1000
 
-_SEARCH_STEPS = 30_000
+_SEARCH_STEPS = 8_000
+_ANNEALING_STEPS = 10_000
+_TEMPERATURE = 0.2
 _MOST_BUNDLES_SEARCHED = 300
 
 
@@ -46,8 +51,14 @@ def pack(bundles: Iterable[int], capacities: Sequence[Capacity]) -> list[int]:
 
     best = _place_greedily(tied + lone, [0] * least, capacities)
     if len(tied) <= _MOST_BUNDLES_SEARCHED:
+        tied = [bundle for bundle in tied if sum(bundle & other == bundle for other in tied) == 1]
         search = _Search(tied, everything, capacities)
-        while len(best) > least and (found := search.run(len(best) - 1)):
+        while len(best) > least:
+            found = search.run(len(best) - 1)
+            if found is None and search.gave_up:
+                found = _anneal(tied, best, everything, capacities)
+            if found is None:
+                break
             best = _place_greedily(lone, found, capacities)
     return best
 
@@ -90,6 +101,10 @@ class _Search:
         self._capacities = capacities
         self._steps_left = _SEARCH_STEPS
 
+    @property
+    def gave_up(self) -> bool:
+        return self._steps_left <= 0
+
     def run(self, count: int) -> list[int] | None:
         passes = [0] * count
         return passes if self._place(0, passes) else None
@@ -121,3 +136,44 @@ class _Search:
             for c in self._capacities
             if c.mask & bundle
         )
+
+
+def _anneal(
+    bundles: Sequence[int], start: Sequence[int], everything: int, capacities: Sequence[Capacity]
+) -> list[int] | None:
+    """Squeeze the bundles into one pass fewer than `start` by moving them about until nothing overflows."""
+    count = len(start) - 1
+    members: list[list[int]] = [[] for _ in range(count)]
+    homes = [next(i for i, held in enumerate(start) if bundle & held == bundle) % count for bundle in bundles]
+    for bundle, home in zip(bundles, homes, strict=True):
+        members[home].append(bundle)
+    passes = [_union(held) for held in members]
+    touched = [[c for c in capacities if c.mask & bundle] for bundle in bundles]
+    lone = everything & ~_union(bundles)
+    # Slots over, in all the passes together, once the lone ones are added; negative while there is room.
+    excess = {c: sum(map(c.used, passes)) + c.used(lone) - c.slots * count for c in capacities}
+    overflow = sum(max(0, excess[c]) + sum(max(0, c.used(held) - c.slots) for held in passes) for c in capacities)
+    chance = random.Random(0).random
+
+    for _ in range(_ANNEALING_STEPS):
+        if not overflow:
+            return passes
+        index = int(chance() * len(bundles))
+        bundle, source, target = bundles[index], homes[index], int(chance() * count)
+        if source == target:
+            continue
+        left, joined = _union(other for other in members[source] if other != bundle), passes[target] | bundle
+        change = 0
+        new_excess = {}
+        for c in touched[index]:
+            before, after = (c.used(passes[source]), c.used(passes[target])), (c.used(left), c.used(joined))
+            new_excess[c] = excess[c] + sum(after) - sum(before)
+            change += max(0, new_excess[c]) + max(0, after[0] - c.slots) + max(0, after[1] - c.slots)
+            change -= max(0, excess[c]) + max(0, before[0] - c.slots) + max(0, before[1] - c.slots)
+        if change <= 0 or chance() < math.exp(-change / _TEMPERATURE):
+            members[source].remove(bundle)
+            members[target].append(bundle)
+            passes[source], passes[target], homes[index] = left, joined, target
+            excess |= new_excess
+            overflow += change
+    return None

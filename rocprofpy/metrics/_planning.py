@@ -29,24 +29,29 @@ class Plan:
 
 def resolve_group(catalogue: Catalogue, names: Iterable[str]) -> tuple[str, ...]:
     """The canonical names of one line. `SQ_ACCUM_PREV_HIRES` after a level counter X becomes `X_ACCUM`."""
-    resolved: list[str] = []
+    resolved = []
+    strays = []
     level_counter = None
     for typed in names:
         name = catalogue.resolve(typed)
-        is_sq = catalogue.describe(name).block == "SQ"
-        if name in ACCUMULATORS and level_counter:
-            name = catalogue.resolve(level_counter + ACCUMULATION_SUFFIXES[ACCUMULATORS[name]])
-        elif is_sq:
-            # Counters of other blocks may stand between the two, since they take no slot of SQ's.
-            level_counter = name if is_level_counter(name) else None
+        # Names of other blocks may stand between the two, since they take no slot of SQ's.
+        if catalogue.describe(name).block == "SQ":
+            [slot] = catalogue.slots(name)
+            if slot.key not in ACCUMULATORS:
+                level_counter = slot.key if is_level_counter(slot.key) else None
+            elif level_counter:
+                name = catalogue.resolve(level_counter + ACCUMULATION_SUFFIXES[ACCUMULATORS[slot.key]])
+            else:
+                strays.append(name)
         resolved.append(name)
-    unique = list(dict.fromkeys(resolved))
     # An accumulator that follows nothing goes first, where dropping other names cannot give it a partner.
-    return tuple(sorted(unique, key=lambda name: name not in ACCUMULATORS))
+    return tuple(dict.fromkeys(strays + resolved))
 
 
 def plan_passes(catalogue: Catalogue, groups: Sequence[Sequence[str]], *, single_pass: bool = False) -> Plan:
     """A pass for each group that fits one, and as few as possible for each that does not."""
+    if not single_pass:
+        check_pass_count(len(groups))
     resolved = [resolve_group(catalogue, group) for group in groups if group]
     names = tuple(dict.fromkeys(name for group in resolved for name in group))
     if single_pass and names:

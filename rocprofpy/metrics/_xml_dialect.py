@@ -1,14 +1,14 @@
-"""rocprof's near-XML, rewritten line for line as XML and parsed by lxml.
+"""rocprof's near-XML, rewritten as XML and parsed by lxml.
 
 The dialect has no root element, `#` comments (between attributes too), unquoted values, backslashes before
 quotes and no entities. Proper XML passes through as well.
 """
 
+import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from xml.sax.saxutils import quoteattr
 
 from lxml import etree
 
@@ -37,7 +37,7 @@ _INSIDE_TAG = re.compile(
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_LINE = "source-line"
+_LINE = "source-line"  # an attribute that carries the line through the rewriting
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def read_document(path: Path) -> Document:
     try:
         root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False))
     except etree.XMLSyntaxError as error:
-        raise RocprofpyError(f"{path}:{error.lineno}: {error.msg}") from None
+        raise RocprofpyError(f"{path} cannot be read as XML: {error.msg}.") from None
     return Document(tuple(map(_tag, root)), tuple(rewriter.includes))
 
 
@@ -89,13 +89,11 @@ class _Rewriter:
                 yield self._closing(token["closing"].lower())
             elif token["include"] is not None:
                 self.includes.append((token["include"], line))
-            yield "\n" * (self._line - line)
         if self._open:
             name, line = self._open[-1]
             raise RocprofpyError(f"{self._path}:{line}: <{name}> is never closed. Add </{name}>.")
 
     def _opening(self, name: str, line: int) -> str:
-        # The line travels as an attribute, because lxml's own line numbers stop at 65,535.
         attributes = {_LINE: str(line)}
         advice = f"expected key=value or > in <{name}> (a value with spaces needs quotes at both ends)"
         while not (token := self._match(_INSIDE_TAG, advice))["end"]:
@@ -109,7 +107,7 @@ class _Rewriter:
             self._open.append((name, line))
             if len(self._open) > MAX_NESTING:
                 raise self._error(f"tags nest more than {MAX_NESTING} deep. Are closing tags missing?")
-        quoted = " ".join(f"{key}={quoteattr(value)}" for key, value in attributes.items())
+        quoted = " ".join(f'{key}="{html.escape(value)}"' for key, value in attributes.items())
         return f"<{name} {quoted}{token['end']}"
 
     def _closing(self, name: str) -> str:

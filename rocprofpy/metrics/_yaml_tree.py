@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -131,4 +132,6 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> Rocprof
         cause += f" ({error.context}, line {error.context_mark.line + 1})"
     if "\t" in lines[index] and path.suffix.lower() != ".json":
         cause += ". YAML is indented with spaces: replace the tabs"
+    elif re.search(r"\w\[\d", lines[index]):
+        cause += ". Inside [ ], put a name such as TCC_HIT[3] in quotes"
     return RocprofpyError(f"{path}:{index + 1}: syntax error: {cause}.")

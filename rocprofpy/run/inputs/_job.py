@@ -58,7 +58,7 @@ class InputFile:
 
 def parse_iteration_ranges(words: Iterable[str]) -> tuple[Interval, ...]:
     """rocprofv3's notation, from 1 and inclusive: `[1-2] 5`, `[1,3,[5-8]]`, and `4-` for 4 onward."""
-    text = " ".join(" ".join(words).split()).replace(" -", "-").replace("- ", "-")
+    text = ",".join(" ".join(word.split()) for word in words).replace(" -", "-").replace("- ", "-")
     intervals = []
     for word in re.findall(r"[^\[\], ]+", text):
         match = re.fullmatch(rf"({_NUMBER})(-({_NUMBER})?)?", word)

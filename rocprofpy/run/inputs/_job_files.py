@@ -139,7 +139,7 @@ def _iterations(item: Item | None) -> tuple[Interval, ...]:
         return ()
     words = _scalars(item, "kernel_iteration_range")
     try:
-        return tuple(interval for word in words for interval in parse_iteration_ranges([word]))
+        return parse_iteration_ranges(words)
     except RocprofpyError as error:
         raise item.error(f"kernel_iteration_range: {error}") from None
 

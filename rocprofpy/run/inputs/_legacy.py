@@ -133,12 +133,12 @@ def _with_filter(filters: Filters, setting: _Setting, warnings: list[str]) -> Fi
 
 def _kernel_names(text: str) -> tuple[str, ...]:
     """Split at spaces and commas, but not inside quotes or the brackets of `gemm<float, 4>(int, int)`."""
-    names = [""]
+    names: list[list[str]] = [[]]
     depth = 0
     for piece in re.findall(r'"[^"]*"|[^"\s,;<>()]+|.', text, re.DOTALL):
         depth = max(0, depth + (piece in ("<", "(")) - (piece in (">", ")")))
         if depth == 0 and (piece.isspace() or piece in (",", ";")):
-            names.append("")
+            names.append([])
         else:
-            names[-1] += piece.strip('"')
-    return tuple(filter(None, names))
+            names[-1].append(piece.strip('"'))
+    return tuple(filter(None, map("".join, names)))
