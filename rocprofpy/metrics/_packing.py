@@ -14,6 +14,7 @@ from typing import NamedTuple
 from rocprofpy._errors import RocprofpyError
 
 MAX_PASSES = 1000
+MAX_BUNDLES = 10_000
 
 _SEARCH_STEPS = 8_000
 _ANNEALING_STEPS = 10_000
@@ -41,6 +42,8 @@ def fits(bundle: int, capacities: Iterable[Capacity]) -> bool:
 def pack(bundles: Iterable[int], capacities: Sequence[Capacity]) -> list[int]:
     """Passes such that each bundle, which must itself fit one, lies whole in at least one."""
     distinct = list(dict.fromkeys(bundles))
+    if len(distinct) > MAX_BUNDLES:
+        raise RocprofpyError(f"One line asks for more than {MAX_BUNDLES:,} different metrics. Split it.")
     everything = _union(distinct)
     least = max(-(-(everything & c.mask).bit_count() // c.slots) for c in capacities)
     check_pass_count(least)
@@ -152,7 +155,9 @@ def _anneal(
     lone = everything & ~_union(bundles)
     # Slots over, in all the passes together, once the lone ones are added; negative while there is room.
     excess = {c: sum(map(c.used, passes)) + c.used(lone) - c.slots * count for c in capacities}
-    overflow = sum(max(0, excess[c]) + sum(max(0, c.used(held) - c.slots) for held in passes) for c in capacities)
+    overflow = sum(
+        max(0, excess[c]) + sum(max(0, c.used(held) - c.slots) for held in passes) for c in capacities
+    )
     chance = random.Random(0).random
 
     for _ in range(_ANNEALING_STEPS):

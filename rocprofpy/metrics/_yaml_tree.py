@@ -130,8 +130,12 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> Rocprof
     cause = str(error.problem)
     if error.context and error.context_mark:
         cause += f" ({error.context}, line {error.context_mark.line + 1})"
-    if "\t" in lines[index] and path.suffix.lower() != ".json":
+    # The parser often notices a fault only on the line after it.
+    nearby = "\n".join(lines[max(0, index - 1) : index + 1])
+    if "\N{NO-BREAK SPACE}" in nearby:
+        cause += ". Replace the no-break spaces, which come from copying a web page, with plain ones"
+    elif "\t" in nearby and path.suffix.lower() != ".json":
         cause += ". YAML is indented with spaces: replace the tabs"
     elif re.search(r"\w\[\d", lines[index]):
         cause += ". Inside [ ], put a name such as TCC_HIT[3] in quotes"
-    return RocprofpyError(f"{path}:{index + 1}: syntax error: {cause}.")
+    return RocprofpyError(f"{path}:{index + 1}: syntax error at {lines[index].strip()[:40]!r}: {cause}.")

@@ -8,13 +8,13 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from support.reference import REFERENCE, needs_reference
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._planning import plan_passes
 from rocprofpy.run.inputs._job import Filters, Interval, Job, parse_dispatch_range, parse_iteration_ranges
 from rocprofpy.run.inputs._reader import read_input_file
-from support.reference import REFERENCE, needs_reference
 
 TEXT = """\
 # Two passes
@@ -38,7 +38,7 @@ jobs:
     kernel_exclude_regex: ""
     kernel_iteration_range: ["[1-2]", 5]
     output_file: 007
-    output_directory: out
+    output_directory: " out "
     output_format: [CSV, perfetto]
     truncate_kernels: true
     hip_trace: false
@@ -177,6 +177,7 @@ def test_warnings(tmp_path, name, text, warning):
         ("a.yaml", "jobs:\n- kernel_trace: maybe", ":2: kernel_trace must be true or false"),
         ("a.yaml", "jobs:\n- pmc_groups: [[A]]\n  pmc_group_interval: 0", ":3: .*whole number from 1"),
         ("a.yaml", "jobs:\n\t- pmc: [A]", ":2: .*replace the tabs"),
+        ("a.yaml", "jobs:\n- pmc: [A]\n  stats:\xa0true\n  output_file: x", ":4: .*no-break spaces"),
         ("a.yaml", "jobs:\n- pmc: [TCC_HIT[3]]", ":2: .*in quotes"),
         ("a.json", '{"jobs": [\n{"pmc": ["A"}]}', ":2: syntax error"),
         ("a.json", '{"jobs":' * 100_000, ":1: .*32 levels"),

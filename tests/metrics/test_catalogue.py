@@ -7,13 +7,13 @@ from functools import cache
 
 import pytest
 import yaml
+from support.reference import REFERENCE, needs_reference
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._blocks import block_dimensions, slots_per_pass
 from rocprofpy.metrics._catalogue import ARCHITECTURES, load_catalogue
 from rocprofpy.metrics._definitions import Catalogue, Slot
 from rocprofpy.metrics._dimensions import decode_record_id, encode_record_id
-from support.reference import REFERENCE, needs_reference
 
 CORRECTED = {
     "gfx908": {"MemUnitStalled"},

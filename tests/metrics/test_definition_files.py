@@ -5,12 +5,12 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.reference import REFERENCE, needs_reference
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._definitions import Definition
 from rocprofpy.metrics._planning import plan_passes
-from support.reference import REFERENCE, needs_reference
 
 XML = """\
 # Not XML: no root, bare values, and <these> in comments.

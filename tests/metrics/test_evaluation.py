@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from support.reference import REFERENCE, needs_reference
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._blocks import block_dimensions
@@ -15,7 +16,6 @@ from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._dimensions import INSTANCE, SHADER_ENGINE, XCC
 from rocprofpy.metrics._evaluation import Values, evaluate, total
 from rocprofpy.metrics._expressions import parse
-from support.reference import REFERENCE, needs_reference
 
 NAN = math.nan
 CONSTANTS = {

@@ -9,13 +9,13 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.reference import REFERENCE, needs_reference
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._blocks import slots_per_pass
 from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._planning import Pass, plan_passes, resolve_group
 from rocprofpy.run.inputs._reader import read_input_file
-from support.reference import REFERENCE, needs_reference
 
 GFX90A = load_catalogue("gfx90a")
 TCC = ["TCC_HIT", "TCC_MISS", "TCC_REQ", "TCC_READ", "TCC_WRITE", "TCC_ATOMIC", "TCC_BUSY", "TCC_CYCLE"]
@@ -127,6 +127,14 @@ def test_single_pass_joins_lines_or_names_the_full_block():
 def test_too_many_passes_are_refused():
     with pytest.raises(RocprofpyError, match="more than 1000 passes"):
         plan_passes(GFX90A, [["SQ_WAVES"]] * 1001)
+
+
+def test_too_many_different_metrics_are_refused():
+    pairs = itertools.combinations(range(2, 150), 2)
+    formulas = {f"M{a}_{b}": f"TCC:{a}/TCC:{b}" for a, b in pairs}
+    catalogue = load_catalogue("gfx90a", inline=map("=".join, formulas.items()))
+    with pytest.raises(RocprofpyError, match="more than 10,000 different metrics"):
+        plan_passes(catalogue, [list(formulas)])
 
 
 # An integer program confirms each count as the least. Greedy packing takes more on gfx90a and gfx950.

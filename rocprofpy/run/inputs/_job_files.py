@@ -78,8 +78,8 @@ def _job(item: Item, warnings: list[str]) -> Job:
         ),
         kernel_trace=_switch(fields, "kernel_trace"),
         rotate_every=_rotation(fields, warnings),
-        output_file=_text(fields, "output_file"),
-        output_directory=_text(fields, "output_directory"),
+        output_file=_text(fields, "output_file").strip() or None,
+        output_directory=_text(fields, "output_directory").strip() or None,
         output_formats=tuple(dict.fromkeys(_FORMAT_ALIASES.get(name, name) for name in formats)),
         truncate_kernels=_switch(fields, "truncate_kernels"),
         mangled_kernels=_switch(fields, "mangled_kernels"),
@@ -147,23 +147,23 @@ def _iterations(item: Item | None) -> tuple[Interval, ...]:
 def _regex(fields: dict[str, Item], key: str) -> str | None:
     pattern = _text(fields, key)
     try:
-        re.compile(pattern or "")
+        re.compile(pattern)
     except (re.error, RecursionError, OverflowError) as error:
         raise fields[key].error(
             f"{key} is not a regular expression: {error}. For any text, write .*"
         ) from None
-    return pattern
+    return pattern or None
 
 
 def _switch(fields: dict[str, Item], key: str) -> bool:
-    text = (_text(fields, key) or "").strip().lower()
+    text = _text(fields, key).strip().lower()
     if text not in _TRUE and text not in _FALSE:
         raise fields[key].error(f"{key} must be true or false, not {text[:40]!r}.")
     return text in _TRUE
 
 
-def _text(fields: dict[str, Item], key: str) -> str | None:
-    return fields[key].text(key) if key in fields else None
+def _text(fields: dict[str, Item], key: str) -> str:
+    return fields[key].text(key) if key in fields else ""
 
 
 def _scalars(item: Item | None, key: str) -> list[str]:
