@@ -66,7 +66,16 @@ def compile_library(library: Library, work: Path, output: Path, extra_flags: lis
         objects = list(pool.map(compile_source, sorted(folder.rglob("*.c"))))
     # Renamed into place, so that a process which has the old library mapped keeps it intact.
     linked = output.with_suffix(".new.so")
-    link = [*compiler, "-shared", *objects, *library.link_flags, "-pthread", "-ldl", "-o", linked]
+    link: list[str | Path] = [
+        *compiler,
+        "-shared",
+        *objects,
+        *library.link_flags,
+        "-pthread",
+        "-ldl",
+        "-o",
+        linked,
+    ]
     subprocess.run(link, check=True)
     linked.replace(output)
 
@@ -81,7 +90,7 @@ def build_in_place(names: list[str], extra_flags: list[str]) -> None:
         compile_library(LIBRARIES[name], ROOT / "build" / name, ROOT / LIBRARIES[name].output, extra_flags)
 
 
-class NativeBuildHook(BuildHookInterface[Any, Any]):
+class NativeBuildHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         build_in_place(list(LIBRARIES), shlex.split(os.environ.get("CFLAGS", "")))
         build_data["artifacts"] += [library.output for library in LIBRARIES.values()]

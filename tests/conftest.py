@@ -2,7 +2,6 @@ import os
 
 import pytest
 from hypothesis import settings
-
 from support.rocm import CONDA_PREFIX, Runtime
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -1,0 +1,89 @@
+"""hsa_ext_amd.h and amd_hsa_signal.h: memory pools, profiling and queue interception."""
+
+from ctypes import CFUNCTYPE, POINTER, Structure, c_int32, c_int64, c_size_t, c_uint32, c_uint64
+from ctypes import c_void_p as pointer
+from enum import IntEnum
+
+from ._core import QUEUE_CREATE_ARGUMENTS, enum, hsa_agent_t, hsa_signal_t, queue, status
+from ._declare import function
+
+
+class hsa_amd_agent_info_t(IntEnum):
+    HSA_AMD_AGENT_INFO_DRIVER_NODE_ID = 0xA004
+    HSA_AMD_AGENT_INFO_BDFID = 0xA006
+    HSA_AMD_AGENT_INFO_PRODUCT_NAME = 0xA009
+    HSA_AMD_AGENT_INFO_DOMAIN = 0xA00F
+    HSA_AMD_AGENT_INFO_ASIC_FAMILY_ID = 0xA107
+
+
+class hsa_amd_signal_attribute_t(IntEnum):
+    HSA_AMD_SIGNAL_AMD_GPU_ONLY = 1
+
+
+class hsa_amd_segment_t(IntEnum):
+    HSA_AMD_SEGMENT_GLOBAL = 0
+
+
+class hsa_amd_memory_pool_info_t(IntEnum):
+    HSA_AMD_MEMORY_POOL_INFO_SEGMENT = 0
+    HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS = 1
+
+
+class hsa_amd_memory_pool_global_flag_t(IntEnum):
+    HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT = 1
+    HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED = 2
+
+
+class hsa_amd_memory_pool_flag_t(IntEnum):
+    HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG = 4
+
+
+class hsa_amd_memory_pool_t(Structure):
+    _fields_ = (("handle", c_uint64),)
+
+
+class hsa_amd_profiling_dispatch_time_t(Structure):
+    _fields_ = (("start", c_uint64), ("end", c_uint64))
+
+
+class amd_signal_t(Structure):
+    """What a signal's handle points at."""
+
+    _fields_ = (
+        ("kind", c_int64),
+        ("value", c_int64),
+        ("event_mailbox_ptr", c_uint64),
+        ("event_id", c_uint32),
+        ("reserved1", c_uint32),
+        ("start_ts", c_uint64),
+        ("end_ts", c_uint64),
+        ("queue_ptr", pointer),
+        ("reserved3", c_uint32 * 2),
+    )
+
+
+pool_callback = CFUNCTYPE(status, hsa_amd_memory_pool_t, pointer)
+hsa_amd_queue_intercept_packet_writer = CFUNCTYPE(None, pointer, c_uint64)
+hsa_amd_queue_intercept_handler = CFUNCTYPE(
+    None, pointer, c_uint64, c_uint64, pointer, hsa_amd_queue_intercept_packet_writer
+)
+
+FUNCTIONS = [
+    function("hsa_amd_profiling_set_profiler_enabled", status, queue, c_int32),
+    function(
+        "hsa_amd_profiling_get_dispatch_time",
+        status,
+        *(hsa_agent_t, hsa_signal_t, POINTER(hsa_amd_profiling_dispatch_time_t)),
+    ),
+    function("hsa_amd_signal_create", status, c_int64, c_uint32, pointer, c_uint64, POINTER(hsa_signal_t)),
+    function("hsa_amd_agent_iterate_memory_pools", status, hsa_agent_t, pool_callback, pointer),
+    function("hsa_amd_memory_pool_get_info", status, hsa_amd_memory_pool_t, enum, pointer),
+    function(
+        "hsa_amd_memory_pool_allocate", status, hsa_amd_memory_pool_t, c_size_t, c_uint32, POINTER(pointer)
+    ),
+    function("hsa_amd_memory_pool_free", status, pointer),
+    function("hsa_amd_agents_allow_access", status, c_uint32, POINTER(hsa_agent_t), pointer, pointer),
+    # These two are in the API table only; the library does not export them.
+    function("hsa_amd_queue_intercept_create", status, *QUEUE_CREATE_ARGUMENTS),
+    function("hsa_amd_queue_intercept_register", status, queue, hsa_amd_queue_intercept_handler, pointer),
+]

@@ -1,0 +1,87 @@
+"""The binary files of a capture, as the probe writes them. Changing one needs a new capture version."""
+
+from ctypes import Structure, c_char, c_int64, c_uint8, c_uint16, c_uint32, c_uint64
+from enum import IntEnum
+
+from ._loader import kernel_descriptor_t
+
+CAPTURE_VERSION = 1
+STREAM_MAGIC = "RPYSTRM1"
+
+
+class stream_header_t(Structure):
+    """Opens every binary file. Records follow; one that was reserved but never filled in is all zero."""
+
+    _fields_ = (
+        ("magic", c_char * 8),
+        ("version", c_uint32),
+        ("record_bytes", c_uint32),
+        ("reserved_records", c_uint64),
+        ("dropped_records", c_uint64),
+        ("opened_at", c_uint64),
+        ("closed_at", c_uint64),  # zero if the process died first
+        ("unused", c_uint64 * 2),
+    )
+
+
+class text_t(Structure):
+    """A piece of the strings file."""
+
+    _fields_ = (("offset", c_uint32), ("length", c_uint32))
+
+
+class dispatch_state_t(IntEnum):
+    DISPATCH_UNWRITTEN = 0
+    DISPATCH_SUBMITTED = 1
+    DISPATCH_FINISHED = 2
+
+
+class dispatch_record_t(Structure):
+    """Like kernels and code objects, a dispatch has its position in the file, counted from 1, as its id."""
+
+    _fields_ = (
+        ("start", c_uint64),
+        ("end", c_uint64),
+        ("correlation_id", c_uint32),
+        ("range_id", c_uint32),
+        ("kernel_id", c_uint32),  # zero if the kernel did not come from ROCr's loader
+        ("queue_id", c_uint32),
+        ("thread_id", c_uint32),
+        ("grid_x", c_uint32),
+        ("grid_y", c_uint32),
+        ("grid_z", c_uint32),
+        ("group_segment_size", c_uint32),
+        ("private_segment_size", c_uint32),
+        ("workgroup_x", c_uint16),
+        ("workgroup_y", c_uint16),
+        ("workgroup_z", c_uint16),
+        ("agent_id", c_uint8),
+        ("state", c_uint8),
+    )
+
+
+class kernel_record_t(Structure):
+    _fields_ = (
+        ("kernel_object", c_uint64),
+        ("name", text_t),
+        ("code_object_id", c_uint32),
+        ("agent_id", c_uint32),
+        ("kernarg_segment_size", c_uint32),
+        ("kernarg_segment_alignment", c_uint32),
+        ("descriptor", kernel_descriptor_t),
+    )
+
+
+class code_object_record_t(Structure):
+    _fields_ = (
+        ("loaded_at", c_uint64),
+        ("unloaded_at", c_uint64),
+        ("load_base", c_uint64),
+        ("load_size", c_uint64),
+        ("load_delta", c_int64),
+        ("memory_base", c_uint64),
+        ("memory_size", c_uint64),
+        ("uri", text_t),
+        ("agent_id", c_uint32),
+        ("storage_type", c_uint32),
+    )
