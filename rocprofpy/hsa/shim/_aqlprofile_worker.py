@@ -1,0 +1,131 @@
+"""Calls AMD's aqlprofile. It needs a started runtime and aborts on bad input, so it gets its own process."""
+
+import ctypes
+import mmap
+import os
+import pickle
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.hsa.pyhsa import _aqlprofile as aql
+from rocprofpy.hsa.pyhsa._declare import bind
+from rocprofpy.hsa.pyhsa._runtime import Runtime
+from rocprofpy.hsa.shim._programs import Event, Program, Sample, packet_buffer
+
+_INFO = aql.hsa_ven_amd_aqlprofile_info_type_t
+_MAP_FIXED_NOREPLACE = 0x100000
+_Profile = aql.hsa_ven_amd_aqlprofile_profile_t
+
+
+class _Aqlprofile:
+    """The methods of a PacketBuilder, for one agent."""
+
+    def __init__(self, library: ctypes.CDLL, agent: Any) -> None:
+        self._library = library
+        self._agent = agent
+
+    def instances(self, block: str) -> int:
+        return int(self._query(block).instance_count)
+
+    def program(self, events: Sequence[Event], output_address: int | None) -> Program:
+        profile = self._sized_profile(events)
+        commands = ctypes.create_string_buffer(profile.command_buffer.size)
+        local_output = ctypes.create_string_buffer(profile.output_buffer.size)
+        profile.command_buffer.ptr = ctypes.addressof(commands)
+        profile.output_buffer.ptr = output_address or ctypes.addressof(local_output)
+        start, stop, read = (aql.hsa_ext_amd_aql_pm4_packet_t() for _ in range(3))
+        with _writable(profile.output_buffer.ptr, profile.output_buffer.size):
+            self._call("start", profile, start)
+        self._call("stop", profile, stop)
+        # Under AQLPROFILE_READ_API=0 this fails and the stop stream holds the read, unless that is ignored.
+        reads_apart = not self._library.hsa_ven_amd_aqlprofile_read(profile, read)
+        stop_stream = (_stream(read) if reads_apart else b"") + _stream(stop)
+        return Program(_stream(start), stop_stream, bytes(start), profile.output_buffer.size)
+
+    def samples(self, events: Sequence[Event]) -> list[Sample]:
+        """Learned by decoding a buffer in which each word holds its own position."""
+        profile = self._sized_profile(events)
+        words = profile.output_buffer.size // 8
+        positions = (ctypes.c_uint64 * words)(*range(words))
+        profile.output_buffer.ptr = ctypes.addressof(positions)
+        names = {self._query(block).id: block for block in {event.block for event in events}}
+        samples = []
+
+        def collect(kind: int, info: Any, data: int) -> int:
+            found = info.contents.pmc_data
+            event = Event(names[found.event.block_name], found.event.block_index, found.event.counter_id)
+            samples.append(Sample(event, info.contents.sample_id, found.result))
+            return 0
+
+        self._call("iterate_data", profile, aql.data_callback(collect), None)
+        return samples
+
+    def _query(self, block: str) -> aql.hsa_ven_amd_aqlprofile_id_query_t:
+        query = aql.hsa_ven_amd_aqlprofile_id_query_t(block.encode())
+        profile = _Profile(agent=self._agent)
+        self._call("get_info", profile, _INFO.HSA_VEN_AMD_AQLPROFILE_INFO_BLOCK_ID, ctypes.byref(query))
+        return query
+
+    def _sized_profile(self, events: Sequence[Event]) -> _Profile:
+        ids = {block: self._query(block).id for block in {event.block for event in events}}
+        array = (aql.hsa_ven_amd_aqlprofile_event_t * len(events))(
+            *(
+                aql.hsa_ven_amd_aqlprofile_event_t(ids[block], instance, event)
+                for block, instance, event in events
+            )
+        )
+        profile = _Profile(agent=self._agent, events=array, event_count=len(events))
+        self._call("start", profile, None)
+        return profile
+
+    def _call(self, name: str, *arguments: Any) -> None:
+        if getattr(self._library, f"hsa_ven_amd_aqlprofile_{name}")(*arguments):
+            message = ctypes.c_char_p()
+            self._library.hsa_ven_amd_aqlprofile_error_string(message)
+            raise RocprofpyError(f"aqlprofile refused: {(message.value or b'').decode(errors='replace')}")
+
+
+def _stream(packet: aql.hsa_ext_amd_aql_pm4_packet_t) -> bytes:
+    return ctypes.string_at(*packet_buffer(bytes(packet)))
+
+
+@contextmanager
+def _writable(address: int, size: int) -> Iterator[None]:
+    """Put memory at the target's output address: for gfx12, aqlprofile zeroes samples while it builds."""
+    libc = ctypes.CDLL(None)
+    libc.mmap.restype = ctypes.c_void_p
+    first = ctypes.c_void_p(address - address % mmap.PAGESIZE)
+    length = ctypes.c_size_t(size + address % mmap.PAGESIZE)
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_FIXED_NOREPLACE
+    mapped = libc.mmap(first, length, mmap.PROT_READ | mmap.PROT_WRITE, flags, -1, ctypes.c_long(0))
+    try:
+        yield
+    finally:
+        if mapped == first.value:
+            libc.munmap(first, length)
+
+
+def serve(runtime_path: str, library_path: str) -> None:
+    """Answer pickled (GPU, method, arguments) from stdin until it ends."""
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # the library prints
+    runtime = Runtime(runtime_path)
+    library = ctypes.CDLL(library_path)
+    bind(library, aql.FUNCTIONS)
+    with suppress(EOFError):
+        while True:
+            pci_address, method, arguments = pickle.load(sys.stdin.buffer)
+            try:
+                agent = runtime.gpu_at(pci_address)
+                answer = getattr(_Aqlprofile(library, agent), method)(*arguments)
+            except (RocprofpyError, LookupError) as error:
+                answer = RocprofpyError(str(error))
+            pickle.dump(answer, answers)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])

@@ -1,0 +1,47 @@
+"""Lays out a group of counters in the target's memory, once for each dispatch that may be in flight."""
+
+from collections.abc import Sequence
+
+from rocprofpy.hsa._topology import Node
+from rocprofpy.hsa.pyhsa._messages import group_addresses_t, group_sizes_t, set_packets_t
+from rocprofpy.hsa.shim._programs import Counter, PacketBuilder, on_every_instance, point_packet
+from rocprofpy.hsa.shim._sample_layout import lay_out
+
+_ALIGNMENT = 256
+_MEMORY_BUDGET = 1 << 20
+_FEWEST_SETS, _MOST_SETS = 4, 64
+
+
+def _aligned(size: int) -> int:
+    return size + -size % _ALIGNMENT
+
+
+class BufferSets:
+    """The output address is part of the commands, so each set needs its own copy of them."""
+
+    def __init__(self, group: int, builder: PacketBuilder, gpu: Node, counters: Sequence[Counter]) -> None:
+        self._builder = builder
+        self._events = on_every_instance(builder, counters)
+        program = builder.program(self._events, None)
+        self.layouts = lay_out(
+            counters, builder.samples(self._events), gpu.engines_per_xcc, gpu.arrays_per_engine
+        )
+        command_stride = _aligned(len(program.start)) + _aligned(len(program.stop))
+        output_stride = _aligned(program.output_bytes)
+        affordable = _MEMORY_BUDGET // (command_stride + output_stride)
+        set_count = min(max(affordable, _FEWEST_SETS), _MOST_SETS)
+        self.sizes = group_sizes_t(group, set_count, command_stride, output_stride, program.output_bytes)
+
+    def build(self, addresses: group_addresses_t) -> bytes:
+        """Each set's two packets, then the commands that they point at."""
+        packets, commands = bytearray(), bytearray()
+        for index in range(self.sizes.set_count):
+            program = self._builder.program(
+                self._events, addresses.outputs + index * self.sizes.output_stride
+            )
+            pointed = []
+            for stream in program.start, program.stop:
+                pointed.append(point_packet(program.packet, addresses.commands + len(commands), len(stream)))
+                commands += stream.ljust(_aligned(len(stream)), b"\0")
+            packets += bytes(set_packets_t(*pointed))
+        return bytes(packets + commands)

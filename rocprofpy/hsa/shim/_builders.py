@@ -1,0 +1,58 @@
+"""Chooses who builds a GPU's counter packets: AMD's aqlprofile where it is installed, otherwise we do."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.hsa._topology import Node
+from rocprofpy.hsa.shim._aqlprofile import (
+    LOCATION_VARIABLE,
+    AqlprofileBuilder,
+    AqlprofileProcess,
+    find_aqlprofile,
+)
+from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
+from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
+from rocprofpy.hsa.shim._programs import PacketBuilder
+
+
+class Builders:
+    """Lasts for a whole run, since starting aqlprofile means starting a runtime."""
+
+    def __init__(self, environment: Mapping[str, str], warn: Callable[[str], None]) -> None:
+        self._environment = environment
+        self._warn = warn
+        self._processes: dict[Path, AqlprofileProcess | None] = {}
+        self._chosen: dict[tuple[Path, int], PacketBuilder] = {}
+
+    def for_gpu(self, gpu: Node, runtime: Path) -> PacketBuilder:
+        key = runtime, gpu.agent_id
+        if key not in self._chosen:
+            self._chosen[key] = self._choose(gpu, runtime)
+        return self._chosen[key]
+
+    def close(self) -> None:
+        for process in filter(None, self._processes.values()):
+            process.close()
+
+    def _choose(self, gpu: Node, runtime: Path) -> PacketBuilder:
+        if runtime not in self._processes:
+            library = find_aqlprofile(runtime, self._environment)
+            self._processes[runtime] = (
+                AqlprofileProcess(library, runtime, self._environment) if library else None
+            )
+        if process := self._processes[runtime]:
+            builder = AqlprofileBuilder(process, gpu)
+            try:
+                builder.instances("GRBM")  # every GPU has one, so this shows whether the library works
+                return builder
+            except RocprofpyError as error:
+                if gpu.architecture not in BLOCKS:
+                    raise
+                self._warn(f"{error} Using rocprofpy's own counter packets instead.")
+        if gpu.architecture not in BLOCKS:
+            raise RocprofpyError(
+                f"Counters on {gpu.architecture} need AMD's aqlprofile library, and none was found. Install "
+                f"the hsa-amd-aqlprofile package, or set {LOCATION_VARIABLE} to its location."
+            )
+        return Gfx9Builder(gpu.architecture, gpu.xccs, gpu.engines_per_xcc)

@@ -1,0 +1,71 @@
+"""What a builder of counter packets gives the controller."""
+
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from rocprofpy.hsa.pyhsa._aqlprofile import hsa_ext_amd_aql_pm4_packet_t
+
+# After the header and the format, the vendor packet holds one INDIRECT_BUFFER command.
+_BUFFER_OFFSET = 8
+_BUFFER = struct.Struct("<QI")
+_DWORD_COUNT_MASK = 0xFFFFF
+
+
+class Counter(NamedTuple):
+    """One counter slot, programmed on every instance of its block."""
+
+    block: str
+    event: int
+
+
+class Event(NamedTuple):
+    """A counter on one instance of its block, which is what the hardware is programmed with."""
+
+    block: str
+    instance: int
+    event: int
+
+
+class Sample(NamedTuple):
+    event: Event
+    sample_id: int  # counts up within an event, and starts again with each XCC
+    position: int  # in the output, in 64-bit words
+
+
+class Program(NamedTuple):
+    start: bytes
+    stop: bytes  # reads the counters, then stops them
+    packet: bytes  # a vendor packet to point at either
+    output_bytes: int
+
+
+class PacketBuilder(Protocol):
+    """For one GPU. Methods raise RocprofpyError for counters that it cannot collect together."""
+
+    name: str
+
+    def instances(self, block: str) -> int: ...
+
+    def program(self, events: Sequence[Event], output_address: int | None) -> Program:
+        """Without an address, only the sizes of the result mean anything."""
+
+    def samples(self, events: Sequence[Event]) -> list[Sample]: ...
+
+
+def on_every_instance(builder: PacketBuilder, counters: Sequence[Counter]) -> list[Event]:
+    instances = {block: builder.instances(block) for block in {counter.block for counter in counters}}
+    return [Event(block, index, event) for block, event in counters for index in range(instances[block])]
+
+
+def packet_buffer(packet: bytes) -> tuple[int, int]:
+    """The address and size in bytes of the commands that a vendor packet runs."""
+    address, control = _BUFFER.unpack_from(packet, _BUFFER_OFFSET)
+    return address, 4 * (control & _DWORD_COUNT_MASK)
+
+
+def point_packet(packet: bytes, address: int, size: int) -> hsa_ext_amd_aql_pm4_packet_t:
+    _, control = _BUFFER.unpack_from(packet, _BUFFER_OFFSET)
+    pointed = bytearray(packet)
+    _BUFFER.pack_into(pointed, _BUFFER_OFFSET, address, control & ~_DWORD_COUNT_MASK | size // 4)
+    return hsa_ext_amd_aql_pm4_packet_t.from_buffer_copy(pointed)

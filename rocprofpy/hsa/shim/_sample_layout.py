@@ -1,0 +1,61 @@
+"""Where each counter's samples lie in the output, and along which dimensions.
+
+This goes by the order of the samples alone. The coordinates that aqlprofile reports are scrambled.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.hsa.shim._programs import Counter, Event, Sample
+
+
+class SlotLayout(NamedTuple):
+    extents: dict[str, int]  # by aqlprofile's names for the dimensions, slowest first
+    positions: list[int]
+
+
+def lay_out(
+    counters: Sequence[Counter], samples: Sequence[Sample], engines_per_xcc: int, arrays_per_engine: int
+) -> list[SlotLayout]:
+    readings = _readings(samples)
+    layouts = []
+    for index, counter in enumerate(counters):
+        # An event may hold several slots. Its readings then take turns.
+        turn, turns = counters[:index].count(counter), counters.count(counter)
+        instances = [
+            found[turn::turns] for event, found in readings.items() if (event.block, event.event) == counter
+        ]
+        shapes = {(len(by_xcc), len(reading)) for by_xcc in instances for reading in by_xcc}
+        if len(shapes) != 1:
+            raise RocprofpyError(f"The samples of {counter.block}:{counter.event} are missing or uneven.")
+        [(xccs, per_reading)] = shapes
+        extents = {"XCD": xccs} if xccs > 1 else {}
+        extents["INSTANCE"] = len(instances)
+        extents |= _within_instance(per_reading, engines_per_xcc, arrays_per_engine)
+        positions = [position for xcc in range(xccs) for by_xcc in instances for position in by_xcc[xcc]]
+        layouts.append(SlotLayout(extents, positions))
+    return layouts
+
+
+def _readings(samples: Sequence[Sample]) -> dict[Event, list[list[int]]]:
+    """For each event, the positions of its samples, a list for each time that it was read."""
+    readings: dict[Event, list[list[int]]] = defaultdict(list)
+    previous = None
+    for sample in samples:
+        if previous is None or previous.event != sample.event or previous.sample_id >= sample.sample_id:
+            readings[sample.event].append([])
+        readings[sample.event][-1].append(sample.position)
+        previous = sample
+    return readings
+
+
+def _within_instance(count: int, engines: int, arrays: int) -> dict[str, int]:
+    if count == 1:
+        return {}
+    if count == engines or count % (engines * arrays):
+        return {"SE": count}
+    if count == engines * arrays:
+        return {"SE": engines, "SA": arrays}
+    return {"SE": engines, "SA": arrays, "WGP": count // (engines * arrays)}

@@ -1,0 +1,61 @@
+"""The socket on which probes ask their questions."""
+
+import ctypes
+import os
+import socket
+import struct
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from rocprofpy.hsa.pyhsa._messages import message_t
+
+_CREDENTIALS = struct.Struct("iII")
+
+Answer = Callable[[int, message_t, bytes], bytes]  # from the asker's pid, its message and what follows that
+
+
+class Server:
+    """Listens from the start, so that a probe can connect, but answers only after `serve`.
+
+    The address is abstract: it leaves no file behind, and only processes of our own user are answered.
+    """
+
+    def __init__(self) -> None:
+        self.address = f"rocprofpy-{os.urandom(16).hex()}"
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(f"\0{self.address}")
+        self._listener.listen(socket.SOMAXCONN)
+        self._turn = threading.Lock()
+        self._closed = False
+
+    def serve(self, answer: Answer) -> None:
+        threading.Thread(target=self._accept, args=(answer,), daemon=True).start()
+
+    def close(self) -> None:
+        with self._turn:
+            self._closed = True
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self, answer: Answer) -> None:
+        with suppress(OSError):
+            while True:
+                connection, _ = self._listener.accept()
+                # A thread each, so that a stopped process cannot keep the others from their answers.
+                threading.Thread(target=self._converse, args=(connection, answer), daemon=True).start()
+
+    def _converse(self, connection: socket.socket, answer: Answer) -> None:
+        with connection, connection.makefile("rb") as incoming, suppress(ConnectionError):
+            credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+            pid, user, _ = _CREDENTIALS.unpack(credentials)
+            message = message_t()
+            if user != os.geteuid() or incoming.readinto(message) != ctypes.sizeof(message):
+                return
+            body = incoming.read(message.size)
+            with self._turn:
+                if self._closed or len(body) != message.size:
+                    return
+                reply = answer(pid, message, body)
+            message.size = len(reply)
+            connection.sendall(bytes(message) + reply)

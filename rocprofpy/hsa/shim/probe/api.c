@@ -1,0 +1,58 @@
+/* Finds entry points in ROCr's API table, whose layout differs between releases. */
+#include <string.h>
+
+#include "probe.h"
+
+typedef struct {
+    const char *name;
+    uint32_t inserted_at_table_size;
+} slot_t;
+
+#define SLOT(name, size) {#name, size},
+static const slot_t core_slots[] = {FOR_EACH_CORE_SLOT(SLOT){0}};
+static const slot_t amd_ext_slots[] = {FOR_EACH_AMD_EXT_SLOT(SLOT){0}};
+
+static HsaApiTable *root;
+hsa_api_t hsa;
+hsa_ven_amd_loader_1_01_pfn_t loader;
+
+static void **find_slot(ApiTableVersion *table, const slot_t *slots, const char *name) {
+    void **slot = (void **)(table + 1), **end = (void **)((char *)table + table->minor_id);
+    for (; slots->name && slot < end; slots++) {
+        if (slots->inserted_at_table_size > table->minor_id) continue;
+        if (!strcmp(slots->name, name)) return slot;
+        slot++;
+    }
+    return NULL;
+}
+
+/* Null if this runtime's table ends before it. */
+void **api_slot(const char *name) {
+    void **slot = find_slot(root->core_, core_slots, name);
+    return slot ? slot : find_slot(root->amd_ext_, amd_ext_slots, name);
+}
+
+static bool save_entry(void *saved, const char *name) {
+    void **slot = api_slot(name);
+    if (slot) memcpy(saved, slot, sizeof *slot);
+    else say("this ROCm runtime has no %s; ROCm 5.2 or later is needed", name);
+    return slot;
+}
+
+bool api_attach(HsaApiTable *table) {
+    root = table;
+#define SAVE(name)                                                                                           \
+    if (!save_entry(&hsa.name, #name)) return false;
+    FOR_EACH_API_FUNCTION(SAVE)
+    probe.ring_can_overflow = table->amd_ext_->minor_id >= AMD_EXT_SIZE_WITH_OVERFLOW_HANDLING;
+    if (!hsa.hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1, sizeof loader, &loader))
+        return true;
+    say("this ROCm runtime has no loader extension");
+    return false;
+}
+
+uint64_t hsa_timestamp(void) {
+    uint64_t now = 0;
+    hsa.hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &now);
+    return now;
+}

@@ -1,0 +1,210 @@
+/* The probe: the part of the shim that has to run on the application's threads. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "abi.h" /* generated from pyhsa */
+#include "map.h"
+#include "stream.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define MICROSECOND 1000ull
+#define MILLISECOND (1000 * MICROSECOND)
+#define SECOND (1000 * MILLISECOND)
+#define STALL_TIME (5 * SECOND)
+
+typedef struct gpu gpu_t;
+typedef struct queue queue_t;
+
+typedef struct {
+    uint32_t id;
+    bool selected;
+    uint64_t launches, counted_launches;
+    text_t name;
+} kernel_t;
+
+/* The commands and the output memory of one counted dispatch. */
+typedef struct {
+    set_packets_t packets;
+    const void *output;
+    stream_t *samples;
+    uint32_t users; /* launches in flight whose packets name this set */
+    queue_t *last_user;
+    bool busy; /* the GPU may write it, or it holds samples that are not copied yet */
+} buffer_set_t;
+
+/* Counters that are collected together. */
+typedef struct {
+    stream_t samples;
+    void *commands, *outputs;
+    buffer_set_t *sets;
+    uint32_t set_count, next_set;
+} group_t;
+
+/* The life of a gate signal. The GPU subtracts one at each step but GATE_OPEN, which the host stores. */
+enum { GATE_UNREACHED = 2, GATE_CLOSED = 1, GATE_OPEN = 0, GATE_COUNTERS_READ = -1 };
+
+/* A packet in flight whose end we watch for. */
+typedef struct launch {
+    struct launch *next, *next_closed;
+    hsa_signal_t timing, gate;
+    hsa_signal_t application_signal;
+    dispatch_record_t *record; /* null if it is not recorded */
+    uint64_t dispatch_id;
+    buffer_set_t *set; /* null if it is not counted */
+    text_t kernel_name;
+    uint64_t ring_position;
+    bool gated, opened, waits_for_earlier;
+} launch_t;
+
+/* The kernel's times, for a signal of the application's that we moved to a later packet. */
+typedef struct {
+    bool swapped;
+    const launch_t *in_flight;
+    hsa_amd_profiling_dispatch_time_t times;
+} swap_t;
+
+/* Who wrote the packet at `index`. */
+typedef struct {
+    uint64_t index;
+    uint32_t thread_id;
+} author_t;
+
+struct queue {
+    queue_t *next;
+    gpu_t *gpu;
+    hsa_queue_t *handle;
+    uint32_t id, ring_size;
+    bool inactive;
+    author_t *authors;
+    uint32_t watch_slot;
+    launch_t *oldest, *newest;
+    /* The serializer's view. */
+    launch_t *first_closed, *last_closed;
+    uint32_t open_launches;
+    uint64_t ticket; /* place in line, from when the first closed gate was reached; else zero */
+    bool may_be_blocked;
+    /* Our estimate of the hardware ring, in packets. */
+    uint64_t ring_written, ring_consumed, ring_watched;
+};
+
+/* `lock` guards the GPU and its queues. No lock spans GPUs. */
+struct gpu {
+    pthread_mutex_t lock;
+    hsa_agent_t agent;
+    uint32_t id;
+    bool wants_counters;
+    queue_t *queues, *cooperative;
+    map_t kernels; /* kernel object -> kernel_t */
+    kernel_t unknown_kernel;
+    map_t swaps; /* the application's completion signal -> swap_t */
+    launch_t *spare_launches;
+    uint64_t in_flight;
+    /* Taken before `lock`, for the slow work of making queues. */
+    pthread_mutex_t setup_lock;
+    group_t *groups;
+    uint32_t group_count;
+    /* The serializer's view. */
+    queue_t *owner;
+    uint64_t tickets, queues_in_line, closed_gates, finished_launches;
+    /* The harvester. */
+    pthread_t thread;
+    pthread_cond_t wakeup;
+    bool thread_running, thread_dozing;
+};
+
+/* tool.c */
+typedef struct {
+    bool active;
+    bool ring_can_overflow; /* false before ROCm 6.0 */
+    settings_t settings;
+    hsa_agent_t cpu;
+    gpu_t *gpus;
+    uint32_t gpu_count;
+    stream_t dispatches, kernels, code_objects, strings;
+} probe_t;
+extern probe_t probe;
+
+/* api.c: `hsa` holds the entry points as they were before our hooks. */
+extern hsa_api_t hsa;
+extern hsa_ven_amd_loader_1_01_pfn_t loader;
+bool api_attach(HsaApiTable *table);
+void **api_slot(const char *name);
+#define HOOK(name, replacement) (*api_slot(#name) = (void *)(1 ? replacement : hsa.name))
+uint64_t hsa_timestamp(void);
+
+static inline int64_t signal_value(hsa_signal_t signal) {
+    return __atomic_load_n(&((amd_signal_t *)signal.handle)->value, __ATOMIC_ACQUIRE);
+}
+
+/* Only for our own signals, on which nobody sleeps. */
+static inline void signal_set(hsa_signal_t signal, int64_t value) {
+    __atomic_store_n(&((amd_signal_t *)signal.handle)->value, value, __ATOMIC_RELEASE);
+}
+
+/* system.c */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define SAY_ONCE(...)                                                                                        \
+    do {                                                                                                     \
+        static bool said;                                                                                    \
+        if (!__atomic_exchange_n(&said, true, __ATOMIC_RELAXED)) say(__VA_ARGS__);                           \
+    } while (0)
+uint64_t monotonic_time(void);
+void sleep_for(uint64_t nanoseconds);
+uint32_t thread_id(void);
+void forget_thread_id(void);
+
+/* controller.c: returns the answer, to be freed, or null if none came. */
+void *ask(uint32_t question, uint32_t agent_id, const void *data, size_t size, size_t *answer_size);
+
+/* agents.c */
+bool agents_introduce(void);
+gpu_t *find_gpu(hsa_agent_t agent);
+
+/* kernels.c */
+void kernels_hook(void);
+const char *text_start(text_t text);
+
+/* counters.c */
+void counters_prepare(gpu_t *gpu);
+void counters_release(gpu_t *gpu);
+buffer_set_t *counters_choose_set(queue_t *queue, kernel_t *kernel, uint64_t dispatch_id);
+void counters_save(const launch_t *launch);
+
+/* queues.c */
+void queues_hook(void);
+void queue_forget(queue_t *queue);
+
+/* authors.c */
+void authors_hook(void);
+void authors_watch(queue_t *queue);
+void authors_unwatch(queue_t *queue);
+author_t author_of(const queue_t *queue, uint64_t index);
+
+/* intercept.c */
+#define MAX_PACKETS_PER_DISPATCH 6
+void intercept_packets(void *packets, uint64_t count, uint64_t index, void *queue,
+                       void (*writer)(void *, uint64_t));
+
+/* waits.c */
+void waits_hook(void);
+
+/* launches.c: all but the last two want the GPU's lock held. */
+launch_t *launch_begin(queue_t *queue, bool gated);
+void launch_stands_in_for(gpu_t *gpu, launch_t *launch, hsa_signal_t application_signal);
+void launches_retire(queue_t *queue);
+void launches_abandon(queue_t *queue);
+void launches_advance(gpu_t *gpu);
+void launches_drain(gpu_t *gpu, const queue_t *only);
+void launches_release(gpu_t *gpu);
+
+/* serializer.c: these want the GPU's lock held. */
+void serializer_add(queue_t *queue, launch_t *launch);
+void serializer_remove(queue_t *queue, launch_t *launch);
+void serializer_open_gates(gpu_t *gpu);
+
+/* harvester.c */
+bool harvester_start(gpu_t *gpu);
+void harvester_stop(gpu_t *gpu);

@@ -1,0 +1,21 @@
+/* An append-only capture file, written through a shared mapping so that a crash loses nothing. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "abi.h"
+
+typedef struct {
+    stream_header_t *header; /* the start of the mapping, which never moves */
+    char *path;
+    uint64_t mapped_bytes, file_bytes, released_bytes;
+    bool full;
+    pthread_mutex_t growth_lock;
+} stream_t;
+
+bool stream_open(stream_t *stream, const char *folder, const char *name, uint32_t record_bytes);
+/* Zeroed room for `count` records, or null if the disk is full. `position` is set either way. */
+void *stream_append(stream_t *stream, uint64_t count, uint64_t *position);
+void *stream_record(const stream_t *stream, uint64_t position);
+void stream_close(stream_t *stream);
