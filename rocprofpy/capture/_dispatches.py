@@ -1,0 +1,78 @@
+"""Builds a process's dispatch table, a batch at a time, from its merged passes."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from rocprofpy.capture._counting import ProcessCounters
+from rocprofpy.capture._kernels import UNKNOWN_KERNEL
+from rocprofpy.capture._merging import Merged
+from rocprofpy.capture._profile import DISPATCH_SCHEMA, Batch
+
+LDS_GRANULE_BYTES = 512
+_MOST_ROWS = 1 << 16
+_MOST_SAMPLES = 1 << 18
+
+
+class DispatchTable:
+    def __init__(self, merged: Merged, counters: ProcessCounters) -> None:
+        self._merged = merged
+        self._counters = counters
+        self._batch_rows = max(min(_MOST_ROWS, _MOST_SAMPLES // (counters.samples_per_dispatch or 1)), 16)
+        self.kernels = merged.first.kernels
+        self._kernel_columns = {
+            number: self._adopt_kernels(number) for number, rows in merged.first_seen if rows
+        }
+
+    def batches(self) -> Iterator[Batch]:
+        for number, added in self._merged.first_seen:
+            for start in added[:: self._batch_rows]:
+                rows = range(start, min(start + self._batch_rows, added.stop))
+                yield Batch(self._dispatches(number, rows), partial(self._counters.count, rows))
+
+    def _adopt_kernels(self, number: int) -> pl.DataFrame:
+        """What a pass's kernel ids stand for. Kernels that only a later pass loaded join the table."""
+        files = self._merged.passes[number]
+        assert files
+        own = files.kernels.rename({"kernel_id": "stored_id"})
+        if files is self._merged.first:
+            own = own.with_columns(kernel_id="stored_id")
+        else:
+            key = ["symbol", "agent_id"]
+            new = files.kernels.join(self.kernels, key, "anti").unique(key, maintain_order=True)
+            next_id = pl.lit(self.kernels["kernel_id"].max() or 0) + 1
+            new = new.with_columns(kernel_id=next_id + pl.int_range(pl.len()), code_object_id=None)
+            self.kernels = pl.concat([self.kernels, new.cast(self.kernels.schema)])
+            own = own.join(self.kernels.select("kernel_id", *key).unique(key, keep="first"), key)
+        name = pl.col("kernel_name").cast(pl.Categorical)
+        return own.select("stored_id", "kernel_id", name, "vgpr_count", "agpr_count", "sgpr_count")
+
+    def _dispatches(self, number: int, rows: range) -> pl.DataFrame:
+        files, first = self._merged.passes[number], self._merged.first
+        assert files
+        positions = self._merged.positions[number][rows.start : rows.stop]
+        if files is first:
+            ids = positions + 1
+        else:  # numbered on from the first pass's last
+            ids = (
+                np.arange(rows.start, rows.stop) - len(first.positions) + first.positions.max(initial=-1) + 2
+            )
+        granules = (pl.col("group_segment_size") + (LDS_GRANULE_BYTES - 1)) // LDS_GRANULE_BYTES
+        return (
+            files.dispatches(positions)
+            .rename({"kernel_id": "stored_id", "private_segment_size": "scratch_bytes"})
+            .with_columns(dispatch_id=pl.Series(ids))
+            .join(self._kernel_columns[number], "stored_id", "left", maintain_order="left")
+            .with_columns(
+                process_id=first.description["pid"],
+                correlation_id="dispatch_id",
+                kernel_id=pl.col("kernel_id").fill_null(0),
+                kernel_name=pl.col("kernel_name").fill_null(UNKNOWN_KERNEL),
+                group_segment_bytes="group_segment_size",
+                lds_bytes=granules * LDS_GRANULE_BYTES,
+            )
+            .select(DISPATCH_SCHEMA.names())
+            .cast(DISPATCH_SCHEMA)
+        )

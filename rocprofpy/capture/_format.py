@@ -1,0 +1,83 @@
+"""The layout of a capture folder and its JSON files. docs/formats.md describes them; both are frozen."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+MAGIC = "rocprofpy-capture"
+MANIFEST = "capture.json"
+AGENTS = "agents.json"
+PROCESS = "process.json"
+
+DeviceKind = Literal["hardware", "virtual"]
+
+
+class Architecture(TypedDict):
+    definitions: list[dict[str, Any]]
+    fidelity: dict[str, str]  # by name, on the virtual GPU only: exact, modelled or unavailable
+
+
+class Manifest(TypedDict):
+    magic: str
+    version: int
+    command: list[str]
+    device: DeviceKind
+    host: dict[str, str]
+    kernel_trace: bool
+    serialized: bool
+    counters: list[str]
+    architectures: dict[str, Architecture]
+    passes: int
+    exit_statuses: list[int]  # of the passes that were seen to end
+
+
+class AgentFile(TypedDict):
+    agent_id: int
+    node_id: int
+    gpu_index: int | None
+    architecture: str | None
+    model_name: str
+    properties: dict[str, int]
+    parts: dict[str, list[dict[str, int]]]
+
+
+class Product(TypedDict):
+    agent_id: int
+    name: str
+    family_id: int | None
+
+
+class ProcessFile(TypedDict):
+    pid: int
+    parent_pid: int
+    start_ticks: int
+    command: list[str]
+    runtime: str
+    timestamp_frequency: int
+    products: list[Product]
+
+
+class SlotFile(TypedDict):
+    key: str
+    extents: dict[str, int]
+    positions: list[int]
+
+
+class GroupFile(TypedDict):
+    agent_id: int
+    builder: str
+    names: list[str]  # those computed from this group alone
+    words: int  # of samples in each record
+    slots: list[SlotFile]
+
+
+def pass_folder(capture: Path, number: int) -> Path:
+    return capture / f"pass-{number}"
+
+
+def write_json(path: Path, content: Mapping[str, Any] | list[Any]) -> None:
+    """Whole or not at all, so that a reader never meets half a file."""
+    partial = path.with_suffix(".partial")
+    partial.write_text(json.dumps(content) + "\n")
+    partial.replace(path)

@@ -1,0 +1,78 @@
+"""Says what a capture lacks, and why."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from rocprofpy.capture._kernels import UNKNOWN_KERNEL
+from rocprofpy.capture._merging import Merged
+from rocprofpy.capture._process_files import NOWHERE, Positions, ProcessFiles
+
+_NAMES_SHOWN = 5
+_NAME_WIDTH = 200
+_DISPATCHES_NAMED = 1 << 16
+
+
+def losses(files: ProcessFiles) -> Iterator[str]:
+    """What makes a process's results partial."""
+    pid = files.description["pid"]
+    if files.end_ns is None:
+        yield f"Process {pid} did not exit normally, so its results are partial."
+    if len(files.unfinished):
+        yield (
+            f"Process {pid} submitted {_dispatches(len(files.unfinished))} that never finished, "
+            f"oldest first: {_kernel_names(files, files.unfinished)}."
+        )
+    if files.dropped:
+        yield f"Process {pid} dropped {files.dropped} records, because the capture could not grow."
+
+
+def differences(merged: Merged) -> Iterator[str]:
+    """Where the passes did not launch the same kernels."""
+    pid = merged.first.description["pid"]
+    for number, positions in enumerate(merged.positions):
+        missing = np.flatnonzero(positions == NOWHERE)
+        if not len(missing):
+            continue
+        source, rows = next(seen for seen in merged.first_seen if missing[0] in seen[1])
+        files = merged.passes[source]
+        assert files
+        names = _kernel_names(files, merged.positions[source][missing[missing < rows.stop]])
+        yield (
+            f"The runs differ: pass {number + 1} lacks {_dispatches(len(missing))} that process {pid} "
+            f"made in another pass ({names}). Its counters are empty there."
+        )
+
+
+def discard_overlapping(files: ProcessFiles) -> Iterator[str]:
+    """Counters belong to the whole GPU, so kernels that ran together have no counts of their own."""
+    if not files.groups:
+        return
+    start, end = pl.col("start_ns"), pl.col("end_ns")
+    overlaps = (start < end.cum_max().shift()) | (start.shift(-1) < end)
+    overlapping = (
+        files.dispatches(files.positions)
+        .select("agent_id", start, end, position=pl.Series(files.positions))
+        .drop_nulls()
+        .sort(start)
+        .filter(overlaps.over("agent_id"))["position"]
+        .to_numpy()
+    )
+    files.forget_samples(overlapping)
+    if len(overlapping):
+        yield (
+            f"Under --no-serialize, {_dispatches(len(overlapping))} of process {files.description['pid']} "
+            f"overlapped and have no counters ({_kernel_names(files, overlapping)})."
+        )
+
+
+def _dispatches(count: int) -> str:
+    return "1 dispatch" if count == 1 else f"{count} dispatches"
+
+
+def _kernel_names(files: ProcessFiles, positions: Positions) -> str:
+    ids = files.dispatches(positions[:_DISPATCHES_NAMED]).select("kernel_id")
+    names = ids.join(files.kernels, "kernel_id", "left", maintain_order="left")["kernel_name"]
+    distinct = names.fill_null(UNKNOWN_KERNEL).unique(maintain_order=True).str.head(_NAME_WIDTH)
+    return "; ".join(distinct.head(_NAMES_SHOWN)) + (" and more" if len(distinct) > _NAMES_SHOWN else "")

@@ -1,0 +1,121 @@
+"""The tables of kernels and code objects."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import polars as pl
+from numpy.typing import NDArray
+
+from rocprofpy.hsa._names import as_text, demangle
+
+UNKNOWN_KERNEL = "(unknown kernel)"
+_UNIFIED_REGISTER_FILE = ("gfx90a", "gfx94", "gfx95")
+_WAVE32 = 1 << 10
+
+KERNEL_SCHEMA = pl.Schema(
+    {
+        "kernel_id": pl.UInt32,
+        "code_object_id": pl.UInt32,
+        "agent_id": pl.UInt32,
+        "symbol": pl.String,
+        "kernel_name": pl.String,
+        "kernel_object": pl.UInt64,
+        "entry_offset": pl.Int64,
+        "kernarg_bytes": pl.UInt32,
+        "kernarg_alignment": pl.UInt32,
+        "static_lds_bytes": pl.UInt32,
+        "static_scratch_bytes": pl.UInt32,
+        "vgpr_count": pl.UInt32,
+        "agpr_count": pl.UInt32,
+        "sgpr_count": pl.UInt32,
+    }
+)
+CODE_OBJECT_SCHEMA = pl.Schema(
+    {
+        "code_object_id": pl.UInt32,
+        "agent_id": pl.UInt32,
+        "uri": pl.String,
+        "loaded_ns": pl.Int64,
+        "unloaded_ns": pl.Int64,
+        "load_base": pl.UInt64,
+        "load_size": pl.UInt64,
+        "load_delta": pl.Int64,
+        "storage_type": pl.UInt32,
+        "memory_base": pl.UInt64,
+        "memory_size": pl.UInt64,
+    }
+)
+
+
+class Registers(NamedTuple):
+    """As allocated, which is in blocks."""
+
+    vgpr_count: int
+    agpr_count: int
+    sgpr_count: int
+
+
+def count_registers(architecture: str, rsrc1: int, rsrc3: int, properties: int) -> Registers:
+    vector_blocks = (rsrc1 & 0x3F) + 1
+    scalar = ((rsrc1 >> 6 & 0xF) // 2 + 1) * 16
+    if architecture.startswith(_UNIFIED_REGISTER_FILE):
+        # Six bits. AMD's profilers read five, and misreport kernels with over 128 VGPRs.
+        vector = ((rsrc3 & 0x3F) + 1) * 4
+        return Registers(vector, max(vector_blocks * 8 - vector, 0), scalar)
+    if architecture.startswith(("gfx8", "gfx9")):
+        return Registers(vector_blocks * 4, vector_blocks * 4 if architecture == "gfx908" else 0, scalar)
+    return Registers(vector_blocks * (8 if properties & _WAVE32 else 4), 0, 128)
+
+
+def kernel_table(records: NDArray[Any], strings: bytes, architectures: Mapping[int, str]) -> pl.DataFrame:
+    rows = []
+    for kernel_id, record in enumerate(records, 1):
+        if not record["kernel_object"]:
+            continue
+        descriptor, symbol = record["descriptor"], _text(strings, record["name"])
+        fields = ("compute_pgm_rsrc1", "compute_pgm_rsrc3", "kernel_code_properties")
+        architecture = architectures.get(int(record["agent_id"]))
+        row = {
+            "kernel_id": kernel_id,
+            "code_object_id": record["code_object_id"],
+            "agent_id": record["agent_id"],
+            "symbol": symbol,
+            "kernel_name": demangle(symbol) or UNKNOWN_KERNEL,
+            "kernel_object": int(record["kernel_object"]),
+            "kernarg_bytes": record["kernarg_segment_size"],
+            "kernarg_alignment": record["kernarg_segment_alignment"],
+        }
+        # The entry is never at the descriptor itself, so zero means that the probe could not read it.
+        if architecture and descriptor["kernel_code_entry_byte_offset"]:
+            row["entry_offset"] = descriptor["kernel_code_entry_byte_offset"]
+            row["static_lds_bytes"] = descriptor["group_segment_fixed_size"]
+            row["static_scratch_bytes"] = descriptor["private_segment_fixed_size"]
+            row |= count_registers(architecture, *(int(descriptor[name]) for name in fields))._asdict()
+        rows.append(row)
+    return pl.DataFrame(rows, KERNEL_SCHEMA)
+
+
+def code_object_table(records: NDArray[Any], strings: bytes, ns_per_tick: float) -> pl.DataFrame:
+    copied = [name for name in CODE_OBJECT_SCHEMA if name in (records.dtype.names or ())]
+    rows: list[dict[str, Any]] = [
+        {name: int(record[name]) for name in copied}
+        | {
+            "code_object_id": code_object_id,
+            "uri": _text(strings, record["uri"]),
+            "loaded_ns": to_ns(int(record["loaded_at"]), ns_per_tick),
+            "unloaded_ns": to_ns(int(record["unloaded_at"]), ns_per_tick),
+        }
+        for code_object_id, record in enumerate(records, 1)
+        if record["loaded_at"]
+    ]
+    return pl.DataFrame(rows, CODE_OBJECT_SCHEMA)
+
+
+def to_ns(ticks: int, ns_per_tick: float) -> int | None:
+    """Zero stands for never."""
+    return (ticks if ns_per_tick == 1 else round(ticks * ns_per_tick)) if 0 < ticks < 2**63 else None
+
+
+def _text(strings: bytes, text: Any) -> str:
+    offset = int(text["offset"])
+    return as_text(strings[offset : offset + int(text["length"])])

@@ -1,0 +1,165 @@
+"""The one data model that every writer and report works from."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rocprofpy.capture._format import DeviceKind
+
+DISPATCH_SCHEMA = pl.Schema(
+    {
+        "process_id": pl.UInt32,
+        "dispatch_id": pl.UInt64,
+        "correlation_id": pl.UInt64,
+        "agent_id": pl.UInt32,
+        "queue_id": pl.UInt32,
+        "thread_id": pl.UInt32,
+        "kernel_id": pl.UInt32,
+        "kernel_name": pl.Categorical,
+        "start_ns": pl.Int64,
+        "end_ns": pl.Int64,
+        "grid_x": pl.UInt32,
+        "grid_y": pl.UInt32,
+        "grid_z": pl.UInt32,
+        "workgroup_x": pl.UInt32,
+        "workgroup_y": pl.UInt32,
+        "workgroup_z": pl.UInt32,
+        "group_segment_bytes": pl.UInt32,
+        "lds_bytes": pl.UInt32,
+        "scratch_bytes": pl.UInt32,
+        "vgpr_count": pl.UInt32,
+        "agpr_count": pl.UInt32,
+        "sgpr_count": pl.UInt32,
+    }
+)
+DISPATCH_KEYS = ("process_id", "dispatch_id", "kernel_name")
+
+GRID_SIZE = pl.col("grid_x").cast(pl.UInt64) * pl.col("grid_y") * pl.col("grid_z")
+WORKGROUP_SIZE = pl.col("workgroup_x") * pl.col("workgroup_y") * pl.col("workgroup_z")
+DURATION_NS = pl.col("end_ns") - pl.col("start_ns")
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A CPU or a GPU. `properties` and `parts` are the kernel driver's, under its names."""
+
+    agent_id: int
+    node_id: int
+    gpu_index: int | None
+    architecture: str | None
+    product_name: str | None
+    model_name: str
+    properties: Mapping[str, int]
+    parts: Mapping[str, Sequence[Mapping[str, int]]]
+
+
+@dataclass(frozen=True)
+class Counter:
+    """A counter or metric on one agent."""
+
+    name: str
+    agent_id: int
+    description: str
+    unit: str
+    block: str | None
+    expression: str | None
+    dimensions: Mapping[str, int]  # each one's extent, slowest first
+    fidelity: str | None  # on the virtual GPU: exact, modelled or unavailable
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A counter's value on each instance, for some rows of a batch. NaN is unknown."""
+
+    counter: Counter
+    rows: NDArray[np.intp]
+    values: NDArray[np.float64]  # of the shape (rows, *extents)
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The counters of a batch, in the order of its dispatches."""
+
+    counted: pl.Series  # false where the filters left a dispatch out
+    totals: pl.DataFrame  # a column for each of the profile's counter names
+    samples: Sequence[Samples]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive dispatches of one process, few enough to hold in memory."""
+
+    dispatches: pl.DataFrame
+    _count: Callable[[], Counts] = field(repr=False)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return self._count()
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    command: Sequence[str]
+    host: Mapping[str, str]
+    start_ns: int | None
+    end_ns: int | None
+    agents: Sequence[Agent]
+    counters: Sequence[Counter]
+    kernels: pl.DataFrame
+    code_objects: pl.DataFrame
+    dispatch_count: int
+    _batches: Callable[[], Iterator[Batch]] = field(repr=False)
+
+    def batches(self) -> Iterator[Batch]:
+        return self._batches()
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The results of a run. `dispatches` and `counters` hold all of it in memory; `batches` does not."""
+
+    command: Sequence[str]
+    device: DeviceKind
+    kernel_trace: bool
+    counter_names: Sequence[str]
+    processes: Sequence[Process]
+    partial: bool = False
+    warnings: Sequence[str] = ()
+
+    @property
+    def agents(self) -> Sequence[Agent]:
+        found = {
+            (process.host.get("hostname"), agent.agent_id): agent
+            for process in reversed(self.processes)
+            for agent in process.agents
+        }
+        return list(found.values())
+
+    @property
+    def dispatch_count(self) -> int:
+        return sum(process.dispatch_count for process in self.processes)
+
+    def batches(self) -> Iterator[Batch]:
+        for process in self.processes:
+            yield from process.batches()
+
+    @cached_property
+    def dispatches(self) -> pl.DataFrame:
+        """A row for each dispatch. The times of one that never finished are null."""
+        return pl.concat([DISPATCH_SCHEMA.to_frame(), *(batch.dispatches for batch in self.batches())])
+
+    @cached_property
+    def counters(self) -> pl.DataFrame:
+        """A row for each counted dispatch, and a column for each counter. Unknown values are null."""
+        keys = {key: DISPATCH_SCHEMA[key] for key in DISPATCH_KEYS}
+        empty = pl.DataFrame(schema=keys | dict.fromkeys(self.counter_names, pl.Float64()))
+        tables = (
+            batch.dispatches.select(DISPATCH_KEYS).hstack(batch.counts.totals).filter(batch.counts.counted)
+            for batch in self.batches()
+        )
+        return pl.concat([empty, *tables])

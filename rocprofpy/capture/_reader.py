@@ -1,0 +1,107 @@
+"""Opens a capture folder as a Profile."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.capture import _format, _gaps
+from rocprofpy.capture._counting import ProcessCounters
+from rocprofpy.capture._dispatches import DispatchTable
+from rocprofpy.capture._merging import Merged, merge_passes
+from rocprofpy.capture._process_files import ProcessFiles
+from rocprofpy.capture._profile import Agent, Process, Profile
+from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
+
+
+def read_capture(folder: Path) -> Profile:
+    manifest, agents = _read_descriptions(folder)
+    architectures = {agent["agent_id"]: agent["architecture"] for agent in agents if agent["architecture"]}
+    statuses = manifest["exit_statuses"]
+    damage: list[str] = []
+    begun = min(len(statuses) + (not any(statuses)), manifest["passes"])
+    passes = [_read_pass(_format.pass_folder(folder, n + 1), architectures, damage) for n in range(begun)]
+    everything = [files for processes in passes for files in processes]
+
+    losses = [f"The capture is damaged: {fault}. The rest of it was read." for fault in damage]
+    losses += [loss for files in everything for loss in _gaps.losses(files)]
+    if len(statuses) < manifest["passes"]:
+        losses.append(f"Only {len(statuses)} of {manifest['passes']} passes ran to their end.")
+    merged = merge_passes(passes)
+    gaps = [difference for process in merged for difference in _gaps.differences(process)]
+    if not manifest["serialized"]:
+        gaps += [overlap for files in everything for overlap in _gaps.discard_overlapping(files)]
+    return Profile(
+        command=manifest["command"],
+        device=manifest["device"],
+        kernel_trace=manifest["kernel_trace"],
+        counter_names=manifest["counters"],
+        processes=[_process(process, manifest, agents) for process in merged],
+        partial=bool(losses),
+        warnings=losses + gaps,
+    )
+
+
+def _read_descriptions(folder: Path) -> tuple[_format.Manifest, list[_format.AgentFile]]:
+    try:
+        manifest = json.loads((folder / _format.MANIFEST).read_bytes())
+        if not isinstance(manifest, dict) or manifest.get("magic") != _format.MAGIC:
+            raise RocprofpyError(f"{folder} is not a rocprofpy capture.")
+        if manifest["version"] > CAPTURE_VERSION:
+            raise RocprofpyError(
+                f"{folder} is a capture of version {manifest['version']}, and this rocprofpy reads up to "
+                f"{CAPTURE_VERSION}. Upgrade rocprofpy."
+            )
+        described = _format.Manifest(**{key: manifest[key] for key in _format.Manifest.__required_keys__})  # type: ignore[typeddict-item]
+        return described, json.loads((folder / _format.AGENTS).read_bytes())
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise RocprofpyError(
+            f"The capture {folder} cannot be read without its {_format.MANIFEST} and {_format.AGENTS}, "
+            f"and one is missing or damaged: {error}"
+        ) from None
+
+
+def _read_pass(folder: Path, architectures: Mapping[int, str], damage: list[str]) -> list[ProcessFiles]:
+    processes = []
+    for process_folder in sorted(folder.glob("process-*")):
+        try:
+            processes.append(ProcessFiles(process_folder, architectures, damage))
+        except (OSError, ValueError, KeyError):
+            damage.append(f"{process_folder / _format.PROCESS} cannot be read")
+    return processes
+
+
+def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_format.AgentFile]) -> Process:
+    first = merged.first
+    products = {product["agent_id"]: product for product in first.description["products"]}
+    agents = [_agent(agent, products.get(agent["agent_id"])) for agent in stored]
+    counters = ProcessCounters(merged, manifest, agents)
+    table = DispatchTable(merged, counters)
+    return Process(
+        pid=first.description["pid"],
+        command=first.description["command"],
+        host=manifest["host"],
+        start_ns=first.start_ns,
+        end_ns=first.end_ns,
+        agents=agents,
+        counters=counters.counters,
+        kernels=table.kernels,
+        code_objects=first.code_objects,
+        dispatch_count=merged.row_count,
+        _batches=table.batches,
+    )
+
+
+def _agent(stored: _format.AgentFile, product: _format.Product | None) -> Agent:
+    """An agent that was hidden from the process has no product."""
+    family = {"family_id": product["family_id"]} if product and product["family_id"] else {}
+    return Agent(
+        agent_id=stored["agent_id"],
+        node_id=stored["node_id"],
+        gpu_index=stored["gpu_index"],
+        architecture=stored["architecture"],
+        product_name=product["name"] if product else None,
+        model_name=stored["model_name"],
+        properties=stored["properties"] | family,
+        parts=stored["parts"],
+    )

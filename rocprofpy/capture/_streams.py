@@ -1,0 +1,59 @@
+"""Reads the probe's binary files as columns, a window at a time."""
+
+import ctypes
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocprofpy.hsa.pyhsa._records import STREAM_MAGIC, stream_header_t
+
+_HEADER_BYTES = ctypes.sizeof(stream_header_t)
+_WINDOW_BYTES = 8 << 20
+
+
+class Stream:
+    """Whatever is readable. What is wrong with the file goes to `damage`."""
+
+    def __init__(self, path: Path, record: np.dtype[Any], damage: list[str]) -> None:
+        self._path = path
+        self._record = record
+        self.header = stream_header_t()
+        self.count = 0
+        try:
+            with path.open("rb") as file:
+                file.readinto(self.header)
+            stored = max(path.stat().st_size - _HEADER_BYTES, 0) // record.itemsize
+        except OSError as error:
+            damage.append(f"{path} cannot be read ({error.strerror})")
+            return
+        if self.header.magic != STREAM_MAGIC.encode() or self.header.record_bytes != record.itemsize:
+            self.header = stream_header_t()
+            damage.append(f"{path} has a damaged header")
+            return
+        self.count = min(self.header.reserved_records, stored)
+        if (missing := self.header.reserved_records - self.header.dropped_records - self.count) > 0:
+            damage.append(f"{path} is cut short by {missing} records")
+
+    def take(self, positions: NDArray[np.integer] | slice) -> NDArray[Any]:
+        """A copy, so that the mapping ends here and its pages leave our memory."""
+        if not self.count:
+            return np.empty(0, self._record)
+        mapped = np.memmap(self._path, self._record, "r", _HEADER_BYTES, (self.count,))
+        return (
+            np.array(mapped[positions])
+            if isinstance(positions, slice)
+            else np.asarray(mapped.take(positions))
+        )
+
+    def read(self) -> NDArray[Any]:
+        return self.take(slice(None))
+
+    def column(self, name: str) -> NDArray[Any]:
+        return np.concatenate([np.empty(0, self._record[name]), *(w[name].copy() for w in self._windows())])
+
+    def _windows(self) -> Iterator[NDArray[Any]]:
+        step = max(_WINDOW_BYTES // self._record.itemsize, 1)
+        return (self.take(slice(first, first + step)) for first in range(0, self.count, step))
