@@ -1,0 +1,3 @@
+from rocprofpy.cli import main
+
+main(prog_name="rocprofpy")

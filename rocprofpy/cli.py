@@ -1,0 +1,32 @@
+"""The `rocprofpy` command."""
+
+from typing import Any
+
+import click
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.commands._common import say
+from rocprofpy.commands._emulate import emulate
+from rocprofpy.commands._list_agents import list_agents
+from rocprofpy.commands._list_counters import list_counters
+from rocprofpy.commands._run import run
+
+__all__ = ["main"]
+
+_REFUSED = 2
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RocprofpyError as error:
+            say(f"error: {error}")
+            raise SystemExit(_REFUSED) from None
+
+
+@click.group(cls=_Commands, commands=[run, emulate, list_counters, list_agents])
+@click.help_option("-h", "--help")
+@click.version_option(package_name="rocprofpy")
+def main() -> None:
+    """A profiler for AMD GPUs, with a virtual GPU for machines that have none."""

@@ -1,0 +1,111 @@
+"""What the commands share: messages, options, and rocprofv3's way of parsing lists."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from rocprofpy.run._schedule import Definitions
+
+_TRUTH = {
+    "true": True,
+    "on": True,
+    "yes": True,
+    "1": True,
+    "false": False,
+    "off": False,
+    "no": False,
+    "0": False,
+}
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def say(message: str) -> None:
+    """On stderr, since stdout is the target's."""
+    shown = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in message)
+    click.echo(f"rocprofpy: {shown}", err=True)
+
+
+class WordList(click.Option):
+    """Takes every word up to the next option or `--`, and gives them as one string for each use."""
+
+
+class Launcher(click.Command):
+    """A command whose options are followed by a program and that program's own arguments."""
+
+    allow_interspersed_args = False
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = {
+            name: option for option in self.params if isinstance(option, click.Option) for name in option.opts
+        }
+        parsed: list[str] = []
+        rest = args[::-1]
+        while rest and rest[-1].startswith("-") and rest[-1] != "--":
+            word = rest.pop()
+            option = options.get(word)
+            if isinstance(option, WordList):
+                words = []
+                while rest and not rest[-1].startswith("-"):
+                    words.append(rest.pop())
+                parsed += [word, " ".join(words)]
+            elif option and option.is_flag:
+                # As with rocprofv3, a switch may be followed by true or false.
+                has_value = rest and rest[-1].lower() in _TRUTH and "--" in rest
+                parsed += [word] if not has_value or _TRUTH[rest.pop().lower()] else []
+            else:
+                parsed += [word, rest.pop()] if option and rest else [word]
+        return super().parse_args(ctx, parsed + rest[::-1])
+
+
+def combined(*decorators: Decorator) -> Decorator:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def device_option(default: str = "auto") -> Decorator:
+    return click.option(
+        "--device",
+        default=default,
+        show_default=True,
+        metavar="auto|hardware|virtual[:ARCH,...]",
+        help="auto simulates a GPU only on a machine that has no AMD GPU at all.",
+    )
+
+
+definition_options = combined(
+    click.option(
+        "-m",
+        "--metrics-file",
+        type=Path,
+        envvar="ROCP_METRICS",
+        metavar="FILE",
+        help="Counter definitions (XML or YAML) to use in place of the built-in ones. Also ROCP_METRICS.",
+    ),
+    click.option(
+        "-E",
+        "--extra-counters",
+        type=Path,
+        multiple=True,
+        metavar="FILE",
+        help="Definitions to add or override.",
+    ),
+    click.option("--metric", multiple=True, metavar="NAME=EXPRESSION", help="Define a metric on the spot."),
+)
+
+
+def definitions_from(options: dict[str, Any], more_extras: tuple[Path, ...] = ()) -> "Definitions":
+    import os
+
+    from rocprofpy.hsa.shim._aqlprofile import rocm_roots
+    from rocprofpy.run._schedule import Definitions
+
+    extras = (*more_extras, *options["extra_counters"])
+    return Definitions(options["metrics_file"], extras, options["metric"], rocm_roots(os.environ))

@@ -1,0 +1,23 @@
+"""rocprofpy emulate"""
+
+import click
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.commands._common import Launcher, say
+
+
+@click.command(cls=Launcher, options_metavar="[OPTIONS] --")
+@click.option(
+    "--device", default="virtual", metavar="virtual[:ARCH,...]", help="The GPUs.  [default: one gfx90a]"
+)
+@click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="PROGRAM [ARGUMENTS]...")
+def emulate(device: str, command: tuple[str, ...]) -> None:
+    """Run a program on the virtual GPU, without profiling it."""
+    from rocprofpy.run._machine import open_machine
+    from rocprofpy.run._process import check_program, own_environment, supervising
+
+    if not device.lower().startswith("virtual"):
+        raise RocprofpyError(f"emulate takes --device virtual or like virtual:gfx942, not {device!r}.")
+    check_program(command)
+    with open_machine(device, own_environment(), say) as machine, supervising() as supervisor:
+        raise SystemExit(supervisor.wait(supervisor.start(command, machine.environment)))

@@ -1,0 +1,109 @@
+"""Combines `run`'s options with its input file. Where both give something, the command line wins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.commands._common import definitions_from, say
+from rocprofpy.output._writers import DEFAULT_FORMATS
+from rocprofpy.run._schedule import Definitions, Schedule, make_schedule
+from rocprofpy.run.inputs._job import Job, parse_dispatch_range, parse_iteration_ranges, split_names
+from rocprofpy.run.inputs._reader import read_input_file
+
+
+@dataclass(frozen=True)
+class Request:
+    jobs: Sequence[Job]
+    definitions: Definitions
+    device: str
+    single_pass: bool
+    serialize: bool
+    require_kernels: bool
+    directory: str | None
+    prefix: str | None
+    formats: Sequence[str]
+
+    def schedule(self, architectures: Sequence[str], virtual: bool) -> Schedule:
+        planned = make_schedule(
+            self.jobs, architectures, self.definitions, virtual=virtual, single_pass=self.single_pass
+        )
+        for warning in planned.warnings:
+            say(warning)
+        return planned
+
+
+def read_request(options: dict[str, Any]) -> Request:
+    if not options["dry_run"] and (options["arch"] or options["as_json"]):
+        raise RocprofpyError(
+            "--arch and --json go with --dry-run. For a run, use --device virtual:ARCH and -f json."
+        )
+    jobs = _jobs(options)
+    formats = split_names(" ".join(options["output_format"]))
+    if options["output_format"] and not formats:
+        raise RocprofpyError("-f needs at least one format, such as csv.")
+    extras = tuple(dict.fromkeys(path for job in jobs for path in job.extra_counters))
+    return Request(
+        jobs=jobs,
+        definitions=definitions_from(options, extras),
+        device=options["device"],
+        single_pass=options["single_pass"],
+        serialize=not options["no_serialize"],
+        require_kernels=options["require_kernels"],
+        directory=options["output_directory"]
+        or _first("output_directory", [job.output_directory for job in jobs]),
+        prefix=options["output_file"] or _first("output_file", [job.output_file for job in jobs]),
+        formats=formats or [name for job in jobs for name in job.output_formats] or DEFAULT_FORMATS,
+    )
+
+
+def _jobs(options: dict[str, Any]) -> list[Job]:
+    jobs: list[Job] = []
+    if options["input_file"]:
+        input_file = read_input_file(Path(options["input_file"]))
+        jobs += input_file.jobs
+        for warning in input_file.warnings:
+            say(warning)
+    groups = tuple(map(split_names, options["pmc"]))
+    if not all(groups):
+        raise RocprofpyError("--pmc needs at least one counter. `rocprofpy list-counters` shows them.")
+    if not groups and not any(job.groups for job in jobs):  # a metric defined on the spot is then the request
+        groups = tuple(filter(None, [tuple(text.partition("=")[0].strip() for text in options["metric"])]))
+    if groups or not jobs:
+        jobs.append(Job(groups))
+    filters = _filters(options)
+    if filters and not any(job.groups for job in jobs):
+        say("Filters choose which dispatches are counted. Without counters, every kernel is traced.")
+    return [
+        replace(
+            job,
+            filters=replace(job.filters, **filters),
+            kernel_trace=job.kernel_trace or options["kernel_trace"],
+            rotate_every=job.rotate_every or (1 if options["rotate"] else None),
+        )
+        for job in jobs
+    ]
+
+
+def _filters(options: dict[str, Any]) -> dict[str, Any]:
+    gpus = split_names(" ".join(options["gpu"]))
+    if not all(word.isdecimal() and len(word) < 10 for word in gpus):
+        raise RocprofpyError(
+            f"--gpu takes numbers from 0, not {' '.join(gpus)!r}. `rocprofpy list-agents` has them."
+        )
+    given = {
+        "include_regex": options["kernel_include_regex"],
+        "exclude_regex": options["kernel_exclude_regex"],
+        "iterations": parse_iteration_ranges(options["kernel_iteration_range"]),
+        "dispatches": parse_dispatch_range(options["dispatch_range"] or ""),
+        "gpus": tuple(map(int, gpus)),
+    }
+    return {name: value for name, value in given.items() if value}
+
+
+def _first(key: str, values: Sequence[str | None]) -> str | None:
+    given = list(dict.fromkeys(filter(None, values)))
+    if len(given) > 1:
+        say(f"The jobs differ in {key}. They are merged into one result, under {given[0]}.")
+    return given[0] if given else None

@@ -1,0 +1,70 @@
+"""rocprofpy run"""
+
+from typing import Any
+
+import click
+
+from rocprofpy.commands._common import Launcher, WordList, definition_options, device_option
+
+
+@click.command(cls=Launcher, options_metavar="[OPTIONS] --")
+@click.option(
+    "--pmc", cls=WordList, multiple=True, metavar="NAME...", help="Counters and metrics, any number."
+)
+@click.option("--kernel-trace", is_flag=True, help="Trace kernels. The default when nothing else is named.")
+@click.option("-i", "--input", "input_file", metavar="FILE", help="A rocprof or rocprofv3 input file.")
+@click.option("-d", "--output-directory", metavar="DIR", help="Where to write.  [default: .]")
+@click.option(
+    "-o", "--output-file", metavar="PREFIX", help="How file names start.  [default: %hostname%/%pid%]"
+)
+@click.option(
+    "-f",
+    "--output-format",
+    cls=WordList,
+    multiple=True,
+    metavar="FORMAT...",
+    help="csv, csv-wide, csv-instances, json, pftrace or a plug-in's.  [default: csv json pftrace]",
+)
+@device_option()
+@definition_options
+@click.option("--kernel-include-regex", metavar="REGEX", help="Count only kernels whose names match.")
+@click.option("--kernel-exclude-regex", metavar="REGEX", help="Do not count kernels whose names match.")
+@click.option(
+    "--kernel-iteration-range",
+    cls=WordList,
+    multiple=True,
+    metavar="RANGE...",
+    help="Count only these launches of each kernel, from 1, such as [1-2] 5.",
+)
+@click.option(
+    "--dispatch-range", metavar="FIRST:END", help="Count only these dispatches, from 0, END left out."
+)
+@click.option(
+    "--gpu", cls=WordList, multiple=True, metavar="INDEX...", help="Count only on these GPUs, from 0."
+)
+@click.option("--single-pass", is_flag=True, help="Refuse counters that need the program to run again.")
+@click.option("--rotate", is_flag=True, help="Run once, and give each kernel's launches the groups in turn.")
+@click.option(
+    "--no-serialize", is_flag=True, help="Let counted kernels overlap. Those that do get no counts."
+)
+@click.option(
+    "--require-kernels", is_flag=True, help="Exit with 1 if the program succeeds but no kernel is seen."
+)
+@click.option("--dry-run", is_flag=True, help="Print the passes and run nothing.")
+@click.option("--arch", metavar="ARCH", help="With --dry-run: plan for this GPU, such as gfx942.")
+@click.option("--json", "as_json", is_flag=True, help="With --dry-run: print JSON.")
+@click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="PROGRAM [ARGUMENTS]...")
+def run(command: tuple[str, ...], **options: Any) -> None:
+    """Profile a program.
+
+    Its arguments, input, output and exit status pass through. Our own messages go to stderr.
+    """
+    from rocprofpy.commands._planning import print_plan
+    from rocprofpy.commands._profiling import profile_program
+    from rocprofpy.commands._request import read_request
+
+    request = read_request(options)
+    if options["dry_run"]:
+        print_plan(request, options["arch"], options["as_json"])
+    else:
+        raise SystemExit(profile_program(command, request))

@@ -1,0 +1,105 @@
+"""rocprofv3's CSV files, and one of ours that says where they came from."""
+
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from rocprofpy.capture._profile import GRID_SIZE, WORKGROUP_SIZE, Batch, Profile
+from rocprofpy.output._agents import agent_fields
+from rocprofpy.output._csv_text import write_table
+from rocprofpy.output._files import OutputFiles
+
+AGENT_INFO = """
+    Node_Id Logical_Node_Id Agent_Type Cpu_Cores_Count Simd_Count Cpu_Core_Id_Base Simd_Id_Base
+    Max_Waves_Per_Simd Lds_Size_In_Kb Gds_Size_In_Kb Num_Gws Wave_Front_Size Num_Xcc Cu_Count Array_Count
+    Num_Shader_Banks Simd_Arrays_Per_Engine Cu_Per_Simd_Array Simd_Per_Cu Max_Slots_Scratch_Cu
+    Gfx_Target_Version Vendor_Id Device_Id Location_Id Domain Drm_Render_Minor Num_Sdma_Engines
+    Num_Sdma_Xgmi_Engines Num_Sdma_Queues_Per_Engine Num_Cp_Queues Max_Engine_Clk_Ccompute
+    Max_Engine_Clk_Fcompute Sdma_Fw_Version Fw_Version Capability Cu_Per_Engine Max_Waves_Per_Cu Family_Id
+    Workgroup_Max_Size Grid_Max_Size Local_Mem_Size Hive_Id Gpu_Id Workgroup_Max_Dim_X Workgroup_Max_Dim_Y
+    Workgroup_Max_Dim_Z Grid_Max_Dim_X Grid_Max_Dim_Y Grid_Max_Dim_Z Name Vendor_Name Product_Name
+    Model_Name
+"""
+KERNEL_TRACE = """
+    Kind Agent_Id Queue_Id Stream_Id Thread_Id Dispatch_Id Kernel_Id Kernel_Name Correlation_Id
+    Start_Timestamp End_Timestamp LDS_Block_Size Scratch_Size VGPR_Count Accum_VGPR_Count SGPR_Count
+    Workgroup_Size_X Workgroup_Size_Y Workgroup_Size_Z Grid_Size_X Grid_Size_Y Grid_Size_Z
+"""
+COUNTED_DISPATCH = """
+    Correlation_Id Dispatch_Id Agent_Id Queue_Id Process_Id Thread_Id Grid_Size Kernel_Id Kernel_Name
+    Workgroup_Size LDS_Block_Size Scratch_Size VGPR_Count Accum_VGPR_Count SGPR_Count
+""".split()  # noqa: SIM905
+TIMES = ["Start_Timestamp", "End_Timestamp"]
+
+DISPATCH_COLUMNS = {
+    "Kind": pl.lit("KERNEL_DISPATCH"),
+    "Correlation_Id": pl.col("correlation_id"),
+    "Dispatch_Id": pl.col("dispatch_id"),
+    "Agent_Id": pl.format("Agent {}", "agent_id"),
+    "Queue_Id": pl.col("queue_id"),
+    "Stream_Id": pl.lit(0),  # rocprofv3's value for a dispatch that it cannot tie to a HIP stream
+    "Process_Id": pl.col("process_id"),
+    "Thread_Id": pl.col("thread_id"),
+    "Kernel_Id": pl.col("kernel_id"),
+    "Kernel_Name": pl.col("kernel_name"),
+    "Start_Timestamp": pl.col("start_ns"),
+    "End_Timestamp": pl.col("end_ns"),
+    "LDS_Block_Size": pl.col("lds_bytes"),
+    "Scratch_Size": pl.col("scratch_bytes"),
+    "VGPR_Count": pl.col("vgpr_count"),
+    "Accum_VGPR_Count": pl.col("agpr_count"),
+    "SGPR_Count": pl.col("sgpr_count"),
+    "Grid_Size": GRID_SIZE,
+    "Workgroup_Size": WORKGROUP_SIZE,
+    **{f"Grid_Size_{axis.upper()}": pl.col(f"grid_{axis}") for axis in "xyz"},
+    **{f"Workgroup_Size_{axis.upper()}": pl.col(f"workgroup_{axis}") for axis in "xyz"},
+}
+
+
+class CsvWriter:
+    def write(self, profile: Profile, files: OutputFiles) -> None:
+        write_descriptions(profile, files)
+        if profile.kernel_trace:
+            # rocprofv3 writes a file for each process. One file needs the column that tells them apart.
+            header = KERNEL_TRACE.split() + ["Process_Id"] * (len(profile.processes) > 1)
+            with files.open("kernel_trace.csv") as file:
+                write_table(file, header, (dispatch_columns(batch, header) for batch in profile.batches()))
+        if profile.counter_names:
+            with files.open("counter_collection.csv") as file:
+                header = [*COUNTED_DISPATCH, "Counter_Name", "Counter_Value", *TIMES]
+                write_table(file, header, _counter_rows(profile))
+
+
+def dispatch_columns(batch: Batch, header: list[str]) -> pl.DataFrame:
+    return batch.dispatches.select(DISPATCH_COLUMNS[name].alias(name) for name in header)
+
+
+def write_descriptions(profile: Profile, files: OutputFiles) -> None:
+    """The files that go with any CSV output, unless another CSV format has written them."""
+    if files.has("run_info.csv"):
+        return
+    header = AGENT_INFO.split()
+    agents = [[fields[name.lower()] for name in header] for fields in map(agent_fields, profile.agents)]
+    with files.open("agent_info.csv") as file:
+        write_table(file, header, [pl.DataFrame(agents, header, orient="row", infer_schema_length=None)])
+    facts = [("Device", profile.device), ("Command", shlex.join(profile.command))]
+    facts.append(("Results", "partial" if profile.partial else "complete"))
+    counters = (counter for process in profile.processes for counter in process.counters if counter.fidelity)
+    facts += dict.fromkeys((f"Fidelity of {counter.name}", counter.fidelity or "") for counter in counters)
+    facts += [("Warning", warning) for warning in profile.warnings]
+    with files.open("run_info.csv") as file:
+        write_table(file, ["Name", "Value"], [pl.DataFrame(facts, ["Name", "Value"], orient="row")])
+
+
+def _counter_rows(profile: Profile) -> Iterator[pl.DataFrame]:
+    names = pl.Series(profile.counter_names, dtype=pl.Categorical)
+    for batch in profile.batches():
+        counted = batch.counts.counted
+        dispatches = dispatch_columns(batch, COUNTED_DISPATCH + TIMES).filter(counted)
+        values = batch.counts.totals.filter(counted).to_numpy().ravel()
+        rows, columns = np.divmod(np.arange(len(values)), len(names))
+        yield dispatches[rows].with_columns(
+            Counter_Name=names[columns], Counter_Value=pl.Series(values, nan_to_null=True)
+        )

@@ -1,0 +1,39 @@
+"""Where a writer puts its files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+class OutputFiles:
+    """Names files `<prefix>_<kind>`, and makes each appear only once it is whole."""
+
+    def __init__(self, prefix: Path) -> None:
+        self._prefix = prefix
+        self.written: list[Path] = []
+
+    @contextmanager
+    def path(self, kind: str) -> Iterator[Path]:
+        """A temporary path, for libraries that open the file themselves."""
+        final = self._final(kind)
+        temporary = final.with_name(f".{final.name}.{os.getpid()}.partial")
+        try:
+            yield temporary
+            temporary.replace(final)
+        finally:
+            temporary.unlink(missing_ok=True)
+        self.written.append(final)
+
+    @contextmanager
+    def open(self, kind: str) -> Iterator[BinaryIO]:
+        with self.path(kind) as temporary, temporary.open("wb") as file:
+            yield file
+
+    def has(self, kind: str) -> bool:
+        """Whether this or another writer has written it already."""
+        return self._final(kind) in self.written
+
+    def _final(self, kind: str) -> Path:
+        return self._prefix.with_name(f"{self._prefix.name}_{kind}")

@@ -1,0 +1,48 @@
+"""The writer protocol, and finding the writers that are installed. Ours are found like anyone's."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Protocol
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.output._files import OutputFiles
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+    from rocprofpy.capture._profile import Profile
+
+ENTRY_POINT_GROUP = "rocprofpy.writers"
+DEFAULT_FORMATS = ("csv", "json", "pftrace")
+_OTHER_NAMES = {"perfetto": "pftrace"}
+
+
+class Writer(Protocol):
+    """The entry point names a class, which is called without arguments."""
+
+    def write(self, profile: "Profile", files: OutputFiles) -> None: ...
+
+
+def find_writers(formats: Iterable[str]) -> dict[str, "EntryPoint"]:
+    """Without importing them, which can wait until the program runs."""
+    from importlib.metadata import entry_points
+
+    installed = {entry.name.lower(): entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
+    names = [_OTHER_NAMES.get(name.lower(), name.lower()) for name in formats]
+    for name in names:
+        if name not in installed:
+            raise RocprofpyError(
+                f"There is no output format {name!r}. Choose from {', '.join(sorted(installed))}."
+            )
+    return {name: installed[name] for name in names}
+
+
+def write_all(profile: "Profile", writers: Mapping[str, "EntryPoint"], files: OutputFiles) -> list[str]:
+    """Returns a sentence for each writer that failed. The others still run."""
+    failures = []
+    for name, entry in writers.items():
+        try:
+            writer: Writer = entry.load()()
+            writer.write(profile, files)
+        except Exception as error:  # anyone's code, or a full disk
+            failures.append(f"The {name} output could not be written: {type(error).__name__}: {error}")
+    return failures

@@ -1,0 +1,56 @@
+"""Picks the GPUs to run on. This is the only place that knows whether they are real."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.capture._format import DeviceKind
+from rocprofpy.hsa._topology import Node, read_topology
+from rocprofpy.run._hardware import access_problem, has_amd_gpu, topology_folder
+from rocprofpy.vgpu._devices import DEVICES
+from rocprofpy.vgpu._launch import virtual_machine
+
+DEFAULT_VIRTUAL_GPU = "gfx90a"
+_ENCLOSING_VIRTUAL_MACHINE = "ROCPROFPY_VGPU"
+
+
+@dataclass(frozen=True)
+class Machine:
+    kind: DeviceKind
+    environment: Mapping[str, str]
+    nodes: list[Node]
+
+    @property
+    def gpus(self) -> list[Node]:
+        return [node for node in self.nodes if node.gpu_index is not None]
+
+
+@contextmanager
+def open_machine(
+    device: str, environment: Mapping[str, str], say: Callable[[str], None], root: Path = Path("/")
+) -> Iterator[Machine]:
+    """`device` is auto, hardware, virtual, or virtual: and an architecture for each GPU."""
+    kind, _, listed = device.strip().lower().partition(":")
+    if kind not in ("auto", "hardware", "virtual") or (listed and kind != "virtual"):
+        raise RocprofpyError(f"--device is auto, hardware, virtual or like virtual:gfx942, not {device!r}.")
+    if not listed and (enclosing := environment.get(_ENCLOSING_VIRTUAL_MACHINE)):
+        if kind == "hardware":
+            raise RocprofpyError(
+                "--device hardware cannot be used under `rocprofpy emulate`. Run it outside."
+            )
+        yield Machine("virtual", environment, read_topology(Path(enclosing, "topology")))
+    elif kind != "virtual" and has_amd_gpu(root):
+        if problem := access_problem(root):
+            raise RocprofpyError(f"This machine has an AMD GPU, but {problem} Or use --device virtual.")
+        yield Machine("hardware", environment, read_topology(topology_folder(root)))
+    elif kind == "hardware":
+        raise RocprofpyError("This machine has no AMD GPU. To simulate one, use --device virtual.")
+    else:
+        if kind == "auto":
+            product = DEVICES[DEFAULT_VIRTUAL_GPU].product
+            say(f"This machine has no AMD GPU, so a virtual {product} ({DEFAULT_VIRTUAL_GPU}) stands in.")
+        architectures = listed.replace(",", " ").split() or [DEFAULT_VIRTUAL_GPU]
+        with virtual_machine(architectures, environment) as virtual:
+            yield Machine("virtual", virtual.environment, read_topology(virtual.topology))

@@ -1,0 +1,128 @@
+"""Runs the program once for each pass, into one capture."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from rocprofpy.capture import _format
+from rocprofpy.capture._recording import PassRecorder, Recording
+from rocprofpy.hsa._names import as_text
+from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
+from rocprofpy.hsa.shim._builders import Builders
+from rocprofpy.hsa.shim._controller import Controller
+from rocprofpy.hsa.shim._environment import with_probe
+from rocprofpy.hsa.shim._server import Server
+from rocprofpy.run._destination import Destination, capture_folder
+from rocprofpy.run._machine import Machine
+from rocprofpy.run._orders import groups_by_agent, make_orders
+from rocprofpy.run._process import Supervisor, supervising
+from rocprofpy.run._schedule import Schedule
+from rocprofpy.run._stdin import repeatable_stdin
+
+_NAMES_IN_PROGRESS_LINE = 6
+
+
+@dataclass(frozen=True)
+class Outcome:
+    prefix: Path
+    exit_status: int
+    failed: bool  # something that was asked for could not be collected
+
+
+class Run:
+    """Making one checks all that can be checked without starting the program."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        machine: Machine,
+        schedule: Schedule,
+        destination: Destination,
+        serialize: bool,
+        say: Callable[[str], None],
+    ) -> None:
+        self._command = command
+        self._machine = machine
+        self._schedule = schedule
+        self._destination = destination
+        self._serialize = serialize
+        self._say = say
+        self._orders = [make_orders(scheduled, machine.gpus, serialize) for scheduled in schedule.passes]
+        self._stdin = repeatable_stdin(len(schedule.passes))
+        self._started: tuple[Path, Recording] | None = None
+        self._failed = False
+        destination.check()
+
+    def execute(self, meanwhile: Callable[[], None] = lambda: None) -> Outcome:
+        """`meanwhile` is called once, while the program runs."""
+        count = len(self._schedule.passes)
+        with supervising() as supervisor, closing(Builders(self._machine.environment, self._say)) as builders:
+            for index in range(count):
+                if count > 1:
+                    self._say(f"Pass {index + 1} of {count}: {self._title(index)}")
+                status = self._run_pass(index, supervisor, builders, meanwhile if index == 0 else None)
+                if status and count > 1:
+                    self._say(
+                        f"Pass {index + 1} of {count} ended with status {status}. What was collected is kept."
+                    )
+                if supervisor.interruption and index + 1 < count:
+                    status = status or 128 + supervisor.interruption
+                if status or self._failed:
+                    break
+        assert self._started
+        return Outcome(self._started[0], status, self._failed)
+
+    def _run_pass(
+        self, index: int, supervisor: Supervisor, builders: Builders, meanwhile: Callable[[], None] | None
+    ) -> int:
+        with closing(Server()) as server, self._stdin.for_pass() as stdin:
+            pid = supervisor.start(
+                self._command, with_probe(self._machine.environment, server.address), stdin
+            )
+            # The default name holds the pid. Until it is claimed, probes wait for their first answer.
+            self._started = self._started or self._start_recording(pid)
+            _, recording = self._started
+            groups = groups_by_agent(self._schedule.passes[index], self._machine.gpus)
+            recorder = PassRecorder(_format.pass_folder(recording.folder, index + 1), groups, self._say)
+            server.serve(Controller(self._machine.nodes, self._orders[index], builders, recorder).answer)
+            if meanwhile:
+                meanwhile()
+            status = supervisor.wait(pid)
+        recording.end_pass(status)
+        self._failed |= recorder.failed
+        return status
+
+    def _start_recording(self, pid: int) -> tuple[Path, Recording]:
+        prefix, wanted = self._destination.claim(pid), self._destination.wanted(pid)
+        if prefix.name != wanted.name:
+            self._say(f"Another run has the name {wanted}, so this one is {prefix}.")
+        system = os.uname()
+        manifest = _format.Manifest(
+            magic=_format.MAGIC,
+            version=CAPTURE_VERSION,
+            command=[as_text(os.fsencode(word)) for word in self._command],
+            device=self._machine.kind,
+            host={
+                "system_name": system.sysname,
+                "hostname": system.nodename,
+                "release": system.release,
+                "version": system.version,
+                "hardware_name": system.machine,
+            },
+            kernel_trace=self._schedule.kernel_trace,
+            serialized=self._serialize,
+            counters=list(self._schedule.names),
+            architectures=self._schedule.architectures,
+            passes=len(self._schedule.passes),
+            exit_statuses=[],
+        )
+        return prefix, Recording(capture_folder(prefix), manifest, self._machine.nodes)
+
+    def _title(self, index: int) -> str:
+        names = self._schedule.passes[index].names
+        shown, more = names[:_NAMES_IN_PROGRESS_LINE], len(names) - _NAMES_IN_PROGRESS_LINE
+        if not self._schedule.passes[index].groups:
+            return "kernel trace"
+        return (" ".join(shown) or "inputs of metrics") + (f" and {more} more" if more > 0 else "")

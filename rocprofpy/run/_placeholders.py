@@ -1,0 +1,79 @@
+"""rocprofv3's placeholders in the names of output folders and files."""
+
+import os
+import re
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rocprofpy._errors import RocprofpyError
+
+# The launcher's own come first: under `mpirun` in a Slurm job, SLURM_PROCID counts nodes and not ranks.
+_RANK_AND_SIZE = (
+    ("RANK", "WORLD_SIZE"),
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"),
+    ("MPI_RANKID", "MPI_NRANKS"),
+    ("MPI_LOCALRANKID", "MPI_LOCALNRANKS"),
+    ("MPI_RANK", "MPI_SIZE"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
+)
+_SHORT = {"h": "hostname", "p": "pid", "j": "job", "r": "rank", "s": "size"}
+_PLACEHOLDER = re.compile(
+    r"%env\{(?P<closed>\w+)\}%|(?:%env|\$env|%q)\{(?P<open>\w+)\}"
+    r"|%(?P<name>[a-z]{2}\w*)%|%(?P<short>[hpjrs])"
+)
+
+
+def rank_and_size(environment: Mapping[str, str]) -> tuple[int, int] | None:
+    """This process's place in an MPI, Slurm or torchrun job."""
+    for rank, size in _RANK_AND_SIZE:
+        if environment.get(rank, "").isdecimal():
+            given = environment.get(size, "")
+            return int(environment[rank]), int(given) if given.isdecimal() else int(environment[rank]) + 1
+    return None
+
+
+def expand(template: str, command: Sequence[str], environment: Mapping[str, str], pid: int) -> str:
+    values = _values(command, environment, pid)
+
+    def replace(match: re.Match[str]) -> str:
+        if variable := match["closed"] or match["open"]:
+            if variable not in environment:
+                raise RocprofpyError(f"The output name {template!r} needs the variable {variable}. Set it.")
+            return environment[variable]
+        name = match["name"] or _SHORT[match["short"]]
+        if name in values:
+            return str(values[name])
+        raise RocprofpyError(
+            f"The output name {template!r} has no placeholder %{name}%. Use {', '.join(values)}."
+        )
+
+    return _PLACEHOLDER.sub(replace, template)
+
+
+def _values(command: Sequence[str], environment: Mapping[str, str], pid: int) -> dict[str, object]:
+    place = rank_and_size(environment)
+    rank, size = place or (0, 1)
+    words = [re.sub(r"[^\w.=+-]+", "_", word).strip("._") for word in command]
+    tag = Path(command[0]).name
+    return {
+        "hostname": os.uname().nodename,
+        "pid": pid,
+        "ppid": os.getppid(),
+        "pgid": os.getpgid(0),
+        "psid": os.getsid(0),
+        "job": environment.get("SLURM_JOB_ID", 0),
+        "rank": rank,
+        "size": size,
+        "nid": rank if place else pid,
+        "cwd": Path.cwd(),
+        "tag": tag,
+        "argv": "_".join(words),
+        "argt": "_".join([tag, *words[1:]]),
+        "args": "_".join(words[1:]),
+        **{f"arg{position}": word for position, word in enumerate(words)},
+        "launch_date": time.strftime("%F"),
+        "launch_time": time.strftime("%H.%M"),
+    }
