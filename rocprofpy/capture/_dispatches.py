@@ -68,6 +68,9 @@ class DispatchTable:
             .with_columns(
                 process_id=first.description["pid"],
                 correlation_id="dispatch_id",
+                stream_id=None,
+                range_name=None,
+                range_path=None,
                 kernel_id=pl.col("kernel_id").fill_null(0),
                 kernel_name=pl.col("kernel_name").fill_null(UNKNOWN_KERNEL),
                 group_segment_bytes="group_segment_size",

@@ -24,6 +24,8 @@ class Manifest(TypedDict):
     command: list[str]
     device: DeviceKind
     host: dict[str, str]
+    boot_time_ns: int  # since 1970, of the clock that the records use
+    rank: int | None
     kernel_trace: bool
     serialized: bool
     counters: list[str]

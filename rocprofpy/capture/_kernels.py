@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 from numpy.typing import NDArray
 
+from rocprofpy.capture._clock import Clock
 from rocprofpy.hsa._names import as_text, demangle
 
 UNKNOWN_KERNEL = "(unknown kernel)"
@@ -35,6 +36,8 @@ CODE_OBJECT_SCHEMA = pl.Schema(
         "code_object_id": pl.UInt32,
         "agent_id": pl.UInt32,
         "uri": pl.String,
+        "content_hash": pl.String,  # 32 hexadecimal digits
+        "path": pl.String,  # of the capture's copy of the binary
         "loaded_ns": pl.Int64,
         "unloaded_ns": pl.Int64,
         "load_base": pl.UInt64,
@@ -95,25 +98,20 @@ def kernel_table(records: NDArray[Any], strings: bytes, architectures: Mapping[i
     return pl.DataFrame(rows, KERNEL_SCHEMA)
 
 
-def code_object_table(records: NDArray[Any], strings: bytes, ns_per_tick: float) -> pl.DataFrame:
+def code_object_table(records: NDArray[Any], strings: bytes, clock: Clock) -> pl.DataFrame:
     copied = [name for name in CODE_OBJECT_SCHEMA if name in (records.dtype.names or ())]
     rows: list[dict[str, Any]] = [
         {name: int(record[name]) for name in copied}
         | {
             "code_object_id": code_object_id,
             "uri": _text(strings, record["uri"]),
-            "loaded_ns": to_ns(int(record["loaded_at"]), ns_per_tick),
-            "unloaded_ns": to_ns(int(record["unloaded_at"]), ns_per_tick),
+            "loaded_ns": clock.time(int(record["loaded_at"])),
+            "unloaded_ns": clock.time(int(record["unloaded_at"])),
         }
         for code_object_id, record in enumerate(records, 1)
         if record["loaded_at"]
     ]
     return pl.DataFrame(rows, CODE_OBJECT_SCHEMA)
-
-
-def to_ns(ticks: int, ns_per_tick: float) -> int | None:
-    """Zero stands for never."""
-    return (ticks if ns_per_tick == 1 else round(ticks * ns_per_tick)) if 0 < ticks < 2**63 else None
 
 
 def _text(strings: bytes, text: Any) -> str:

@@ -11,7 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocprofpy.capture import _format
-from rocprofpy.capture._kernels import code_object_table, kernel_table, to_ns
+from rocprofpy.capture._clock import Clock
+from rocprofpy.capture._kernels import code_object_table, kernel_table
 from rocprofpy.capture._streams import Stream
 from rocprofpy.hsa.pyhsa import _records
 from rocprofpy.metrics._evaluation import Values
@@ -43,9 +44,11 @@ class Group:
 class ProcessFiles:
     """A dispatch's position is its id less one."""
 
-    def __init__(self, folder: Path, architectures: Mapping[int, str], damage: list[str]) -> None:
+    def __init__(
+        self, folder: Path, architectures: Mapping[int, str], clock_offset_ns: int, damage: list[str]
+    ) -> None:
         self.description: _format.ProcessFile = json.loads((folder / _format.PROCESS).read_bytes())
-        self._ns_per_tick = 1e9 / self.description["timestamp_frequency"]
+        self._clock = Clock(self.description["timestamp_frequency"], clock_offset_ns)
 
         def stream(name: str, record: Any) -> Stream:
             return Stream(folder / f"{name}.bin", np.dtype(record), damage)
@@ -55,11 +58,11 @@ class ProcessFiles:
             stream("kernels", _records.kernel_record_t).read(), strings, architectures
         )
         code_objects = stream("code_objects", _records.code_object_record_t).read()
-        self.code_objects = code_object_table(code_objects, strings, self._ns_per_tick)
+        self.code_objects = code_object_table(code_objects, strings, self._clock)
 
         self._dispatches = stream("dispatches", _records.dispatch_record_t)
-        self.start_ns = to_ns(self._dispatches.header.opened_at, self._ns_per_tick)
-        self.end_ns = to_ns(self._dispatches.header.closed_at, self._ns_per_tick)
+        self.start_ns = self._clock.time(self._dispatches.header.opened_at)
+        self.end_ns = self._clock.time(self._dispatches.header.closed_at)
         states = self._dispatches.column("state")
         unfinished = states == _STATE.DISPATCH_SUBMITTED
         everywhere = np.arange(len(states), dtype=np.int32)
@@ -81,11 +84,10 @@ class ProcessFiles:
         table = pl.DataFrame(
             {name: np.ascontiguousarray(records[name]) for name in records.dtype.names or ()}
         )
-        times = pl.col("start", "end").cast(pl.Int64, strict=False)
-        if self._ns_per_tick != 1:
-            times = (times * self._ns_per_tick).cast(pl.Int64, strict=False)
         finished = pl.col("state") == int(_STATE.DISPATCH_FINISHED)
-        return table.with_columns(pl.when(finished).then(times).name.suffix("_ns"))
+        return table.with_columns(
+            pl.when(finished).then(self._clock.column(name)).alias(f"{name}_ns") for name in ("start", "end")
+        )
 
     def find_samples(self, positions: Positions) -> tuple[NDArray[np.int16], Positions]:
         """For each dispatch, its group and its row there. NOWHERE gives NOWHERE."""

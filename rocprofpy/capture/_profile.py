@@ -17,9 +17,12 @@ DISPATCH_SCHEMA = pl.Schema(
         "correlation_id": pl.UInt64,
         "agent_id": pl.UInt32,
         "queue_id": pl.UInt32,
+        "stream_id": pl.UInt32,  # HIP's; 0 is the default stream, and null is unknown
         "thread_id": pl.UInt32,
         "kernel_id": pl.UInt32,
         "kernel_name": pl.Categorical,
+        "range_name": pl.Categorical,  # the innermost ROCTx range around the launch
+        "range_path": pl.Categorical,  # all of them, outermost first, joined by RANGE_SEPARATOR
         "start_ns": pl.Int64,
         "end_ns": pl.Int64,
         "grid_x": pl.UInt32,
@@ -36,6 +39,32 @@ DISPATCH_SCHEMA = pl.Schema(
         "sgpr_count": pl.UInt32,
     }
 )
+RANGE_SEPARATOR = " > "
+_EVENT = {
+    "process_id": pl.UInt32(),
+    "thread_id": pl.UInt32(),
+    "correlation_id": pl.UInt64(),
+    "name": pl.Categorical(),  # the function, message, direction or operation, as rocprofv3 spells it
+    "start_ns": pl.Int64(),
+    "end_ns": pl.Int64(),  # null if it never ended
+}
+EVENT_SCHEMAS = {
+    "hip_api": pl.Schema(_EVENT | {"domain": pl.Categorical()}),
+    "hsa_api": pl.Schema(_EVENT | {"domain": pl.Categorical()}),
+    "marker_api": pl.Schema(_EVENT | {"domain": pl.Categorical(), "operation": pl.Categorical()}),
+    "memory_copy": pl.Schema(
+        _EVENT
+        | {
+            "source_agent_id": pl.UInt32(),
+            "destination_agent_id": pl.UInt32(),
+            "stream_id": pl.UInt32(),
+            "bytes": pl.UInt64(),
+        }
+    ),
+    "memory_allocation": pl.Schema(
+        _EVENT | {"agent_id": pl.UInt32(), "bytes": pl.UInt64(), "address": pl.UInt64()}
+    ),
+}
 DISPATCH_KEYS = ("process_id", "dispatch_id", "kernel_name")
 
 GRID_SIZE = pl.col("grid_x").cast(pl.UInt64) * pl.col("grid_y") * pl.col("grid_z")
@@ -114,9 +143,15 @@ class Process:
     code_objects: pl.DataFrame
     dispatch_count: int
     _batches: Callable[[], Iterator[Batch]] = field(repr=False)
+    _events: Mapping[str, Callable[[], Iterator[pl.DataFrame]]] = field(repr=False, default_factory=dict)
+    rank: int | None = None
 
     def batches(self) -> Iterator[Batch]:
         return self._batches()
+
+    def event_batches(self, kind: str) -> Iterator[pl.DataFrame]:
+        """Tables of API calls, markers, copies or allocations. `kind` is one of the profile's `traces`."""
+        return self._events[kind]() if kind in self._events else iter(())
 
 
 @dataclass(frozen=True)
@@ -130,6 +165,7 @@ class Profile:
     processes: Sequence[Process]
     partial: bool = False
     warnings: Sequence[str] = ()
+    traces: Sequence[str] = ()  # the kinds of event that were traced besides kernels
 
     @property
     def agents(self) -> Sequence[Agent]:
@@ -147,6 +183,11 @@ class Profile:
     def batches(self) -> Iterator[Batch]:
         for process in self.processes:
             yield from process.batches()
+
+    def events(self, kind: str) -> pl.DataFrame:
+        """A row for each hip_api, hsa_api, marker_api, memory_copy or memory_allocation event."""
+        tables = (table for process in self.processes for table in process.event_batches(kind))
+        return pl.concat([EVENT_SCHEMAS[kind].to_frame(), *tables])
 
     @cached_property
     def dispatches(self) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
@@ -13,14 +14,51 @@ from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.capture._profile import Agent, Process, Profile
 from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
 
+_REBOOT_NS = 10**10  # the time of day is adjusted by less, and no machine restarts as fast
 
-def read_capture(folder: Path) -> Profile:
+
+def read_captures(folders: Sequence[Path]) -> Profile:
+    """Several captures, such as a job's ranks, as one profile on the first one's clock."""
+    manifests = [_read_descriptions(folder)[0] for folder in folders]
+    if len({manifest["device"] for manifest in manifests}) > 1:
+        raise RocprofpyError("Some of these captures are from hardware and some virtual. Read them apart.")
+    if len({frozenset(manifest["counters"]) for manifest in manifests}) > 1:
+        raise RocprofpyError(
+            "These captures hold different counters, so they are not one job's. Read them apart."
+        )
+    # Ranks on one host share its clock exactly. Between hosts, their times of day are what we have.
+    boot_times: list[tuple[str, int]] = []
+    profiles = []
+    for folder, manifest in sorted(
+        zip(folders, manifests, strict=True), key=lambda pair: pair[1]["rank"] or 0
+    ):
+        host, boot_time = manifest["host"]["hostname"], manifest["boot_time_ns"]
+        same_boot = (
+            known for (name, known) in boot_times if name == host and abs(known - boot_time) < _REBOOT_NS
+        )
+        boot_time = next(same_boot, boot_time)
+        boot_times.append((host, boot_time))
+        profiles.append(read_capture(folder, boot_time - boot_times[0][1]))
+    return replace(
+        profiles[0],
+        kernel_trace=any(profile.kernel_trace for profile in profiles),
+        processes=[process for profile in profiles for process in profile.processes],
+        partial=any(profile.partial for profile in profiles),
+        warnings=[warning for profile in profiles for warning in profile.warnings],
+        traces=list(dict.fromkeys(kind for profile in profiles for kind in profile.traces)),
+    )
+
+
+def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
     manifest, agents = _read_descriptions(folder)
     architectures = {agent["agent_id"]: agent["architecture"] for agent in agents if agent["architecture"]}
     statuses = manifest["exit_statuses"]
     damage: list[str] = []
     begun = min(len(statuses) + (not any(statuses)), manifest["passes"])
-    passes = [_read_pass(_format.pass_folder(folder, n + 1), architectures, damage) for n in range(begun)]
+    passes = [
+        _read_pass(_format.pass_folder(folder, n + 1), architectures, clock_offset_ns, damage)
+        for n in range(begun)
+    ]
     everything = [files for processes in passes for files in processes]
 
     losses = [f"The capture is damaged: {fault}. The rest of it was read." for fault in damage]
@@ -61,11 +99,13 @@ def _read_descriptions(folder: Path) -> tuple[_format.Manifest, list[_format.Age
         ) from None
 
 
-def _read_pass(folder: Path, architectures: Mapping[int, str], damage: list[str]) -> list[ProcessFiles]:
+def _read_pass(
+    folder: Path, architectures: Mapping[int, str], clock_offset_ns: int, damage: list[str]
+) -> list[ProcessFiles]:
     processes = []
     for process_folder in sorted(folder.glob("process-*")):
         try:
-            processes.append(ProcessFiles(process_folder, architectures, damage))
+            processes.append(ProcessFiles(process_folder, architectures, clock_offset_ns, damage))
         except (OSError, ValueError, KeyError):
             damage.append(f"{process_folder / _format.PROCESS} cannot be read")
     return processes
@@ -89,6 +129,7 @@ def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_forma
         code_objects=first.code_objects,
         dispatch_count=merged.row_count,
         _batches=table.batches,
+        rank=manifest["rank"],
     )
 
 

@@ -39,7 +39,7 @@ DISPATCH_COLUMNS = {
     "Dispatch_Id": pl.col("dispatch_id"),
     "Agent_Id": pl.format("Agent {}", "agent_id"),
     "Queue_Id": pl.col("queue_id"),
-    "Stream_Id": pl.lit(0),  # rocprofv3's value for a dispatch that it cannot tie to a HIP stream
+    "Stream_Id": pl.col("stream_id").fill_null(0),  # rocprofv3's value where no HIP stream is known
     "Process_Id": pl.col("process_id"),
     "Thread_Id": pl.col("thread_id"),
     "Kernel_Id": pl.col("kernel_id"),

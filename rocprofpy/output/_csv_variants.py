@@ -49,9 +49,10 @@ class InstanceCsvWriter:
 def _instances(samples: Samples, dimensions: list[str]) -> pl.DataFrame:
     rows, *coordinates = np.indices(samples.values.shape).reshape(samples.values.ndim, -1)
     own: dict[str, Any] = dict(zip(samples.counter.dimensions, map(pl.Series, coordinates), strict=True))
-    return pl.select(
+    table: pl.DataFrame = pl.select(
         row=pl.Series(samples.rows[rows]),
         Counter_Name=pl.lit(samples.counter.name, pl.Categorical),
         **{name: own.get(name, pl.lit(None, pl.Int64)) for name in dimensions},
         Counter_Value=pl.Series(samples.values.ravel(), nan_to_null=True),
     )
+    return table

@@ -1,6 +1,7 @@
 """Runs the program once for each pass, into one capture."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from rocprofpy.hsa.shim._server import Server
 from rocprofpy.run._destination import Destination, capture_folder
 from rocprofpy.run._machine import Machine
 from rocprofpy.run._orders import groups_by_agent, make_orders
+from rocprofpy.run._placeholders import rank_and_size
 from rocprofpy.run._process import Supervisor, supervising
 from rocprofpy.run._schedule import Schedule
 from rocprofpy.run._stdin import repeatable_stdin
@@ -98,7 +100,7 @@ class Run:
         prefix, wanted = self._destination.claim(pid), self._destination.wanted(pid)
         if prefix.name != wanted.name:
             self._say(f"Another run has the name {wanted}, so this one is {prefix}.")
-        system = os.uname()
+        system, place = os.uname(), rank_and_size(self._machine.environment)
         manifest = _format.Manifest(
             magic=_format.MAGIC,
             version=CAPTURE_VERSION,
@@ -111,6 +113,8 @@ class Run:
                 "version": system.version,
                 "hardware_name": system.machine,
             },
+            boot_time_ns=time.time_ns() - time.clock_gettime_ns(time.CLOCK_BOOTTIME),
+            rank=place[0] if place else None,
             kernel_trace=self._schedule.kernel_trace,
             serialized=self._serialize,
             counters=list(self._schedule.names),
