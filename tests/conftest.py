@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from support.profiler import Profiler
 from support.rocm import CONDA_PREFIX, Runtime
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -35,3 +36,24 @@ def runtime(request):
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("ROCm 6.3.3 is missing: install micromamba or conda, then run scripts/test")
     return Runtime("conda", arch, CONDA_PREFIX)
+
+
+@pytest.fixture
+def profiler(request, tmp_path):
+    return Profiler(tmp_path, "hardware" if request.config.getoption("--hardware") else "virtual")
+
+
+@pytest.fixture
+def hsa(runtime):
+    """The command line of a scenario in tests/programs/hsa_<program>.c."""
+
+    def command(program, scenario, *arguments):
+        return [runtime.hsa_program(f"hsa_{program}.c"), runtime.code_object("kernels.hip"), scenario, *arguments]
+
+    return command
+
+
+@pytest.fixture
+def hip(runtime):
+    """The command line of a scenario in tests/programs/hip_scenarios.hip."""
+    return lambda scenario: [runtime.hip_program("hip_scenarios.hip"), scenario]

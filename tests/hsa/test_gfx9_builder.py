@@ -1,0 +1,97 @@
+import struct
+
+import pytest
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
+from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
+from rocprofpy.hsa.shim._programs import Event, packet_buffer, point_packet
+from support.golden import as_bytes, golden, named_events, v1_samples
+from support.reference import needs_reference
+
+ARCHITECTURES = pytest.mark.parametrize("architecture", ["gfx90a", "gfx942"])
+ACCUMULATORS = {"gfx90a": {1: 1, 2: 185}, "gfx942": {1: 1, 2: 184}}
+
+
+def builder_for(architecture, case):
+    agent = case.get("agent") or golden(architecture)["agent"]
+    return Gfx9Builder(architecture, agent["xcc_num"], agent["se_num"] // agent["xcc_num"])
+
+
+def with_explicit_accumulators(architecture, events):
+    """aqlprofile's second API takes a flag, sorts the events and adds the pair. Our planner writes the pair."""
+    if not any(flag for *_, flag in events):
+        return events
+    explicit = []
+    for block, instance, event, flag in sorted(events):
+        if not flag or explicit[-1:] != [[block, instance, event, 0]]:
+            explicit.append([block, instance, event, 0])
+        if flag:
+            explicit.append([block, instance, ACCUMULATORS[architecture][flag], 0])
+    return explicit
+
+
+@needs_reference
+@ARCHITECTURES
+def test_every_golden_case_is_reproduced_byte_for_byte(architecture):
+    cases = golden(architecture)["cases"]
+    assert len(cases) >= 12
+    for case in cases:
+        builder = builder_for(architecture, case)
+        events = named_events(architecture, with_explicit_accumulators(architecture, case["events"]))
+        program = builder.program(events, int(case["output_address"], 16))
+        streams = {name: as_bytes(dwords) for name, dwords in case["dwords"].items()}
+        assert program.start == streams["start"], case["name"]
+        assert program.stop == streams["read"] + streams["stop"], case["name"]
+        if not case["v1"]:
+            continue
+        assert program.output_bytes == case["v1"]["output_size"]
+        assert builder.samples(events) == v1_samples(architecture, case)
+        for name, stream in ("start", program.start), ("stop", program.stop):
+            theirs = case["v1_read_api_off"][name]
+            address = int(case["command_address"], 16) + theirs["offset"]
+            assert bytes(point_packet(program.packet, address, len(stream))) == as_bytes(theirs["aql"])
+
+
+@needs_reference
+@ARCHITECTURES
+def test_every_register_equals_aqlprofiles_table(architecture):
+    theirs = {block["name"]: block for block in golden(architecture)["blocks"]}
+    for name, block in BLOCKS[architecture].items():
+        registers = [tuple(int(slot[index], 16) for index in (0, 2, 3)) for slot in theirs[name]["registers"]]
+        assert list(block.slots) == registers[: theirs[name]["counters"]]
+        assert (block.instances, block.per_engine) == (theirs[name]["instances_v1"], theirs[name]["per_se"])
+        assert block.event_mask == int(theirs[name]["select_mask"], 16)
+
+
+@needs_reference
+@ARCHITECTURES
+def test_what_aqlprofile_refuses_we_refuse(architecture):
+    refused = [case for case in golden(architecture)["failures"] if case.get("v1", {}).get("status")]
+    assert len(refused) >= 8
+    for case in refused:
+        with pytest.raises(RocprofpyError):
+            builder_for(architecture, case).program(named_events(architecture, case["events"]), 0)
+
+
+def test_each_sample_is_copied_to_its_own_word_of_the_output():
+    program = Gfx9Builder("gfx942", 2, 3).program([Event("SQ", 0, 4), Event("TCC", 5, 17)], 0x7_0000_1000)
+    dwords = struct.unpack(f"<{len(program.stop) // 4}I", program.stop)
+    targets = [dwords[at + 5] << 32 | dwords[at + 4] for at, dword in enumerate(dwords) if dword == 0xC0044000]
+    assert program.output_bytes == 2 * (3 + 1) * 8
+    assert targets == list(range(0x7_0000_1000, 0x7_0000_1000 + program.output_bytes, 4))
+    assert packet_buffer(bytes(point_packet(program.packet, 0x1234_0000_5600, 40))) == (0x1234_0000_5600, 40)
+
+
+@pytest.mark.parametrize(
+    ("events", "message"),
+    [
+        ([Event("GRBM", 0, event) for event in range(3)], "holds only 2"),
+        ([Event("SQ", 0, 0x204)], "no event 516"),  # the hardware would count event 4
+        ([Event("TCC", 32, 1)], "instance 32"),
+        ([Event("GCEA", 0, 1)], "hsa-amd-aqlprofile"),
+    ],
+)
+def test_impossible_requests_name_the_cause(events, message):
+    with pytest.raises(RocprofpyError, match=message):
+        Gfx9Builder("gfx90a", 1, 8).program(events, 0)
