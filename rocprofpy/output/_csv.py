@@ -1,6 +1,5 @@
 """rocprofv3's CSV files, and one of ours that says where they came from."""
 
-import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,6 +9,7 @@ from rocprofpy.capture._profile import GRID_SIZE, WORKGROUP_SIZE, Batch, Profile
 from rocprofpy.output._agents import agent_fields
 from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
+from rocprofpy.output._provenance import run_facts
 
 AGENT_INFO = """
     Node_Id Logical_Node_Id Agent_Type Cpu_Cores_Count Simd_Count Cpu_Core_Id_Base Simd_Id_Base
@@ -84,11 +84,7 @@ def write_descriptions(profile: Profile, files: OutputFiles) -> None:
     agents = [[fields[name.lower()] for name in header] for fields in map(agent_fields, profile.agents)]
     with files.open("agent_info.csv") as file:
         write_table(file, header, [pl.DataFrame(agents, header, orient="row", infer_schema_length=None)])
-    facts = [("Device", profile.device), ("Command", shlex.join(profile.command))]
-    facts.append(("Results", "partial" if profile.partial else "complete"))
-    counters = (counter for process in profile.processes for counter in process.counters if counter.fidelity)
-    facts += dict.fromkeys((f"Fidelity of {counter.name}", counter.fidelity or "") for counter in counters)
-    facts += [("Warning", warning) for warning in profile.warnings]
+    facts = run_facts(profile)
     with files.open("run_info.csv") as file:
         write_table(file, ["Name", "Value"], [pl.DataFrame(facts, ["Name", "Value"], orient="row")])
 

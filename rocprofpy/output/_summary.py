@@ -6,6 +6,9 @@ from rich.table import Table
 from rich.text import Text
 
 from rocprofpy.capture._profile import DURATION_NS, Profile
+from rocprofpy.output._text import printable
+
+__all__ = ["format_duration", "format_value", "printable", "summary_table"]
 
 _KERNELS_SHOWN = 10
 _COUNTERS_SHOWN = 16
@@ -55,11 +58,6 @@ def _means(profile: Profile, counters: int) -> pl.DataFrame:
     return totals.select(
         pl.col("kernel_name").cast(pl.String), "len", pl.col("0").alias("time"), *means
     ).sort("time", "kernel_name", descending=[True, False])
-
-
-def printable(text: str) -> str:
-    """So that a name cannot send commands to the terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def format_duration(nanoseconds: float | None) -> str:

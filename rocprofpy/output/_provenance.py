@@ -1,0 +1,13 @@
+"""What every format says about where its results came from."""
+
+import shlex
+
+from rocprofpy.capture._profile import Profile
+
+
+def run_facts(profile: Profile) -> list[tuple[str, str]]:
+    facts = [("Device", str(profile.device)), ("Command", shlex.join(profile.command))]
+    facts.append(("Results", "partial" if profile.partial else "complete"))
+    counters = (counter for process in profile.processes for counter in process.counters if counter.fidelity)
+    facts += dict.fromkeys((f"Fidelity of {counter.name}", counter.fidelity or "") for counter in counters)
+    return facts + [("Warning", warning) for warning in profile.warnings]

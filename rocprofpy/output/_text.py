@@ -1,0 +1,8 @@
+"""Names as they are shown to people."""
+
+
+def printable(text: str) -> str:
+    """So that a name cannot send commands to the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
