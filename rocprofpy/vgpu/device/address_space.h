@@ -1,0 +1,55 @@
+/* One GPU's page tables: the buffers mapped to it, sorted by address. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define LDS_APERTURE (1ull << 48)
+#define SCRATCH_APERTURE (2ull << 48)
+
+enum { ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_EXECUTE = 4, ACCESS_BY_HOST = 8 };
+
+/* A pointer to a mapping is good until the GPU is next paused. */
+typedef struct Mapping {
+    uint64_t address, size;
+    uint8_t *bytes;
+    unsigned access;
+    struct Instruction *decoded; /* an entry for each word, once a wave has run here */
+    uint64_t cache_name;         /* see caches.c */
+} Mapping;
+
+typedef struct {
+    Mapping *mappings;
+    uint32_t count, capacity;
+} AddressSpace;
+
+void address_space_insert(AddressSpace *space, const Mapping *mapping);
+void address_space_remove(AddressSpace *space, uint64_t address);
+void address_space_forget_code(AddressSpace *space, uint64_t address, uint64_t size);
+Mapping *search_mappings(const AddressSpace *space, uint64_t address);
+
+/* Completes "... at ADDRESS, which " for an access that `mapping` (or NULL) does not allow. */
+const char *access_problem(const Mapping *mapping, uint64_t address, uint64_t size, unsigned access);
+
+/* The bytes behind a range that the command processor uses, or a fault that names `what` they were. */
+void *translate(AddressSpace *space, uint64_t address, uint64_t size, unsigned access, const char *what);
+
+/* `hint` remembers where the caller's last search ended. Any value is safe. */
+static inline Mapping *find_mapping(const AddressSpace *space, uint64_t address, uint32_t *hint) {
+    Mapping *guess = space->mappings + *hint;
+    if (__builtin_expect(*hint < space->count && address - guess->address < guess->size, 1))
+        return guess;
+    Mapping *found = search_mappings(space, address);
+    if (found)
+        *hint = found - space->mappings;
+    return found;
+}
+
+/* `mapping` is NULL or contains `address`. */
+static inline bool allows(const Mapping *mapping, uint64_t address, uint64_t size, unsigned access) {
+    return mapping && size <= mapping->address + mapping->size - address && !(access & ~mapping->access);
+}
+
+static inline uint8_t *bytes_at(const Mapping *mapping, uint64_t address) {
+    return mapping->bytes + (address - mapping->address);
+}

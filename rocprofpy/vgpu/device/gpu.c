@@ -1,0 +1,106 @@
+#include "device/gpu.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "device/perfmon.h"
+#include "device/queue.h"
+#include "fault.h"
+
+uint64_t host_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return now.tv_sec * 1000000000ull + now.tv_nsec;
+}
+
+static bool host_has_avx2(void) {
+    __builtin_cpu_init();
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2") && !getenv("ROCPROFPY_VGPU_NO_AVX2");
+}
+
+/* Consecutive workgroups go to consecutive units: across the XCCs first, then the engines of each. */
+static void lay_out_compute_units(Gpu *gpu) {
+    const Description *shape = &gpu->description;
+    unsigned engines_per_xcc = shape->shader_engines / shape->xccs;
+    gpu->compute_units = allocate(shape->compute_units * sizeof(ComputeUnit));
+    for (unsigned index = 0; index < shape->compute_units; index++) {
+        ComputeUnit *unit = &gpu->compute_units[index];
+        unit->index = index;
+        unit->xcc = index % shape->xccs;
+        unit->engine_in_xcc = index / shape->xccs % engines_per_xcc;
+        unit->slot = index / shape->shader_engines;
+        unsigned engine = unit->xcc * engines_per_xcc + unit->engine_in_xcc;
+        unit->engine_tallies = gpu->engine_tallies[engine];
+        unit->tallies = gpu->cu_tallies[engine * MAX_CUS_PER_ENGINE + unit->slot];
+    }
+}
+
+Gpu *gpu_create(unsigned index, const Description *description, FILE *events) {
+    Gpu *gpu = allocate(sizeof *gpu);
+    gpu->index = index;
+    gpu->description = *description;
+    gpu->has_avx2 = host_has_avx2();
+    pthread_mutex_init(&gpu->lock, NULL);
+    gpu->engine_tallies = allocate(description->shader_engines * sizeof(Tallies));
+    gpu->cu_tallies = allocate(description->shader_engines * MAX_CUS_PER_ENGINE * sizeof(Tallies));
+    gpu->channel_tallies = allocate(description->l2_channels * sizeof(Tallies));
+    lay_out_compute_units(gpu);
+    gpu->perfmon = perfmon_create(gpu, events);
+    return gpu;
+}
+
+static Queue **find_queue(Gpu *gpu, unsigned doorbell) {
+    for (unsigned i = 0; i < gpu->queue_count; i++)
+        if (gpu->queues[i]->doorbell == doorbell)
+            return &gpu->queues[i];
+    return NULL;
+}
+
+int gpu_add_queue(Gpu *gpu, const QueueLayout *layout) {
+    gpu_pause(gpu);
+    int doorbell = -1;
+    if (gpu->queue_count < MAX_QUEUES) {
+        for (doorbell = 0; find_queue(gpu, doorbell);)
+            doorbell++;
+        gpu->queues[gpu->queue_count++] = queue_create(gpu, layout, doorbell);
+        gpu_start_thread(gpu);
+    }
+    gpu_resume(gpu);
+    gpu_wake(gpu);
+    return doorbell;
+}
+
+bool gpu_remove_queue(Gpu *gpu, unsigned doorbell) {
+    gpu_pause(gpu);
+    Queue **queue = find_queue(gpu, doorbell);
+    if (queue) {
+        queue_destroy(*queue);
+        *queue = gpu->queues[--gpu->queue_count];
+    }
+    gpu_resume(gpu);
+    return queue;
+}
+
+bool gpu_suspend_queue(Gpu *gpu, unsigned doorbell, bool suspended) {
+    gpu_pause(gpu);
+    Queue **queue = find_queue(gpu, doorbell);
+    if (queue)
+        (*queue)->suspended = suspended;
+    gpu_resume(gpu);
+    return queue;
+}
+
+void gpu_set_doorbells(Gpu *gpu, void *doorbells) {
+    gpu_pause(gpu);
+    gpu->doorbells = doorbells;
+    gpu_resume(gpu);
+}
+
+void gpu_stop_queues_in(Gpu *gpu, uint64_t address, uint64_t size) {
+    for (unsigned i = 0; i < gpu->queue_count; i++) {
+        Queue *queue = gpu->queues[i];
+        if (queue->layout.ring - address < size || queue->layout.read_pointer - address < size)
+            queue->lost_its_memory = true;
+    }
+}

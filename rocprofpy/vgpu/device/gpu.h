@@ -1,0 +1,97 @@
+/* One GPU. A thread of its own does all its work; the driver pauses it to change anything. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "device/address_space.h"
+#include "device/tallies.h"
+
+enum { MAX_QUEUES = 1024, MAX_XCCS = 8, MAX_CUS_PER_ENGINE = 16, GWS_RESOURCES = 64 };
+enum { NANOSECONDS_PER_TICK = 10 };
+
+typedef enum { GFX90A, GFX942 } Architecture;
+
+/* See _devices.py. */
+typedef struct {
+    Architecture architecture;
+    char name[64];
+    uint64_t gpu_id, xccs, shader_engines, compute_units, l2_channels;
+    uint64_t l1_bytes, l1_line_bytes, l2_bytes_per_xcc, memory_bytes, clock_mhz;
+} Description;
+
+typedef struct ComputeUnit {
+    unsigned index, xcc, engine_in_xcc, slot;
+    uint64_t *engine_tallies, *tallies;
+} ComputeUnit;
+
+/* A global wave sync resource, which is how a cooperative grid meets. */
+typedef struct {
+    int32_t still_expected;
+    uint32_t generation;
+} GridBarrier;
+
+typedef struct {
+    bool is_sdma;
+    uint64_t ring, ring_bytes, read_pointer, write_pointer;
+} QueueLayout;
+
+typedef struct Gpu {
+    unsigned index;
+    Description description;
+    bool has_avx2;
+    _Atomic uint64_t vram_in_use;
+
+    pthread_mutex_t lock;
+    atomic_uint pause_requests, asleep;
+    bool has_thread;
+
+    AddressSpace memory;
+    _Atomic uint64_t *doorbells;
+    struct Queue *queues[MAX_QUEUES];
+    unsigned queue_count;
+    uint64_t packets_finished;
+
+    ComputeUnit *compute_units;
+    Tallies *engine_tallies, *cu_tallies, *channel_tallies;
+    Tallies uncounted; /* takes the place of an engine's for queues that have counting off */
+    struct Perfmon *perfmon;
+    bool models_lds, models_coalescer;
+    struct Caches *caches; /* NULL until a counter needs them */
+
+    GridBarrier grid_barriers[GWS_RESOURCES];
+    struct Wave *free_waves;
+    struct Workgroup *free_workgroups;
+} Gpu;
+
+Gpu *gpu_create(unsigned index, const Description *description, FILE *events);
+void gpu_pause(Gpu *gpu);
+void gpu_resume(Gpu *gpu);
+void gpu_wake(Gpu *gpu);
+void gpu_start_thread(Gpu *gpu);
+
+/* A queue is known by its doorbell's index. Adding returns it, or -1. These pause the GPU themselves. */
+int gpu_add_queue(Gpu *gpu, const QueueLayout *layout);
+bool gpu_remove_queue(Gpu *gpu, unsigned doorbell);
+bool gpu_suspend_queue(Gpu *gpu, unsigned doorbell, bool suspended);
+void gpu_set_doorbells(Gpu *gpu, void *doorbells);
+/* For a paused GPU: stops the queues that live in memory which is about to go. */
+void gpu_stop_queues_in(Gpu *gpu, uint64_t address, uint64_t size);
+
+uint64_t host_nanoseconds(void);
+
+/* The GPU's clock has a rate and an origin of its own, so that mixing it up with the host's shows. */
+static inline uint64_t ticks_at(uint64_t nanoseconds) {
+    return nanoseconds / NANOSECONDS_PER_TICK + (1ull << 40);
+}
+
+static inline uint64_t gpu_ticks(void) {
+    return ticks_at(host_nanoseconds());
+}
+
+static inline const char *architecture_name(Architecture architecture) {
+    return architecture == GFX942 ? "gfx942" : "gfx90a";
+}

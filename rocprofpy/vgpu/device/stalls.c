@@ -1,0 +1,87 @@
+/*
+ * Finds a workgroup barrier that can never complete: some waves wait at it while the others spin, and the
+ * workgroup's registers and LDS have come back to an earlier state.
+ */
+#include "device/dispatch.h"
+#include "device/queue.h"
+
+enum { ROUNDS_BEFORE_WATCHING = 64, PATIENCE_SECONDS = 10 };
+
+static uint64_t mix(uint64_t hash, const void *bytes, size_t size) {
+    for (const uint64_t *word = bytes; size >= sizeof *word; word++, size -= sizeof *word)
+        hash = (hash ^ *word ^ hash >> 29) * 0x9e3779b97f4a7c15;
+    return hash;
+}
+
+static uint64_t hash_state(const Dispatch *dispatch, const Workgroup *group) {
+    size_t vector_bytes = ((dispatch->kernel.resources1 & 0x3f) + 1) * 8 * sizeof(Row);
+    uint64_t hash = mix(1, group->lds, dispatch->lds_bytes);
+    for (unsigned i = 0; i < group->wave_count; i++) {
+        const Wave *wave = group->waves[i];
+        if (wave->state == WAVE_READY)
+            hash = mix(mix(hash ^ wave->pc, wave->s, sizeof wave->s), wave->v, vector_bytes);
+    }
+    return hash;
+}
+
+static void report(const Workgroup *group, const char *awaited) {
+    for (unsigned i = 0; i < group->wave_count; i++)
+        if (group->waves[i]->state == WAVE_AT_BARRIER)
+            wave_fault_at(group->waves[i], group->waves[i]->barrier_address,
+                          "this barrier can never complete: the workgroup's other waves spin on %s", awaited);
+}
+
+/* Device memory can still be written by other work on this GPU, so it gets time. */
+static bool is_out_of_patience(const Dispatch *dispatch, StallWatch *watch) {
+    const Gpu *gpu = dispatch->queue->gpu;
+    uint64_t now = host_nanoseconds();
+    if (!watch->repeating_since || watch->packets_finished != gpu->packets_finished) {
+        watch->repeating_since = now;
+        watch->packets_finished = gpu->packets_finished;
+    }
+    return now - watch->repeating_since > PATIENCE_SECONDS * 1000000000ull;
+}
+
+/* A grid's first wave often waits for the rest of the grid, which may just be slow. */
+static bool is_all_that_runs(const Dispatch *dispatch) {
+    const Gpu *gpu = dispatch->queue->gpu;
+    unsigned running = 0;
+    for (unsigned i = 0; i < gpu->queue_count; i++)
+        running += gpu->queues[i]->in_flight;
+    for (const Workgroup *other = dispatch->resident ? dispatch->first : NULL; other; other = other->next)
+        if (other->stall.rounds <= ROUNDS_BEFORE_WATCHING || !other->stall.is_repeating)
+            return false;
+    return running == 1;
+}
+
+void watch_barrier(Dispatch *dispatch, Workgroup *group) {
+    StallWatch *watch = &group->stall;
+    if (++watch->rounds < ROUNDS_BEFORE_WATCHING)
+        return;
+    uint64_t state = hash_state(dispatch, group);
+    /* Remembering the state at each power of two finds a cycle of any length. */
+    bool remember = (watch->rounds & (watch->rounds - 1)) == 0;
+    if (watch->rounds == ROUNDS_BEFORE_WATCHING)
+        *watch = (StallWatch){.rounds = watch->rounds, .remembered_state = ~state};
+
+    unsigned touched = 0;
+    for (unsigned i = 0; i < group->wave_count; i++) {
+        touched |= group->waves[i]->state == WAVE_AT_GRID_BARRIER ? ACCESS_BY_HOST : group->waves[i]->touched;
+        if (remember)
+            group->waves[i]->touched = 0;
+    }
+    bool has_repeated = state == watch->remembered_state;
+    if (remember)
+        watch->remembered_state = state;
+    /* The host may write its own memory at any time. */
+    if (!has_repeated || (touched & ACCESS_BY_HOST))
+        return;
+    watch->is_repeating = true;
+    if (!touched)
+        report(group, "LDS or registers that nothing will change");
+    if (!is_out_of_patience(dispatch, watch))
+        return;
+    if (is_all_that_runs(dispatch))
+        report(group, "device memory, and nothing else has run for 10 seconds");
+    watch->repeating_since = 0;
+}

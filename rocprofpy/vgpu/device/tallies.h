@@ -1,0 +1,46 @@
+/* What the simulator counts. _counters.py builds AMD's events from these names. */
+#pragma once
+
+#include <stdint.h>
+
+#define FLOAT_TALLIES(X, type) X(add_##type) X(mul_##type) X(fma_##type) X(trans_##type)
+#define MATRIX_TALLIES(X, kind) \
+    X(kind##_i8) X(kind##_f8) X(kind##_f16) X(kind##_bf16) X(kind##_xf32) X(kind##_f32) X(kind##_f64)
+
+/* Each instruction adds one to exactly one of these, in its shader engine. */
+#define INSTRUCTION_TALLIES(X)                                             \
+    X(internal) X(salu) X(smem) X(branch) X(message) X(lds) X(gds)         \
+    X(flat_read) X(flat_write) X(flat_atomic) X(flat_atomic_return)        \
+    X(buffer_read) X(buffer_write) X(buffer_atomic) X(buffer_atomic_return) \
+    X(buffer_control) X(valu_other) X(int32) X(int64) X(cvt)               \
+    FLOAT_TALLIES(X, f16) FLOAT_TALLIES(X, f32) FLOAT_TALLIES(X, f64) MATRIX_TALLIES(X, mfma)
+
+#define ENGINE_TALLIES(X)                                                   \
+    X(workgroups) X(waves) X(work_items) X(valu_lanes)                      \
+    X(waves_under_16) X(waves_under_32) X(waves_under_48) X(waves_under_64) \
+    X(waves_full) X(flat_lds) X(flat_lds_only) MATRIX_TALLIES(X, mops)
+
+#define COMPUTE_UNIT_TALLIES(X)                          \
+    X(ta_flat_read) X(ta_flat_write) X(ta_flat_atomic) \
+    X(ta_buffer_read) X(ta_buffer_write) X(ta_buffer_atomic)
+
+/* The rest cost time, and are kept only once a counter has asked for them. */
+#define LDS_MODEL_TALLIES(X) X(lds_passes) X(lds_conflict_cycles)
+
+#define COALESCER_TALLIES(X) \
+    X(lanes_read) X(lanes_written) X(lanes_atomic) X(lanes_atomic_return) X(ta_coalesced) X(l1_lookups)
+
+#define CACHE_MODEL_TALLIES(X)                                      \
+    X(l1_read_misses) X(l1_writes) X(l1_atomics) X(l1_atomics_return) \
+    X(l2_reads) X(l2_writes) X(l2_atomics) X(l2_hits) X(l2_misses)   \
+    X(l2_fills) X(l2_lines_dirtied) X(l2_halves_dirtied)
+
+#define ALL_TALLIES(X)                                             \
+    INSTRUCTION_TALLIES(X) ENGINE_TALLIES(X) COMPUTE_UNIT_TALLIES(X) \
+    LDS_MODEL_TALLIES(X) COALESCER_TALLIES(X) CACHE_MODEL_TALLIES(X)
+
+#define TALLY_ENUMERATOR(name) TALLY_##name,
+typedef enum { ALL_TALLIES(TALLY_ENUMERATOR) TALLY_COUNT } Tally;
+
+/* The running totals of one shader engine, compute unit or L2 channel. They are never reset. */
+typedef uint64_t Tallies[TALLY_COUNT];

@@ -1,0 +1,115 @@
+/* Memory reached through a buffer descriptor, and scratch, whose lanes are interleaved word by word. */
+#include <inttypes.h>
+
+#include "shader/memory_unit.h"
+
+enum { WIDEST_ACCESS = 16 };
+
+INLINE uint64_t swizzled(uint64_t base, int32_t offset, size_t lane) {
+    return base + (int64_t)(offset >> 2) * (int64_t)sizeof(Row) + lane * 4 + (offset & 3);
+}
+
+static void check_scratch(const Wave *wave, const Instruction *in, unsigned size, uint64_t base,
+                          const Row offsets, uint64_t lanes) {
+    int64_t origin = (int64_t)(base - wave->scratch) / LANES, limit = wave->scratch_bytes / LANES;
+    EACH_ACTIVE_LANE(lane, lanes) {
+        int64_t offset = origin + (int32_t)offsets[lane];
+        if (offset < 0 || offset + size > limit)
+            wave_fault(wave, in,
+                       "lane %u accesses %u bytes at scratch address %#" PRIx32 ", outside its %" PRId64
+                       " bytes of scratch (a bad index, or a stack overflow)",
+                       (unsigned)lane, size, (uint32_t)offset, limit);
+    }
+}
+
+/* An element that straddles words is not contiguous in memory, so it goes through a copy. */
+static void access_unaligned(Wave *wave, const Access *access, uint64_t base, const Row offsets, uint64_t lanes) {
+    uint8_t *bytes = translate(&wave->gpu->memory, wave->scratch, wave->scratch_bytes, ACCESS_WRITE, "scratch");
+    uint8_t copies[LANES][WIDEST_ACCESS];
+    Addresses addresses;
+    EACH_LANE(lane) addresses[lane] = (uint64_t)copies[lane];
+    bool loads = access->transfer->kind == LOAD;
+    if (!loads)
+        move_lanes(access, addresses, 0, lanes, false);
+    EACH_ACTIVE_LANE(lane, lanes) {
+        for (unsigned i = 0; i < access->transfer->bytes; i++) {
+            uint8_t *memory = bytes + swizzled(base - wave->scratch, offsets[lane] + i, lane);
+            *(loads ? &copies[lane][i] : memory) = loads ? *memory : copies[lane][i];
+        }
+    }
+    if (loads)
+        move_lanes(access, addresses, 0, lanes, false);
+}
+
+void access_scratch(Wave *wave, const Instruction *in, const Access *access, uint64_t base, const Row offsets,
+                    uint64_t lanes) {
+    unsigned size = access->transfer->bytes, alignment = size < 4 ? size : 4;
+    if (access->transfer->kind == ATOMIC && lanes)
+        wave_fault(wave, in, "an atomic operation on scratch memory, which the hardware does not have");
+    check_scratch(wave, in, size, base, offsets, lanes);
+    if (lanes & LANES_WHERE(lane, (offsets[lane] & (alignment - 1)) != 0))
+        return access_unaligned(wave, access, base, offsets, lanes);
+    for (unsigned word = 0; word * 4 < size; word++) {
+        Addresses addresses;
+        EACH_LANE(lane) addresses[lane] = swizzled(base, offsets[lane] + word * 4, lane);
+        Access part = word_of(access, word);
+        access_global(wave, in, &part, addresses, lanes);
+    }
+}
+
+typedef struct {
+    uint64_t base;
+    uint32_t stride, records, scalar_offset;
+    bool is_swizzled, adds_lane;
+} Descriptor;
+
+static Descriptor read_descriptor(const Wave *wave, const Instruction *in) {
+    const uint32_t *words = &wave->s[in->sources[2].index];
+    uint32_t scalar_offset = scalar32(wave, &in->mask);
+    return (Descriptor){
+        .base = (words[0] | (uint64_t)(words[1] & 0xffff) << 32) + scalar_offset,
+        .stride = words[1] >> 16 & 0x3fff,
+        .records = words[2],
+        .scalar_offset = scalar_offset,
+        .is_swizzled = words[1] >> 31,
+        .adds_lane = words[3] >> 23 & 1,
+    };
+}
+
+static uint64_t lanes_in_range(const Descriptor *buffer, const Row indices, const Row offsets, unsigned end) {
+    if (buffer->stride)
+        return LANES_WHERE(lane, indices[lane] < buffer->records);
+    return LANES_WHERE(lane, (uint64_t)offsets[lane] + buffer->scalar_offset + end <= buffer->records);
+}
+
+static void clear_target(const Access *access, uint64_t lanes) {
+    for (unsigned word = 0; access->target && word * 4 < access->transfer->bytes; word++)
+        EACH_ACTIVE_LANE(lane, lanes) access->target[word][lane] = 0;
+}
+
+/* Beyond the descriptor's size, loads give 0 and stores are dropped, word by word. Kernels rely on that. */
+void access_buffer(Wave *wave, const Instruction *in, const Access *access, uint64_t lanes) {
+    Descriptor buffer = read_descriptor(wave, in);
+    const Row *operands = &wave->v[in->sources[0].index];
+    Row indices, offsets;
+    EACH_LANE(lane) offsets[lane] = in->immediate + (in->has_offset ? operands[in->has_index][lane] : 0);
+    if (buffer.is_swizzled && buffer.adds_lane && !buffer.stride && !in->has_index)
+        return access_scratch(wave, in, access, buffer.base, offsets, lanes);
+    if (buffer.is_swizzled)
+        wave_fault(wave, in, "a swizzled buffer other than scratch, which is not simulated");
+
+    Addresses addresses;
+    EACH_LANE(lane) {
+        indices[lane] = (in->has_index ? operands[0][lane] : 0) + (buffer.adds_lane ? lane : 0);
+        addresses[lane] = buffer.base + (uint64_t)indices[lane] * buffer.stride + offsets[lane];
+    }
+    unsigned size = access->transfer->bytes;
+    uint64_t outside = lanes & ~lanes_in_range(&buffer, indices, offsets, size);
+    access_global(wave, in, access, addresses, lanes & ~outside);
+    clear_target(access, outside);
+    for (unsigned word = 0; outside && access->transfer->kind != ATOMIC && word + 1 < size / 4; word++) {
+        Access part = word_of(access, word);
+        access_global(wave, in, &part, addresses, outside & lanes_in_range(&buffer, indices, offsets, word * 4 + 4));
+        EACH_LANE(lane) addresses[lane] += 4;
+    }
+}

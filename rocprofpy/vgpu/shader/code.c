@@ -1,0 +1,87 @@
+/* Fetches and runs a wave's instructions. */
+#include "shader/code.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+
+#include "device/dispatch.h"
+#include "fault.h"
+#include "shader/decode.h"
+
+/* One entry more than there are words, so that running off the end reaches the decoder. */
+static size_t decoded_bytes(const Mapping *mapping) {
+    return (mapping->size / 4 + 1) * sizeof(Instruction);
+}
+
+void forget_code(Mapping *mapping) {
+    if (mapping->decoded)
+        munmap(mapping->decoded, decoded_bytes(mapping));
+    mapping->decoded = NULL;
+}
+
+static unsigned fetch(const Mapping *code, uint64_t address, uint32_t words[2]) {
+    uint64_t available = code ? (code->address + code->size - address) / 4 : 0;
+    unsigned count = available < 2 ? available : 2;
+    words[0] = words[1] = 0;
+    if (count)
+        memcpy(words, bytes_at(code, address), count * 4);
+    return count;
+}
+
+static void decode_in_place(const Wave *wave, const Mapping *code, Instruction *in) {
+    uint64_t index = in - code->decoded, address = code->address + index * 4;
+    uint32_t words[2];
+    unsigned available = fetch(code, address, words);
+    const Gpu *gpu = wave->gpu;
+    bool is_known = decode(words, gpu->description.architecture, gpu->has_avx2, in);
+    if (!is_known && available)
+        wave_fault_at(wave, address, "unknown instruction %08x %08x", words[0], words[1]);
+    if (!available || in->words > available ||
+        ((in->opcode->code & JUMPS) && index + in->immediate >= code->size / 4))
+        wave_fault_at(wave, address, "execution leaves the kernel's code");
+    in->address = address;
+}
+
+static Mapping *code_at_pc(const Wave *wave) {
+    Mapping *code = find_mapping(&wave->gpu->memory, wave->pc, wave->code_hint);
+    if (!allows(code, wave->pc, 4, ACCESS_EXECUTE) || wave->pc % 4)
+        wave_fault_at(wave, wave->pc, "the code at %#" PRIx64 " %s", wave->pc,
+                      wave->pc % 4 ? "is not aligned" : access_problem(code, wave->pc, 4, ACCESS_EXECUTE));
+    if (!code->decoded)
+        code->decoded = reserve_pages(decoded_bytes(code));
+    return code;
+}
+
+void wave_run(Wave *wave) {
+    uint64_t *tallies = wave->tallies;
+    while (wave->state == WAVE_READY && wave->budget) {
+        const Mapping *code = code_at_pc(wave);
+        const Instruction *in = &code->decoded[(wave->pc - code->address) / 4];
+        do {
+            if (__builtin_expect(!in->execute, 0))
+                decode_in_place(wave, code, (Instruction *)in);
+            tallies[in->tally]++;
+            in = in->execute(wave, in);
+        } while (in);
+    }
+}
+
+void wave_fault_at(const Wave *wave, uint64_t address, const char *format, ...) {
+    char problem[512], kernel[2048], text[64] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+    name_kernel(wave->gpu, wave->dispatch->packet.kernel_object, kernel, sizeof kernel);
+
+    uint32_t words[2];
+    Instruction in;
+    if (fetch(search_mappings(&wave->gpu->memory, address), address, words) &&
+        decode(words, wave->gpu->description.architecture, false, &in))
+        snprintf(text, sizeof text, " (%s%s)", name_prefix(&in), in.opcode->name);
+    /* Functions that a kernel calls may lie before it. */
+    int64_t offset = address - (wave->dispatch->packet.kernel_object + wave->dispatch->kernel.entry_offset);
+    fault("kernel %s at offset %s%#" PRIx64 "%s: %s", kernel, offset < 0 ? "-" : "", imaxabs(offset), text,
+          problem);
+}

@@ -1,0 +1,42 @@
+/* The MODE register's rounding and denormal fields. Only the GPU's own thread changes its environment. */
+#include <fenv.h>
+
+#include "shader/vector_unit.h"
+
+enum { KEEPS_INPUTS = 1, KEEPS_RESULTS = 2 };
+
+static unsigned denormal_mode(const Wave *wave, const Instruction *in, Type type) {
+    return in->opcode->code & NO_DENORMALS ? 0 : wave->mode >> (type == F32 ? 4 : 6) & 3;
+}
+
+static void flush_denormals(Row *rows, Type type) {
+    if (type == F32)
+        EACH_LANE(lane) rows[0][lane] &= rows[0][lane] & 0x7f800000 ? UINT32_MAX : 0x80000000;
+    if (type == F16)
+        EACH_LANE(lane) rows[0][lane] &= rows[0][lane] & 0x7c00 ? UINT32_MAX : 0x8000;
+    for (size_t lane = 0; type == F64 && lane < LANES; lane++) {
+        if (!(rows[1][lane] & 0x7ff00000)) {
+            rows[0][lane] = 0;
+            rows[1][lane] &= 0x80000000;
+        }
+    }
+}
+
+uint64_t run_kernel_in_mode(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]) {
+    static const int ROUNDINGS[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    const Opcode *opcode = in->opcode;
+    for (unsigned i = 0; i < 3; i++)
+        if (!(denormal_mode(wave, in, opcode->source_types[i]) & KEEPS_INPUTS))
+            flush_denormals(sources[i], opcode->source_types[i]);
+
+    unsigned rounding = is_float(opcode->result_type) ? wave->mode >> (opcode->result_type == F32 ? 0 : 2) & 3 : 0;
+    if (rounding)
+        fesetround(ROUNDINGS[rounding]);
+    uint64_t carry = in->kernel(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
+    if (rounding)
+        fesetround(FE_TONEAREST);
+
+    if (!(denormal_mode(wave, in, opcode->result_type) & KEEPS_RESULTS))
+        flush_denormals(result, opcode->result_type);
+    return carry;
+}

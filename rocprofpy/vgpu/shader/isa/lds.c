@@ -1,0 +1,218 @@
+/* Local data share instructions, the lane exchanges that use its crossbar, and grid barriers. */
+#include "shader/isa/atomics.h"
+#include "shader/memory_unit.h"
+
+/* Silicon reads 0 and drops writes beyond the workgroup's LDS, which only ever hides a bug. */
+INLINE void checked_move(Wave *wave, const Instruction *in, const Access *access, const Row offsets,
+                         uint64_t lanes) {
+    uint32_t size = access->transfer->bytes, end = wave->lds_bytes ? wave->lds_bytes - size + 1 : 0;
+    uint64_t outside = lanes & LANES_WHERE(lane, offsets[lane] >= end);
+    if (outside)
+        wave_fault(wave, in, "lane %d accesses %u bytes at LDS address %#x, outside the workgroup's %u bytes",
+                   lowest_set_bit(outside), size, offsets[lowest_set_bit(outside)], wave->lds_bytes);
+    _Alignas(32) Addresses addresses;
+    EACH_LANE(lane) addresses[lane] = offsets[lane];
+    move_lanes(access, addresses, (uint64_t)wave->lds, lanes, false);
+    if (wave->gpu->models_lds)
+        count_bank_conflicts(wave, offsets, size, lanes);
+}
+
+void access_lds(Wave *wave, const Instruction *in, const Access *access, const Row offsets, uint64_t lanes) {
+    checked_move(wave, in, access, offsets, lanes);
+}
+
+INLINE const Instruction *move(Wave *wave, const Instruction *in) {
+    const Transfer *transfer = &in->opcode->transfer;
+    const uint32_t *base = wave->v[in->sources[0].index];
+    unsigned parts = transfer->pair_stride ? 2 : 1, unit = transfer->pair_stride * transfer->bytes;
+    /* Both addresses come first, since the result may replace them. */
+    _Alignas(32) Row offsets[2];
+    for (unsigned part = 0; part < parts; part++) {
+        uint32_t offset = unit ? (in->immediate >> part * 8 & 0xff) * unit : (uint32_t)in->immediate;
+        EACH_LANE(lane) offsets[part][lane] = base[lane] + offset;
+    }
+    for (unsigned part = 0; part < parts; part++) {
+        Access access = {
+            .transfer = transfer,
+            .target = in->returns ? &wave->v[in->target + part * transfer->bytes / 4] : NULL,
+            .data = &wave->v[in->sources[1 + part].index],
+            .extra = &wave->v[in->sources[2].index],
+        };
+        checked_move(wave, in, &access, offsets[part], active_lanes(wave));
+    }
+    return next(in);
+}
+HANDLER_BUILDS(static, move)
+
+#define ENTRY(name, code, ...) \
+    OPCODE(name, #name, code, TALLY_lds, NONE, {U32}, .handlers = BOTH_BUILDS(move), .transfer = {__VA_ARGS__})
+
+ENTRY(ds_read_i8, DS(57), LOAD, 1, .is_signed = true);
+ENTRY(ds_read_u8, DS(58), LOAD, 1);
+ENTRY(ds_read_i16, DS(59), LOAD, 2, .is_signed = true);
+ENTRY(ds_read_u16, DS(60), LOAD, 2);
+ENTRY(ds_read_b32, DS(54), LOAD, 4);
+ENTRY(ds_read_b64, DS(118), LOAD, 8);
+ENTRY(ds_read_b96, DS(254), LOAD, 12);
+ENTRY(ds_read_b128, DS(255), LOAD, 16);
+ENTRY(ds_read2_b32, DS(55), LOAD, 4, .pair_stride = 1);
+ENTRY(ds_read2st64_b32, DS(56), LOAD, 4, .pair_stride = 64);
+ENTRY(ds_read2_b64, DS(119), LOAD, 8, .pair_stride = 1);
+ENTRY(ds_read2st64_b64, DS(120), LOAD, 8, .pair_stride = 64);
+ENTRY(ds_read_u8_d16, DS(86), LOAD, 1, LOW_HALF);
+ENTRY(ds_read_u8_d16_hi, DS(87), LOAD, 1, HIGH_HALF);
+ENTRY(ds_read_i8_d16, DS(88), LOAD, 1, LOW_HALF, .is_signed = true);
+ENTRY(ds_read_i8_d16_hi, DS(89), LOAD, 1, HIGH_HALF, .is_signed = true);
+ENTRY(ds_read_u16_d16, DS(90), LOAD, 2, LOW_HALF);
+ENTRY(ds_read_u16_d16_hi, DS(91), LOAD, 2, HIGH_HALF);
+
+ENTRY(ds_write_b8, DS(30), STORE, 1);
+ENTRY(ds_write_b16, DS(31), STORE, 2);
+ENTRY(ds_write_b32, DS(13), STORE, 4);
+ENTRY(ds_write_b64, DS(77), STORE, 8);
+ENTRY(ds_write_b96, DS(222), STORE, 12);
+ENTRY(ds_write_b128, DS(223), STORE, 16);
+ENTRY(ds_write2_b32, DS(14), STORE, 4, .pair_stride = 1);
+ENTRY(ds_write2st64_b32, DS(15), STORE, 4, .pair_stride = 64);
+ENTRY(ds_write2_b64, DS(78), STORE, 8, .pair_stride = 1);
+ENTRY(ds_write2st64_b64, DS(79), STORE, 8, .pair_stride = 64);
+ENTRY(ds_write_b8_d16_hi, DS(84), STORE, 1, HIGH_HALF);
+ENTRY(ds_write_b16_d16_hi, DS(85), STORE, 2, HIGH_HALF);
+
+COMBINE(rsub, data - old)
+COMBINE(mskor, (old & ~data) | extra)
+COMBINE(cmpst, old == data ? extra : old)
+COMBINE(cmpst_f32, float_from_bits(old) == float_from_bits(data) ? extra : old)
+COMBINE(cmpst_f64, double_from_bits(old) == double_from_bits(data) ? extra : old)
+
+/* The form that returns the old value comes `gap` numbers later, and 64-bit forms 64 later. */
+#define UPDATE(name, type, code, gap, size, operation, extra)                                         \
+    ENTRY(ds_##name##_##type, code, ATOMIC, size, .combine = atomic_##operation, .has_extra = extra); \
+    ENTRY(ds_##name##_rtn_##type, (code) + gap, ATOMIC, size, .combine = atomic_##operation,          \
+          .has_extra = extra, .returns = true)
+#define BOTH_WIDTHS(name, letter, number, narrow, wide, extra)  \
+    UPDATE(name, letter##32, DS(number), 32, 4, narrow, extra); \
+    UPDATE(name, letter##64, DS(number + 64), 32, 8, wide, extra)
+
+BOTH_WIDTHS(add, u, 0, add, add, false);
+BOTH_WIDTHS(sub, u, 1, sub, sub, false);
+BOTH_WIDTHS(rsub, u, 2, rsub, rsub, false);
+BOTH_WIDTHS(inc, u, 3, inc, inc, false);
+BOTH_WIDTHS(dec, u, 4, dec, dec, false);
+BOTH_WIDTHS(min, i, 5, min_i32, min_i64, false);
+BOTH_WIDTHS(max, i, 6, max_i32, max_i64, false);
+BOTH_WIDTHS(min, u, 7, umin, umin, false);
+BOTH_WIDTHS(max, u, 8, umax, umax, false);
+BOTH_WIDTHS(and, b, 9, and, and, false);
+BOTH_WIDTHS(or, b, 10, or, or, false);
+BOTH_WIDTHS(xor, b, 11, xor, xor, false);
+BOTH_WIDTHS(mskor, b, 12, mskor, mskor, true);
+BOTH_WIDTHS(cmpst, b, 16, cmpst, cmpst, true);
+BOTH_WIDTHS(cmpst, f, 17, cmpst_f32, cmpst_f64, true);
+BOTH_WIDTHS(min, f, 18, min_f32, min_f64, false);
+BOTH_WIDTHS(max, f, 19, max_f32, max_f64, false);
+UPDATE(add, f32, DS(21), 32, 4, add_f32, false);
+UPDATE(add, f64, DS(92), 32, 8, add_f64, false);
+UPDATE(pk_add, f16, DS(23) | GFX942_ONLY, 160, 4, pk_add_f16, false);
+UPDATE(pk_add, bf16, DS(24) | GFX942_ONLY, 160, 4, pk_add_bf16, false);
+ENTRY(ds_wrxchg_rtn_b32, DS(45), ATOMIC, 4, .combine = atomic_swap, .returns = true);
+ENTRY(ds_wrxchg_rtn_b64, DS(109), ATOMIC, 8, .combine = atomic_swap, .returns = true);
+
+/* The transfer only tells the decoder which operands there are. The handler's body follows. */
+#define SPECIAL(name, number, tally, A, ...)                                                               \
+    HANDLER(name);                                                                                         \
+    OPCODE(name, #name, DS(number), TALLY_##tally, NONE, {A}, .handlers = {name, name}, .transfer = {__VA_ARGS__}); \
+    HANDLER(name)
+
+static const Instruction *deliver(Wave *wave, const Instruction *in, const Row result) {
+    copy_lanes(wave->v[in->target], result, active_lanes(wave));
+    return next(in);
+}
+
+/* Inactive lanes give 0. */
+INLINE uint32_t offered_by(const Wave *wave, const Operand *source, unsigned lane) {
+    return active_lanes(wave) >> lane & 1 ? wave->v[source->index][lane] : 0;
+}
+
+INLINE unsigned addressed_lane(const Wave *wave, const Instruction *in, unsigned lane) {
+    return (wave->v[in->sources[0].index][lane] + in->immediate) / 4 % LANES;
+}
+
+SPECIAL(ds_bpermute_b32, 63, lds, U32, STORE, 4, .returns = true) {
+    Row result;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        result[lane] = offered_by(wave, &in->sources[1], addressed_lane(wave, in, lane));
+    return deliver(wave, in, result);
+}
+
+SPECIAL(ds_permute_b32, 62, lds, U32, STORE, 4, .returns = true) {
+    Row result = {0};
+    EACH_ACTIVE_LANE(lane, active_lanes(wave))
+        result[addressed_lane(wave, in, lane)] = wave->v[in->sources[1].index][lane];
+    return deliver(wave, in, result);
+}
+
+static unsigned swizzled_lane(unsigned pattern, unsigned lane) {
+    unsigned half = lane & 32, mask = pattern & 31, amount = pattern >> 5 & 31;
+    if (pattern >= 0xe000) /* the order of an FFT's butterflies */
+        return half | (reverse_bits(lane) >> 59 & 31) >> __builtin_popcount(mask) | (lane & mask);
+    if (pattern >= 0xc000) /* a rotation */
+        return half | (lane & mask) | ((pattern & 0x400 ? lane - amount : lane + amount) & ~mask & 31);
+    if (pattern >= 0x8000) /* within quads */
+        return (lane & ~3) | (pattern >> lane % 4 * 2 & 3);
+    return half | (((lane & mask) | amount) ^ pattern >> 10);
+}
+
+SPECIAL(ds_swizzle_b32, 61, lds, U32, LOAD, 4) {
+    Row result;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        result[lane] = offered_by(wave, &in->sources[0], swizzled_lane(in->immediate, lane));
+    return deliver(wave, in, result);
+}
+
+/* Adds the number of active lanes to a counter at M0, and gives them all its old value. */
+static const Instruction *count_off(Wave *wave, const Instruction *in, Combine *combine) {
+    Row offsets, amount, old;
+    fill_row(offsets, (wave->s[M0] & 0xffff) + in->immediate);
+    fill_row(amount, count_lanes(active_lanes(wave)));
+    Transfer transfer = {.kind = ATOMIC, .bytes = 4, .combine = combine};
+    access_lds(wave, in, &(Access){&transfer, &old, &amount, NULL}, offsets, 1);
+    fill_row(old, old[0]);
+    return deliver(wave, in, old);
+}
+
+SPECIAL(ds_consume, 189, lds, NONE, LOAD, 4) {
+    return count_off(wave, in, atomic_sub);
+}
+
+SPECIAL(ds_append, 190, lds, NONE, LOAD, 4) {
+    return count_off(wave, in, atomic_add);
+}
+
+INLINE unsigned grid_barrier_of(const Wave *wave, const Instruction *in) {
+    return ((wave->s[M0] >> 16) + in->immediate) % GWS_RESOURCES;
+}
+
+/* The operand is one less than the number of waves that meet. */
+INLINE int32_t others_expected(const Wave *wave, const Instruction *in) {
+    return wave->v[in->sources[0].index][MAX(lowest_set_bit(active_lanes(wave)), 0)];
+}
+
+SPECIAL(ds_gws_init, 153, gds, U32, NO_TRANSFER) {
+    wave->gpu->grid_barriers[grid_barrier_of(wave, in)].still_expected = others_expected(wave, in);
+    return next(in);
+}
+
+SPECIAL(ds_gws_barrier, 157, gds, U32, NO_TRANSFER) {
+    wave->grid_barrier = grid_barrier_of(wave, in);
+    GridBarrier *barrier = &wave->gpu->grid_barriers[wave->grid_barrier];
+    if (barrier->still_expected-- <= 0) {
+        *barrier = (GridBarrier){others_expected(wave, in), barrier->generation + 1};
+        return next(in);
+    }
+    wave->state = WAVE_AT_GRID_BARRIER;
+    wave->grid_generation = barrier->generation;
+    wave->barrier_address = in->address;
+    wave->pc = in->address + in->words * 4;
+    return NULL;
+}

@@ -1,0 +1,90 @@
+/* Scalar loads and stores, and the clocks. */
+#include <inttypes.h>
+
+#include "shader/instruction.h"
+
+INLINE uint64_t offset_of(const Wave *wave, const Instruction *in) {
+    return (uint64_t)scalar32(wave, &in->mask) + in->immediate;
+}
+
+INLINE void *checked(Wave *wave, const Instruction *in, uint64_t address, unsigned size, unsigned access) {
+    address &= ~3ull;
+    const Mapping *mapping = find_mapping(&wave->gpu->memory, address, (uint32_t *)&in->mapping_hint);
+    if (!allows(mapping, address, size, access))
+        wave_fault(wave, in, "the wave %s %u bytes at %#" PRIx64 ", which %s",
+                   access == ACCESS_READ ? "reads" : "writes", size, address,
+                   access_problem(mapping, address, size, access));
+    wave->touched |= mapping->access;
+    return bytes_at(mapping, address);
+}
+
+INLINE void *pointed_at(Wave *wave, const Instruction *in, unsigned size, unsigned access) {
+    return checked(wave, in, scalar64(wave, &in->sources[0]) + offset_of(wave, in), size, access);
+}
+
+HANDLER(load_from_buffer) {
+    const uint32_t *descriptor = &wave->s[in->sources[0].index];
+    uint64_t base = descriptor[0] | (uint64_t)(descriptor[1] & 0xffff) << 32, offset = offset_of(wave, in);
+    uint32_t stride = descriptor[1] >> 16 & 0x3fff;
+    uint64_t size = (uint64_t)descriptor[2] * (stride ? stride : 1);
+    for (unsigned i = 0; i < in->target_registers; i++, offset += 4)
+        wave->s[in->target + i] = offset < size ? *(uint32_t *)checked(wave, in, base + offset, 4, ACCESS_READ) : 0;
+    return next(in);
+}
+
+#define ENTRY(name, number, A, size, handler) \
+    OPCODE(name, #name, SMEM(number), TALLY_smem, NONE, {A}, .handlers = {handler, handler}, .transfer.bytes = size)
+
+/* A handler for each size, so that the copy is inline. */
+#define LOADS(suffix, number, size)                                                  \
+    HANDLER(load_##suffix) {                                                         \
+        memcpy(&wave->s[in->target], pointed_at(wave, in, size, ACCESS_READ), size); \
+        return next(in);                                                             \
+    }                                                                                \
+    ENTRY(s_load_##suffix, number, U64, size, load_##suffix);                        \
+    ENTRY(s_buffer_load_##suffix, number + 8, B64, size, load_from_buffer)
+
+LOADS(dword, 0x00, 4);
+LOADS(dwordx2, 0x01, 8);
+LOADS(dwordx4, 0x02, 16);
+LOADS(dwordx8, 0x03, 32);
+LOADS(dwordx16, 0x04, 64);
+
+HANDLER(store) {
+    unsigned size = in->opcode->transfer.bytes;
+    memcpy(pointed_at(wave, in, size, ACCESS_WRITE), &wave->s[in->target], size);
+    return next(in);
+}
+
+ENTRY(s_store_dword, 0x10, U64, 4, store);
+ENTRY(s_store_dwordx2, 0x11, U64, 8, store);
+ENTRY(s_store_dwordx4, 0x12, U64, 16, store);
+
+/* The scalar cache is not simulated. */
+HANDLER(nothing) {
+    (void)wave;
+    return next(in);
+}
+
+ENTRY(s_dcache_inv, 0x20, NONE, 0, nothing);
+ENTRY(s_dcache_wb, 0x21, NONE, 0, nothing);
+ENTRY(s_dcache_inv_vol, 0x22, NONE, 0, nothing);
+ENTRY(s_dcache_wb_vol, 0x23, NONE, 0, nothing);
+
+/* Both clocks follow the host's, so a wave that waits on one is not stuck. */
+INLINE const Instruction *read_clock(Wave *wave, const Instruction *in, uint64_t value) {
+    set_scalar_pair(wave, in->target, value);
+    wave->touched |= ACCESS_BY_HOST;
+    return next(in);
+}
+
+HANDLER(read_shader_clock) {
+    return read_clock(wave, in, (unsigned __int128)host_nanoseconds() * wave->gpu->description.clock_mhz / 1000);
+}
+
+HANDLER(read_real_time) {
+    return read_clock(wave, in, gpu_ticks());
+}
+
+ENTRY(s_memtime, 0x24, NONE, 8, read_shader_clock);
+ENTRY(s_memrealtime, 0x25, NONE, 8, read_real_time);

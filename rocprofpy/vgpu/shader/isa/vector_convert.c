@@ -1,0 +1,110 @@
+/* Conversions. Those to integers saturate, and turn NaN into 0. */
+#include "shader/isa/vector.h"
+
+INLINE double limited(double value, double low, double high) {
+    return value != value ? 0 : CLAMP(value, low, high);
+}
+
+INLINE int32_t to_i32(double value) {
+    return limited(value, INT32_MIN, INT32_MAX);
+}
+
+INLINE uint32_t to_u32(double value) {
+    return limited(value, 0, UINT32_MAX);
+}
+
+INLINE uint32_t pack(uint32_t low, uint32_t high) {
+    return (low & 0xffff) | high << 16;
+}
+
+static uint32_t signed_norm(float value) {
+    return (int32_t)roundeven(limited(value, -1, 1) * INT16_MAX);
+}
+
+static uint32_t unsigned_norm(float value) {
+    return roundeven(limited(value, 0, 1) * UINT16_MAX);
+}
+
+static uint32_t half_toward_zero(float value) {
+    uint32_t nearest = half_from_float(value);
+    return nearest - (fabsf(float_from_half(nearest)) > fabsf(value));
+}
+
+static uint32_t insert_byte(float value, uint32_t position, uint32_t word) {
+    return (word & ~(0xffu << position)) | (uint32_t)roundeven(limited(value, 0, 255)) << position;
+}
+
+/* `dither` in [0, 1) is added before truncating. A negative one means round to nearest even. */
+static uint32_t f8_from_float(float value, int fraction_bits, double dither) {
+    if (!isfinite(value))
+        return 0x80;
+    int lowest = 1 - bias_of_f8(fraction_bits), exponent = value == 0 ? lowest : MAX(ilogbf(value), lowest);
+    double steps = ldexp(fabsf(value), fraction_bits - exponent);
+    int bits = ((exponent - lowest) << fraction_bits) + (dither < 0 ? roundeven(steps) : floor(steps + dither));
+    return bits > 0x7f ? 0x80 : bits | (bits && value < 0 ? 0x80 : 0);
+}
+
+static uint32_t two_f8(float low, float high, int fraction_bits) {
+    return f8_from_float(low, fraction_bits, -1) | f8_from_float(high, fraction_bits, -1) << 8;
+}
+
+/* The random bits line up with those that the conversion drops. */
+static uint32_t stochastic_f8(float value, uint32_t random, int fraction_bits) {
+    return f8_from_float(value, fraction_bits, (random << (9 + fraction_bits)) * 0x1p-32);
+}
+
+static Halves two_floats(uint32_t bytes, int fraction_bits) {
+    return (Halves){bits_of_float(float_from_f8(bytes, fraction_bits)),
+                    bits_of_float(float_from_f8(bytes >> 8, fraction_bits))};
+}
+
+#define CONVERT(name, code, D, A, ...) UNARY(name, code, cvt, D, A, __VA_ARGS__)
+#define CONVERT_TWO(name, code, A, ...) BINARY(name, code, cvt, U32, A, A, __VA_ARGS__)
+
+CONVERT(v_cvt_i32_f64, VOP1(0x03), I32, F64, to_i32(a));
+CONVERT(v_cvt_f64_i32, VOP1(0x04), F64, I32, a);
+CONVERT(v_cvt_f32_i32, VOP1(0x05), F32, I32, a);
+CONVERT(v_cvt_f32_u32, VOP1(0x06), F32, U32, a);
+CONVERT(v_cvt_u32_f32, VOP1(0x07), U32, F32, to_u32(a));
+CONVERT(v_cvt_i32_f32, VOP1(0x08), I32, F32, to_i32(a));
+CONVERT(v_cvt_f16_f32, VOP1(0x0a), F16, F32, a);
+CONVERT(v_cvt_f32_f16, VOP1(0x0b), F32, F16, a);
+CONVERT(v_cvt_rpi_i32_f32, VOP1(0x0c), I32, F32, to_i32(floor(a + 0.5)));
+CONVERT(v_cvt_flr_i32_f32, VOP1(0x0d), I32, F32, to_i32(floorf(a)));
+CONVERT(v_cvt_off_f32_i4, VOP1(0x0e), F32, U32, ((int32_t)(a << 28) >> 28) / 16.0f);
+CONVERT(v_cvt_f32_f64, VOP1(0x0f), F32, F64, a);
+CONVERT(v_cvt_f64_f32, VOP1(0x10), F64, F32, a);
+CONVERT(v_cvt_f32_ubyte0, VOP1(0x11), F32, I32, a & 0xff);
+CONVERT(v_cvt_f32_ubyte1, VOP1(0x12), F32, I32, a >> 8 & 0xff);
+CONVERT(v_cvt_f32_ubyte2, VOP1(0x13), F32, I32, a >> 16 & 0xff);
+CONVERT(v_cvt_f32_ubyte3, VOP1(0x14), F32, I32, a >> 24 & 0xff);
+CONVERT(v_cvt_u32_f64, VOP1(0x15), U32, F64, to_u32(a));
+CONVERT(v_cvt_f64_u32, VOP1(0x16), F64, U32, a);
+CONVERT(v_cvt_f16_u16, VOP1(0x39), F16, U16, a);
+CONVERT(v_cvt_f16_i16, VOP1(0x3a), F16, I16, a);
+CONVERT(v_cvt_u16_f16, VOP1(0x3b), U16, F16, limited(a, 0, UINT16_MAX));
+CONVERT(v_cvt_i16_f16, VOP1(0x3c), I16, F16, limited(a, INT16_MIN, INT16_MAX));
+CONVERT(v_cvt_norm_i16_f16, VOP1(0x4d), I16, F16, signed_norm(a));
+CONVERT(v_cvt_norm_u16_f16, VOP1(0x4e), U16, F16, unsigned_norm(a));
+CONVERT(v_sat_pk_u8_i16, VOP1(0x4f), U16, I32, CLAMP((int16_t)a, 0, 255) | CLAMP(a >> 16, 0, 255) << 8);
+
+CONVERT_TWO(v_cvt_pknorm_i16_f32, VOP3(0x294), F32, pack(signed_norm(a), signed_norm(b)));
+CONVERT_TWO(v_cvt_pknorm_u16_f32, VOP3(0x295), F32, pack(unsigned_norm(a), unsigned_norm(b)));
+CONVERT_TWO(v_cvt_pkrtz_f16_f32, VOP3(0x296), F32, pack(half_toward_zero(a), half_toward_zero(b)));
+CONVERT_TWO(v_cvt_pk_u16_u32, VOP3(0x297), U32, pack(MIN(a, UINT16_MAX), MIN(b, UINT16_MAX)));
+CONVERT_TWO(v_cvt_pk_i16_i32, VOP3(0x298), I32, pack(CLAMP(a, INT16_MIN, INT16_MAX), CLAMP(b, INT16_MIN, INT16_MAX)));
+CONVERT_TWO(v_cvt_pknorm_i16_f16, VOP3(0x299), F16, pack(signed_norm(a), signed_norm(b)));
+CONVERT_TWO(v_cvt_pknorm_u16_f16, VOP3(0x29a), F16, pack(unsigned_norm(a), unsigned_norm(b)));
+TERNARY(v_cvt_pk_u8_f32, VOP3(0x1dd), cvt, U32, F32, U32, U32, insert_byte(a, b % 4 * 8, c));
+BINARY(v_pack_b32_f16, VOP3(0x2a0), valu_other, U32, F16, F16, pack(half_from_float(a), half_from_float(b)));
+
+#define F8_CONVERSIONS(format, number, bits)                                                              \
+    CONVERT(v_cvt_f32_##format, VOP1(0x54 + number) | GFX942_ONLY, F32, U32, float_from_f8(a, bits));     \
+    CONVERT(v_cvt_pk_f32_##format, VOP1(0x56 + number) | GFX942_ONLY, B64, U32, two_floats(a, bits));     \
+    BINARY(v_cvt_pk_##format##_f32, VOP3(0x2a2 + number) | GFX942_ONLY | KEEPS_HALF, cvt, U16, F32, F32,  \
+           two_f8(a, b, bits));                                                                           \
+    BINARY(v_cvt_sr_##format##_f32, VOP3(0x2a4 + number) | GFX942_ONLY | TO_BYTE, cvt, U32, F32, U32,     \
+           stochastic_f8(a, b, bits))
+
+F8_CONVERSIONS(fp8, 0, FP8_FRACTION_BITS);
+F8_CONVERSIONS(bf8, 1, BF8_FRACTION_BITS);

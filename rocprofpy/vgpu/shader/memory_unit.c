@@ -1,0 +1,193 @@
+/* The addressing of global, flat and scratch instructions, and the checked access to global memory. */
+#include "shader/memory_unit.h"
+
+#include <inttypes.h>
+
+__attribute__((noreturn, cold)) static void report(const Wave *wave, const Instruction *in, const Access *access,
+                                                   const Mapping *mapping, uint64_t address, unsigned lane) {
+    static const char *const VERBS[] = {[LOAD] = "reads", [STORE] = "writes", [ATOMIC] = "updates"};
+    const Transfer *transfer = access->transfer;
+    unsigned needed = transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE;
+    wave_fault(wave, in, "lane %u %s %u bytes at %#" PRIx64 ", which %s", lane, VERBS[transfer->kind],
+               transfer->bytes, address,
+               allows(mapping, address, transfer->bytes, needed)
+                   ? "is not aligned"
+                   : access_problem(mapping, address, transfer->bytes, needed));
+}
+
+/* The hint is the one part of a decoded instruction that changes. */
+INLINE Mapping *mapping_for(const Wave *wave, const Instruction *in, uint64_t address) {
+    return find_mapping(&wave->gpu->memory, address, (uint32_t *)&in->mapping_hint);
+}
+
+INLINE bool is_modelled(const Wave *wave) {
+    return wave->gpu->models_coalescer || wave->gpu->caches;
+}
+
+INLINE void move_consecutive(const Access *access, uint32_t *memory, size_t words) {
+    if (access->transfer->kind == LOAD) {
+        Row *rows = access->target;
+        EACH_LANE(lane) for (size_t word = 0; word < words; word++) rows[word][lane] = memory[lane * words + word];
+    } else {
+        const Row *rows = access->data;
+        EACH_LANE(lane) for (size_t word = 0; word < words; word++) memory[lane * words + word] = rows[word][lane];
+    }
+}
+
+/* The usual case: all lanes, on consecutive elements of one, two or four words. False if it is not. */
+INLINE bool try_consecutive(Wave *wave, const Instruction *in, const Access *access, uint64_t address,
+                            const Row low_words) {
+    const Transfer *transfer = access->transfer;
+    uint32_t size = transfer->bytes, first = low_words[0], differences = 0;
+    if (transfer->kind == ATOMIC || (size != 4 && size != 8 && size != 16) || low_words[1] - first != size)
+        return false;
+    unsigned shift = __builtin_ctz(size);
+    EACH_LANE(lane) differences |= (low_words[lane] - first) ^ (uint32_t)lane << shift;
+    if (differences || low_words[LANES - 1] < first || address % 4)
+        return false;
+    Mapping *mapping = mapping_for(wave, in, address);
+    if (!allows(mapping, address, size * LANES, transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE))
+        return false;
+    wave->touched |= mapping->access;
+    uint32_t *memory = (uint32_t *)bytes_at(mapping, address);
+    if (size == 4)
+        move_consecutive(access, memory, 1);
+    else if (size == 8)
+        move_consecutive(access, memory, 2);
+    else
+        move_consecutive(access, memory, 4);
+    if (is_modelled(wave))
+        count_consecutive(wave, in, mapping, address, size);
+    return true;
+}
+
+INLINE uint64_t lanes_inside(const Mapping *mapping, const Addresses addresses, unsigned size) {
+    uint64_t first = mapping->address, last = first + mapping->size - size, signs = 0;
+    EACH_LANE(lane) signs |= (addresses[lane] - first) | (last - addresses[lane]);
+    return signs >> 63 ? LANES_WHERE(lane, addresses[lane] - first <= last - first) : ALL_LANES;
+}
+
+/* A buffer at a time, until a lane is left that lies in none. */
+INLINE void scatter(Wave *wave, const Instruction *in, const Access *access, const Addresses addresses,
+                    uint64_t lanes) {
+    const Transfer *transfer = access->transfer;
+    if (transfer->kind == ATOMIC)
+        EACH_ACTIVE_LANE(lane, lanes) if (addresses[lane] & (transfer->bytes - 1))
+            report(wave, in, access, mapping_for(wave, in, addresses[lane]), addresses[lane], lane);
+    while (lanes) {
+        unsigned lane = __builtin_ctzll(lanes);
+        Mapping *mapping = mapping_for(wave, in, addresses[lane]);
+        if (!allows(mapping, addresses[lane], transfer->bytes, transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE))
+            report(wave, in, access, mapping, addresses[lane], lane);
+        uint64_t inside = lanes & lanes_inside(mapping, addresses, transfer->bytes);
+        wave->touched |= mapping->access;
+        move_lanes(access, addresses, (uint64_t)mapping->bytes - mapping->address, inside, true);
+        if (is_modelled(wave))
+            count_scattered(wave, in, mapping, addresses, transfer->bytes, inside);
+        lanes &= ~inside;
+    }
+}
+
+TWO_BUILDS(static, void, scatter,
+           (Wave * wave, const Instruction *in, const Access *access, const Addresses addresses, uint64_t lanes),
+           (wave, in, access, addresses, lanes))
+
+void access_global(Wave *wave, const Instruction *in, const Access *access, const Addresses addresses,
+                   uint64_t lanes) {
+    (wave->gpu->has_avx2 ? scatter_avx2 : scatter_baseline)(wave, in, access, addresses, lanes);
+}
+
+/* Counts the instruction. `staging` takes the data of a load that goes on to LDS. */
+INLINE Access begin(Wave *wave, const Instruction *in, Row *staging) {
+    const Transfer *transfer = &in->opcode->transfer;
+    Tally first = in->segment == SEGMENT_BUFFER ? TALLY_ta_buffer_read : TALLY_ta_flat_read;
+    wave->unit->tallies[first + transfer->kind - LOAD]++;
+    const Row *data = &wave->v[in->sources[1].index];
+    Row *target = in->to_lds ? staging : in->returns ? &wave->v[in->target] : NULL;
+    return (Access){transfer, target, data, data + transfer->bytes / 4};
+}
+
+static void store_in_lds(Wave *wave, const Instruction *in, const Row *staging) {
+    static const Transfer WORD = {.kind = STORE, .bytes = 4};
+    Row offsets;
+    EACH_LANE(lane) offsets[lane] = (wave->s[M0] & 0xffff) + in->immediate + lane * 4;
+    access_lds(wave, in, &(Access){.transfer = &WORD, .data = staging}, offsets, active_lanes(wave));
+}
+
+INLINE const Instruction *finish(Wave *wave, const Instruction *in, const Row *staging) {
+    if (in->to_lds)
+        store_in_lds(wave, in, staging);
+    return next(in);
+}
+
+INLINE void access_by_pointer(Wave *wave, const Instruction *in, const Access *access, uint64_t lanes) {
+    const Row *pointer = &wave->v[in->sources[0].index];
+    bool is_wide = in->sources[0].registers == 2;
+    uint64_t base = scalar64(wave, &in->sources[2]) + in->immediate;
+    uint32_t high_differences = 0;
+    if (is_wide)
+        EACH_LANE(lane) high_differences |= pointer[1][lane] ^ pointer[1][0];
+
+    _Alignas(32) Addresses addresses;
+    if (high_differences) {
+        EACH_LANE(lane) addresses[lane] = base + (pointer[0][lane] | (uint64_t)pointer[1][lane] << 32);
+    } else {
+        base += is_wide ? (uint64_t)pointer[1][0] << 32 : 0;
+        if (lanes == ALL_LANES && try_consecutive(wave, in, access, base + pointer[0][0], pointer[0]))
+            return;
+        EACH_LANE(lane) addresses[lane] = base + pointer[0][lane];
+    }
+    access_global(wave, in, access, addresses, lanes);
+}
+
+/* Takes the lanes whose pointers lie in the LDS and scratch apertures, and returns the others. */
+INLINE uint64_t access_apertures(Wave *wave, const Instruction *in, const Access *access, uint64_t lanes) {
+    const Row *pointer = &wave->v[in->sources[0].index];
+    uint64_t in_lds = lanes & LANES_WHERE(lane, pointer[1][lane] == LDS_APERTURE >> 32);
+    uint64_t in_scratch = lanes & LANES_WHERE(lane, pointer[1][lane] == SCRATCH_APERTURE >> 32);
+    if (!in_lds && !in_scratch)
+        return lanes;
+    Row offsets;
+    EACH_LANE(lane) offsets[lane] = pointer[0][lane] + in->immediate;
+    if (in_lds)
+        access_lds(wave, in, access, offsets, in_lds);
+    if (in_scratch)
+        access_scratch(wave, in, access, scalar_pair(wave, FLAT_SCRATCH), offsets, in_scratch);
+    wave->tallies[TALLY_flat_lds] += in_lds != 0;
+    wave->tallies[TALLY_flat_lds_only] += in_lds == lanes;
+    return lanes & ~(in_lds | in_scratch);
+}
+
+INLINE const Instruction *flat_or_global(Wave *wave, const Instruction *in) {
+    _Alignas(32) Row staging;
+    Access access = begin(wave, in, &staging);
+    uint64_t lanes = active_lanes(wave);
+    if (in->segment == SEGMENT_FLAT)
+        lanes = access_apertures(wave, in, &access, lanes);
+    if (lanes)
+        access_by_pointer(wave, in, &access, lanes);
+    return finish(wave, in, &staging);
+}
+HANDLER_BUILDS(static, flat_or_global)
+
+HANDLER(scratch) {
+    Row staging, offsets;
+    Access access = begin(wave, in, &staging);
+    fill_row(offsets, scalar32(wave, &in->sources[2]) + in->immediate);
+    if (in->sources[0].registers)
+        EACH_LANE(lane) offsets[lane] += wave->v[in->sources[0].index][lane];
+    access_scratch(wave, in, &access, scalar_pair(wave, FLAT_SCRATCH), offsets, active_lanes(wave));
+    return finish(wave, in, &staging);
+}
+
+HANDLER(buffer) {
+    Row staging;
+    Access access = begin(wave, in, &staging);
+    access_buffer(wave, in, &access, active_lanes(wave));
+    return finish(wave, in, &staging);
+}
+
+Handler *memory_handler(Segment segment, bool has_avx2) {
+    static Handler *const BY_POINTER[] = BOTH_BUILDS(flat_or_global);
+    return segment == SEGMENT_BUFFER ? buffer : segment == SEGMENT_SCRATCH ? scratch : BY_POINTER[has_avx2];
+}

@@ -1,0 +1,50 @@
+/* Moves data between a wave's registers and global memory, scratch or LDS. */
+#pragma once
+
+#include "device/caches.h"
+#include "shader/instruction.h"
+
+typedef uint64_t Addresses[LANES];
+
+/* One access of some lanes. */
+typedef struct {
+    const Transfer *transfer;
+    Row *target; /* NULL for stores, and atomics that return nothing */
+    const Row *data, *extra;
+} Access;
+
+Handler *memory_handler(Segment segment, bool has_avx2);
+
+/* Each lane's bytes are at its address plus `host_offset`, and have been checked. */
+void move_lanes(const Access *access, const Addresses addresses, uint64_t host_offset, uint64_t lanes,
+                bool is_shared);
+
+/* These check the addresses first. */
+void access_global(Wave *wave, const Instruction *in, const Access *access, const Addresses addresses,
+                   uint64_t lanes);
+void access_lds(Wave *wave, const Instruction *in, const Access *access, const Row offsets, uint64_t lanes);
+/* `offsets` are within each lane's own part of the swizzled memory at `base`. */
+void access_scratch(Wave *wave, const Instruction *in, const Access *access, uint64_t base, const Row offsets,
+                    uint64_t lanes);
+void access_buffer(Wave *wave, const Instruction *in, const Access *access, uint64_t lanes);
+
+/* See coalescer.c. `size` is the bytes of each lane. */
+void count_scattered(const Wave *wave, const Instruction *in, Mapping *mapping, const Addresses addresses,
+                     unsigned size, uint64_t lanes);
+void count_consecutive(const Wave *wave, const Instruction *in, Mapping *mapping, uint64_t address,
+                       unsigned size);
+void count_bank_conflicts(const Wave *wave, const Row offsets, unsigned size, uint64_t lanes);
+
+INLINE RequestKind request_kind(const Instruction *in) {
+    TransferKind kind = in->opcode->transfer.kind;
+    return kind == LOAD ? REQUEST_READ : kind == STORE ? REQUEST_WRITE : REQUEST_ATOMIC + in->returns;
+}
+
+/* The same access for only the `index`th word of each lane's data. */
+INLINE Access word_of(const Access *access, unsigned index) {
+    static const Transfer WORDS[] = {{.kind = LOAD, .bytes = 4}, {.kind = STORE, .bytes = 4}};
+    if (access->transfer->bytes <= 4)
+        return *access;
+    bool loads = access->transfer->kind == LOAD;
+    return (Access){&WORDS[!loads], loads ? access->target + index : NULL, access->data + index, NULL};
+}
