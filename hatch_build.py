@@ -37,7 +37,22 @@ LIBRARIES = {
         link_flags=("-Wl,-z,nodelete",),
         header_generator="pyhsa._c_header",
     ),
-    "vgpu": Library("rocprofpy/vgpu", "rocprofpy/vgpu/librocprofpy_vgpu.so", link_flags=("-lm",)),
+    "vgpu": Library(
+        "rocprofpy/vgpu",
+        "rocprofpy/vgpu/librocprofpy_vgpu.so",
+        compile_flags=(
+            "-ftree-vectorize",
+            # The GPU's arithmetic: integers wrap, nothing traps or is fused, and registers have no type.
+            "-fwrapv",
+            "-fno-math-errno",
+            "-fno-trapping-math",
+            "-ffp-contract=off",
+            "-fno-strict-aliasing",
+            # The instruction tables leave out the fields that an entry does not need.
+            "-Wno-missing-field-initializers",
+        ),
+        link_flags=("-lm",),
+    ),
 }
 
 

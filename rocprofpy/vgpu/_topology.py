@@ -21,7 +21,7 @@ def write_topology(folder: Path, devices: Sequence[Device]) -> None:
     """Node 0 is the host, and the GPUs follow in order."""
     write_properties(folder / "system_properties", {"platform_oem": 0, "platform_id": 0, "platform_rev": 0})
     (folder / "generation_id").write_text("1\n")
-    _write_host(folder / "nodes/0", len(devices))
+    _write_host(folder / "nodes/0")
     for node, device in enumerate(devices, start=1):
         _write_gpu(folder / f"nodes/{node}", node, device)
 
@@ -35,13 +35,13 @@ def write_properties(path: Path, properties: Mapping[str, object]) -> None:
     path.write_text("".join(f"{name} {value}\n" for name, value in properties.items()))
 
 
-def _write_host(folder: Path, gpus: int) -> None:
+def _write_host(folder: Path) -> None:
     properties = {
         "cpu_cores_count": os.cpu_count(),
         "simd_count": 0,
         "mem_banks_count": 1,
         "caches_count": 0,
-        "io_links_count": gpus,
+        "io_links_count": 0,  # a link to a GPU would tell ROCr that the host can reach its memory
         "p2p_links_count": 0,
         "cpu_core_id_base": 0,
         "simd_id_base": 0,
@@ -52,8 +52,7 @@ def _write_host(folder: Path, gpus: int) -> None:
     (folder / "name").write_text("\n")
     memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     _write_memory(folder, HEAP_SYSTEM, memory_bytes, bus_bits=64, clock_mhz=0)
-    for link in range(gpus):
-        _write_link(folder / f"io_links/{link}", 0, link + 1)
+    (folder / "io_links").mkdir()
 
 
 def _write_gpu(folder: Path, node: int, device: Device) -> None:
@@ -103,7 +102,8 @@ def _write_gpu(folder: Path, node: int, device: Device) -> None:
     _write_memory(
         folder, HEAP_PRIVATE_VRAM, device.memory_bytes, device.memory_bus_bits, device.memory_clock_mhz
     )
-    _write_link(folder / "io_links/0", node, 0)
+    link = {"type": LINK_PCIE, "node_from": node, "node_to": 0, "weight": 20, "flags": 1}
+    write_properties(folder / "io_links/0/properties", link)
     for index, (level, size_bytes, line_bytes) in enumerate(caches):
         cache = {
             "processor_id_low": first_simd,
@@ -125,8 +125,3 @@ def _write_memory(node_folder: Path, heap: int, size_bytes: int, bus_bits: int, 
         "mem_clk_max": clock_mhz,
     }
     write_properties(node_folder / "mem_banks/0/properties", bank)
-
-
-def _write_link(folder: Path, source: int, target: int) -> None:
-    link = {"type": LINK_PCIE, "node_from": source, "node_to": target, "weight": 20, "flags": 1}
-    write_properties(folder / "properties", link)
