@@ -1,6 +1,6 @@
-"""Builds the two native libraries into the package. Needs a C compiler and no ROCm.
+"""Builds the native libraries into the package. Needs a C compiler and no ROCm.
 
-Hatchling runs this as a build hook. After editing C, `python hatch_build.py [--strict] [probe] [vgpu]`
+Hatchling runs this as a build hook. After editing C, `python hatch_build.py [--strict] [LIBRARY...]`
 rebuilds in place.
 """
 
@@ -27,6 +27,7 @@ class Library:
     compile_flags: tuple[str, ...] = ()
     link_flags: tuple[str, ...] = ()
     header_generator: str | None = None
+    sources: str = "**/*.c"
 
 
 LIBRARIES = {
@@ -35,6 +36,12 @@ LIBRARIES = {
         "rocprofpy/hsa/shim/librocprofpy_probe.so",
         # ROCr closes its tools at shutdown, but our exit handler and thread keys outlive that.
         link_flags=("-Wl,-z,nodelete",),
+        header_generator="pyhsa._c_header",
+        sources="*.c",
+    ),
+    "interposer": Library(
+        "rocprofpy/hsa/shim/probe/interposer",
+        "rocprofpy/hsa/shim/librocprofpy_interposer.so",
         header_generator="pyhsa._c_header",
     ),
     "vgpu": Library(
@@ -78,7 +85,7 @@ def compile_library(library: Library, work: Path, output: Path, extra_flags: lis
         return target
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        objects = list(pool.map(compile_source, sorted(folder.rglob("*.c"))))
+        objects = list(pool.map(compile_source, sorted(folder.glob(library.sources))))
     # Renamed into place, so that a process which has the old library mapped keeps it intact.
     linked = output.with_suffix(".new.so")
     link: list[str | Path] = [

@@ -48,7 +48,12 @@ def hsa(runtime):
     """The command line of a scenario in tests/programs/hsa_<program>.c."""
 
     def command(program, scenario, *arguments):
-        return [runtime.hsa_program(f"hsa_{program}.c"), runtime.code_object("kernels.hip"), scenario, *arguments]
+        return [
+            runtime.hsa_program(f"hsa_{program}.c"),
+            runtime.code_object("kernels.hip"),
+            scenario,
+            *arguments,
+        ]
 
     return command
 

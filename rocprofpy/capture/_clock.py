@@ -1,22 +1,18 @@
-"""Turns the runtime's timestamps into nanoseconds."""
+"""Puts a process's times on the profile's clock."""
 
 from typing import NamedTuple
 
 import polars as pl
 
-_SECOND_NS = 10**9
-
 
 class Clock(NamedTuple):
-    """A timestamp of zero stands for never."""
+    """A time of zero stands for never."""
 
-    frequency: int
     offset_ns: int
 
     def column(self, name: str) -> pl.Expr:
-        ticks = pl.col(name).cast(pl.Int64, strict=False)
-        scaled = ticks if self.frequency == _SECOND_NS else ticks * (_SECOND_NS / self.frequency)
-        return pl.when(ticks > 0).then(scaled.cast(pl.Int64, strict=False) + self.offset_ns)
+        time = pl.col(name).cast(pl.Int64, strict=False)
+        return pl.when(time > 0).then(time + self.offset_ns).alias(f"{name}_ns")
 
-    def time(self, ticks: int) -> int | None:
-        return ticks * _SECOND_NS // self.frequency + self.offset_ns if 0 < ticks < 2**63 else None
+    def time(self, time: int) -> int | None:
+        return time + self.offset_ns if 0 < time < 2**62 else None

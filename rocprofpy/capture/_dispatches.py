@@ -60,17 +60,18 @@ class DispatchTable:
                 np.arange(rows.start, rows.stop) - len(first.positions) + first.positions.max(initial=-1) + 2
             )
         granules = (pl.col("group_segment_size") + (LDS_GRANULE_BYTES - 1)) // LDS_GRANULE_BYTES
+        records = files.dispatches(positions)
+        launcher = pl.col("correlation_id").replace(0, None) if files is first else pl.lit(None)
+        own_id = pl.col("dispatch_id").cast(pl.UInt64) + (first.first_own_correlation_id("dispatches") - 1)
         return (
-            files.dispatches(positions)
+            records.with_columns(**files.markers.ranges(records["range_id"].to_numpy()))
             .rename({"kernel_id": "stored_id", "private_segment_size": "scratch_bytes"})
             .with_columns(dispatch_id=pl.Series(ids))
             .join(self._kernel_columns[number], "stored_id", "left", maintain_order="left")
             .with_columns(
                 process_id=first.description["pid"],
-                correlation_id="dispatch_id",
+                correlation_id=pl.coalesce(launcher, own_id),
                 stream_id=None,
-                range_name=None,
-                range_path=None,
                 kernel_id=pl.col("kernel_id").fill_null(0),
                 kernel_name=pl.col("kernel_name").fill_null(UNKNOWN_KERNEL),
                 group_segment_bytes="group_segment_size",

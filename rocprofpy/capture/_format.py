@@ -27,11 +27,14 @@ class Manifest(TypedDict):
     boot_time_ns: int  # since 1970, of the clock that the records use
     rank: int | None
     kernel_trace: bool
+    traces: list[str]
+    functions: list[str | None]  # by the number in a call's record; None for one not asked for
     serialized: bool
     counters: list[str]
     architectures: dict[str, Architecture]
     passes: int
     exit_statuses: list[int]  # of the passes that were seen to end
+    warnings: list[str]  # given while the program ran
 
 
 class AgentFile(TypedDict):
@@ -55,8 +58,7 @@ class ProcessFile(TypedDict):
     parent_pid: int
     start_ticks: int
     command: list[str]
-    runtime: str
-    timestamp_frequency: int
+    runtime: str | None  # until it starts HSA
     products: list[Product]
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocprofpy.capture._clock import Clock
+from rocprofpy.capture._code_files import CodeFile
 from rocprofpy.hsa._names import as_text, demangle
 
 UNKNOWN_KERNEL = "(unknown kernel)"
@@ -98,8 +99,10 @@ def kernel_table(records: NDArray[Any], strings: bytes, architectures: Mapping[i
     return pl.DataFrame(rows, KERNEL_SCHEMA)
 
 
-def code_object_table(records: NDArray[Any], strings: bytes, clock: Clock) -> pl.DataFrame:
-    copied = [name for name in CODE_OBJECT_SCHEMA if name in (records.dtype.names or ())]
+def code_object_table(
+    records: NDArray[Any], strings: bytes, clock: Clock, files: Mapping[int, CodeFile]
+) -> pl.DataFrame:
+    copied = [name for name in CODE_OBJECT_SCHEMA if name in (records.dtype.names or ()) and name != "uri"]
     rows: list[dict[str, Any]] = [
         {name: int(record[name]) for name in copied}
         | {
@@ -108,10 +111,15 @@ def code_object_table(records: NDArray[Any], strings: bytes, clock: Clock) -> pl
             "loaded_ns": clock.time(int(record["loaded_at"])),
             "unloaded_ns": clock.time(int(record["unloaded_at"])),
         }
+        | _stored_copy(files.get(code_object_id))
         for code_object_id, record in enumerate(records, 1)
         if record["loaded_at"]
     ]
     return pl.DataFrame(rows, CODE_OBJECT_SCHEMA)
+
+
+def _stored_copy(file: CodeFile | None) -> dict[str, Any]:
+    return {"content_hash": file.content_hash, "path": as_text(bytes(file.path.absolute()))} if file else {}
 
 
 def _text(strings: bytes, text: Any) -> str:

@@ -20,9 +20,9 @@ DISPATCH_SCHEMA = pl.Schema(
         "stream_id": pl.UInt32,  # HIP's; 0 is the default stream, and null is unknown
         "thread_id": pl.UInt32,
         "kernel_id": pl.UInt32,
-        "kernel_name": pl.Categorical,
-        "range_name": pl.Categorical,  # the innermost ROCTx range around the launch
-        "range_path": pl.Categorical,  # all of them, outermost first, joined by RANGE_SEPARATOR
+        "kernel_name": pl.Categorical(),
+        "range_name": pl.Categorical(),  # the innermost ROCTx range around the launch
+        "range_path": pl.Categorical(),  # all of them, outermost first, joined by RANGE_SEPARATOR
         "start_ns": pl.Int64,
         "end_ns": pl.Int64,
         "grid_x": pl.UInt32,

@@ -12,6 +12,7 @@ from rocprofpy.capture._dispatches import DispatchTable
 from rocprofpy.capture._merging import Merged, merge_passes
 from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.capture._profile import Agent, Process, Profile
+from rocprofpy.capture._timeline import Timeline
 from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
 
 _REBOOT_NS = 10**10  # the time of day is adjusted by less, and no machine restarts as fast
@@ -76,7 +77,8 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
         counter_names=manifest["counters"],
         processes=[_process(process, manifest, agents) for process in merged],
         partial=bool(losses),
-        warnings=losses + gaps,
+        warnings=manifest["warnings"] + losses + gaps,
+        traces=manifest["traces"],
     )
 
 
@@ -129,6 +131,7 @@ def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_forma
         code_objects=first.code_objects,
         dispatch_count=merged.row_count,
         _batches=table.batches,
+        _events=Timeline(first, manifest, agents).events,
         rank=manifest["rank"],
     )
 

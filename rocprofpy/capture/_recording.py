@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from rocprofpy.capture import _format
+from rocprofpy.capture._code_files import store_once
 from rocprofpy.hsa._names import as_text
 from rocprofpy.hsa._topology import Node
-from rocprofpy.hsa.shim._controller import Group, Target
+from rocprofpy.hsa.shim._controller import Group
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
 from rocprofpy.metrics._planning import Pass
 
@@ -15,33 +17,59 @@ from rocprofpy.metrics._planning import Pass
 class Recording:
     def __init__(self, folder: Path, manifest: _format.Manifest, nodes: Sequence[Node]) -> None:
         self.folder = folder
+        self.warnings = manifest["warnings"]
         self._manifest = manifest
         _format.write_json(folder / _format.AGENTS, [describe_agent(node) for node in nodes])
         _format.write_json(folder / _format.MANIFEST, manifest)
 
     def end_pass(self, exit_status: int) -> None:
         self._manifest["exit_statuses"].append(exit_status)
-        _format.write_json(self.folder / _format.MANIFEST, self._manifest)
+        self._save()
+
+    def note(self, warning: str) -> bool:
+        """Whether it is new."""
+        if is_new := warning not in self.warnings:
+            self.warnings.append(warning)
+            self._save()
+        return is_new
+
+    def _save(self) -> None:
+        with suppress(OSError):  # on a full disk the earlier manifest stays, and the run reads as partial
+            _format.write_json(self.folder / _format.MANIFEST, self._manifest)
 
 
 class PassRecorder:
     """The controller's Recorder for one pass. `groups` are by agent id, as in its orders."""
 
     def __init__(
-        self, folder: Path, groups: Mapping[int, Sequence[Pass]], warn: Callable[[str], None]
+        self,
+        recording: Recording,
+        number: int,
+        groups: Mapping[int, Sequence[Pass]],
+        say: Callable[[str], None],
     ) -> None:
-        self.warn = warn
         self.failed = False
-        self._folder = folder
+        self._recording = recording
+        self._folder = _format.pass_folder(recording.folder, number)
         self._groups = groups
-        self._processes = 0
+        self._say = say
+        self._processes: dict[Path, _format.ProcessFile] = {}
 
-    def add_process(self, target: Target) -> Path:
-        self._processes += 1
-        folder = self._folder / f"process-{self._processes}"
+    def add_process(self, pid: int) -> Path:
+        folder = self._folder / f"process-{len(self._processes) + 1}"
+        self._processes[folder] = _describe_process(pid)
         folder.mkdir(parents=True)
-        _format.write_json(folder / _format.PROCESS, _describe_process(target))
+        _format.write_json(folder / _format.PROCESS, self._processes[folder])
         return folder
+
+    def add_runtime(self, folder: Path, runtime: Path, products: Mapping[int, tuple[str, int]]) -> None:
+        process = self._processes[folder]
+        process["runtime"] = as_text(os.fsencode(runtime))
+        process["products"] = [
+            _format.Product(agent_id=agent_id, name=name, family_id=family or None)
+            for agent_id, (name, family) in products.items()
+        ]
+        _format.write_json(folder / _format.PROCESS, process)
 
     def add_group(self, folder: Path, group: Group) -> None:
         planned = self._groups[group.gpu.agent_id][group.turn]
@@ -62,6 +90,16 @@ class PassRecorder:
         )
         _format.write_json(folder / f"samples-{group.number}.json", description)
 
+    def close(self) -> None:
+        for folder, process in self._processes.items():
+            if not Path("/proc", str(process["pid"])).exists():
+                with suppress(OSError):  # the copies are as good where they are
+                    store_once(folder)
+
+    def warn(self, message: str) -> None:
+        if self._recording.note(message):
+            self._say(message)
+
     def fail(self, message: str) -> None:
         self.failed = True
         self.warn(message)
@@ -79,21 +117,17 @@ def describe_agent(node: Node) -> _format.AgentFile:
     )
 
 
-def _describe_process(target: Target) -> _format.ProcessFile:
-    process = Path("/proc", str(target.pid))
+def _describe_process(pid: int) -> _format.ProcessFile:
+    process = Path("/proc", str(pid))
     # The fields after the command's name, which may itself hold spaces and parentheses.
     status = (process / "stat").read_bytes().rpartition(b")")[2].split()
     return _format.ProcessFile(
-        pid=target.pid,
+        pid=pid,
         parent_pid=int(status[1]),
         start_ticks=int(status[19]),
         command=[
             as_text(word) for word in (process / "cmdline").read_bytes().removesuffix(b"\0").split(b"\0")
         ],
-        runtime=as_text(os.fsencode(target.runtime)),
-        timestamp_frequency=target.timestamp_frequency,
-        products=[
-            _format.Product(agent_id=agent_id, name=name, family_id=family or None)
-            for agent_id, (name, family) in target.products.items()
-        ],
+        runtime=None,
+        products=[],
     )

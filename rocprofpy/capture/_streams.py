@@ -11,17 +11,21 @@ from numpy.typing import NDArray
 from rocprofpy.hsa.pyhsa._records import STREAM_MAGIC, stream_header_t
 
 _HEADER_BYTES = ctypes.sizeof(stream_header_t)
-_WINDOW_BYTES = 8 << 20
+_WINDOW_BYTES = 4 << 20
 
 
 class Stream:
     """Whatever is readable. What is wrong with the file goes to `damage`."""
 
-    def __init__(self, path: Path, record: np.dtype[Any], damage: list[str]) -> None:
+    def __init__(
+        self, path: Path, record: np.dtype[Any], damage: list[str], *, optional: bool = False
+    ) -> None:
         self._path = path
         self._record = record
         self.header = stream_header_t()
         self.count = 0
+        if optional and not path.exists():
+            return
         try:
             with path.open("rb") as file:
                 file.readinto(self.header)
@@ -52,8 +56,8 @@ class Stream:
         return self.take(slice(None))
 
     def column(self, name: str) -> NDArray[Any]:
-        return np.concatenate([np.empty(0, self._record[name]), *(w[name].copy() for w in self._windows())])
+        return np.concatenate([np.empty(0, self._record[name]), *(w[name].copy() for w in self.windows())])
 
-    def _windows(self) -> Iterator[NDArray[Any]]:
+    def windows(self) -> Iterator[NDArray[Any]]:
         step = max(_WINDOW_BYTES // self._record.itemsize, 1)
         return (self.take(slice(first, first + step)) for first in range(0, self.count, step))

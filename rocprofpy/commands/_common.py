@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.commands._foreign_options import advice_for
+
 if TYPE_CHECKING:
     from rocprofpy.run._schedule import Definitions
 
@@ -47,6 +50,9 @@ class Launcher(click.Command):
         while rest and rest[-1].startswith("-") and rest[-1] != "--":
             word = rest.pop()
             option = options.get(word)
+            name = word.partition("=")[0]
+            if name not in options and (advice := advice_for(name)):
+                raise RocprofpyError(f"{name} is not supported. {advice}")
             if isinstance(option, WordList):
                 words = []
                 while rest and not rest[-1].startswith("-"):

@@ -7,9 +7,8 @@ from importlib import import_module
 from importlib.metadata import EntryPoint
 
 from rocprofpy.commands._common import say
+from rocprofpy.commands._output_options import write_outputs
 from rocprofpy.commands._request import Request
-from rocprofpy.output._files import OutputFiles
-from rocprofpy.output._writers import find_writers, write_all
 from rocprofpy.run._destination import Destination, capture_folder
 from rocprofpy.run._machine import open_machine
 from rocprofpy.run._passes import Outcome, Run
@@ -22,14 +21,13 @@ _NEEDED_AFTERWARDS = ("rocprofpy.capture._reader", "rocprofpy.output._summary", 
 def profile_program(command: Sequence[str], request: Request) -> int:
     """Returns the program's exit status, or 1 if it succeeded and we did not."""
     check_program(command)
-    writers = find_writers(request.formats)
     environment = own_environment()
     with open_machine(request.device, environment, say) as machine:
         schedule = request.schedule([gpu.architecture for gpu in machine.gpus], machine.kind == "virtual")
         destination = Destination(request.directory, request.prefix, command, environment)
-        run = Run(command, machine, schedule, destination, request.serialize, say)
-        outcome = run.execute(meanwhile=lambda: _import_ahead(writers))
-    succeeded = _report(outcome, schedule, writers, request.require_kernels)
+        run = Run(command, machine, schedule, destination, say)
+        outcome = run.execute(meanwhile=lambda: _import_ahead(request.output.writers))
+    succeeded = _report(outcome, schedule, request)
     return outcome.exit_status or int(outcome.failed or not succeeded)
 
 
@@ -40,9 +38,7 @@ def _import_ahead(writers: Mapping[str, EntryPoint]) -> None:
             import_module(module)
 
 
-def _report(
-    outcome: Outcome, schedule: Schedule, writers: Mapping[str, EntryPoint], require_kernels: bool
-) -> bool:
+def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:
     from rich.console import Console
 
     from rocprofpy.capture._reader import read_capture
@@ -51,17 +47,17 @@ def _report(
 
     capture = capture_folder(outcome.prefix)
     profile = read_capture(capture)
-    files = OutputFiles(outcome.prefix)
-    failures = write_all(profile, writers, files) if profile.processes else []
+    written, failures = (
+        write_outputs(profile, request.output, outcome.prefix) if profile.processes else ([], [])
+    )
     if profile.dispatch_count:
-        Console(stderr=True).print(summary_table(profile))
+        Console(stderr=True).print(summary_table(request.output.named(profile)))
     if profile.processes:
-        say("Wrote " + " ".join(map(str, [*files.written, capture])))
+        say("Wrote " + " ".join(map(str, [*written, capture])))
     elif not outcome.failed:
         shutil.rmtree(capture)
-    emptiness = why_empty(profile, outcome.exit_status)
-    for message in filter(
-        None, (*profile.warnings, *counter_warnings(profile, schedule), emptiness, *failures)
-    ):
+    new_warnings = [warning for warning in profile.warnings if warning not in outcome.warnings_given]
+    emptiness = why_empty(profile, schedule, outcome.exit_status)
+    for message in filter(None, (*new_warnings, *counter_warnings(profile, schedule), emptiness, *failures)):
         say(message)
-    return not failures and not (emptiness and require_kernels)
+    return not failures and not (emptiness and request.require_kernels)

@@ -7,8 +7,10 @@ from typing import Any
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import definitions_from, say
+from rocprofpy.commands._output_options import OutputRequest, read_output_options
 from rocprofpy.output._writers import DEFAULT_FORMATS
 from rocprofpy.run._schedule import Definitions, Schedule, make_schedule
+from rocprofpy.run._tracing import SWITCHES, Tracing, parse_periods, traced_parts
 from rocprofpy.run.inputs._job import Job, parse_dispatch_range, parse_iteration_ranges, split_names
 from rocprofpy.run.inputs._reader import read_input_file
 
@@ -23,11 +25,18 @@ class Request:
     require_kernels: bool
     directory: str | None
     prefix: str | None
-    formats: Sequence[str]
+    output: OutputRequest
+    tracing: Tracing
 
     def schedule(self, architectures: Sequence[str], virtual: bool) -> Schedule:
         planned = make_schedule(
-            self.jobs, architectures, self.definitions, virtual=virtual, single_pass=self.single_pass
+            self.jobs,
+            architectures,
+            self.definitions,
+            virtual=virtual,
+            single_pass=self.single_pass,
+            tracing=self.tracing,
+            serialize=self.serialize,
         )
         for warning in planned.warnings:
             say(warning)
@@ -40,9 +49,7 @@ def read_request(options: dict[str, Any]) -> Request:
             "--arch and --json go with --dry-run. For a run, use --device virtual:ARCH and -f json."
         )
     jobs = _jobs(options)
-    formats = split_names(" ".join(options["output_format"]))
-    if options["output_format"] and not formats:
-        raise RocprofpyError("-f needs at least one format, such as csv.")
+    options = _with_settings_of(jobs, options)
     extras = tuple(dict.fromkeys(path for job in jobs for path in job.extra_counters))
     return Request(
         jobs=jobs,
@@ -54,7 +61,10 @@ def read_request(options: dict[str, Any]) -> Request:
         directory=options["output_directory"]
         or _first("output_directory", [job.output_directory for job in jobs]),
         prefix=options["output_file"] or _first("output_file", [job.output_file for job in jobs]),
-        formats=formats or [name for job in jobs for name in job.output_formats] or DEFAULT_FORMATS,
+        output=read_output_options(
+            options, [name for job in jobs for name in job.output_formats] or DEFAULT_FORMATS
+        ),
+        tracing=_tracing(options, counts=any(job.groups for job in jobs)),
     )
 
 
@@ -79,11 +89,32 @@ def _jobs(options: dict[str, Any]) -> list[Job]:
         replace(
             job,
             filters=replace(job.filters, **filters),
-            kernel_trace=job.kernel_trace or options["kernel_trace"],
             rotate_every=job.rotate_every or (1 if options["rotate"] else None),
         )
         for job in jobs
     ]
+
+
+def _with_settings_of(jobs: Sequence[Job], options: dict[str, Any]) -> dict[str, Any]:
+    """Traces and the form of the output belong to the whole run, whichever job names them."""
+    options = dict(options)
+    for job in jobs:
+        switches = ("kernel_trace", "stats", "truncate_kernels", "mangled_kernels")
+        options |= dict.fromkeys([*job.switches, *(name for name in switches if getattr(job, name))], True)
+        for name in "collection_period", "collection_period_unit":
+            options[name] = options[name] or getattr(job, name)
+    return options
+
+
+def _tracing(options: dict[str, Any], counts: bool) -> Tracing:
+    switches = [name for name in SWITCHES if options[name]]
+    periods = " ".join(options["collection_period"]).split()
+    return Tracing(
+        parts=traced_parts(switches if switches or counts else ["kernel_trace"]),
+        needs_markers=options["selected_regions"] or options["kernel_rename"],
+        start_paused=options["selected_regions"],
+        periods=parse_periods(periods, options["collection_period_unit"] or "sec"),
+    )
 
 
 def _filters(options: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,11 @@ from typing import Any
 
 import click
 
-from rocprofpy.commands._common import Launcher, WordList, definition_options, device_option
+from rocprofpy.commands._common import Launcher, WordList, combined, definition_options, device_option
+from rocprofpy.commands._output_options import output_options
+
+_NARROWER_TRACES = ("--hip-runtime-trace", "--hip-compiler-trace", "--hsa-core-trace", "--hsa-amd-trace")
+_ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, for what we do anyway
 
 
 @click.command(cls=Launcher, options_metavar="[OPTIONS] --")
@@ -12,19 +16,32 @@ from rocprofpy.commands._common import Launcher, WordList, definition_options, d
     "--pmc", cls=WordList, multiple=True, metavar="NAME...", help="Counters and metrics, any number."
 )
 @click.option("--kernel-trace", is_flag=True, help="Trace kernels. The default when nothing else is named.")
+@click.option("--hip-trace", is_flag=True, help="Trace HIP calls.")
+@click.option("--hsa-trace", is_flag=True, help="Trace HSA calls.")
+@click.option("--marker-trace", is_flag=True, help="Trace ROCTx marks and ranges, and obey its pauses.")
+@click.option("--memory-copy-trace", is_flag=True, help="Trace copies.")
+@click.option("--memory-allocation-trace", is_flag=True, help="Trace allocations.")
+@click.option("-r", "--runtime-trace", is_flag=True, help="All of these but HSA calls.")
+@click.option("-s", "--sys-trace", is_flag=True, help="All of these.")
+@combined(*(click.option(name, is_flag=True, hidden=True) for name in _NARROWER_TRACES + _ALWAYS_SO))
+@click.option("--selected-regions", is_flag=True, help="Collect nothing until roctxProfilerResume.")
+@click.option(
+    "-P",
+    "--collection-period",
+    cls=WordList,
+    multiple=True,
+    metavar="DELAY:LENGTH:REPEATS...",
+    help="Collect only during these periods. 0 repeats is for ever.",
+)
+@click.option(
+    "--collection-period-unit", metavar="UNIT", help="hour, min, sec, msec, usec or nsec.  [default: sec]"
+)
 @click.option("-i", "--input", "input_file", metavar="FILE", help="A rocprof or rocprofv3 input file.")
 @click.option("-d", "--output-directory", metavar="DIR", help="Where to write.  [default: .]")
 @click.option(
     "-o", "--output-file", metavar="PREFIX", help="How file names start.  [default: %hostname%/%pid%]"
 )
-@click.option(
-    "-f",
-    "--output-format",
-    cls=WordList,
-    multiple=True,
-    metavar="FORMAT...",
-    help="csv, csv-wide, csv-instances, json, pftrace or a plug-in's.  [default: csv json pftrace]",
-)
+@output_options
 @device_option()
 @definition_options
 @click.option("--kernel-include-regex", metavar="REGEX", help="Count only kernels whose names match.")

@@ -16,14 +16,20 @@ _GENERAL_CAUSE = (
 )
 
 
-def why_empty(profile: Profile, exit_status: int) -> str | None:
-    """None if there are dispatches."""
-    if profile.dispatch_count:
+def why_empty(profile: Profile, schedule: Schedule, exit_status: int) -> str | None:
+    """None if there are dispatches, or only other things were asked for."""
+    wants_kernels = profile.kernel_trace or profile.counter_names
+    if profile.dispatch_count or (profile.processes and not wants_kernels):
         return None
     ended = f"It ended with status {exit_status}, perhaps before it got that far. " if exit_status else ""
+    if profile.processes and (schedule.tracing.start_paused or schedule.tracing.periods):
+        return (
+            f"No kernel was seen while collecting. {ended}--selected-regions needs the program to call "
+            "roctxProfilerResume, and a collection period has to fall within its run."
+        )
     if profile.processes:
         return (
-            f"No kernel was seen: the program started the GPU runtime but launched nothing. {ended}"
+            f"No kernel was seen: the program used the GPU runtime but launched nothing. {ended}"
             "Check that it finds the GPU and was built for its architecture."
         )
     return (

@@ -11,6 +11,7 @@ from rocprofpy.hsa.shim._controller import Intervals, Orders
 from rocprofpy.hsa.shim._programs import Counter
 from rocprofpy.metrics._planning import Pass
 from rocprofpy.run._schedule import ScheduledPass
+from rocprofpy.run._tracing import Tracing
 from rocprofpy.run.inputs._job import Filters, Interval
 
 
@@ -25,7 +26,9 @@ def groups_by_agent(scheduled: ScheduledPass, gpus: Sequence[Node]) -> dict[int,
     return {gpu.agent_id: scheduled.groups.get(gpu.architecture, ()) for gpu in chosen}
 
 
-def make_orders(scheduled: ScheduledPass, gpus: Sequence[Node], serialize: bool) -> Orders:
+def make_orders(
+    scheduled: ScheduledPass, gpus: Sequence[Node], serialize: bool, tracing: Tracing, is_first: bool
+) -> Orders:
     return Orders(
         groups={
             agent_id: [[Counter(slot.block, slot.event) for slot in group.slots] for group in groups]
@@ -36,6 +39,9 @@ def make_orders(scheduled: ScheduledPass, gpus: Sequence[Node], serialize: bool)
         selects_kernel=_kernel_selector(scheduled.filters),
         iterations=_intervals(scheduled.filters.iterations),
         dispatches=_intervals(scheduled.filters.dispatches),
+        traces=tracing.probe_traces(is_first),
+        start_paused=tracing.start_paused,
+        periods=tracing.periods,
     )
 
 

@@ -3,10 +3,11 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture import _format
 from rocprofpy.capture._recording import PassRecorder, Recording
 from rocprofpy.hsa._names import as_text
@@ -30,6 +31,7 @@ _NAMES_IN_PROGRESS_LINE = 6
 class Outcome:
     prefix: Path
     exit_status: int
+    warnings_given: Sequence[str]
     failed: bool  # something that was asked for could not be collected
 
 
@@ -42,20 +44,22 @@ class Run:
         machine: Machine,
         schedule: Schedule,
         destination: Destination,
-        serialize: bool,
         say: Callable[[str], None],
     ) -> None:
         self._command = command
         self._machine = machine
         self._schedule = schedule
         self._destination = destination
-        self._serialize = serialize
         self._say = say
-        self._orders = [make_orders(scheduled, machine.gpus, serialize) for scheduled in schedule.passes]
+        self._orders = [
+            make_orders(scheduled, machine.gpus, schedule.serialize, schedule.tracing, index == 0)
+            for index, scheduled in enumerate(schedule.passes)
+        ]
         self._stdin = repeatable_stdin(len(schedule.passes))
         self._started: tuple[Path, Recording] | None = None
         self._failed = False
         destination.check()
+        _check_repeatable(len(schedule.passes), machine)
 
     def execute(self, meanwhile: Callable[[], None] = lambda: None) -> Outcome:
         """`meanwhile` is called once, while the program runs."""
@@ -74,24 +78,31 @@ class Run:
                 if status or self._failed:
                     break
         assert self._started
-        return Outcome(self._started[0], status, self._failed)
+        return Outcome(self._started[0], status, self._started[1].warnings, self._failed)
 
     def _run_pass(
         self, index: int, supervisor: Supervisor, builders: Builders, meanwhile: Callable[[], None] | None
     ) -> int:
-        with closing(Server()) as server, self._stdin.for_pass() as stdin:
-            pid = supervisor.start(
-                self._command, with_probe(self._machine.environment, server.address), stdin
+        orders = self._orders[index]
+        with ExitStack() as cleanup:
+            server = cleanup.enter_context(closing(Server()))
+            stdin = cleanup.enter_context(self._stdin.for_pass())
+            environment = cleanup.enter_context(
+                with_probe(self._machine.environment, server.address, orders.traces)
             )
+            pid = supervisor.start(self._command, environment, stdin)
             # The default name holds the pid. Until it is claimed, probes wait for their first answer.
             self._started = self._started or self._start_recording(pid)
             _, recording = self._started
             groups = groups_by_agent(self._schedule.passes[index], self._machine.gpus)
-            recorder = PassRecorder(_format.pass_folder(recording.folder, index + 1), groups, self._say)
-            server.serve(Controller(self._machine.nodes, self._orders[index], builders, recorder).answer)
+            recorder = PassRecorder(recording, index + 1, groups, self._say)
+            controller = Controller(self._machine.nodes, orders, builders, recorder)
+            server.serve(controller.answer)
             if meanwhile:
                 meanwhile()
             status = supervisor.wait(pid)
+        controller.close()
+        recorder.close()
         recording.end_pass(status)
         self._failed |= recorder.failed
         return status
@@ -115,12 +126,15 @@ class Run:
             },
             boot_time_ns=time.time_ns() - time.clock_gettime_ns(time.CLOCK_BOOTTIME),
             rank=place[0] if place else None,
-            kernel_trace=self._schedule.kernel_trace,
-            serialized=self._serialize,
+            kernel_trace=self._schedule.tracing.kernels,
+            traces=self._schedule.tracing.kinds,
+            functions=self._schedule.tracing.functions,
+            serialized=self._schedule.serialize,
             counters=list(self._schedule.names),
             architectures=self._schedule.architectures,
             passes=len(self._schedule.passes),
             exit_statuses=[],
+            warnings=[],
         )
         return prefix, Recording(capture_folder(prefix), manifest, self._machine.nodes)
 
@@ -130,3 +144,12 @@ class Run:
         if not self._schedule.passes[index].groups:
             return "kernel trace"
         return (" ".join(shown) or "inputs of metrics") + (f" and {more} more" if more > 0 else "")
+
+
+def _check_repeatable(passes: int, machine: Machine) -> None:
+    place = rank_and_size(machine.environment)
+    if passes > 1 and place and place[1] > 1:
+        raise RocprofpyError(
+            f"These counters need {passes} passes, but one rank of a parallel job cannot start again "
+            "by itself. Add --rotate, or on one host put rocprofpy first: rocprofpy run ... -- mpirun ..."
+        )

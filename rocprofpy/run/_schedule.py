@@ -10,6 +10,7 @@ from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._planning import Pass, Plan, plan_passes, resolve_group
 from rocprofpy.run._fidelity import UNAVAILABLE, name_fidelity
+from rocprofpy.run._tracing import Tracing
 from rocprofpy.run.inputs._job import Filters, Job
 
 
@@ -49,7 +50,8 @@ class ScheduledPass:
 class Schedule:
     passes: Sequence[ScheduledPass]
     names: Sequence[str]
-    kernel_trace: bool
+    tracing: Tracing
+    serialize: bool
     architectures: dict[str, Architecture]
     split: Sequence[str]
     warnings: Sequence[str]
@@ -70,9 +72,10 @@ def make_schedule(
     *,
     virtual: bool,
     single_pass: bool,
+    tracing: Tracing,
+    serialize: bool,
 ) -> Schedule:
     counting = [job for job in jobs if job.groups]
-    kernel_trace = not counting or any(job.kernel_trace for job in jobs)
     planned, warnings = _plan_each(
         architectures if counting else (),
         lambda architecture: _plan(counting, definitions.load(architecture), virtual, single_pass),
@@ -84,6 +87,11 @@ def make_schedule(
     if single_pass and len(passes) > 1:
         raise RocprofpyError(
             f"The input has {len(passes)} jobs, and each is a pass. Leave out --single-pass."
+        )
+    if tracing.periods and len(passes) > 1:
+        raise RocprofpyError(
+            f"These counters need {len(passes)} passes, and a collection period would catch other kernels in "
+            "each. Add --rotate, or choose kernels with --kernel-iteration-range."
         )
     if not passes:
         raise RocprofpyError("Only properties of the GPU were asked for. Add a counter, or use list-agents.")
@@ -97,7 +105,8 @@ def make_schedule(
     return Schedule(
         passes=passes,
         names=_distinct(name for own in planned.values() for name in own.names),
-        kernel_trace=kernel_trace,
+        tracing=tracing,
+        serialize=serialize,
         architectures={architecture: own.stored for architecture, own in planned.items()},
         split=split,
         warnings=_distinct([*(warning for own in planned.values() for warning in own.warnings), *warnings]),

@@ -6,10 +6,10 @@ import subprocess
 from enum import IntEnum
 
 import pytest
+from support.rocm import include_folder
 
 from rocprofpy.hsa.pyhsa import _amd, _aqlprofile, _core, _loader, _table
 from rocprofpy.hsa.pyhsa._c_header import declared_in
-from support.rocm import include_folder
 
 HEADERS = ("hsa_api_trace", "amd_hsa_signal", "hsa_ven_amd_loader", "hsa_ven_amd_aqlprofile")
 MODULES = (_core, _amd, _loader, _table, _aqlprofile)
@@ -60,7 +60,9 @@ def test_functions_take_as_many_arguments_as_the_headers_say(headers, tmp_path):
     assert evaluate(list(ours), headers, tmp_path) == ours
 
 
-@pytest.mark.parametrize(("table", "slots"), [("CoreApiTable", _table.CORE_SLOTS), ("AmdExtTable", _table.AMD_EXT_SLOTS)])
+@pytest.mark.parametrize(
+    ("table", "slots"), [("CoreApiTable", _table.CORE_SLOTS), ("AmdExtTable", _table.AMD_EXT_SLOTS)]
+)
 def test_table_slots_are_where_the_header_has_them(headers, tmp_path, table, slots):
     body = re.search(rf"struct {table} \{{(.*?)\}};", (headers / "hsa_api_trace.h").read_text(), re.S)[1]
     names = [name for name in re.findall(r"(\w+)_fn;", body) if name in slots]

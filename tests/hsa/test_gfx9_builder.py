@@ -1,13 +1,13 @@
 import struct
 
 import pytest
+from support.golden import as_bytes, golden, named_events, v1_samples
+from support.reference import needs_reference
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
 from rocprofpy.hsa.shim._programs import Event, packet_buffer, point_packet
-from support.golden import as_bytes, golden, named_events, v1_samples
-from support.reference import needs_reference
 
 ARCHITECTURES = pytest.mark.parametrize("architecture", ["gfx90a", "gfx942"])
 ACCUMULATORS = {"gfx90a": {1: 1, 2: 185}, "gfx942": {1: 1, 2: 184}}
@@ -19,7 +19,7 @@ def builder_for(architecture, case):
 
 
 def with_explicit_accumulators(architecture, events):
-    """aqlprofile's second API takes a flag, sorts the events and adds the pair. Our planner writes the pair."""
+    """aqlprofile's second API sorts the events and adds the pair for a flag. Our planner writes the pair."""
     if not any(flag for *_, flag in events):
         return events
     explicit = []
@@ -77,7 +77,9 @@ def test_what_aqlprofile_refuses_we_refuse(architecture):
 def test_each_sample_is_copied_to_its_own_word_of_the_output():
     program = Gfx9Builder("gfx942", 2, 3).program([Event("SQ", 0, 4), Event("TCC", 5, 17)], 0x7_0000_1000)
     dwords = struct.unpack(f"<{len(program.stop) // 4}I", program.stop)
-    targets = [dwords[at + 5] << 32 | dwords[at + 4] for at, dword in enumerate(dwords) if dword == 0xC0044000]
+    targets = [
+        dwords[at + 5] << 32 | dwords[at + 4] for at, dword in enumerate(dwords) if dword == 0xC0044000
+    ]
     assert program.output_bytes == 2 * (3 + 1) * 8
     assert targets == list(range(0x7_0000_1000, 0x7_0000_1000 + program.output_bytes, 4))
     assert packet_buffer(bytes(point_packet(program.packet, 0x1234_0000_5600, 40))) == (0x1234_0000_5600, 40)

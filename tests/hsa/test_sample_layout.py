@@ -2,13 +2,13 @@ import itertools
 import struct
 
 import pytest
+from support.golden import as_bytes, golden, named_events, v1_samples
+from support.reference import needs_reference
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
 from rocprofpy.hsa.shim._programs import Counter, on_every_instance
 from rocprofpy.hsa.shim._sample_layout import lay_out
-from support.golden import as_bytes, golden, named_events, v1_samples
-from support.reference import needs_reference
 
 
 def addressed_by_the_stream(case, architecture):
@@ -25,8 +25,15 @@ def addressed_by_the_stream(case, architecture):
             index = body[1]
         elif opcode == 0x40:
             word = ((body[4] << 32 | body[3]) - int(case["output_address"], 16)) // 8
-            found[word] = {"XCD": xcc, "SE": index >> 16 & 0xFF, "SA": index >> 8 & 0xFF, "INSTANCE": index & 0xFF}
-            if architecture == "gfx1100" and 0xD1C0 <= body[1] < 0xD1D0:  # SQ: the instance field holds the WGP
+            found[word] = {
+                "XCD": xcc,
+                "SE": index >> 16 & 0xFF,
+                "SA": index >> 8 & 0xFF,
+                "INSTANCE": index & 0xFF,
+            }
+            if (
+                architecture == "gfx1100" and 0xD1C0 <= body[1] < 0xD1D0
+            ):  # SQ: the instance field holds the WGP
                 found[word] |= {"INSTANCE": 0, "WGP": (index & 0xFF) >> 2}
     return found
 

@@ -1,10 +1,10 @@
 """hsa_ext_amd.h and amd_hsa_signal.h: memory pools, profiling and queue interception."""
 
-from ctypes import CFUNCTYPE, POINTER, Structure, c_int32, c_int64, c_size_t, c_uint32, c_uint64
+from ctypes import CFUNCTYPE, POINTER, Structure, c_bool, c_int32, c_int64, c_size_t, c_uint32, c_uint64
 from ctypes import c_void_p as pointer
 from enum import IntEnum
 
-from ._core import QUEUE_CREATE_ARGUMENTS, enum, hsa_agent_t, hsa_signal_t, queue, status
+from ._core import QUEUE_CREATE_ARGUMENTS, enum, hsa_agent_t, hsa_dim3_t, hsa_signal_t, queue, status
 from ._declare import function
 
 
@@ -38,6 +38,13 @@ class hsa_amd_memory_pool_flag_t(IntEnum):
     HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG = 4
 
 
+class hsa_amd_copy_direction_t(IntEnum):
+    hsaHostToHost = 0
+    hsaHostToDevice = 1
+    hsaDeviceToHost = 2
+    hsaDeviceToDevice = 3
+
+
 class hsa_amd_memory_pool_t(Structure):
     _fields_ = (("handle", c_uint64),)
 
@@ -68,7 +75,28 @@ hsa_amd_queue_intercept_handler = CFUNCTYPE(
     None, pointer, c_uint64, c_uint64, pointer, hsa_amd_queue_intercept_packet_writer
 )
 
+_COPY_ARGUMENTS = (
+    *(pointer, hsa_agent_t, pointer, hsa_agent_t, c_size_t),  # destination, source, bytes
+    *(c_uint32, pointer, hsa_signal_t),  # dependencies, completion
+)
+
 FUNCTIONS = [
+    function("hsa_amd_profiling_async_copy_enable", status, c_bool),
+    function(
+        "hsa_amd_profiling_get_async_copy_time",
+        status,
+        hsa_signal_t,
+        POINTER(hsa_amd_profiling_dispatch_time_t),
+    ),
+    function("hsa_amd_memory_async_copy", status, *_COPY_ARGUMENTS),
+    function(
+        "hsa_amd_memory_async_copy_rect",
+        status,
+        *(pointer, pointer, pointer, pointer, POINTER(hsa_dim3_t)),  # destination, source, range
+        *(hsa_agent_t, enum, c_uint32, pointer, hsa_signal_t),
+    ),
+    function("hsa_amd_queue_set_priority", status, queue, enum),
+    function("hsa_amd_queue_cu_set_mask", status, queue, c_uint32, pointer),
     function("hsa_amd_profiling_set_profiler_enabled", status, queue, c_int32),
     function(
         "hsa_amd_profiling_get_dispatch_time",
@@ -86,4 +114,19 @@ FUNCTIONS = [
     # These two are in the API table only; the library does not export them.
     function("hsa_amd_queue_intercept_create", status, *QUEUE_CREATE_ARGUMENTS),
     function("hsa_amd_queue_intercept_register", status, queue, hsa_amd_queue_intercept_handler, pointer),
+]
+
+# Newer than ROCm 5.2, so a runtime may lack them.
+LATER_FUNCTIONS = [
+    function("hsa_amd_memory_async_copy_on_engine", status, *_COPY_ARGUMENTS, enum, c_bool),
+    function(
+        "hsa_amd_vmem_handle_create",
+        status,
+        hsa_amd_memory_pool_t,
+        c_size_t,
+        enum,
+        c_uint64,
+        POINTER(c_uint64),
+    ),
+    function("hsa_amd_vmem_handle_release", status, c_uint64),
 ]

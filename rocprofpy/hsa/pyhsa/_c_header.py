@@ -7,11 +7,12 @@ from enum import IntEnum
 from types import ModuleType
 from typing import Any
 
-from . import _amd, _aqlprofile, _core, _loader, _messages, _records, _table
+from . import _amd, _aqlprofile, _core, _development, _functions, _loader, _messages, _records, _table
 
-MODULES = (_core, _amd, _loader, _table, _aqlprofile, _records, _messages)
+MODULES = (_core, _amd, _development, _loader, _table, _aqlprofile, _records, _messages)
 _SCALARS: dict[Any, str] = {
     None: "void",
+    ctypes.c_bool: "_Bool",
     ctypes.c_char: "char",
     ctypes.c_char_p: "const char *",
     ctypes.c_void_p: "void *",
@@ -60,15 +61,23 @@ def _declarations(module: ModuleType) -> Iterator[str]:
 
 
 def _api() -> Iterator[str]:
-    functions = _core.FUNCTIONS + _amd.FUNCTIONS
+    required = _core.FUNCTIONS + _amd.FUNCTIONS
+    functions = required + _amd.LATER_FUNCTIONS + _development.FUNCTIONS
     yield "typedef struct {"
     for declared in functions:
         yield f"    {_function_pointer(declared.result, declared.arguments)} {declared.name};"
     yield "} hsa_api_t;"
-    yield "#define FOR_EACH_API_FUNCTION(X) " + " ".join(f"X({declared.name})" for declared in functions)
+    entries = (f"X({declared.name}, {int(declared in required)})" for declared in functions)
+    yield "#define FOR_EACH_API_FUNCTION(X) " + " ".join(entries)  # the name, and whether it is required
     for table, slots in (("CORE", _table.CORE_SLOTS), ("AMD_EXT", _table.AMD_EXT_SLOTS)):
         entries = (f"X({name}, {_table.INSERTED_AT_TABLE_SIZE.get(name, 0)})" for name in slots)
         yield f"#define FOR_EACH_{table}_SLOT(X) " + " ".join(entries)
+    later = (f"X({name}, {slot})" for name, slot in _table.LATER_AMD_EXT_SLOTS.items())
+    yield "#define FOR_EACH_LATER_AMD_EXT_SLOT(X) " + " ".join(later)
+    numbered = [f"X({name}, {number})" for number, name in enumerate(_functions.TRACED_FUNCTIONS)]
+    hip_count = len(_functions.HIP_FUNCTIONS)
+    yield "#define FOR_EACH_HIP_FUNCTION(X) " + " ".join(numbered[:hip_count])
+    yield "#define FOR_EACH_HSA_FUNCTION(X) " + " ".join(numbered[hip_count:])
 
 
 def header() -> str:

@@ -8,15 +8,27 @@ from ._aqlprofile import hsa_ext_amd_aql_pm4_packet_t
 CONTROLLER_VARIABLE = "ROCPROFPY_CONTROLLER"
 MAX_AGENTS = 256
 MAX_INTERVALS = 256
+MAX_PERIODS = 64
 MAX_PATH_BYTES = 4096
 
 
 class question_t(IntEnum):
-    ASK_SETTINGS = 1  # hello_t -> settings_t
-    ASK_SELECTION = 2  # kernel names, each ended by a NUL -> a byte each, non-zero if it is to be counted
-    ASK_SIZES = 3  # nothing -> a group_sizes_t for each group of counters
-    ASK_PACKETS = 4  # group_addresses_t -> a set_packets_t for each buffer set, then all their commands
-    TELL_STALL = 5  # the running kernel's name and the waiting one's, each ended by a NUL -> nothing
+    ASK_SETTINGS = 1  # nothing -> settings_t
+    ASK_AGENTS = 2  # runtime_report_t -> agent_orders_t for each of its agents
+    ASK_SELECTION = 3  # kernel names, each ended by a NUL -> a byte each, non-zero if it is to be counted
+    ASK_SIZES = 4  # nothing -> a group_sizes_t for each group of counters
+    ASK_PACKETS = 5  # group_addresses_t -> a set_packets_t for each buffer set, then all their commands
+    TELL_STALL = 6  # the running kernel's name and the waiting one's, each ended by a NUL -> nothing
+
+
+class trace_t(IntEnum):
+    """Bits, for what is recorded besides kernels."""
+
+    TRACE_HIP_API = 1
+    TRACE_HSA_API = 2
+    TRACE_MARKER_API = 4
+    TRACE_MEMORY_COPY = 8
+    TRACE_MEMORY_ALLOCATION = 16
 
 
 class message_t(Structure):
@@ -36,13 +48,22 @@ class agent_report_t(Structure):
     )
 
 
-class hello_t(Structure):
+class runtime_report_t(Structure):
     _fields_ = (
-        ("timestamp_frequency", c_uint64),
         ("runtime_path", c_char * MAX_PATH_BYTES),
         ("agent_count", c_uint32),
         ("agents", agent_report_t * MAX_AGENTS),
     )
+
+
+class agent_orders_t(Structure):
+    _fields_ = (("agent_id", c_uint8), ("counted", c_uint8))
+
+
+class period_t(Structure):
+    """Nanoseconds off, then on, `repeats` times or for ever if that is zero."""
+
+    _fields_ = (("delay", c_uint64), ("length", c_uint64), ("repeats", c_uint64))
 
 
 class interval_t(Structure):
@@ -59,8 +80,10 @@ class settings_t(Structure):
     _fields_ = (
         ("process", c_uint32),
         ("folder", c_char * MAX_PATH_BYTES),
-        ("agent_ids", c_uint8 * MAX_AGENTS),  # this and the next follow the order of the hello's agents
-        ("counted_agents", c_uint8 * MAX_AGENTS),
+        ("traces", c_uint32),
+        ("period_count", c_uint32),
+        ("periods", period_t * MAX_PERIODS),
+        ("start_paused", c_uint8),
         ("serialize", c_uint8),
         ("select_kernels", c_uint8),
         ("launches_per_group", c_uint32),

@@ -1,4 +1,7 @@
-"""The binary files of a capture, as the probe writes them. Changing one needs a new capture version."""
+"""The binary files of a capture, as the probe writes them. Changing one needs a new capture version.
+
+Times are nanoseconds on CLOCK_BOOTTIME, and zero stands for never.
+"""
 
 from ctypes import Structure, c_char, c_int64, c_uint8, c_uint16, c_uint32, c_uint64
 from enum import IntEnum
@@ -6,6 +9,7 @@ from enum import IntEnum
 from ._loader import kernel_descriptor_t
 
 CAPTURE_VERSION = 1
+NO_AGENT = 0xFFFFFFFF
 STREAM_MAGIC = "RPYSTRM1"
 
 
@@ -84,4 +88,64 @@ class code_object_record_t(Structure):
         ("uri", text_t),
         ("agent_id", c_uint32),
         ("storage_type", c_uint32),
+    )
+
+
+class call_record_t(Structure):
+    """A call's id is the correlation id of what it launched."""
+
+    _fields_ = (("start", c_uint64), ("end", c_uint64), ("thread_id", c_uint32), ("function", c_uint32))
+
+
+class marker_kind_t(IntEnum):
+    MARKER_MARK = 1
+    MARKER_THREAD_RANGE = 2
+    MARKER_PROCESS_RANGE = 3
+    MARKER_PAUSE = 4
+    MARKER_RESUME = 5
+
+
+class marker_record_t(Structure):
+    _fields_ = (
+        ("start", c_uint64),
+        ("end", c_uint64),
+        ("message", text_t),
+        ("thread_id", c_uint32),
+        ("enclosing_id", c_uint32),
+        ("kind", c_uint32),
+        ("hidden", c_uint32),  # begun while nothing was collected; kept to name the kernels inside it
+    )
+
+
+class copy_record_t(Structure):
+    _fields_ = (
+        ("start", c_uint64),
+        ("end", c_uint64),
+        ("bytes", c_uint64),
+        ("correlation_id", c_uint32),
+        ("thread_id", c_uint32),
+        ("source_agent_id", c_uint32),
+        ("destination_agent_id", c_uint32),
+    )
+
+
+class allocation_kind_t(IntEnum):
+    """In rocprofv3's order."""
+
+    MEMORY_ALLOCATION_ALLOCATE = 1
+    MEMORY_ALLOCATION_VMEM_ALLOCATE = 2
+    MEMORY_ALLOCATION_FREE = 3
+    MEMORY_ALLOCATION_VMEM_FREE = 4
+
+
+class allocation_record_t(Structure):
+    _fields_ = (
+        ("start", c_uint64),
+        ("end", c_uint64),
+        ("address", c_uint64),
+        ("bytes", c_uint64),  # this and the agent are not known for a free
+        ("correlation_id", c_uint32),
+        ("thread_id", c_uint32),
+        ("agent_id", c_uint32),
+        ("kind", c_uint32),
     )

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa._names import as_text, demangle
@@ -13,6 +13,7 @@ from rocprofpy.hsa.pyhsa import _messages as messages
 from rocprofpy.hsa.pyhsa._core import hsa_device_type_t
 from rocprofpy.hsa.shim._buffer_sets import BufferSets
 from rocprofpy.hsa.shim._builders import Builders
+from rocprofpy.hsa.shim._hazards import CounterClaims, runtime_defect
 from rocprofpy.hsa.shim._programs import Counter
 from rocprofpy.hsa.shim._sample_layout import SlotLayout
 
@@ -20,6 +21,12 @@ _ENDLESS = 2**64 - 1
 _QUESTION = messages.question_t
 
 Intervals = Sequence[tuple[int, int | None]]
+
+
+class Period(NamedTuple):
+    delay_ns: int
+    length_ns: int
+    repeats: int
 
 
 @dataclass(frozen=True)
@@ -33,16 +40,18 @@ class Orders:
     selects_kernel: Callable[[str], bool] | None = None
     iterations: Intervals = ()
     dispatches: Intervals = ()
+    traces: int = 0
+    start_paused: bool = False
+    periods: Sequence[Period] = ()
 
 
-@dataclass(frozen=True)
-class Target:
+@dataclass
+class _Target:
     """A process that has loaded the probe."""
 
     pid: int
-    runtime: Path
-    timestamp_frequency: int
-    products: dict[int, tuple[str, int]]  # the name and family of each agent that it sees, by id
+    folder: Path
+    runtime: Path = Path()
 
 
 @dataclass(frozen=True)
@@ -60,8 +69,11 @@ class Group:
 class Recorder(Protocol):
     """Keeps what is needed to read the probe's records, and hears of trouble."""
 
-    def add_process(self, target: Target) -> Path:
+    def add_process(self, pid: int) -> Path:
         """Make the folder for this process's records."""
+
+    def add_runtime(self, folder: Path, runtime: Path, products: Mapping[int, tuple[str, int]]) -> None:
+        """With the name and family of each agent that the process sees."""
 
     def add_group(self, folder: Path, group: Group) -> None: ...
 
@@ -76,7 +88,8 @@ class Controller:
         self._orders = orders
         self._builders = builders
         self._recorder = recorder
-        self._targets: dict[int, tuple[Target, Path]] = {}
+        self._targets: list[_Target] = []
+        self._claims = CounterClaims()
         self._groups: list[BufferSets] = []
 
     def answer(self, pid: int, message: messages.message_t, body: bytes) -> bytes:
@@ -84,45 +97,54 @@ class Controller:
         try:
             match message.question:
                 case _QUESTION.ASK_SETTINGS:
-                    hello = messages.hello_t.from_buffer_copy(body)
-                    return bytes(self._settings(pid, message.process, hello))
+                    return bytes(self._settings(pid))
+                case _QUESTION.ASK_AGENTS:
+                    report = messages.runtime_report_t.from_buffer_copy(body)
+                    return self._agents(self._targets[message.process], report)
                 case _QUESTION.ASK_SELECTION if self._orders.selects_kernel:
                     return bytes(map(self._orders.selects_kernel, _names(body)))
                 case _QUESTION.ASK_SIZES:
-                    return self._sizes(*self._targets[message.process], self._nodes[message.agent_id])
+                    return self._sizes(self._targets[message.process], self._nodes[message.agent_id])
                 case _QUESTION.ASK_PACKETS:
                     addresses = messages.group_addresses_t.from_buffer_copy(body)
                     return self._groups[int(addresses.group)].build(addresses)
                 case _QUESTION.TELL_STALL:
                     self._report_stall(*map(demangle, _names(body)))
         except (RocprofpyError, OSError) as error:
-            lost = "is not profiled" if message.question == _QUESTION.ASK_SETTINGS else "gets no counters"
+            lost = "is not profiled" if message.question <= _QUESTION.ASK_AGENTS else "gets no counters"
             self._recorder.fail(f"Process {pid} {lost}: {error}")
         return b""
 
-    def _settings(self, pid: int, process: int, hello: messages.hello_t) -> messages.settings_t:
-        reports = hello.agents[: hello.agent_count]
-        agent_ids = [self._identify(report).agent_id for report in reports]
-        products = {
-            agent: (as_text(report.product_name), report.family_id)
-            for agent, report in zip(agent_ids, reports, strict=True)
-        }
-        target = Target(pid, Path(os.fsdecode(hello.runtime_path)), hello.timestamp_frequency, products)
-        if process not in self._targets:  # it is there if it has shut HSA down and started it again
-            process = len(self._targets) + 1
-            self._targets[process] = target, self._recorder.add_process(target)
-        _, folder = self._targets[process]
+    def close(self) -> None:
+        self._claims.close()
+
+    def _settings(self, pid: int) -> messages.settings_t:
+        self._targets.append(_Target(pid, self._recorder.add_process(pid)))
         orders = self._orders
         return messages.settings_t(
-            process=process,
-            folder=os.fsencode(folder.absolute()),
-            agent_ids=tuple(agent_ids),
-            counted_agents=tuple(bool(orders.groups.get(agent)) for agent in agent_ids),
+            process=len(self._targets) - 1,
+            folder=os.fsencode(self._targets[-1].folder.absolute()),
+            traces=orders.traces,
+            period_count=len(orders.periods),
+            periods=tuple(map(tuple, orders.periods)),
+            start_paused=orders.start_paused,
             serialize=orders.serialize,
             select_kernels=orders.selects_kernel is not None,
             launches_per_group=orders.launches_per_group,
             iterations=_intervals(orders.iterations),
             dispatches=_intervals(orders.dispatches),
+        )
+
+    def _agents(self, target: _Target, report: messages.runtime_report_t) -> bytes:
+        target.runtime = Path(os.fsdecode(report.runtime_path))
+        agents = [(self._identify(agent).agent_id, agent) for agent in report.agents[: report.agent_count]]
+        products = {agent_id: (as_text(agent.product_name), agent.family_id) for agent_id, agent in agents}
+        self._recorder.add_runtime(target.folder, target.runtime, products)
+        if defect := runtime_defect(target.runtime):
+            self._recorder.warn(defect)
+        counted = self._orders.groups
+        return b"".join(
+            messages.agent_orders_t(agent_id, bool(counted.get(agent_id))) for agent_id, _ in agents
         )
 
     def _identify(self, report: messages.agent_report_t) -> Node:
@@ -139,7 +161,9 @@ class Controller:
         # CPUs, and partitions under older drivers, differ only in their node.
         return next((node for node in candidates if node.agent_id == report.driver_node), candidates[0])
 
-    def _sizes(self, target: Target, folder: Path, gpu: Node) -> bytes:
+    def _sizes(self, target: _Target, gpu: Node) -> bytes:
+        if rivalry := self._claims.claim(gpu, target.pid):
+            self._recorder.warn(rivalry)
         builder = self._builders.for_gpu(gpu, target.runtime)
         sizes = b""
         for turn, counters in enumerate(self._orders.groups[gpu.agent_id]):
@@ -147,7 +171,7 @@ class Controller:
             group = Group(
                 len(self._groups), gpu, turn, builder.name, sets.layouts, sets.sizes.output_bytes // 8
             )
-            self._recorder.add_group(folder, group)
+            self._recorder.add_group(target.folder, group)
             self._groups.append(sets)
             sizes += bytes(sets.sizes)
         return sizes

@@ -45,6 +45,9 @@ class Job:
     truncate_kernels: bool = False
     mangled_kernels: bool = False
     stats: bool = False
+    switches: tuple[str, ...] = ()  # the other options that are turned on, such as hip_trace
+    collection_period: tuple[str, ...] = ()
+    collection_period_unit: str | None = None
     extra_counters: tuple[Path, ...] = ()
     group_origins: tuple[str, ...] = field(default=(), compare=False)  # "file:line" of each group
     key_origins: Mapping[str, str] = field(default_factory=dict, compare=False)  # and of each key

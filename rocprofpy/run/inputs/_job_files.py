@@ -6,9 +6,17 @@ from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._yaml_tree import Item, read_tree
+from rocprofpy.run._tracing import SWITCHES
 from rocprofpy.run.inputs._job import Filters, InputFile, Interval, Job, parse_iteration_ranges, split_names
 
+_SWITCHES = (
+    *(name for name in SWITCHES if name != "kernel_trace"),
+    *("selected_regions", "kernel_rename", "summary", "summary_per_domain"),
+)
 _SUPPORTED = {
+    *_SWITCHES,
+    "collection_period",
+    "collection_period_unit",
     "extra_counters",
     "kernel_exclude_regex",
     "kernel_include_regex",
@@ -27,11 +35,11 @@ _SUPPORTED = {
 # Going on without one of these would give other data than the author meant.
 _REFUSED = re.compile(
     r"(hip|hsa|marker|memory|scratch|rccl|kokkos|rocdecode|rocjpeg|runtime|sys|ompt|kfd)\w*_trace"
-    r"|advanced_thread_trace|att|pc_sampling\w*|collection_period|selected_regions|kernel_rename|preload|pid"
+    r"|advanced_thread_trace|att|pc_sampling\w*|preload|pid"
 )
 # These only adjust presentation, or a feature that has its own switch.
 _IGNORED = re.compile(
-    r"(summary|perfetto|att)\w*|agent_index|collection_period_unit|disable_signal_handlers|group_by_queue"
+    r"(summary|perfetto|att)\w*|agent_index|disable_signal_handlers|group_by_queue"
     r"|log_level|minimum_output_data|output_config|suppress_marker_preload|rocm_root|benchmark_mode"
 )
 _TRUE = ("true", "yes", "on", "y", "t", "1")
@@ -84,11 +92,14 @@ def _job(item: Item, warnings: list[str]) -> Job:
         truncate_kernels=_switch(fields, "truncate_kernels"),
         mangled_kernels=_switch(fields, "mangled_kernels"),
         stats=_switch(fields, "stats"),
+        switches=tuple(key for key in _SWITCHES if _switch(fields, key)),
+        collection_period=_words(fields.get("collection_period"), "collection_period"),
+        collection_period_unit=_text(fields, "collection_period_unit").strip().lower() or None,
         extra_counters=tuple(map(Path, _scalars(fields.get("extra_counters"), "extra_counters"))),
         group_origins=tuple(place for _, place in groups),
         key_origins={key: value.place for key, value in fields.items()},
     )
-    if not job.groups and not job.kernel_trace:
+    if not job.groups and not job.kernel_trace and not SWITCHES.keys() & job.switches:
         warnings.append(
             f"{item.place}: this job names no counters and no trace. Add 'pmc' or 'kernel_trace'."
         )

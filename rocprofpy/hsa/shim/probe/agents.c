@@ -6,15 +6,15 @@
 #include "probe.h"
 
 typedef struct {
-    hello_t hello;
+    runtime_report_t report;
     hsa_agent_t handles[MAX_AGENTS];
 } census_t;
 
 static uint32_t add_agent(hsa_agent_t agent, void *data) {
     census_t *census = data;
-    if (census->hello.agent_count == MAX_AGENTS) return HSA_STATUS_INFO_BREAK;
-    census->handles[census->hello.agent_count] = agent;
-    agent_report_t *report = &census->hello.agents[census->hello.agent_count++];
+    if (census->report.agent_count == MAX_AGENTS) return HSA_STATUS_INFO_BREAK;
+    census->handles[census->report.agent_count] = agent;
+    agent_report_t *report = &census->report.agents[census->report.agent_count++];
     hsa.hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &report->device_type);
     hsa.hsa_agent_get_info(agent, HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, &report->driver_node);
     hsa.hsa_agent_get_info(agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME, report->product_name);
@@ -26,24 +26,25 @@ static uint32_t add_agent(hsa_agent_t agent, void *data) {
     return HSA_STATUS_SUCCESS;
 }
 
-static void describe_runtime(hello_t *hello) {
-    hsa.hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &hello->timestamp_frequency);
+static void describe_runtime(runtime_report_t *report) {
     /* Other tools replace the API table's entries, but not the loader's. */
     Dl_info library;
     if (dladdr((void *)loader.hsa_ven_amd_loader_query_executable, &library) &&
-        !realpath(library.dli_fname, hello->runtime_path))
-        hello->runtime_path[0] = 0;
+        !realpath(library.dli_fname, report->runtime_path))
+        report->runtime_path[0] = 0;
 }
 
-static void initialize_gpu(gpu_t *gpu, hsa_agent_t agent, uint32_t position) {
+static void initialize_gpu(gpu_t *gpu, hsa_agent_t agent, agent_orders_t orders) {
     *gpu = (gpu_t){
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .setup_lock = PTHREAD_MUTEX_INITIALIZER,
         .agent = agent,
-        .id = probe.settings.agent_ids[position],
-        .wants_counters = probe.settings.counted_agents[position],
+        .id = orders.agent_id,
+        .wants_counters = orders.counted,
         .kernels.value_bytes = sizeof(kernel_t),
         .unknown_kernel.selected = !probe.settings.select_kernels,
+        .code_objects.value_bytes = sizeof(code_object_record_t *),
+        .copy_times.value_bytes = sizeof(hsa_amd_profiling_dispatch_time_t),
         .swaps.value_bytes = sizeof(swap_t),
     };
     pthread_condattr_t attributes;
@@ -52,14 +53,27 @@ static void initialize_gpu(gpu_t *gpu, hsa_agent_t agent, uint32_t position) {
     pthread_cond_init(&gpu->wakeup, &attributes);
 }
 
-static bool adopt_agents(const census_t *census) {
-    probe.gpus = calloc(census->hello.agent_count, sizeof(gpu_t));
+static void note_owner(uint64_t handle, uint64_t agent_id) {
+    uint64_t *owner = map_insert(&probe.agent_ids, handle);
+    if (owner) *owner = agent_id;
+}
+
+static uint32_t note_pool(hsa_amd_memory_pool_t pool, void *orders) {
+    note_owner(pool.handle, ((agent_orders_t *)orders)->agent_id);
+    return HSA_STATUS_SUCCESS;
+}
+
+static bool adopt_agents(const census_t *census, agent_orders_t *orders) {
+    probe.agent_ids.value_bytes = sizeof(uint64_t);
+    probe.gpus = calloc(census->report.agent_count, sizeof(gpu_t));
     probe.gpu_count = 0;
     probe.cpu.handle = 0;
-    for (uint32_t i = 0; probe.gpus && i < census->hello.agent_count; i++) {
-        uint32_t type = census->hello.agents[i].device_type;
+    for (uint32_t i = 0; probe.gpus && i < census->report.agent_count; i++) {
+        note_owner(census->handles[i].handle, orders[i].agent_id);
+        hsa.hsa_amd_agent_iterate_memory_pools(census->handles[i], note_pool, &orders[i]);
+        uint32_t type = census->report.agents[i].device_type;
         if (type == HSA_DEVICE_TYPE_GPU)
-            initialize_gpu(&probe.gpus[probe.gpu_count++], census->handles[i], i);
+            initialize_gpu(&probe.gpus[probe.gpu_count++], census->handles[i], orders[i]);
         if (type == HSA_DEVICE_TYPE_CPU && !probe.cpu.handle) probe.cpu = census->handles[i];
     }
     return probe.gpus;
@@ -68,14 +82,12 @@ static bool adopt_agents(const census_t *census) {
 bool agents_introduce(void) {
     census_t *census = calloc(1, sizeof *census);
     if (!census) return false;
-    describe_runtime(&census->hello);
+    describe_runtime(&census->report);
     hsa.hsa_iterate_agents(add_agent, census);
     size_t size;
-    settings_t *settings = ask(ASK_SETTINGS, 0, &census->hello, sizeof census->hello, &size);
-    bool answered = size == sizeof *settings;
-    if (answered) probe.settings = *settings;
-    bool ready = answered && adopt_agents(census);
-    free(settings);
+    agent_orders_t *orders = ask(ASK_AGENTS, 0, &census->report, sizeof census->report, &size);
+    bool ready = size && size == census->report.agent_count * sizeof *orders && adopt_agents(census, orders);
+    free(orders);
     free(census);
     return ready;
 }
@@ -84,4 +96,9 @@ gpu_t *find_gpu(hsa_agent_t agent) {
     for (uint32_t i = 0; probe.active && i < probe.gpu_count; i++)
         if (probe.gpus[i].agent.handle == agent.handle) return &probe.gpus[i];
     return NULL;
+}
+
+uint32_t agent_id_of(uint64_t agent_or_pool) {
+    const uint64_t *owner = map_find(&probe.agent_ids, agent_or_pool);
+    return owner ? *owner : NO_AGENT;
 }

@@ -28,22 +28,29 @@ static void **find_slot(ApiTableVersion *table, const slot_t *slots, const char 
 
 /* Null if this runtime's table ends before it. */
 void **api_slot(const char *name) {
-    void **slot = find_slot(root->core_, core_slots, name);
-    return slot ? slot : find_slot(root->amd_ext_, amd_ext_slots, name);
+    ApiTableVersion *amd_ext = root->amd_ext_;
+#define LATER_SLOT(function, number)                                                                         \
+    if (!strcmp(name, #function))                                                                            \
+        return sizeof *amd_ext + number * sizeof(void *) < amd_ext->minor_id                                 \
+                   ? (void **)(amd_ext + 1) + number                                                         \
+                   : NULL;
+    FOR_EACH_LATER_AMD_EXT_SLOT(LATER_SLOT)
+    return find_slot(root->core_, core_slots, name) ?: find_slot(amd_ext, amd_ext_slots, name);
 }
 
-static bool save_entry(void *saved, const char *name) {
-    void **slot = api_slot(name);
-    if (slot) memcpy(saved, slot, sizeof *slot);
-    else say("this ROCm runtime has no %s; ROCm 5.2 or later is needed", name);
-    return slot;
+static bool save_entry(void *saved, const char *name, bool required) {
+    void **slot = api_slot(name), *function = slot ? *slot : NULL;
+    memcpy(saved, &function, sizeof function);
+    if (!function && required) say("this ROCm runtime has no %s; ROCm 5.2 or later is needed", name);
+    return function || !required;
 }
 
 bool api_attach(HsaApiTable *table) {
     root = table;
-#define SAVE(name)                                                                                           \
-    if (!save_entry(&hsa.name, #name)) return false;
+#define SAVE(name, required)                                                                                 \
+    if (!save_entry(&hsa.name, #name, required)) return false;
     FOR_EACH_API_FUNCTION(SAVE)
+    hsa.hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &probe.timestamp_frequency);
     probe.ring_can_overflow = table->amd_ext_->minor_id >= AMD_EXT_SIZE_WITH_OVERFLOW_HANDLING;
     if (!hsa.hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1, sizeof loader, &loader))
         return true;
@@ -51,8 +58,7 @@ bool api_attach(HsaApiTable *table) {
     return false;
 }
 
-uint64_t hsa_timestamp(void) {
-    uint64_t now = 0;
-    hsa.hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &now);
-    return now;
+uint64_t ticks_to_time(uint64_t ticks) {
+    if (probe.timestamp_frequency == SECOND) return ticks;
+    return (unsigned __int128)ticks * SECOND / probe.timestamp_frequency;
 }

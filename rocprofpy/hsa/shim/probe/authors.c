@@ -32,20 +32,25 @@ void authors_unwatch(queue_t *queue) {
         __atomic_store_n(slot, NULL, __ATOMIC_RELEASE);
 }
 
+static author_t this_author(uint64_t index) {
+    const thread_t *thread = &this_thread;
+    return (author_t){index, thread_id(), current_call(), thread->range, thread->hip_call, collecting()};
+}
+
 author_t author_of(const queue_t *queue, uint64_t index) {
-    if (queue->authors) {
-        author_t author = *entry_for(queue, index);
-        if (author.index == index && author.thread_id) return author;
-    }
-    return (author_t){index, thread_id()};
+    author_t author = queue->authors ? *entry_for(queue, index) : (author_t){0};
+    if (author.index != index || !author.thread_id) return this_author(index);
+    /* Among HSA calls, the one that launches is the doorbell's and not the one that reserved the packet. */
+    if (author.call && !author.in_hip_call && author.thread_id == thread_id()) author.call = current_call();
+    return author;
 }
 
 static uint64_t note_author(hsa_queue_t *handle, uint64_t first, uint64_t count) {
     uint32_t slot = handle->id % WATCH_SLOTS;
-    if (__atomic_load_n(&watched[slot].handle, __ATOMIC_RELAXED) != handle) return first;
+    if (!probe.active || __atomic_load_n(&watched[slot].handle, __ATOMIC_RELAXED) != handle) return first;
     const queue_t *queue = watched[slot].queue;
     for (uint64_t index = first; index - first < count && index - first < queue->ring_size; index++)
-        *entry_for(queue, index) = (author_t){index, thread_id()};
+        *entry_for(queue, index) = this_author(index);
     return first;
 }
 

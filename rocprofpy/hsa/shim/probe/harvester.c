@@ -41,20 +41,21 @@ static void *harvest(void *data) {
     gpu_t *gpu = data;
     prctl(PR_SET_NAME, "rocprofpy");
     prctl(PR_SET_TIMERSLACK, MICROSECOND);
-    uint64_t finished = 0, waiting_since = monotonic_time();
-    bool reported = false;
+    uint64_t progress = 0, waiting_since = monotonic_time();
+    bool reported = false, dozed = true;
     pthread_mutex_lock(&gpu->lock);
     while (gpu->thread_running) {
         launches_advance(gpu);
         uint64_t now = monotonic_time();
-        if (finished != gpu->finished_launches || !gpu->closed_gates) waiting_since = now;
-        finished = gpu->finished_launches;
+        bool awaited = gpu->closed_gates || gpu->copies;
+        if (progress != gpu->progress || !awaited || dozed) waiting_since = now;
+        progress = gpu->progress;
         if (gpu->owner && gpu->queues_in_line && now - waiting_since > STALL_TIME && !reported) {
             reported = true;
             report_stall(gpu);
             continue;
         }
-        gpu->thread_dozing = !gpu->closed_gates;
+        dozed = gpu->thread_dozing = !awaited;
         uint64_t until = now + (gpu->thread_dozing ? DOZE : nap_after(now - waiting_since));
         pthread_cond_timedwait(&gpu->wakeup, &gpu->lock, &(struct timespec){until / SECOND, until % SECOND});
     }
@@ -62,7 +63,9 @@ static void *harvest(void *data) {
     return NULL;
 }
 
+/* Wants the setup lock held. */
 bool harvester_start(gpu_t *gpu) {
+    if (gpu->thread_running) return true;
     /* The application's signals must go to its own threads. */
     sigset_t all, previous;
     sigfillset(&all);
@@ -74,6 +77,12 @@ bool harvester_start(gpu_t *gpu) {
     gpu->thread_running = false;
     SAY_ONCE("cannot start a thread (%s); the program runs on unprofiled", strerror(error));
     return false;
+}
+
+/* Wants the GPU's lock held. */
+void harvester_hurry(gpu_t *gpu) {
+    if (gpu->thread_dozing) pthread_cond_signal(&gpu->wakeup);
+    gpu->thread_dozing = false;
 }
 
 void harvester_stop(gpu_t *gpu) {

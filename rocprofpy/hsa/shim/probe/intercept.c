@@ -16,6 +16,7 @@
 
 typedef union {
     hsa_kernel_dispatch_packet_t dispatch;
+    hsa_amd_ext_kernel_dispatch_packet_t extended;
     hsa_barrier_and_packet_t barrier;
     hsa_ext_amd_aql_pm4_packet_t pm4;
 } packet_t;
@@ -46,33 +47,54 @@ static void add_pm4(rewrite_t *rewrite, hsa_ext_amd_aql_pm4_packet_t pm4, uint16
     add(rewrite, (packet_t){.pm4 = pm4});
 }
 
-static dispatch_record_t *record_dispatch(const queue_t *queue, const hsa_kernel_dispatch_packet_t *packet,
-                                          uint32_t kernel_id, uint64_t index, uint64_t *dispatch_id) {
+static bool is_extended_dispatch(const packet_t *packet) {
+    return PACKET_TYPE(packet->extended.header) == HSA_PACKET_TYPE_VENDOR_SPECIFIC &&
+           packet->extended.amd_format == HSA_AMD_PACKET_TYPE_EXT_KERNEL_DISPATCH;
+}
+
+/* In work-items. */
+static hsa_dim3_t grid_of(const packet_t *packet) {
+    if (!is_extended_dispatch(packet))
+        return (hsa_dim3_t){packet->dispatch.grid_size_x, packet->dispatch.grid_size_y,
+                            packet->dispatch.grid_size_z};
+    const hsa_amd_ext_kernel_dispatch_packet_t *own = &packet->extended;
+    return (hsa_dim3_t){own->cluster_count_x * own->cluster_size[0] * own->workgroup_size[0],
+                        (uint32_t)own->cluster_count_y * own->cluster_size[1] * own->workgroup_size[1],
+                        (uint32_t)own->cluster_count_z * own->cluster_size[2] * own->workgroup_size[2]};
+}
+
+static dispatch_record_t *record_dispatch(const queue_t *queue, const packet_t *packet, uint32_t kernel_id,
+                                          const author_t *author, uint64_t *dispatch_id) {
     dispatch_record_t *record = stream_append(&probe.dispatches, 1, dispatch_id);
     ++*dispatch_id;
     if (!record) return NULL;
+    hsa_dim3_t grid = grid_of(packet);
     *record = (dispatch_record_t){
+        .correlation_id = author->call,
+        .range_id = author->range,
         .kernel_id = kernel_id,
         .queue_id = queue->id,
-        .thread_id = author_of(queue, index).thread_id,
-        .grid_x = packet->grid_size_x,
-        .grid_y = packet->grid_size_y,
-        .grid_z = packet->grid_size_z,
-        .group_segment_size = packet->group_segment_size,
-        .private_segment_size = packet->private_segment_size,
-        .workgroup_x = packet->workgroup_size_x,
-        .workgroup_y = packet->workgroup_size_y,
-        .workgroup_z = packet->workgroup_size_z,
+        .thread_id = author->thread_id,
+        .grid_x = grid.x,
+        .grid_y = grid.y,
+        .grid_z = grid.z,
+        .group_segment_size = packet->dispatch.group_segment_size,
+        .private_segment_size = packet->dispatch.private_segment_size,
+        .workgroup_x = packet->dispatch.workgroup_size_x,
+        .workgroup_y = packet->dispatch.workgroup_size_y,
+        .workgroup_z = packet->dispatch.workgroup_size_z,
         .agent_id = queue->gpu->id,
     };
     __atomic_store_n(&record->state, DISPATCH_SUBMITTED, __ATOMIC_RELEASE);
     return record;
 }
 
-static void add_gate(rewrite_t *rewrite, queue_t *queue, launch_t *launch) {
+static void add_gate(rewrite_t *rewrite, queue_t *queue, launch_t *launch, const packet_t *packet) {
+    hsa_signal_t own_dependency = is_extended_dispatch(packet) ? packet->extended.dep_signal : NO_SIGNAL;
+    queue->may_be_blocked |= own_dependency.handle != 0;
     /* Behind a packet that may block, only the GPU knows when this dispatch's turn has come. */
     signal_set(launch->gate, queue->may_be_blocked ? GATE_UNREACHED : GATE_CLOSED);
-    if (queue->may_be_blocked) add_barrier(rewrite, BARRIER_BIT, NO_SIGNAL, launch->gate);
+    if (queue->may_be_blocked) add_barrier(rewrite, BARRIER_BIT, own_dependency, launch->gate);
     queue->may_be_blocked = false;
     serializer_add(queue, launch);
     /* An open gate is still written: its fences keep earlier kernels' dirty cache lines out of the counts. */
@@ -82,10 +104,13 @@ static void add_gate(rewrite_t *rewrite, queue_t *queue, launch_t *launch) {
 
 static bool rewrite_dispatch(rewrite_t *rewrite, queue_t *queue, const packet_t *packet, uint64_t index) {
     gpu_t *gpu = queue->gpu;
+    author_t author = author_of(queue, index);
+    if (!author.collecting && !gpu->group_count) return false;
     kernel_t *kernel = map_find(&gpu->kernels, packet->dispatch.kernel_object);
     if (!kernel || !kernel->id) kernel = &gpu->unknown_kernel;
-    uint64_t dispatch_id;
-    dispatch_record_t *record = record_dispatch(queue, &packet->dispatch, kernel->id, index, &dispatch_id);
+    uint64_t dispatch_id = 0;
+    dispatch_record_t *record =
+        author.collecting ? record_dispatch(queue, packet, kernel->id, &author, &dispatch_id) : NULL;
     /* Dispatches that are left out take their turn too, or they would add to the others' counts. */
     launch_t *launch = launch_begin(queue, gpu->group_count);
     if (!launch) return false;
@@ -94,7 +119,7 @@ static bool rewrite_dispatch(rewrite_t *rewrite, queue_t *queue, const packet_t 
     launch->kernel_name = kernel->name;
     launch->set = record && launch->gated ? counters_choose_set(queue, kernel, dispatch_id) : NULL;
 
-    if (launch->gated) add_gate(rewrite, queue, launch);
+    if (launch->gated) add_gate(rewrite, queue, launch, packet);
     if (launch->set) add_pm4(rewrite, launch->set->packets.start, BARRIER_BIT, NO_SIGNAL);
     packet_t *timed = add(rewrite, *packet);
     timed->dispatch.completion_signal = launch->timing;
@@ -162,7 +187,8 @@ void intercept_packets(void *packets, uint64_t count, uint64_t index, void *data
         rewrite.count = 0;
         pthread_mutex_lock(&queue->gpu->lock);
         if (!probe.ring_can_overflow && !ring_has_room(queue)) wait_for_ring(queue);
-        bool is_dispatch = PACKET_TYPE(packet->dispatch.header) == HSA_PACKET_TYPE_KERNEL_DISPATCH;
+        bool is_dispatch = PACKET_TYPE(packet->dispatch.header) == HSA_PACKET_TYPE_KERNEL_DISPATCH ||
+                           is_extended_dispatch(packet);
         if (!is_dispatch || !rewrite_dispatch(&rewrite, queue, packet, index))
             pass_through(&rewrite, queue, packet);
         queue->ring_written += rewrite.count;

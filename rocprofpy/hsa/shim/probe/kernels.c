@@ -1,4 +1,4 @@
-/* Records code objects and kernels as they are loaded, and learns which kernels are to be counted. */
+/* Records kernels as they are loaded, and learns which of them are to be counted. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,9 +6,6 @@
 
 #define SYMBOL_INFO(symbol, what, value)                                                                     \
     hsa.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_##what, value)
-#define CODE_OBJECT_INFO(loaded, what, value)                                                                \
-    loader.hsa_ven_amd_loader_loaded_code_object_get_info(                                                   \
-        loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_##what, value)
 
 /* The kernels of one code object, gathered for a single question to the controller. */
 typedef struct {
@@ -21,17 +18,6 @@ typedef struct {
     } *items;
     size_t count, capacity, name_bytes;
 } load_t;
-
-const char *text_start(text_t text) { return stream_record(&probe.strings, text.offset); }
-
-/* Leaves a NUL after the text. */
-static char *append_text(uint32_t length, text_t *text) {
-    uint64_t offset;
-    char *room = stream_append(&probe.strings, length + 1ull, &offset);
-    if (!room || offset > UINT32_MAX) return NULL;
-    *text = (text_t){offset, length};
-    return room;
-}
 
 static bool make_room(load_t *load) {
     if (load->count < load->capacity) return true;
@@ -63,7 +49,7 @@ static uint32_t record_kernel(hsa_executable_t executable, hsa_agent_t agent, hs
         return HSA_STATUS_SUCCESS;
     uint32_t length = 0;
     SYMBOL_INFO(symbol, NAME_LENGTH, &length);
-    char *name = append_text(length, &record.name);
+    char *name = text_append(length, &record.name);
     if (!name || !make_room(load)) return HSA_STATUS_INFO_BREAK;
     SYMBOL_INFO(symbol, NAME, name);
     SYMBOL_INFO(symbol, KERNEL_KERNARG_SEGMENT_SIZE, &record.kernarg_segment_size);
@@ -106,46 +92,15 @@ static void publish_kernels(const load_t *load) {
     pthread_mutex_unlock(&load->gpu->lock);
 }
 
-static void describe_code_object(hsa_loaded_code_object_t loaded, code_object_record_t *record) {
-    CODE_OBJECT_INFO(loaded, LOAD_BASE, &record->load_base);
-    CODE_OBJECT_INFO(loaded, LOAD_SIZE, &record->load_size);
-    CODE_OBJECT_INFO(loaded, LOAD_DELTA, &record->load_delta);
-    CODE_OBJECT_INFO(loaded, CODE_OBJECT_STORAGE_TYPE, &record->storage_type);
-    if (record->storage_type == HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY) {
-        CODE_OBJECT_INFO(loaded, CODE_OBJECT_STORAGE_MEMORY_BASE, &record->memory_base);
-        CODE_OBJECT_INFO(loaded, CODE_OBJECT_STORAGE_MEMORY_SIZE, &record->memory_size);
-    }
-    uint32_t length = 0;
-    CODE_OBJECT_INFO(loaded, URI_LENGTH, &length);
-    char *uri = append_text(length, &record->uri);
-    if (uri) CODE_OBJECT_INFO(loaded, URI, uri);
-    record->loaded_at = hsa_timestamp();
-}
-
-static gpu_t *gpu_of(hsa_loaded_code_object_t loaded) {
-    hsa_agent_t agent = {0};
-    CODE_OBJECT_INFO(loaded, AGENT, &agent);
-    return find_gpu(agent);
-}
-
-static uint32_t record_load(hsa_executable_t executable, hsa_loaded_code_object_t loaded, void *unused) {
-    (void)unused;
-    gpu_t *gpu = gpu_of(loaded);
-    uint64_t position;
-    code_object_record_t *record = gpu ? stream_append(&probe.code_objects, 1, &position) : NULL;
-    if (!record) return HSA_STATUS_SUCCESS;
-    record->agent_id = gpu->id;
-    describe_code_object(loaded, record);
-
-    load_t load = {.gpu = gpu, .code_object = record, .code_object_id = position + 1};
+void kernels_add(gpu_t *gpu, hsa_executable_t executable, const code_object_record_t *code_object,
+                 uint32_t id) {
+    load_t load = {.gpu = gpu, .code_object = code_object, .code_object_id = id};
     hsa.hsa_executable_iterate_agent_symbols(executable, gpu->agent, record_kernel, &load);
     if (load.count && gpu->wants_counters && probe.settings.select_kernels) select_kernels(&load);
     publish_kernels(&load);
     free(load.items);
-    return HSA_STATUS_SUCCESS;
 }
 
-/* So that a reused address cannot give a wrong name. */
 static uint32_t forget_kernel(hsa_executable_t executable, hsa_agent_t agent, hsa_executable_symbol_t symbol,
                               void *data) {
     (void)executable, (void)agent;
@@ -153,30 +108,12 @@ static uint32_t forget_kernel(hsa_executable_t executable, hsa_agent_t agent, hs
     uint64_t object = kernel_object_of(symbol);
     pthread_mutex_lock(&gpu->lock);
     kernel_t *kernel = map_find(&gpu->kernels, object);
-    if (kernel && kernel->id) {
-        const kernel_record_t *record = stream_record(&probe.kernels, kernel->id - 1);
-        code_object_record_t *code_object = stream_record(&probe.code_objects, record->code_object_id - 1);
-        if (!code_object->unloaded_at) code_object->unloaded_at = hsa_timestamp();
-        *kernel = (kernel_t){0};
-    }
+    if (kernel) *kernel = (kernel_t){0};
     pthread_mutex_unlock(&gpu->lock);
     return HSA_STATUS_SUCCESS;
 }
 
-static uint32_t freeze_executable(hsa_executable_t executable, const char *options) {
-    uint32_t status = hsa.hsa_executable_freeze(executable, options);
-    if (status == HSA_STATUS_SUCCESS && probe.active)
-        loader.hsa_ven_amd_loader_executable_iterate_loaded_code_objects(executable, record_load, NULL);
-    return status;
-}
-
-static uint32_t destroy_executable(hsa_executable_t executable) {
-    for (gpu_t *gpu = probe.gpus; gpu < probe.gpus + probe.gpu_count; gpu++)
-        hsa.hsa_executable_iterate_agent_symbols(executable, gpu->agent, forget_kernel, gpu);
-    return hsa.hsa_executable_destroy(executable);
-}
-
-void kernels_hook(void) {
-    HOOK(hsa_executable_freeze, freeze_executable);
-    HOOK(hsa_executable_destroy, destroy_executable);
+/* So that a reused address cannot give a wrong name. */
+void kernels_forget(gpu_t *gpu, hsa_executable_t executable) {
+    hsa.hsa_executable_iterate_agent_symbols(executable, gpu->agent, forget_kernel, gpu);
 }

@@ -12,7 +12,7 @@ static bool ensure_signal(hsa_signal_t *signal) {
     return signal->handle || !hsa.hsa_amd_signal_create(1, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, signal);
 }
 
-static void count_in_flight(gpu_t *gpu, int change) {
+void count_in_flight(gpu_t *gpu, int change) {
     __atomic_store_n(&gpu->in_flight, gpu->in_flight + change, __ATOMIC_RELAXED);
 }
 
@@ -57,12 +57,12 @@ static void recycle(queue_t *queue, launch_t *launch, hsa_amd_profiling_dispatch
 
 static void finish(queue_t *queue, launch_t *launch) {
     hsa_amd_profiling_dispatch_time_t times = {0};
-    if (launch->dispatch_id)
+    if (launch->record || launch->application_signal.handle)
         hsa.hsa_amd_profiling_get_dispatch_time(queue->gpu->agent, launch->timing, &times);
     if (launch->set) counters_save(launch);
     if (launch->record) {
-        launch->record->start = times.start;
-        launch->record->end = times.end;
+        launch->record->start = ticks_to_time(times.start);
+        launch->record->end = ticks_to_time(times.end);
         __atomic_store_n(&launch->record->state, DISPATCH_FINISHED, __ATOMIC_RELEASE);
     }
     /* Out of order, a later packet has been read but an earlier one may still hold its slot. */
@@ -88,6 +88,7 @@ void launches_retire(queue_t *queue) {
 
 void launches_advance(gpu_t *gpu) {
     for (queue_t *queue = gpu->queues; queue; queue = queue->next) launches_retire(queue);
+    copies_retire(gpu);
     serializer_open_gates(gpu);
 }
 

@@ -6,10 +6,10 @@
 #include <stddef.h>
 
 #include "abi.h" /* generated from pyhsa */
+#include "interposer/interface.h"
 #include "map.h"
 #include "stream.h"
 
-#define EXPORT __attribute__((visibility("default")))
 #define MICROSECOND 1000ull
 #define MILLISECOND (1000 * MICROSECOND)
 #define SECOND (1000 * MILLISECOND)
@@ -17,6 +17,7 @@
 
 typedef struct gpu gpu_t;
 typedef struct queue queue_t;
+typedef struct copy copy_t;
 
 typedef struct {
     uint32_t id;
@@ -66,11 +67,18 @@ typedef struct {
     hsa_amd_profiling_dispatch_time_t times;
 } swap_t;
 
-/* Who wrote the packet at `index`. */
+/* Who wrote the packet at `index`, and in what circumstances. */
 typedef struct {
     uint64_t index;
-    uint32_t thread_id;
+    uint32_t thread_id, call, range;
+    bool in_hip_call, collecting;
 } author_t;
+
+typedef struct {
+    uint32_t id;
+    uint32_t hip_call, hsa_call, range; /* the ids of those that it is in, or zero */
+    int range_depth, unrecorded_ranges;
+} thread_t;
 
 struct queue {
     queue_t *next;
@@ -95,11 +103,14 @@ struct gpu {
     pthread_mutex_t lock;
     hsa_agent_t agent;
     uint32_t id;
-    bool wants_counters;
+    bool wants_counters, has_had_queue;
     queue_t *queues, *cooperative;
     map_t kernels; /* kernel object -> kernel_t */
     kernel_t unknown_kernel;
-    map_t swaps; /* the application's completion signal -> swap_t */
+    map_t swaps;        /* the application's completion signal -> swap_t */
+    map_t code_objects; /* loaded code object -> its record */
+    map_t copy_times;   /* the application's completion signal -> the times of its last copy */
+    copy_t *copies;
     launch_t *spare_launches;
     uint64_t in_flight;
     /* Taken before `lock`, for the slow work of making queues. */
@@ -108,8 +119,9 @@ struct gpu {
     uint32_t group_count;
     /* The serializer's view. */
     queue_t *owner;
-    uint64_t tickets, queues_in_line, closed_gates, finished_launches;
+    uint64_t tickets, queues_in_line, closed_gates;
     /* The harvester. */
+    uint64_t progress;
     pthread_t thread;
     pthread_cond_t wakeup;
     bool thread_running, thread_dozing;
@@ -117,23 +129,36 @@ struct gpu {
 
 /* tool.c */
 typedef struct {
-    bool active;
+    bool active; /* between OnLoad and OnUnload */
+    bool paused;
     bool ring_can_overflow; /* false before ROCm 6.0 */
     settings_t settings;
+    uint64_t timestamp_frequency;
+    map_t agent_ids; /* an agent or one of its memory pools -> the agent's id */
     hsa_agent_t cpu;
     gpu_t *gpus;
     uint32_t gpu_count;
-    stream_t dispatches, kernels, code_objects, strings;
+    stream_t dispatches, kernels, code_objects, strings, calls, markers, copies, allocations;
+    pthread_mutex_t messages_lock;
+    map_t messages; /* the hash of a marker's message -> text_t */
 } probe_t;
 extern probe_t probe;
+
+/* capture.c */
+bool capture_start(void);
+void capture_finish(void);
+bool collecting(void);
+char *text_append(uint32_t length, text_t *text);
+const char *text_start(text_t text);
 
 /* api.c: `hsa` holds the entry points as they were before our hooks. */
 extern hsa_api_t hsa;
 extern hsa_ven_amd_loader_1_01_pfn_t loader;
 bool api_attach(HsaApiTable *table);
 void **api_slot(const char *name);
-#define HOOK(name, replacement) (*api_slot(#name) = (void *)(1 ? replacement : hsa.name))
-uint64_t hsa_timestamp(void);
+/* Does nothing where the runtime lacks the function. The conditional makes the compiler compare the types. */
+#define HOOK(name, replacement) (hsa.name ? *api_slot(#name) = (void *)(1 ? replacement : hsa.name) : NULL)
+uint64_t ticks_to_time(uint64_t ticks);
 
 static inline int64_t signal_value(hsa_signal_t signal) {
     return __atomic_load_n(&((amd_signal_t *)signal.handle)->value, __ATOMIC_ACQUIRE);
@@ -152,9 +177,11 @@ void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
         if (!__atomic_exchange_n(&said, true, __ATOMIC_RELAXED)) say(__VA_ARGS__);                           \
     } while (0)
 uint64_t monotonic_time(void);
+uint64_t boot_time(void);
+bool file_size_is_allowed(uint64_t size);
 void sleep_for(uint64_t nanoseconds);
 uint32_t thread_id(void);
-void forget_thread_id(void);
+extern __thread thread_t this_thread;
 
 /* controller.c: returns the answer, to be freed, or null if none came. */
 void *ask(uint32_t question, uint32_t agent_id, const void *data, size_t size, size_t *answer_size);
@@ -162,10 +189,26 @@ void *ask(uint32_t question, uint32_t agent_id, const void *data, size_t size, s
 /* agents.c */
 bool agents_introduce(void);
 gpu_t *find_gpu(hsa_agent_t agent);
+uint32_t agent_id_of(uint64_t agent_or_pool);
+
+/* code_objects.c */
+void code_objects_hook(void);
 
 /* kernels.c */
-void kernels_hook(void);
-const char *text_start(text_t text);
+void kernels_add(gpu_t *gpu, hsa_executable_t executable, const code_object_record_t *code_object,
+                 uint32_t id);
+void kernels_forget(gpu_t *gpu, hsa_executable_t executable);
+
+/* calls.c */
+void calls_hook(void);
+uint32_t current_call(void);
+
+/* allocations.c */
+void allocations_hook(void);
+
+/* copies.c: retiring wants the GPU's lock held. */
+void copies_hook(void);
+void copies_retire(gpu_t *gpu);
 
 /* counters.c */
 void counters_prepare(gpu_t *gpu);
@@ -192,6 +235,7 @@ void intercept_packets(void *packets, uint64_t count, uint64_t index, void *queu
 void waits_hook(void);
 
 /* launches.c: all but the last two want the GPU's lock held. */
+void count_in_flight(gpu_t *gpu, int change);
 launch_t *launch_begin(queue_t *queue, bool gated);
 void launch_stands_in_for(gpu_t *gpu, launch_t *launch, hsa_signal_t application_signal);
 void launches_retire(queue_t *queue);
@@ -207,4 +251,5 @@ void serializer_open_gates(gpu_t *gpu);
 
 /* harvester.c */
 bool harvester_start(gpu_t *gpu);
+void harvester_hurry(gpu_t *gpu);
 void harvester_stop(gpu_t *gpu);

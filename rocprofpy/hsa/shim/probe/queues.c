@@ -18,8 +18,8 @@ static uint32_t ring_size(const gpu_t *gpu, uint32_t requested) {
 
 /* The first queue on a GPU sets up its counters and its thread. */
 static bool prepare_gpu(gpu_t *gpu) {
-    if (gpu->thread_running) return true;
-    if (gpu->wants_counters && !gpu->groups) counters_prepare(gpu);
+    if (gpu->wants_counters && !gpu->has_had_queue) counters_prepare(gpu);
+    gpu->has_had_queue = true;
     return harvester_start(gpu);
 }
 
@@ -63,6 +63,41 @@ static uint32_t create_queue(hsa_agent_t agent, uint32_t size, uint32_t type, er
     pthread_mutex_unlock(&gpu->setup_lock);
     free(queue);
     return status;
+}
+
+static uint32_t destroy_queue(hsa_queue_t *handle);
+
+/* An intercept queue cannot keep its ring in device memory, so that flag is dropped. */
+static uint32_t create_described_queue(hsa_agent_t agent, hsa_amd_queue_create_desc_t *wanted) {
+    if (wanted->engine_type != HSA_AMD_QUEUE_ENGINE_COMPUTE || !find_gpu(agent))
+        return hsa.hsa_amd_queue_create(agent, wanted, 1);
+    hsa_queue_t *made = NULL;
+    uint32_t packets = wanted->queue_size_bytes / sizeof(hsa_kernel_dispatch_packet_t);
+    uint32_t status = create_queue(agent, packets, wanted->type, wanted->callback, wanted->callback_data,
+                                   wanted->private_segment_size, UINT32_MAX, &made);
+    if (!status) status = hsa.hsa_amd_queue_set_priority(made, wanted->priority);
+    if (!status && wanted->cu_mask_count)
+        hsa.hsa_amd_queue_cu_set_mask(made, wanted->cu_mask_count, wanted->cu_mask);
+    if (status && made) destroy_queue(made);
+    wanted->queue = status ? NULL : made;
+    return status;
+}
+
+/* Each queue that can be made is made, and the first failure is returned. */
+static uint32_t create_described_queues(hsa_agent_t agent, hsa_amd_queue_create_desc_t *wanted,
+                                        uint32_t count) {
+    if (!wanted || !count) return hsa.hsa_amd_queue_create(agent, wanted, count);
+    if (wanted->version != HSA_AMD_QUEUE_CREATE_DESC_VERSION) {
+        SAY_ONCE(
+            "this runtime describes queues in a newer way; their kernels are missing. Upgrade rocprofpy");
+        return hsa.hsa_amd_queue_create(agent, wanted, count);
+    }
+    uint32_t first_failure = HSA_STATUS_SUCCESS;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t status = create_described_queue(agent, &wanted[i]);
+        first_failure = first_failure ?: status;
+    }
+    return first_failure;
 }
 
 static queue_t *find_queue(const hsa_queue_t *handle) {
@@ -124,6 +159,7 @@ static uint32_t set_profiling(hsa_queue_t *handle, int32_t enable) {
 
 void queues_hook(void) {
     HOOK(hsa_queue_create, create_queue);
+    HOOK(hsa_amd_queue_create, create_described_queues);
     HOOK(hsa_queue_destroy, destroy_queue);
     HOOK(hsa_queue_inactivate, inactivate_queue);
     HOOK(hsa_amd_profiling_set_profiler_enabled, set_profiling);

@@ -64,10 +64,7 @@ void serializer_add(queue_t *queue, launch_t *launch) {
     gpu->closed_gates++;
     if (gpu->owner && gpu->owner != queue) launches_retire(gpu->owner);
     serializer_open_gates(gpu);
-    if (gpu->closed_gates && gpu->thread_dozing) {
-        gpu->thread_dozing = false;
-        pthread_cond_signal(&gpu->wakeup);
-    }
+    if (gpu->closed_gates) harvester_hurry(gpu);
 }
 
 /* A launch leaves while still closed only when its queue is abandoned, oldest first. */
@@ -82,5 +79,5 @@ void serializer_remove(queue_t *queue, launch_t *launch) {
     }
     if (launch->set) launch->set->busy = false;
     if (!--queue->open_launches && gpu->owner == queue) gpu->owner = NULL;
-    gpu->finished_launches++;
+    gpu->progress++;
 }

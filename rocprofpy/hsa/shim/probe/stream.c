@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "probe.h"
@@ -15,10 +14,7 @@
 
 /* The file is opened anew each time, since applications close descriptors that are not theirs. */
 static int allocate_blocks(const stream_t *stream, uint64_t size) {
-    struct rlimit limit;
-    /* Passing the limit would raise SIGXFSZ in the application. */
-    if (size > stream->mapped_bytes || (!getrlimit(RLIMIT_FSIZE, &limit) && size > limit.rlim_cur))
-        return EFBIG;
+    if (size > stream->mapped_bytes || !file_size_is_allowed(size)) return EFBIG;
     int file = open(stream->path, O_RDWR | O_CLOEXEC);
     if (file < 0) return errno;
     /* Unlike ftruncate, this fails now on a full disk, instead of as a SIGBUS later. */
@@ -81,13 +77,18 @@ bool stream_open(stream_t *stream, const char *folder, const char *name, uint32_
     }
     stream->header->version = CAPTURE_VERSION;
     stream->header->record_bytes = record_bytes;
-    stream->header->opened_at = hsa_timestamp();
+    stream->header->opened_at = boot_time();
     memcpy(stream->header->magic, STREAM_MAGIC, sizeof stream->header->magic);
     return true;
 }
 
 void *stream_record(const stream_t *stream, uint64_t position) {
     return (char *)(stream->header + 1) + position * stream->header->record_bytes;
+}
+
+bool stream_holds(const stream_t *stream, uint64_t position) {
+    uint64_t bytes = __atomic_load_n(&stream->file_bytes, __ATOMIC_ACQUIRE) - sizeof(stream_header_t);
+    return position < bytes / stream->header->record_bytes;
 }
 
 void *stream_append(stream_t *stream, uint64_t count, uint64_t *position) {

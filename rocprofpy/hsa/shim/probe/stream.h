@@ -18,4 +18,5 @@ bool stream_open(stream_t *stream, const char *folder, const char *name, uint32_
 /* Zeroed room for `count` records, or null if the disk is full. `position` is set either way. */
 void *stream_append(stream_t *stream, uint64_t count, uint64_t *position);
 void *stream_record(const stream_t *stream, uint64_t position);
+bool stream_holds(const stream_t *stream, uint64_t position);
 void stream_close(stream_t *stream);

@@ -1,13 +1,14 @@
 /* Small services of the operating system. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "probe.h"
 
-static __thread uint32_t cached_thread_id;
+__thread thread_t this_thread;
 
 /* Bypasses stdio, whose stderr lock and buffer are the application's. */
 void say(const char *format, ...) {
@@ -19,10 +20,21 @@ void say(const char *format, ...) {
     dprintf(STDERR_FILENO, "rocprofpy: process %d: %s\n", getpid(), sentence);
 }
 
-uint64_t monotonic_time(void) {
+static uint64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+uint64_t monotonic_time(void) { return read_clock(CLOCK_MONOTONIC); }
+
+/* The clock that ROCr converts the GPU's times to. */
+uint64_t boot_time(void) { return read_clock(CLOCK_BOOTTIME); }
+
+/* Passing the limit would raise SIGXFSZ in the application. */
+bool file_size_is_allowed(uint64_t size) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) || size <= limit.rlim_cur;
 }
 
 void sleep_for(uint64_t nanoseconds) {
@@ -30,8 +42,6 @@ void sleep_for(uint64_t nanoseconds) {
 }
 
 uint32_t thread_id(void) {
-    if (!cached_thread_id) cached_thread_id = syscall(SYS_gettid);
-    return cached_thread_id;
+    if (!this_thread.id) this_thread.id = syscall(SYS_gettid);
+    return this_thread.id;
 }
-
-void forget_thread_id(void) { cached_thread_id = 0; }

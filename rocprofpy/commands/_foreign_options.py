@@ -1,0 +1,48 @@
+"""Options of rocprofv3 and rocprof that we lack, each refused by name with what to do instead."""
+
+_NO_SUCH_TRACE = "rocprofpy traces kernels, HIP and HSA calls, markers, copies and allocations."
+_NO_SAMPLING = "rocprofpy has no PC sampling or thread trace."
+_LIST = "Use `rocprofpy list-counters`."
+
+_BY_NAME = {
+    "-L": _LIST,
+    "--list-avail": _LIST,
+    "--list-basic": _LIST,
+    "--list-derived": _LIST,
+    "--list-counters": _LIST,
+    "-p": "rocprofpy has to start the program itself.",
+    "--attach": "rocprofpy has to start the program itself.",
+    "--pid": "rocprofpy has to start the program itself.",
+    "--preload": "Set LD_PRELOAD, which the program inherits.",
+    "--log-level": "rocprofpy always says what went wrong, and nothing else.",
+    "--minimum-output-data": "Files are always written.",
+    "--output-config": "The capture's capture.json holds the configuration.",
+    "--agent-index": "Agents are always numbered as with rocprofv3's default, `relative`.",
+    "--replay-mode": "Use --rotate for a program that cannot be run again.",
+    "--kernel-replay-beta-enabled": "Use --rotate for a program that cannot be run again.",
+    "--advanced-thread-trace": _NO_SAMPLING,
+    "--basenames": "Use -T.",
+    "--timestamp": "Times are always recorded.",
+    "--obj-tracking": "Code objects are always recorded.",
+    "--parallel-kernels": "Use --no-serialize.",
+    "--roctx-trace": "Use --marker-trace.",
+    "--roctx-rename": "Use --kernel-rename.",
+    "--trace-start": "Use --selected-regions.",
+    "--trace-period": "Use --collection-period.",
+    "--flush-rate": "Records reach the capture as they are made.",
+    "--hip-api": "Use --hip-trace.",
+    "--hip-activity": "Use --kernel-trace --memory-copy-trace.",
+    "--hsa-api": "Use --hsa-trace.",
+    "--plugin": "Use -f.",
+    "--verbose": "Name the base counters that you want in --pmc.",
+    "--cmd-qts": "Arguments reach the program exactly as given.",
+    "-t": "Set TMPDIR.",
+}
+
+
+def advice_for(option: str) -> str | None:
+    if option.startswith(("--pc-sampling", "--att")) and option not in _BY_NAME:
+        return _NO_SAMPLING
+    if option.startswith("--perfetto-"):
+        return "The trace is streamed to its file, with no buffer to size."
+    return _BY_NAME.get(option) or (_NO_SUCH_TRACE if option.endswith("-trace") else None)

@@ -1,0 +1,51 @@
+/* Records HIP and HSA calls, and knows which call a thread is in. */
+#include "probe.h"
+
+static call_record_t *begin_call(uint32_t function, uint32_t *current) {
+    uint64_t position;
+    call_record_t *call = collecting() ? stream_append(&probe.calls, 1, &position) : NULL;
+    if (!call) return NULL;
+    *current = position + 1;
+    *call = (call_record_t){.thread_id = thread_id(), .function = function, .start = boot_time()};
+    return call;
+}
+
+/* HIP calls its own public functions too. Those are not the application's calls. */
+call_record_t *rocprofpy_hip_call_begin(uint32_t function) {
+    if (this_thread.hip_call || !capture_start() || !(probe.settings.traces & TRACE_HIP_API)) return NULL;
+    return begin_call(function, &this_thread.hip_call);
+}
+
+void rocprofpy_hip_call_end(call_record_t *call) {
+    call->end = boot_time();
+    this_thread.hip_call = 0;
+}
+
+uint32_t current_call(void) { return this_thread.hip_call ?: this_thread.hsa_call; }
+
+#define LIST(name, number) [number] = NULL,
+static any_function_t originals[] = {FOR_EACH_HSA_FUNCTION(LIST)};
+
+/* Calls can nest: an iteration's callback makes more of them. */
+__attribute__((noinline)) static uint64_t trace(ANY_PARAMETERS, uint32_t function) {
+    uint32_t *current = &this_thread.hsa_call, outer = *current;
+    call_record_t *call = probe.active ? begin_call(function, current) : NULL;
+    uint64_t result = originals[function](ANY_ARGUMENTS);
+    if (call) call->end = boot_time();
+    *current = outer;
+    return result;
+}
+
+#define DEFINE(name, number)                                                                                 \
+    static uint64_t traced_##name(ANY_PARAMETERS) { return trace(ANY_ARGUMENTS, number); }
+FOR_EACH_HSA_FUNCTION(DEFINE)
+
+static void wrap(const char *name, uint32_t function, any_function_t wrapper) {
+    void **slot = api_slot(name);
+    if (!slot) return;
+    originals[function] = *slot;
+    *slot = wrapper;
+}
+
+#define WRAP(name, number) wrap(#name, number, traced_##name);
+void calls_hook(void) { FOR_EACH_HSA_FUNCTION(WRAP) }

@@ -1,0 +1,139 @@
+/* Times asynchronous copies. Each gets a signal of ours, and the harvester then completes the application's.
+ */
+#include <stdlib.h>
+
+#include "probe.h"
+
+struct copy {
+    copy_t *next;
+    gpu_t *gpu;
+    hsa_signal_t timing, application_signal;
+    copy_record_t *record;
+};
+
+/* Null if the copy has to run untimed. ROCr never signals a copy of no bytes. */
+static copy_t *prepare(hsa_agent_t source, hsa_agent_t destination, uint64_t bytes, hsa_signal_t done) {
+    gpu_t *gpu = find_gpu(source) ?: find_gpu(destination) ?: probe.gpu_count ? probe.gpus : NULL;
+    if (!gpu || !bytes || !done.handle) return NULL;
+    pthread_mutex_lock(&gpu->setup_lock);
+    bool watched = harvester_start(gpu);
+    pthread_mutex_unlock(&gpu->setup_lock);
+    copy_t *copy = watched ? malloc(sizeof *copy) : NULL;
+    if (!copy) return NULL;
+    *copy = (copy_t){.gpu = gpu, .application_signal = done};
+    if (!hsa.hsa_amd_signal_create(1, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, &copy->timing)) return copy;
+    free(copy);
+    return NULL;
+}
+
+static void discard(copy_t *copy) {
+    hsa.hsa_signal_destroy(copy->timing);
+    free(copy);
+}
+
+static uint32_t submitted(uint32_t status, copy_t *copy, hsa_agent_t source, hsa_agent_t destination,
+                          uint64_t bytes) {
+    if (copy && status) discard(copy);
+    if (!copy || status) return status;
+    uint64_t position;
+    copy->record = collecting() ? stream_append(&probe.copies, 1, &position) : NULL;
+    if (copy->record)
+        *copy->record = (copy_record_t){.bytes = bytes,
+                                        .correlation_id = current_call(),
+                                        .thread_id = thread_id(),
+                                        .source_agent_id = agent_id_of(source.handle),
+                                        .destination_agent_id = agent_id_of(destination.handle)};
+    gpu_t *gpu = copy->gpu;
+    pthread_mutex_lock(&gpu->lock);
+    copy->next = gpu->copies;
+    gpu->copies = copy;
+    count_in_flight(gpu, 1);
+    harvester_hurry(gpu);
+    pthread_mutex_unlock(&gpu->lock);
+    return status;
+}
+
+static void finish(gpu_t *gpu, copy_t *copy) {
+    hsa_amd_profiling_dispatch_time_t times = {0};
+    hsa.hsa_amd_profiling_get_async_copy_time(copy->timing, &times);
+    if (copy->record) {
+        copy->record->start = ticks_to_time(times.start);
+        copy->record->end = ticks_to_time(times.end);
+    }
+    hsa_amd_profiling_dispatch_time_t *kept = map_insert(&gpu->copy_times, copy->application_signal.handle);
+    if (kept) *kept = times;
+    hsa.hsa_signal_subtract_screlease(copy->application_signal, 1);
+    count_in_flight(gpu, -1);
+    gpu->progress++;
+    discard(copy);
+}
+
+void copies_retire(gpu_t *gpu) {
+    for (copy_t **link = &gpu->copies, *copy; (copy = *link);) {
+        if (signal_value(copy->timing) > 0) {
+            link = &copy->next;
+        } else {
+            *link = copy->next;
+            finish(gpu, copy);
+        }
+    }
+}
+
+static uint32_t copy_linear(void *to, hsa_agent_t destination, void *from, hsa_agent_t source, size_t bytes,
+                            uint32_t count, void *dependencies, hsa_signal_t done) {
+    copy_t *copy = prepare(source, destination, bytes, done);
+    uint32_t status = hsa.hsa_amd_memory_async_copy(to, destination, from, source, bytes, count, dependencies,
+                                                    copy ? copy->timing : done);
+    return submitted(status, copy, source, destination, bytes);
+}
+
+static uint32_t copy_on_engine(void *to, hsa_agent_t destination, void *from, hsa_agent_t source,
+                               size_t bytes, uint32_t count, void *dependencies, hsa_signal_t done,
+                               uint32_t engine, bool force_sdma) {
+    copy_t *copy = prepare(source, destination, bytes, done);
+    uint32_t status =
+        hsa.hsa_amd_memory_async_copy_on_engine(to, destination, from, source, bytes, count, dependencies,
+                                                copy ? copy->timing : done, engine, force_sdma);
+    return submitted(status, copy, source, destination, bytes);
+}
+
+static uint32_t copy_rectangle(void *to, void *to_offset, void *from, void *from_offset, hsa_dim3_t *range,
+                               hsa_agent_t agent, uint32_t direction, uint32_t count, void *dependencies,
+                               hsa_signal_t done) {
+    hsa_agent_t source = direction == hsaHostToDevice || direction == hsaHostToHost ? probe.cpu : agent;
+    hsa_agent_t destination = direction == hsaDeviceToHost || direction == hsaHostToHost ? probe.cpu : agent;
+    uint64_t bytes = range ? (uint64_t)range->x * range->y * range->z : 0;
+    copy_t *copy = prepare(source, destination, bytes, done);
+    uint32_t status =
+        hsa.hsa_amd_memory_async_copy_rect(to, to_offset, from, from_offset, range, agent, direction, count,
+                                           dependencies, copy ? copy->timing : done);
+    return submitted(status, copy, source, destination, bytes);
+}
+
+/* The application's signal never took part in a copy, so it gets the times of the last one it stood for. */
+static uint32_t get_copy_time(hsa_signal_t signal, hsa_amd_profiling_dispatch_time_t *times) {
+    hsa_amd_profiling_dispatch_time_t latest = {0};
+    for (gpu_t *gpu = probe.gpus; gpu < probe.gpus + probe.gpu_count; gpu++) {
+        pthread_mutex_lock(&gpu->lock);
+        const hsa_amd_profiling_dispatch_time_t *kept = map_find(&gpu->copy_times, signal.handle);
+        if (kept && kept->end > latest.end) latest = *kept;
+        pthread_mutex_unlock(&gpu->lock);
+    }
+    if (!latest.end || !times) return hsa.hsa_amd_profiling_get_async_copy_time(signal, times);
+    *times = latest;
+    return HSA_STATUS_SUCCESS;
+}
+
+static uint32_t keep_profiling(bool enable) {
+    (void)enable;
+    return hsa.hsa_amd_profiling_async_copy_enable(true);
+}
+
+void copies_hook(void) {
+    keep_profiling(true);
+    HOOK(hsa_amd_profiling_async_copy_enable, keep_profiling);
+    HOOK(hsa_amd_profiling_get_async_copy_time, get_copy_time);
+    HOOK(hsa_amd_memory_async_copy, copy_linear);
+    HOOK(hsa_amd_memory_async_copy_on_engine, copy_on_engine);
+    HOOK(hsa_amd_memory_async_copy_rect, copy_rectangle);
+}

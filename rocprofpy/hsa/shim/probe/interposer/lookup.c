@@ -1,0 +1,47 @@
+/* Hands our functions to programs that open HIP or ROCTx themselves and look names up in the handle. */
+#include <dlfcn.h>
+#include <stddef.h>
+
+#include "interposer.h"
+
+typedef void *(*dlsym_t)(void *, const char *);
+
+static dlsym_t find_dlsym(void) {
+    static dlsym_t found;
+    if (!__atomic_load_n(&found, __ATOMIC_RELAXED))
+        __atomic_store_n(&found, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"), __ATOMIC_RELAXED);
+    return found;
+}
+
+void *real_dlsym(void *handle, const char *name) { return find_dlsym()(handle, name); }
+
+static void *find_ours(void *handle, const char *name) {
+    void *original = NULL, *wrapper = hip_wrapper(name, &original);
+    /* We export names that this HIP may lack, and programs test for them. */
+    void *found = real_dlsym(wrapper && !original ? RTLD_NEXT : handle, name);
+    void *ours = wrapper ? (found == original ? wrapper : NULL) : roctx_function(name);
+    return found && ours ? ours : found;
+}
+
+/* Called from the assembly below. */
+__attribute__((used)) static dlsym_t choose_lookup(void *handle, const char *name) {
+    void *original;
+    return handle != RTLD_NEXT && (roctx_function(name) || hip_wrapper(name, &original)) ? find_ours
+                                                                                         : find_dlsym();
+}
+
+/* dlsym tells by its return address who is asking, so it must be jumped to and not called. */
+__asm__(".text\n"
+        ".globl dlsym\n"
+        ".type dlsym, @function\n"
+        "dlsym:\n"
+        "    endbr64\n"
+        "    push %rdi\n"
+        "    push %rsi\n"
+        "    push %rsi\n" /* aligns the stack */
+        "    call choose_lookup\n"
+        "    pop %rsi\n"
+        "    pop %rsi\n"
+        "    pop %rdi\n"
+        "    jmp *%rax\n"
+        ".size dlsym, . - dlsym\n");
