@@ -8,10 +8,13 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 BUILT = ROOT / "build" / "test-programs"
 CONDA_PREFIX = Path(os.environ.get("ROCPROFPY_TEST_CONDA_ROCM", ROOT / ".rocm" / "6.3.3"))
+DEVICE_LIBRARIES = ROOT / ".rocm" / "device-libs" / "lib" / "amdgcn" / "bitcode"
 
 
 def find_hipcc():
@@ -26,6 +29,24 @@ def include_folder():
     return find_hipcc().resolve().parents[1] / "include"
 
 
+def require(is_present, what):
+    """Skips the test if something optional is not installed, except in CI, where everything must be."""
+    if not is_present:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"{what} is missing: run scripts/test, which installs it")
+
+
+def hip_compiler(arch):
+    """hipcc, unless it is Debian 12's and the GPU is newer: then clang-19, with the same HIP headers."""
+    options = [f"--offload-arch={arch}", "-std=c++17", "-O2"]
+    version = (include_folder() / "hip" / "hip_version.h").read_text()
+    if arch != "gfx942" or "HIP_VERSION_MAJOR 5" not in version:
+        return [find_hipcc(), *options]
+    require(shutil.which("clang++-19") and DEVICE_LIBRARIES.is_dir(), "The gfx942 compiler")
+    paths = [f"--rocm-path={include_folder().parent}", f"--rocm-device-lib-path={DEVICE_LIBRARIES}"]
+    return ["clang++-19", "-x", "hip", "--hip-version=6.3.0", *paths, *options]
+
+
 @dataclass(frozen=True)
 class Runtime:
     """One installation of ROCr and HIP. Without a prefix, it is the one that hipcc links by itself."""
@@ -34,10 +55,12 @@ class Runtime:
     arch: str
     prefix: Path | None = None
 
-    def hip_program(self, source, *flags):
+    def hip_program(self, source, *flags, libraries=()):
         """Build a HIP source file, given as a path or relative to tests/programs."""
-        command = [find_hipcc(), f"--offload-arch={self.arch}", "-std=c++17", "-O2", *flags, "-c"]
-        return self._link(cached_build(command, PROGRAMS / source, ".o"), "-lamdhip64")
+        return self._link(self.hip_object(source, *flags), *libraries, "-lamdhip64")
+
+    def hip_object(self, source, *flags):
+        return cached_build([*hip_compiler(self.arch), *flags, "-c"], PROGRAMS / source, ".o")
 
     def hsa_program(self, source, *flags):
         """Build a C program that calls HSA directly."""
@@ -47,14 +70,13 @@ class Runtime:
     def code_object(self, source, *flags):
         """Build the kernels of a HIP source file into a bare code object, for HSA programs to load."""
         device_only = ["--cuda-device-only", "--no-gpu-bundle-output", "-c"]
-        command = [find_hipcc(), f"--offload-arch={self.arch}", "-std=c++17", "-O2", *device_only, *flags]
-        return cached_build(command, PROGRAMS / source, ".hsaco")
+        return cached_build([*hip_compiler(self.arch), *device_only, *flags], PROGRAMS / source, ".hsaco")
 
-    def _link(self, compiled, library):
+    def _link(self, compiled, *libraries):
         folder = (self.prefix or find_hipcc().resolve().parents[1]) / "lib"
         # conda-forge's libraries want a newer libstdc++, which they bring along and find at run time.
         search = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-Wl,--allow-shlib-undefined"]
-        return cached_build(["c++", "-pthread"], compiled, "", after=[*search, library])
+        return cached_build(["c++", "-pthread"], compiled, "", after=[*search, *libraries])
 
 
 def cached_build(command, source, suffix, after=()):
