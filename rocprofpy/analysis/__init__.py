@@ -1,0 +1,1 @@
+"""Statistics, occupancy, findings, comparisons and budgets, all computed from a Profile."""
