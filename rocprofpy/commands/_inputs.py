@@ -1,0 +1,74 @@
+"""What `report`, `diff` and `check` share: opening stored results, and choosing dispatches from them."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.commands._common import WordList, combined, say
+
+if TYPE_CHECKING:
+    from rocprofpy.capture._profile import Profile
+
+
+class Reader(click.Command):
+    """A command whose lists, as in `-f csv json`, run up to the next option or the next path that exists."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        lists = {name for option in self.params if isinstance(option, WordList) for name in option.opts}
+        parsed: list[str] = []
+        rest = args[::-1]
+        while rest and rest[-1] != "--":
+            parsed.append(rest.pop())
+            if parsed[-1] in lists and rest:
+                words = [rest.pop()]
+                while rest and not rest[-1].startswith("-") and not _is_input(rest[-1], parsed):
+                    words.append(rest.pop())
+                parsed.append(" ".join(words))
+        return super().parse_args(ctx, parsed + rest[::-1])
+
+
+def _is_input(word: str, earlier: Sequence[str]) -> bool:
+    """With the inputs in front, `-f csv json` means two formats even beside a folder called json."""
+    return earlier[0].startswith("-") and os.path.exists(word)  # noqa: PTH110 - false for a name too long
+
+
+selection_options = combined(
+    click.option("--kernel-include-regex", metavar="REGEX", help="Only kernels whose names match."),
+    click.option("--kernel-exclude-regex", metavar="REGEX", help="No kernels whose names match."),
+    click.option(
+        "--range",
+        "range_regex",
+        metavar="REGEX",
+        help="Only kernels launched inside a ROCTx range that matches. It is sought in 'outer > inner'.",
+    ),
+    click.option("--gpu", cls=WordList, multiple=True, metavar="INDEX...", help="Only these GPUs, from 0."),
+    click.option("--rank", cls=WordList, multiple=True, metavar="RANK...", help="Only these ranks."),
+)
+
+
+def open_inputs(paths: Sequence[Path], options: dict[str, Any]) -> "Profile":
+    from rocprofpy.analysis._selection import Selection, select
+    from rocprofpy.capture._loading import load
+
+    selection = Selection(
+        include_regex=options["kernel_include_regex"],
+        exclude_regex=options["kernel_exclude_regex"],
+        range_regex=options["range_regex"],
+        gpus=_numbers("--gpu", options["gpu"]),
+        ranks=_numbers("--rank", options["rank"]),
+    )
+    profile = load(paths)
+    for warning in profile.warnings:
+        say(warning)
+    return select(profile, selection)
+
+
+def _numbers(option: str, given: Sequence[str]) -> tuple[int, ...]:
+    words = " ".join(given).replace(",", " ").split()
+    if (given and not words) or not all(word.isdecimal() and len(word) < 10 for word in words):
+        raise RocprofpyError(f"{option} takes numbers from 0, not {' '.join(words)!r}.")
+    return tuple(map(int, words))
