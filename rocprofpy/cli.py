@@ -9,6 +9,7 @@ from rocprofpy.commands._common import say
 from rocprofpy.commands._emulate import emulate
 from rocprofpy.commands._list_agents import list_agents
 from rocprofpy.commands._list_counters import list_counters
+from rocprofpy.commands._report import report
 from rocprofpy.commands._run import run
 
 __all__ = ["main"]
@@ -25,7 +26,7 @@ class _Commands(click.Group):
             raise SystemExit(_REFUSED) from None
 
 
-@click.group(cls=_Commands, commands=[run, emulate, list_counters, list_agents])
+@click.group(cls=_Commands, commands=[run, report, emulate, list_counters, list_agents])
 @click.help_option("-h", "--help")
 @click.version_option(package_name="rocprofpy")
 def main() -> None:

@@ -86,6 +86,8 @@ def _rows_of(batch: Batch, mask: pl.Series) -> Batch:
             if (stays := keep[own.rows]).any()
         ]
         totals = batch.counts.totals
-        return Counts(batch.counts.counted.filter(mask), totals.filter(mask) if totals.width else totals, samples)
+        return Counts(
+            batch.counts.counted.filter(mask), totals.filter(mask) if totals.width else totals, samples
+        )
 
     return Batch(batch.dispatches.filter(mask), count)

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from rocprofpy.commands._common import WordList
 from rocprofpy.commands._inputs import Reader, selection_options
 from rocprofpy.commands._output_options import output_options
 
