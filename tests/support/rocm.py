@@ -55,6 +55,10 @@ class Runtime:
     arch: str
     prefix: Path | None = None
 
+    @property
+    def wave_size(self):
+        return 64 if self.arch.startswith("gfx9") else 32
+
     def hip_program(self, source, *flags, libraries=()):
         """Build a HIP source file, given as a path or relative to tests/programs."""
         return self._link(self.hip_object(source, *flags), *libraries, "-lamdhip64")
