@@ -1,6 +1,5 @@
 """Prepares a machine with virtual GPUs for child processes to run on."""
 
-import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,13 +7,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._preload import preloading
 from rocprofpy.vgpu._counters import EVENTS
 from rocprofpy.vgpu._devices import DEVICES, Device
 from rocprofpy.vgpu._topology import gpu_id, write_properties, write_topology
 
 LIBRARY = Path(__file__).with_name("librocprofpy_vgpu.so")
 MAX_GPUS = 32  # as in driver/machine.h
-PRELOAD_SEPARATORS = re.compile("[ :]")
 
 
 @dataclass(frozen=True)
@@ -29,21 +28,14 @@ def virtual_machine(architectures: Sequence[str], environment: Mapping[str, str]
     devices = [_find_device(architecture) for architecture in architectures]
     if not 1 <= len(devices) <= MAX_GPUS:
         raise RocprofpyError(f"A virtual machine has 1 to {MAX_GPUS} GPUs, not {len(devices)}.")
-    if not LIBRARY.exists():
-        raise RocprofpyError(f"The virtual GPU's library {LIBRARY} is missing: reinstall rocprofpy.")
-    # LD_PRELOAD has no quoting, so the link to the library needs a plain path.
-    parent = "/tmp" if PRELOAD_SEPARATORS.search(tempfile.gettempdir()) else None
-    with tempfile.TemporaryDirectory(prefix="rocprofpy-vgpu-", dir=parent) as name:
-        folder = Path(name)
-        _write_machine(folder, devices)
-        child_environment = {
-            # ROCr would pack small buffers into shared 2 MiB blocks, where an overrun goes unnoticed.
-            "HSA_DISABLE_FRAGMENT_ALLOCATOR": "1",
-            **environment,
-            "ROCPROFPY_VGPU": name,
-            "LD_PRELOAD": _preload_list(environment.get("LD_PRELOAD", ""), folder),
-        }
-        yield VirtualMachine(child_environment, folder / "topology")
+    with (
+        preloading([LIBRARY], environment) as preloaded,
+        tempfile.TemporaryDirectory(prefix="rocprofpy-vgpu-") as folder,
+    ):
+        _write_machine(Path(folder), devices)
+        # ROCr would pack small buffers into shared 2 MiB blocks, where an overrun goes unnoticed.
+        defaults = {"HSA_DISABLE_FRAGMENT_ALLOCATOR": "1"}
+        yield VirtualMachine(defaults | preloaded | {"ROCPROFPY_VGPU": folder}, Path(folder, "topology"))
 
 
 def _find_device(architecture: str) -> Device:
@@ -65,13 +57,3 @@ def _write_machine(folder: Path, devices: Sequence[Device]) -> None:
         events = EVENTS[device.architecture].items()
         tallies = {f"{block} {number}": event.tallies for (block, number), event in events}
         write_properties(folder / f"events/{index}", tallies)
-
-
-def _preload_list(inherited: str, folder: Path) -> str:
-    library = LIBRARY
-    if PRELOAD_SEPARATORS.search(str(library)):
-        library = folder / LIBRARY.name
-        library.symlink_to(LIBRARY)
-    # The user's libraries stay first, as sanitizers demand. An enclosing machine's copy of ours goes.
-    others = [entry for entry in PRELOAD_SEPARATORS.split(inherited) if Path(entry).name != LIBRARY.name]
-    return ":".join([*filter(None, others), str(library)])

@@ -22,8 +22,7 @@ void notice(const char *format, ...) {
 
 void fault(const char *format, ...) {
     /* Keep what the program printed, unless one of its threads holds the stream. */
-    if (ftrylockfile(stdout) == 0)
-        fflush_unlocked(stdout);
+    if (ftrylockfile(stdout) == 0) fflush_unlocked(stdout);
     va_list arguments;
     va_start(arguments, format);
     print_line(format, arguments);
@@ -38,13 +37,9 @@ static void *required(void *memory, size_t bytes) {
     return memory;
 }
 
-void *allocate(size_t bytes) {
-    return required(calloc(1, bytes), bytes);
-}
+void *allocate(size_t bytes) { return required(calloc(1, bytes), bytes); }
 
-void *reallocate(void *memory, size_t bytes) {
-    return required(realloc(memory, bytes), bytes);
-}
+void *reallocate(void *memory, size_t bytes) { return required(realloc(memory, bytes), bytes); }
 
 void *reserve_pages(size_t bytes) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;

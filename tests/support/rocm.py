@@ -44,7 +44,8 @@ def hip_compiler(arch):
         return [find_hipcc(), *options]
     require(shutil.which("clang++-19") and DEVICE_LIBRARIES.is_dir(), "The gfx942 compiler")
     paths = [f"--rocm-path={include_folder().parent}", f"--rocm-device-lib-path={DEVICE_LIBRARIES}"]
-    return ["clang++-19", "-x", "hip", "--hip-version=6.3.0", *paths, *options]
+    bridge = ["-include", ROOT / "examples" / "hip" / "clang19_with_hip5.h"]
+    return ["clang++-19", "-x", "hip", "--hip-version=6.3.0", *paths, *bridge, *options]
 
 
 @dataclass(frozen=True)
@@ -95,5 +96,7 @@ def cached_build(command, source, suffix, after=()):
         if not output.exists():
             # Without HIP_PLATFORM, hipcc prefers an installed nvcc.
             environment = os.environ | {"HIP_PLATFORM": "amd"}
-            subprocess.run([*command, source, *after, "-o", output], check=True, env=environment)
+            unfinished = output.with_suffix(".unfinished")
+            subprocess.run([*command, source, *after, "-o", unfinished], check=True, env=environment)
+            unfinished.replace(output)
     return output

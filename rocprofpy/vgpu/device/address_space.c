@@ -11,10 +11,8 @@ static uint32_t first_ending_after(const AddressSpace *space, uint64_t address) 
     uint32_t low = 0, high = space->count;
     while (low < high) {
         uint32_t middle = (low + high) / 2;
-        if (space->mappings[middle].address + space->mappings[middle].size > address)
-            high = middle;
-        else
-            low = middle + 1;
+        if (space->mappings[middle].address + space->mappings[middle].size > address) high = middle;
+        else low = middle + 1;
     }
     return low;
 }
@@ -37,8 +35,7 @@ void address_space_insert(AddressSpace *space, const Mapping *mapping) {
 
 void address_space_remove(AddressSpace *space, uint64_t address) {
     Mapping *mapping = search_mappings(space, address);
-    if (!mapping)
-        return;
+    if (!mapping) return;
     forget_code(mapping);
     space->count--;
     memmove(mapping, mapping + 1, (space->mappings + space->count - mapping) * sizeof *mapping);
@@ -51,10 +48,8 @@ void address_space_forget_code(AddressSpace *space, uint64_t address, uint64_t s
 }
 
 const char *access_problem(const Mapping *mapping, uint64_t address, uint64_t size, unsigned access) {
-    if (!mapping)
-        return "is not mapped to this GPU";
-    if (!allows(mapping, address, size, 0))
-        return "runs into memory that is not mapped to this GPU";
+    if (!mapping) return "is not mapped to this GPU";
+    if (!allows(mapping, address, size, 0)) return "runs into memory that is not mapped to this GPU";
     return access & ~mapping->access & ACCESS_EXECUTE ? "is not executable" : "is read-only";
 }
 

@@ -37,11 +37,9 @@ void *translate(AddressSpace *space, uint64_t address, uint64_t size, unsigned a
 /* `hint` remembers where the caller's last search ended. Any value is safe. */
 static inline Mapping *find_mapping(const AddressSpace *space, uint64_t address, uint32_t *hint) {
     Mapping *guess = space->mappings + *hint;
-    if (__builtin_expect(*hint < space->count && address - guess->address < guess->size, 1))
-        return guess;
+    if (__builtin_expect(*hint < space->count && address - guess->address < guess->size, 1)) return guess;
     Mapping *found = search_mappings(space, address);
-    if (found)
-        *hint = found - space->mappings;
+    if (found) *hint = found - space->mappings;
     return found;
 }
 

@@ -32,22 +32,19 @@ static void finish_packet(Queue *queue, uint64_t index, uint64_t start_ticks) {
     uint64_t oldest = queue->in_flight ? dispatch_in_flight(queue, 0)->packet_index : queue->position;
     atomic_store_explicit(queue->read_pointer, oldest, memory_order_release);
     queue->gpu->packets_finished++;
-    if (signal)
-        signal_add(signal, -1);
+    if (signal) signal_add(signal, -1);
 }
 
 static bool barrier_is_open(Queue *queue, const Packet *packet, bool needs_all) {
     for (size_t i = 0; i < COUNT_OF(packet->barrier.signals); i++) {
         uint64_t handle = packet->barrier.signals[i];
-        if (handle && (signal_at(queue, handle)->value == 0) != needs_all)
-            return !needs_all;
+        if (handle && (signal_at(queue, handle)->value == 0) != needs_all) return !needs_all;
     }
     return needs_all;
 }
 
 static bool value_barrier_is_open(Queue *queue, const Packet *packet) {
-    if (!packet->barrier_value.signal)
-        return true;
+    if (!packet->barrier_value.signal) return true;
     int64_t value = signal_at(queue, packet->barrier_value.signal)->value & packet->barrier_value.mask;
     switch (packet->barrier_value.condition) {
     case CONDITION_EQUAL: return value == packet->barrier_value.value;
@@ -64,12 +61,11 @@ static bool process_command(Queue *queue, const Packet *packet) {
     case PACKET_BARRIER_AND: return barrier_is_open(queue, packet, true);
     case PACKET_BARRIER_OR: return barrier_is_open(queue, packet, false);
     case PACKET_VENDOR:
-        if (packet->vendor_format == VENDOR_PM4)
-            return pm4_run(queue, packet->pm4.command);
-        if (packet->vendor_format == VENDOR_BARRIER_VALUE)
-            return value_barrier_is_open(queue, packet);
+        if (packet->vendor_format == VENDOR_PM4) return pm4_run(queue, packet->pm4.command);
+        if (packet->vendor_format == VENDOR_BARRIER_VALUE) return value_barrier_is_open(queue, packet);
         fault("vendor packet %" PRIu64 " has the unknown format %u", queue->position, packet->vendor_format);
-    default: fault("packet %" PRIu64 " has the unknown type %u", queue->position, packet->header & HEADER_TYPE);
+    default:
+        fault("packet %" PRIu64 " has the unknown type %u", queue->position, packet->header & HEADER_TYPE);
     }
 }
 
@@ -85,36 +81,29 @@ static bool start_dispatch(Queue *queue, const Packet *packet) {
 }
 
 static bool start_next_packet(Queue *queue) {
-    if (!queue_has_work(queue))
-        return false;
+    if (!queue_has_work(queue)) return false;
     const Packet *packet = packet_at(queue, queue->position);
     uint16_t header = __atomic_load_n(&packet->header, __ATOMIC_ACQUIRE);
     if ((header & HEADER_TYPE) == PACKET_INVALID || ((header & HEADER_BARRIER) && queue->in_flight))
         return false;
-    if ((header & HEADER_TYPE) == PACKET_DISPATCH)
-        return start_dispatch(queue, packet);
+    if ((header & HEADER_TYPE) == PACKET_DISPATCH) return start_dispatch(queue, packet);
 
-    if (!queue->packet_start && is_timed(queue, packet))
-        queue->packet_start = gpu_ticks();
-    if (!process_command(queue, packet))
-        return false;
+    if (!queue->packet_start && is_timed(queue, packet)) queue->packet_start = gpu_ticks();
+    if (!process_command(queue, packet)) return false;
     finish_packet(queue, queue->position++, queue->packet_start);
     queue->packet_start = 0;
     return true;
 }
 
 static bool run_dispatches(Queue *queue) {
-    if (!queue->in_flight)
-        return false;
-    for (unsigned age = 0; age < queue->in_flight; age++)
-        dispatch_run(dispatch_in_flight(queue, age));
+    if (!queue->in_flight) return false;
+    for (unsigned age = 0; age < queue->in_flight; age++) dispatch_run(dispatch_in_flight(queue, age));
     /* Like the hardware's, completions are reported in order. */
     while (queue->in_flight && dispatch_is_done(dispatch_in_flight(queue, 0))) {
         const Dispatch *dispatch = dispatch_in_flight(queue, 0);
         queue->oldest++;
         queue->in_flight--;
-        if (dispatch->scratch_bytes_per_wave)
-            scratch_after_dispatch(queue);
+        if (dispatch->scratch_bytes_per_wave) scratch_after_dispatch(queue);
         finish_packet(queue, dispatch->packet_index, dispatch->start_ticks);
     }
     return true;
@@ -122,7 +111,6 @@ static bool run_dispatches(Queue *queue) {
 
 bool aql_take_turn(Queue *queue) {
     unsigned started = 0;
-    while (started < PACKETS_PER_TURN && start_next_packet(queue))
-        started++;
+    while (started < PACKETS_PER_TURN && start_next_packet(queue)) started++;
     return run_dispatches(queue) || started;
 }

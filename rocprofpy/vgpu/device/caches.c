@@ -3,7 +3,8 @@
  * on reads only. L2 is write-back, with 128-byte lines of two halves.
  *
  * Addresses change from run to run, so lines are known by the buffer's name and their offset in it. A buffer
- * is named when a kernel first touches it, and names are never used again: forgetting them empties the caches.
+ * is named when a kernel first touches it, and names are never used again: forgetting them empties the
+ * caches.
  */
 #include "device/caches.h"
 
@@ -22,8 +23,7 @@ typedef struct Caches {
 } Caches;
 
 void caches_start(Gpu *gpu) {
-    if (gpu->caches)
-        return;
+    if (gpu->caches) return;
     const Description *shape = &gpu->description;
     Caches *caches = gpu->caches = allocate(sizeof *caches);
     caches->l1_sets = shape->l1_bytes / shape->l1_line_bytes / WAYS;
@@ -35,9 +35,7 @@ void caches_start(Gpu *gpu) {
     caches->first_current_name = caches->next_name = 1;
 }
 
-void caches_empty(Caches *caches) {
-    caches->first_current_name = caches->next_name;
-}
+void caches_empty(Caches *caches) { caches->first_current_name = caches->next_name; }
 
 /* Moves the line to the front of its set. Returns whether it was there; if not, it has no flags. */
 static inline bool touch(Set set, uint64_t line) {
@@ -83,7 +81,9 @@ static inline void access_l2(const Path *path, RequestKind kind, uint64_t sector
         tallies[TALLY_l2_halves_dirtied] += !(set[0] & half);
         set[0] |= half;
     }
-    tallies[kind == REQUEST_READ ? TALLY_l2_reads : kind == REQUEST_WRITE ? TALLY_l2_writes : TALLY_l2_atomics]++;
+    tallies[kind == REQUEST_READ    ? TALLY_l2_reads
+            : kind == REQUEST_WRITE ? TALLY_l2_writes
+                                    : TALLY_l2_atomics]++;
     tallies[is_hit ? TALLY_l2_hits : TALLY_l2_misses]++;
 }
 
@@ -96,8 +96,7 @@ static unsigned read_through_l1(const Path *path, const uint64_t *sectors, unsig
             continue;
         misses++;
         /* Requests for both halves of a line reach L2 as one. */
-        if (sectors[i] / 2 != last_l2_line)
-            access_l2(path, REQUEST_READ, sectors[i]);
+        if (sectors[i] / 2 != last_l2_line) access_l2(path, REQUEST_READ, sectors[i]);
         last_l2_line = sectors[i] / 2;
     }
     return misses;
@@ -106,8 +105,7 @@ static unsigned read_through_l1(const Path *path, const uint64_t *sectors, unsig
 void caches_access(Gpu *gpu, const ComputeUnit *unit, RequestKind kind, Mapping *mapping,
                    const uint64_t *sectors, unsigned count) {
     Caches *caches = gpu->caches;
-    if (mapping->cache_name < caches->first_current_name)
-        mapping->cache_name = caches->next_name++;
+    if (mapping->cache_name < caches->first_current_name) mapping->cache_name = caches->next_name++;
     Path path = {
         .caches = caches,
         .l1 = &caches->l1[unit->index * caches->l1_sets],
@@ -121,6 +119,5 @@ void caches_access(Gpu *gpu, const ComputeUnit *unit, RequestKind kind, Mapping 
         return;
     }
     unit->tallies[TALLY_l1_writes + (kind - REQUEST_WRITE)] += count;
-    for (unsigned i = 0; i < count; i++)
-        access_l2(&path, kind, sectors[i]);
+    for (unsigned i = 0; i < count; i++) access_l2(&path, kind, sectors[i]);
 }

@@ -21,13 +21,14 @@ enum {
 };
 
 static unsigned items_per_workgroup(const DispatchPacket *packet) {
-    uint64_t items = (uint64_t)packet->workgroup_size[0] * packet->workgroup_size[1] * packet->workgroup_size[2];
+    uint64_t items =
+        (uint64_t)packet->workgroup_size[0] * packet->workgroup_size[1] * packet->workgroup_size[2];
     return items <= MAX_WAVES_PER_WORKGROUP * LANES ? items : 0;
 }
 
 static void check_packet(const Gpu *gpu, const DispatchPacket *packet) {
-    const char *problem = !(packet->dimensions & 3)           ? "no dimensions"
-                          : !items_per_workgroup(packet)      ? "workgroups that are empty or above 1024 items"
+    const char *problem = !(packet->dimensions & 3)      ? "no dimensions"
+                          : !items_per_workgroup(packet) ? "workgroups that are empty or above 1024 items"
                           : packet->lds_bytes > MAX_LDS_BYTES ? "more than 64 KiB of LDS"
                                                               : NULL;
     if (problem) {
@@ -47,8 +48,7 @@ static void read_descriptor(Dispatch *dispatch, AddressSpace *memory) {
 }
 
 static uint32_t *append(uint32_t *next, bool wanted, const void *value, size_t bytes) {
-    if (!wanted)
-        return next;
+    if (!wanted) return next;
     memcpy(next, value, bytes);
     return next + bytes / 4;
 }
@@ -70,7 +70,8 @@ static void prepare_user_sgprs(Dispatch *dispatch, uint64_t packet_address) {
     unsigned preload = dispatch->kernel.kernarg_preload;
     if (queue->gpu->description.architecture == GFX942 && (preload & 0xf)) {
         uint64_t address = dispatch->packet.kernarg + (preload >> 7) * 4, size = (preload & 0xf) * 4;
-        memcpy(next, translate(&queue->gpu->memory, address, size, ACCESS_READ, "a kernel's arguments"), size);
+        memcpy(next, translate(&queue->gpu->memory, address, size, ACCESS_READ, "a kernel's arguments"),
+               size);
         dispatch->entry += PRELOAD_PROLOGUE_BYTES;
     }
 }
@@ -78,8 +79,7 @@ static void prepare_user_sgprs(Dispatch *dispatch, uint64_t packet_address) {
 /* As many as the hardware's wave slots and LDS hold. Registers are not limited. */
 static unsigned count_most_resident(const Dispatch *dispatch) {
     unsigned per_unit = WAVES_PER_CU / ((items_per_workgroup(&dispatch->packet) + LANES - 1) / LANES);
-    if (dispatch->lds_bytes * per_unit > MAX_LDS_BYTES)
-        per_unit = MAX_LDS_BYTES / dispatch->lds_bytes;
+    if (dispatch->lds_bytes * per_unit > MAX_LDS_BYTES) per_unit = MAX_LDS_BYTES / dispatch->lds_bytes;
     return per_unit * dispatch->queue->gpu->description.compute_units;
 }
 
@@ -100,8 +100,7 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     dispatch->wanted_resident = 1;
     dispatch->most_resident = count_most_resident(dispatch);
     dispatch->turns_since_a_finish = dispatch->turns_without_work = 0;
-    if (gpu->caches)
-        caches_empty(gpu->caches);
+    if (gpu->caches) caches_empty(gpu->caches);
 }
 
 static void enqueue(Dispatch *dispatch, Workgroup *group) {
@@ -118,11 +117,9 @@ static Workgroup *dequeue(Dispatch *dispatch) {
 }
 
 static void open_barrier_if_complete(Workgroup *group) {
-    if (!group->waves_at_barrier || group->waves_at_barrier < group->waves_alive)
-        return;
+    if (!group->waves_at_barrier || group->waves_at_barrier < group->waves_alive) return;
     for (unsigned i = 0; i < group->wave_count; i++)
-        if (group->waves[i]->state == WAVE_AT_BARRIER)
-            group->waves[i]->state = WAVE_READY;
+        if (group->waves[i]->state == WAVE_AT_BARRIER) group->waves[i]->state = WAVE_READY;
     group->waves_at_barrier = 0;
     group->stall.rounds = 0;
 }
@@ -135,8 +132,7 @@ static unsigned run_round(Gpu *gpu, Workgroup *group) {
         if (wave->state == WAVE_AT_GRID_BARRIER &&
             gpu->grid_barriers[wave->grid_barrier].generation != wave->grid_generation)
             wave->state = WAVE_READY;
-        if (wave->state != WAVE_READY)
-            continue;
+        if (wave->state != WAVE_READY) continue;
         wave->budget = WORK_PER_SLICE;
         wave_run(wave);
         work += 1 + WORK_PER_SLICE - wave->budget;
@@ -153,11 +149,9 @@ static unsigned run_workgroup(Dispatch *dispatch, Workgroup *group) {
         work += round;
         bool is_held_up = group->waves_at_barrier < group->waves_alive;
         open_barrier_if_complete(group);
-        if (is_held_up)
-            break;
+        if (is_held_up) break;
     }
-    if (group->waves_at_barrier)
-        watch_barrier(dispatch, group);
+    if (group->waves_at_barrier) watch_barrier(dispatch, group);
     return work;
 }
 
@@ -165,8 +159,9 @@ static void report_grid_deadlock(const Dispatch *dispatch) {
     for (const Workgroup *group = dispatch->first; group; group = group->next)
         for (unsigned i = 0; i < group->wave_count; i++)
             if (group->waves[i]->state == WAVE_AT_GRID_BARRIER)
-                wave_fault_at(group->waves[i], group->waves[i]->barrier_address,
-                              "this grid barrier can never complete: the other workgroups have ended or wait too");
+                wave_fault_at(
+                    group->waves[i], group->waves[i]->barrier_address,
+                    "this grid barrier can never complete: the other workgroups have ended or wait too");
 }
 
 /*
@@ -180,18 +175,15 @@ static void after_unfinished_turn(Dispatch *dispatch, unsigned work) {
         dispatch->turns_since_a_finish = 0;
     }
     dispatch->turns_without_work = work ? 0 : dispatch->turns_without_work + 1;
-    if (dispatch->turns_without_work > 2 * dispatch->most_resident)
-        report_grid_deadlock(dispatch);
+    if (dispatch->turns_without_work > 2 * dispatch->most_resident) report_grid_deadlock(dispatch);
 }
 
 void dispatch_run(Dispatch *dispatch) {
     for (unsigned work = 0; work < WORK_PER_TURN && !dispatch_is_done(dispatch);) {
         bool has_room = !dispatch->all_started && dispatch->resident < dispatch->wanted_resident;
         Workgroup *group = has_room ? workgroup_start(dispatch) : NULL;
-        if (!group && !dispatch->resident)
-            return;
-        if (!group)
-            group = dequeue(dispatch);
+        if (!group && !dispatch->resident) return;
+        if (!group) group = dequeue(dispatch);
         unsigned done = run_workgroup(dispatch, group);
         work += done + 1;
         if (group->waves_alive) {
@@ -205,6 +197,5 @@ void dispatch_run(Dispatch *dispatch) {
 }
 
 void dispatch_abandon(Dispatch *dispatch) {
-    while (dispatch->resident)
-        workgroup_release(dispatch, dequeue(dispatch));
+    while (dispatch->resident) workgroup_release(dispatch, dequeue(dispatch));
 }

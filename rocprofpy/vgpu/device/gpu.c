@@ -52,8 +52,7 @@ Gpu *gpu_create(unsigned index, const Description *description, FILE *events) {
 
 static Queue **find_queue(Gpu *gpu, unsigned doorbell) {
     for (unsigned i = 0; i < gpu->queue_count; i++)
-        if (gpu->queues[i]->doorbell == doorbell)
-            return &gpu->queues[i];
+        if (gpu->queues[i]->doorbell == doorbell) return &gpu->queues[i];
     return NULL;
 }
 
@@ -61,8 +60,7 @@ int gpu_add_queue(Gpu *gpu, const QueueLayout *layout) {
     gpu_pause(gpu);
     int doorbell = -1;
     if (gpu->queue_count < MAX_QUEUES) {
-        for (doorbell = 0; find_queue(gpu, doorbell);)
-            doorbell++;
+        for (doorbell = 0; find_queue(gpu, doorbell);) doorbell++;
         gpu->queues[gpu->queue_count++] = queue_create(gpu, layout, doorbell);
         gpu_start_thread(gpu);
     }
@@ -85,8 +83,7 @@ bool gpu_remove_queue(Gpu *gpu, unsigned doorbell) {
 bool gpu_suspend_queue(Gpu *gpu, unsigned doorbell, bool suspended) {
     gpu_pause(gpu);
     Queue **queue = find_queue(gpu, doorbell);
-    if (queue)
-        (*queue)->suspended = suspended;
+    if (queue) (*queue)->suspended = suspended;
     gpu_resume(gpu);
     return queue;
 }

@@ -88,9 +88,7 @@ static inline uint64_t ticks_at(uint64_t nanoseconds) {
     return nanoseconds / NANOSECONDS_PER_TICK + (1ull << 40);
 }
 
-static inline uint64_t gpu_ticks(void) {
-    return ticks_at(host_nanoseconds());
-}
+static inline uint64_t gpu_ticks(void) { return ticks_at(host_nanoseconds()); }
 
 static inline const char *architecture_name(Architecture architecture) {
     return architecture == GFX942 ? "gfx942" : "gfx90a";

@@ -48,8 +48,7 @@ static uint8_t tally_named(const char *name) {
 #define TALLY_NAME(name) #name,
     static const char NAMES[][24] = {ALL_TALLIES(TALLY_NAME)};
     for (unsigned tally = 0; tally < TALLY_COUNT; tally++)
-        if (strcmp(NAMES[tally], name) == 0)
-            return tally;
+        if (strcmp(NAMES[tally], name) == 0) return tally;
     fault("the library has no tally named %s: rebuild it", name);
 }
 
@@ -60,8 +59,7 @@ static void read_event(Perfmon *perfmon, char *line) {
     for (const char *name; event->count < TALLY_COUNT && (name = strtok_r(line, " \n", &line));)
         event->tallies[event->count++] = tally_named(name);
     for (unsigned i = 0; i < BLOCK_COUNT; i++)
-        if (strcmp(BLOCKS[i].name, block) == 0)
-            perfmon->events[i][number] = event;
+        if (strcmp(BLOCKS[i].name, block) == 0) perfmon->events[i][number] = event;
 }
 
 Perfmon *perfmon_create(const Gpu *gpu, FILE *events) {
@@ -73,11 +71,11 @@ Perfmon *perfmon_create(const Gpu *gpu, FILE *events) {
             Register *low = &perfmon->registers[BLOCKS[block].lows[slot] - FIRST_REGISTER];
             low[0] = (Register){LOW, block, slot};
             low[BLOCKS[block].high_after_low] = (Register){HIGH, block, slot};
-            perfmon->registers[BLOCKS[block].selects[slot] - FIRST_REGISTER] = (Register){SELECT, block, slot};
+            perfmon->registers[BLOCKS[block].selects[slot] - FIRST_REGISTER] =
+                (Register){SELECT, block, slot};
         }
     }
-    for (char line[1024]; fgets(line, sizeof line, events);)
-        read_event(perfmon, line);
+    for (char line[1024]; fgets(line, sizeof line, events);) read_event(perfmon, line);
     return perfmon;
 }
 
@@ -98,11 +96,9 @@ static void control(Xcc *xcc, uint32_t value) {
             continue;
         }
         uint64_t total = running_total(counter);
-        if (xcc->state == STATE_RUN)
-            counter->banked += total - counter->at_start;
+        if (xcc->state == STATE_RUN) counter->banked += total - counter->at_start;
         counter->at_start = total;
-        if (value & LATCH_SAMPLE)
-            counter->latched = counter->banked;
+        if (value & LATCH_SAMPLE) counter->latched = counter->banked;
     }
     xcc->state = state;
 }
@@ -118,8 +114,7 @@ typedef struct {
 } Choice;
 
 static Range pick(const Block *block, const char *kind, unsigned count, bool all, unsigned chosen) {
-    if (all)
-        return (Range){0, count};
+    if (all) return (Range){0, count};
     if (chosen >= count)
         fault("GRBM_GFX_INDEX picks %s %u of block %s, which has %u", kind, chosen, block->name, count);
     return (Range){chosen, chosen + 1};
@@ -148,13 +143,11 @@ static const uint64_t *tallies_of(const Gpu *gpu, const Block *block, unsigned x
 }
 
 static void start_models_for(Gpu *gpu, const Event *event) {
-#define TALLY_CASE(name) case TALLY_##name:
     for (unsigned i = 0; i < event->count; i++) {
-        switch (event->tallies[i]) {
-        LDS_MODEL_TALLIES(TALLY_CASE) gpu->models_lds = true; break;
-        COALESCER_TALLIES(TALLY_CASE) gpu->models_coalescer = true; break;
-        CACHE_MODEL_TALLIES(TALLY_CASE) caches_start(gpu); break;
-        }
+        Tally tally = event->tallies[i];
+        if (tally >= FIRST_CACHE_MODEL_TALLY) caches_start(gpu);
+        else if (tally >= FIRST_COALESCER_TALLY) gpu->models_coalescer = true;
+        else if (tally >= FIRST_LDS_MODEL_TALLY) gpu->models_lds = true;
     }
 }
 
@@ -162,16 +155,15 @@ static void select_event(Gpu *gpu, unsigned xcc_index, Register target, uint32_t
     const Block *block = &BLOCKS[target.block];
     const Event *event = gpu->perfmon->events[target.block][value & block->event_mask];
     if (!event)
-        fault("event %u of block %s was selected, which the virtual %s cannot count", value & block->event_mask,
-              block->name, architecture_name(gpu->description.architecture));
+        fault("event %u of block %s was selected, which the virtual %s cannot count",
+              value & block->event_mask, block->name, architecture_name(gpu->description.architecture));
     Xcc *xcc = &gpu->perfmon->xccs[xcc_index];
     Choice choice = choose_units(gpu->perfmon, block, xcc->index);
     for (unsigned engine = choice.engines.first; engine < choice.engines.end; engine++) {
         for (unsigned instance = choice.instances.first; instance < choice.instances.end; instance++) {
             unsigned unit = engine * choice.instance_count + instance;
             Counter *counter = &xcc->counters[target.block][target.slot][unit];
-            if (counter->event == event)
-                continue;
+            if (counter->event == event) continue;
             if (!counter->event) {
                 counter->tallies = tallies_of(gpu, block, xcc_index, unit);
                 counter->next_selected = xcc->selected;
@@ -185,7 +177,8 @@ static void select_event(Gpu *gpu, unsigned xcc_index, Register target, uint32_t
 }
 
 static Register register_at(const Perfmon *perfmon, uint32_t address) {
-    return address - FIRST_REGISTER < REGISTER_COUNT ? perfmon->registers[address - FIRST_REGISTER] : (Register){0};
+    return address - FIRST_REGISTER < REGISTER_COUNT ? perfmon->registers[address - FIRST_REGISTER]
+                                                     : (Register){0};
 }
 
 void perfmon_write(Gpu *gpu, unsigned xcc, uint32_t address, uint32_t value) {
@@ -198,8 +191,7 @@ void perfmon_write(Gpu *gpu, unsigned xcc, uint32_t address, uint32_t value) {
     case SQ_PERFCOUNTER_MASK: return;
     }
     Register target = register_at(gpu->perfmon, address);
-    if (target.role != SELECT)
-        fault("a PM4 command wrote the unknown register %#x", address);
+    if (target.role != SELECT) fault("a PM4 command wrote the unknown register %#x", address);
     select_event(gpu, xcc, target, value);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     int high_after_low;
 } Block;
 
+// clang-format off
 static const Block BLOCKS[] = {
     {"SQ", ONE_PER_ENGINE, 0x1ff,
      {0xd9c0, 0xd9c1, 0xd9c2, 0xd9c3, 0xd9c4, 0xd9c5, 0xd9c6, 0xd9c7},
@@ -40,3 +41,4 @@ static const Block BLOCKS[] = {
     {"CPC", ONE_PER_XCC, 0x3ff, {0xd809, 0xd803}, {0xd006, 0xd004}, 1},
     {"CPF", ONE_PER_XCC, 0x3ff, {0xd807, 0xd805}, {0xd00a, 0xd008}, 1},
 };
+// clang-format on

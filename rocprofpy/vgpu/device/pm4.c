@@ -26,8 +26,7 @@ enum {
 };
 
 static void require_operand(const uint32_t *words, uint32_t expected) {
-    if (words[1] != expected)
-        fault("PM4 command %#x has the unknown operand %#x", words[0], words[1]);
+    if (words[1] != expected) fault("PM4 command %#x has the unknown operand %#x", words[0], words[1]);
 }
 
 static void copy_register(Queue *queue, const uint32_t *words, unsigned xccs, uint32_t *hint) {
@@ -45,15 +44,13 @@ static void copy_register(Queue *queue, const uint32_t *words, unsigned xccs, ui
 static void acquire_memory(Gpu *gpu, const uint32_t *words) {
     uint64_t size = (words[2] | (uint64_t)(words[3] & 0xff) << 32) << 8;
     uint64_t address = (words[4] | (uint64_t)(words[5] & 0xffffff) << 32) << 8;
-    if (words[1] & INVALIDATE_INSTRUCTIONS)
-        address_space_forget_code(&gpu->memory, address, size);
+    if (words[1] & INVALIDATE_INSTRUCTIONS) address_space_forget_code(&gpu->memory, address, size);
 }
 
 static bool run_command(Queue *queue, const uint32_t *words, uint32_t *hint) {
     Pm4Stream *stream = &queue->pm4;
     unsigned xccs = (1u << queue->gpu->description.xccs) - 1;
-    if (stream->position < stream->predicated_until)
-        xccs &= stream->predicated_xccs;
+    if (stream->position < stream->predicated_until) xccs &= stream->predicated_xccs;
 
     switch (words[0]) {
     case PRED_EXEC:
@@ -89,8 +86,7 @@ bool pm4_run(Queue *queue, const uint32_t command[4]) {
         uint32_t next = stream->position + (words[0] >> 16 & 0x3fff) + 2;
         if (next > length)
             fault("PM4 command %#x at word %u runs past the end of its buffer", words[0], stream->position);
-        if (!run_command(queue, words, &hint))
-            return false;
+        if (!run_command(queue, words, &hint)) return false;
         stream->position = next;
     }
     *stream = (Pm4Stream){0};

@@ -20,14 +20,12 @@ Queue *queue_create(Gpu *gpu, const QueueLayout *layout, unsigned doorbell) {
         uint64_t address = layout->read_pointer - offsetof(AmdQueue, read_index);
         queue->shared = translate(memory, address, sizeof(AmdQueue), ACCESS_WRITE, "a queue's descriptor");
     }
-    if (gpu->doorbells)
-        gpu->doorbells[doorbell] = SILENT_DOORBELL;
+    if (gpu->doorbells) gpu->doorbells[doorbell] = SILENT_DOORBELL;
     return queue;
 }
 
 void queue_destroy(Queue *queue) {
-    for (unsigned age = 0; age < queue->in_flight; age++)
-        dispatch_abandon(dispatch_in_flight(queue, age));
+    for (unsigned age = 0; age < queue->in_flight; age++) dispatch_abandon(dispatch_in_flight(queue, age));
     free(queue);
 }
 
@@ -42,8 +40,7 @@ bool queue_has_work(Queue *queue) {
 }
 
 bool queue_take_turn(Queue *queue) {
-    if (queue->suspended || queue->lost_its_memory)
-        return false;
+    if (queue->suspended || queue->lost_its_memory) return false;
     return queue->layout.is_sdma ? sdma_take_turn(queue) : aql_take_turn(queue);
 }
 
@@ -60,6 +57,5 @@ void signal_add(AmdSignal *signal, int64_t amount) {
     bool has_mailbox = signal->mailbox;
     uint32_t event_id = signal->event_id;
     signal->value += amount;
-    if (has_mailbox)
-        event_set(event_id);
+    if (has_mailbox) event_set(event_id);
 }

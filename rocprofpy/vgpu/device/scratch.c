@@ -11,18 +11,14 @@ uint32_t scratch_bytes_per_wave(const Queue *queue) {
     return (queue->shared->scratch_ring >> 12 & 0x1fff) * 1024;
 }
 
-static unsigned slot_count(const Queue *queue) {
-    return queue->shared->scratch_ring & 0xfff;
-}
+static unsigned slot_count(const Queue *queue) { return queue->shared->scratch_ring & 0xfff; }
 
 uint64_t scratch_base(const Queue *queue) {
     const uint32_t *descriptor = queue->shared->scratch_descriptor;
     return descriptor[0] | (uint64_t)(descriptor[1] & 0xffff) << 32;
 }
 
-static AmdSignal *inactive_signal(Queue *queue) {
-    return signal_at(queue, queue->shared->inactive_signal);
-}
+static AmdSignal *inactive_signal(Queue *queue) { return signal_at(queue, queue->shared->inactive_signal); }
 
 static bool rocr_has_answered(Queue *queue) {
     bool still_once = queue->shared->properties & QUEUE_USE_SCRATCH_ONCE;
@@ -30,17 +26,15 @@ static bool rocr_has_answered(Queue *queue) {
 }
 
 bool scratch_is_ready(Queue *queue, const DispatchPacket *packet) {
-    if (!packet->scratch_bytes)
-        return true;
-    if (queue->scratch.state != SCRATCH_SETTLED && !rocr_has_answered(queue))
-        return false;
+    if (!packet->scratch_bytes) return true;
+    if (queue->scratch.state != SCRATCH_SETTLED && !rocr_has_answered(queue)) return false;
     queue->scratch.state = SCRATCH_SETTLED;
 
     const uint16_t *size = packet->workgroup_size;
     uint64_t waves = ((uint64_t)size[0] * size[1] * size[2] + 63) / 64;
-    bool is_enough = scratch_bytes_per_wave(queue) >= packet->scratch_bytes * 64ull && slot_count(queue) >= waves;
-    if (is_enough)
-        return !(queue->shared->properties & QUEUE_USE_SCRATCH_ONCE) || !queue->in_flight;
+    bool is_enough =
+        scratch_bytes_per_wave(queue) >= packet->scratch_bytes * 64ull && slot_count(queue) >= waves;
+    if (is_enough) return !(queue->shared->properties & QUEUE_USE_SCRATCH_ONCE) || !queue->in_flight;
     /* ROCr frees the old memory, so earlier kernels have to finish first. */
     if (!queue->in_flight) {
         queue->scratch.state = SCRATCH_REQUESTED;

@@ -8,9 +8,7 @@
 enum { COMMANDS_PER_TURN = 16, LONGEST_COMMAND = 13 };
 enum { POLL_EQUAL = 3, ATOMIC_ADD_64 = 47 };
 
-static uint64_t address_in(const uint32_t *words) {
-    return words[0] | (uint64_t)words[1] << 32;
-}
+static uint64_t address_in(const uint32_t *words) { return words[0] | (uint64_t)words[1] << 32; }
 
 static const void *source(Gpu *gpu, uint64_t address, uint64_t size) {
     return translate(&gpu->memory, address, size, ACCESS_READ, "the source of a copy");
@@ -20,9 +18,7 @@ static void *target(Gpu *gpu, uint64_t address, uint64_t size) {
     return translate(&gpu->memory, address, size, ACCESS_WRITE, "the target of a copy");
 }
 
-static uint64_t byte_count(uint32_t field) {
-    return (field & 0x3fffffff) + 1;
-}
+static uint64_t byte_count(uint32_t field) { return (field & 0x3fffffff) + 1; }
 
 static bool copy_linear(Gpu *gpu, const uint32_t *words) {
     uint64_t size = byte_count(words[1]);
@@ -50,8 +46,7 @@ static bool copy_rectangle(Gpu *gpu, const uint32_t *words) {
 static bool fill(Gpu *gpu, const uint32_t *words) {
     uint64_t count = (words[4] & 0x3fffffff) / 4 + 1;
     uint32_t *first = target(gpu, address_in(&words[1]), count * 4);
-    for (uint64_t i = 0; i < count; i++)
-        first[i] = words[3];
+    for (uint64_t i = 0; i < count; i++) first[i] = words[3];
     return true;
 }
 
@@ -68,16 +63,13 @@ static bool trap(Gpu *gpu, const uint32_t *words) {
 
 static bool poll(Gpu *gpu, const uint32_t *words) {
     bool polls_memory = words[0] >> 31; /* otherwise it flushes a host cache that we do not have */
-    if (!polls_memory)
-        return true;
-    if ((words[0] >> 28 & 7) != POLL_EQUAL)
-        fault("an SDMA poll has the unknown header %#x", words[0]);
+    if (!polls_memory) return true;
+    if ((words[0] >> 28 & 7) != POLL_EQUAL) fault("an SDMA poll has the unknown header %#x", words[0]);
     return (*(const _Atomic uint32_t *)source(gpu, address_in(&words[1]), 4) & words[4]) == words[3];
 }
 
 static bool atomic_add(Gpu *gpu, const uint32_t *words) {
-    if (words[0] >> 25 != ATOMIC_ADD_64)
-        fault("an SDMA atomic has the unknown header %#x", words[0]);
+    if (words[0] >> 25 != ATOMIC_ADD_64) fault("an SDMA atomic has the unknown header %#x", words[0]);
     *(_Atomic uint64_t *)target(gpu, address_in(&words[1]), 8) += address_in(&words[3]);
     return true;
 }
@@ -104,14 +96,11 @@ static uint32_t word_at(const Queue *queue, unsigned index) {
 /* The length of the command in words, or 0 if it has to wait. */
 static unsigned run_command(Queue *queue) {
     uint32_t header = word_at(queue, 0);
-    if ((header & 0xff) == 0)
-        return 1 + (header >> 16 & 0x3fff); /* padding */
+    if ((header & 0xff) == 0) return 1 + (header >> 16 & 0x3fff); /* padding */
     for (const Command *command = COMMANDS; command < COMMANDS + COUNT_OF(COMMANDS); command++) {
-        if ((header & 0xffff) != (uint32_t)(command->operation | command->variant << 8))
-            continue;
+        if ((header & 0xffff) != (uint32_t)(command->operation | command->variant << 8)) continue;
         uint32_t words[LONGEST_COMMAND];
-        for (unsigned i = 0; i < command->words; i++)
-            words[i] = word_at(queue, i);
+        for (unsigned i = 0; i < command->words; i++) words[i] = word_at(queue, i);
         return command->run(queue->gpu, words) ? command->words : 0;
     }
     fault("unknown SDMA command %#x", header);

@@ -46,18 +46,15 @@ static bool is_out_of_patience(const Dispatch *dispatch, StallWatch *watch) {
 static bool is_all_that_runs(const Dispatch *dispatch) {
     const Gpu *gpu = dispatch->queue->gpu;
     unsigned running = 0;
-    for (unsigned i = 0; i < gpu->queue_count; i++)
-        running += gpu->queues[i]->in_flight;
+    for (unsigned i = 0; i < gpu->queue_count; i++) running += gpu->queues[i]->in_flight;
     for (const Workgroup *other = dispatch->resident ? dispatch->first : NULL; other; other = other->next)
-        if (other->stall.rounds <= ROUNDS_BEFORE_WATCHING || !other->stall.is_repeating)
-            return false;
+        if (other->stall.rounds <= ROUNDS_BEFORE_WATCHING || !other->stall.is_repeating) return false;
     return running == 1;
 }
 
 void watch_barrier(Dispatch *dispatch, Workgroup *group) {
     StallWatch *watch = &group->stall;
-    if (++watch->rounds < ROUNDS_BEFORE_WATCHING)
-        return;
+    if (++watch->rounds < ROUNDS_BEFORE_WATCHING) return;
     uint64_t state = hash_state(dispatch, group);
     /* Remembering the state at each power of two finds a cycle of any length. */
     bool remember = (watch->rounds & (watch->rounds - 1)) == 0;
@@ -67,21 +64,15 @@ void watch_barrier(Dispatch *dispatch, Workgroup *group) {
     unsigned touched = 0;
     for (unsigned i = 0; i < group->wave_count; i++) {
         touched |= group->waves[i]->state == WAVE_AT_GRID_BARRIER ? ACCESS_BY_HOST : group->waves[i]->touched;
-        if (remember)
-            group->waves[i]->touched = 0;
+        if (remember) group->waves[i]->touched = 0;
     }
     bool has_repeated = state == watch->remembered_state;
-    if (remember)
-        watch->remembered_state = state;
+    if (remember) watch->remembered_state = state;
     /* The host may write its own memory at any time. */
-    if (!has_repeated || (touched & ACCESS_BY_HOST))
-        return;
+    if (!has_repeated || (touched & ACCESS_BY_HOST)) return;
     watch->is_repeating = true;
-    if (!touched)
-        report(group, "LDS or registers that nothing will change");
-    if (!is_out_of_patience(dispatch, watch))
-        return;
-    if (is_all_that_runs(dispatch))
-        report(group, "device memory, and nothing else has run for 10 seconds");
+    if (!touched) report(group, "LDS or registers that nothing will change");
+    if (!is_out_of_patience(dispatch, watch)) return;
+    if (is_all_that_runs(dispatch)) report(group, "device memory, and nothing else has run for 10 seconds");
     watch->repeating_since = 0;
 }

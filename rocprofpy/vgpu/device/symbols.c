@@ -21,12 +21,10 @@ static uint64_t dynamic_value(Image image, int64_t tag) {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)image.bytes;
     for (unsigned i = 0; i < header->e_phnum; i++) {
         const Elf64_Phdr *segment = part_of(image, header->e_phoff + i * sizeof *segment, sizeof *segment);
-        if (!segment || segment->p_type != PT_DYNAMIC)
-            continue;
+        if (!segment || segment->p_type != PT_DYNAMIC) continue;
         const Elf64_Dyn *entries = part_of(image, segment->p_vaddr, segment->p_filesz);
         for (size_t j = 0; entries && j < segment->p_filesz / sizeof *entries; j++)
-            if (entries[j].d_tag == tag)
-                return entries[j].d_un.d_val;
+            if (entries[j].d_tag == tag) return entries[j].d_un.d_val;
     }
     return image.size;
 }
@@ -43,8 +41,7 @@ static const char *symbol_at(Image image, uint64_t offset) {
 
 static const char *find_symbol(const Gpu *gpu, uint64_t address) {
     const Mapping *mapping = search_mappings(&gpu->memory, address);
-    if (!mapping)
-        return NULL;
+    if (!mapping) return NULL;
     int64_t offset = address - mapping->address;
     for (int64_t start = offset & -PAGE_BYTES; start >= 0; start -= PAGE_BYTES)
         if (memcmp(mapping->bytes + start, ELFMAG, SELFMAG) == 0)
@@ -60,8 +57,8 @@ void name_kernel(const Gpu *gpu, uint64_t kernel_object, char *name, size_t size
     }
     snprintf(name, size, "%.*s", (int)strcspn(symbol, "."), symbol);
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    char *(*demangle)(const char *, char *, size_t *, int *) = library ? dlsym(library, "__cxa_demangle") : NULL;
+    char *(*demangle)(const char *, char *, size_t *, int *) =
+        library ? dlsym(library, "__cxa_demangle") : NULL;
     const char *readable = demangle && strncmp(name, "_Z", 2) == 0 ? demangle(name, NULL, NULL, NULL) : NULL;
-    if (readable)
-        snprintf(name, size, "%s", readable);
+    if (readable) snprintf(name, size, "%s", readable);
 }

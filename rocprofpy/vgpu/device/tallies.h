@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+// clang-format off
 #define FLOAT_TALLIES(X, type) X(add_##type) X(mul_##type) X(fma_##type) X(trans_##type)
 #define MATRIX_TALLIES(X, kind) \
     X(kind##_i8) X(kind##_f8) X(kind##_f16) X(kind##_bf16) X(kind##_xf32) X(kind##_f32) X(kind##_f64)
@@ -38,9 +39,14 @@
 #define ALL_TALLIES(X)                                             \
     INSTRUCTION_TALLIES(X) ENGINE_TALLIES(X) COMPUTE_UNIT_TALLIES(X) \
     LDS_MODEL_TALLIES(X) COALESCER_TALLIES(X) CACHE_MODEL_TALLIES(X)
+// clang-format on
 
 #define TALLY_ENUMERATOR(name) TALLY_##name,
 typedef enum { ALL_TALLIES(TALLY_ENUMERATOR) TALLY_COUNT } Tally;
+
+#define FIRST_LDS_MODEL_TALLY TALLY_lds_passes
+#define FIRST_COALESCER_TALLY TALLY_lanes_read
+#define FIRST_CACHE_MODEL_TALLY TALLY_l1_read_misses
 
 /* The running totals of one shader engine, compute unit or L2 channel. They are never reset. */
 typedef uint64_t Tallies[TALLY_COUNT];

@@ -26,9 +26,7 @@ void gpu_pause(Gpu *gpu) {
     gpu->pause_requests--;
 }
 
-void gpu_resume(Gpu *gpu) {
-    pthread_mutex_unlock(&gpu->lock);
-}
+void gpu_resume(Gpu *gpu) { pthread_mutex_unlock(&gpu->lock); }
 
 void gpu_wake(Gpu *gpu) {
     if (gpu->asleep && atomic_exchange(&gpu->asleep, 0))
@@ -45,8 +43,7 @@ static bool run_queues(Gpu *gpu) {
 /* Mutexes are not fair: without this, the thread would take the lock straight back. */
 static void let_driver_in(Gpu *gpu) {
     pthread_mutex_unlock(&gpu->lock);
-    while (gpu->pause_requests)
-        sched_yield();
+    while (gpu->pause_requests) sched_yield();
     pthread_mutex_lock(&gpu->lock);
 }
 
@@ -60,10 +57,8 @@ static void rest(Gpu *gpu, uint64_t idle_nanoseconds) {
     bool has_queues = gpu->queue_count;
     gpu->asleep = idle_nanoseconds >= YIELD_NANOSECONDS;
     pthread_mutex_unlock(&gpu->lock);
-    if (idle_nanoseconds < YIELD_NANOSECONDS)
-        sched_yield();
-    else
-        syscall(SYS_futex, &gpu->asleep, FUTEX_WAIT_PRIVATE, 1, has_queues ? &timeout : NULL, NULL, 0);
+    if (idle_nanoseconds < YIELD_NANOSECONDS) sched_yield();
+    else syscall(SYS_futex, &gpu->asleep, FUTEX_WAIT_PRIVATE, 1, has_queues ? &timeout : NULL, NULL, 0);
     gpu->asleep = 0;
     pthread_mutex_lock(&gpu->lock);
 }
@@ -75,8 +70,7 @@ static void *run(void *argument) {
     fesetenv(FE_DFL_ENV);
     pthread_mutex_lock(&gpu->lock);
     for (uint64_t idle_since = 0;;) {
-        if (gpu->pause_requests)
-            let_driver_in(gpu);
+        if (gpu->pause_requests) let_driver_in(gpu);
         if (run_queues(gpu)) {
             idle_since = 0;
             continue;
@@ -89,8 +83,7 @@ static void *run(void *argument) {
 }
 
 void gpu_start_thread(Gpu *gpu) {
-    if (gpu->has_thread)
-        return;
+    if (gpu->has_thread) return;
     gpu->has_thread = true;
     /* The program's signals must go to its own threads. */
     sigset_t all, previous;
@@ -99,7 +92,6 @@ void gpu_start_thread(Gpu *gpu) {
     pthread_t thread;
     int error = pthread_create(&thread, NULL, run, gpu);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (error)
-        fault("cannot start the GPU's thread: %s", strerror(error));
+    if (error) fault("cannot start the GPU's thread: %s", strerror(error));
     pthread_detach(thread);
 }

@@ -9,16 +9,14 @@ enum { WANTS_SCRATCH_OFFSET = 1 << 0, WANTS_ID_X = 1 << 7, WANTS_GROUP_INFO = 1 
 
 static Workgroup *take_workgroup(Gpu *gpu) {
     Workgroup *group = gpu->free_workgroups;
-    if (!group)
-        return reserve_pages(sizeof *group);
+    if (!group) return reserve_pages(sizeof *group);
     gpu->free_workgroups = group->next;
     return group;
 }
 
 static Wave *take_wave(Gpu *gpu) {
     Wave *wave = gpu->free_waves;
-    if (!wave)
-        return reserve_pages(sizeof *wave);
+    if (!wave) return reserve_pages(sizeof *wave);
     gpu->free_waves = wave->next_free;
     return wave;
 }
@@ -49,15 +47,13 @@ static unsigned shape_next_workgroup(Dispatch *dispatch) {
     uint32_t *id = (uint32_t *)dispatch->item_ids;
     for (uint32_t z = 0; is_new && z < shape[2]; z++)
         for (uint32_t y = 0; y < shape[1]; y++)
-            for (uint32_t x = 0; x < shape[0]; x++)
-                *id++ = x | y << 10 | z << 20;
+            for (uint32_t x = 0; x < shape[0]; x++) *id++ = x | y << 10 | z << 20;
     return shape[0] * shape[1] * shape[2];
 }
 
 static void advance(Dispatch *dispatch) {
     const DispatchPacket *packet = &dispatch->packet;
-    if (++dispatch->next_unit == dispatch->queue->gpu->description.compute_units)
-        dispatch->next_unit = 0;
+    if (++dispatch->next_unit == dispatch->queue->gpu->description.compute_units) dispatch->next_unit = 0;
     for (int axis = 0; axis < 3; axis++) {
         if ((uint64_t)++dispatch->next_id[axis] * packet->workgroup_size[axis] < packet->grid_size[axis])
             return;
@@ -71,18 +67,15 @@ static void set_scalar_registers(const Dispatch *dispatch, const Workgroup *grou
     memcpy(wave->s, dispatch->user_sgprs, sizeof dispatch->user_sgprs);
     uint32_t *next = &wave->s[wants >> 1 & 0x1f];
     for (int axis = 0; axis < 3; axis++)
-        if (wants & WANTS_ID_X << axis)
-            *next++ = dispatch->next_id[axis];
+        if (wants & WANTS_ID_X << axis) *next++ = dispatch->next_id[axis];
     if (wants & WANTS_GROUP_INFO)
         *next++ = (uint32_t)(wave->index == 0) << 31 | wave->index << 6 | group->wave_count;
 
     wave->scratch_bytes = dispatch->scratch_bytes_per_wave;
     uint32_t offset = (group->first_scratch_slot + wave->index) * wave->scratch_bytes;
     wave->scratch = wave->scratch_bytes ? scratch_base(dispatch->queue) + offset : 0;
-    if (wave->gpu->description.architecture == GFX942)
-        set_scalar_pair(wave, FLAT_SCRATCH, wave->scratch);
-    else if (wants & WANTS_SCRATCH_OFFSET)
-        *next = offset;
+    if (wave->gpu->description.architecture == GFX942) set_scalar_pair(wave, FLAT_SCRATCH, wave->scratch);
+    else if (wants & WANTS_SCRATCH_OFFSET) *next = offset;
 }
 
 static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index, unsigned lanes) {
@@ -110,9 +103,9 @@ static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index, un
 
 Workgroup *workgroup_start(Dispatch *dispatch) {
     unsigned items = shape_next_workgroup(dispatch), waves = (items + LANES - 1) / LANES;
-    int first_scratch_slot = dispatch->scratch_bytes_per_wave ? scratch_take_slots(dispatch->queue, waves) : 0;
-    if (first_scratch_slot < 0)
-        return NULL;
+    int first_scratch_slot =
+        dispatch->scratch_bytes_per_wave ? scratch_take_slots(dispatch->queue, waves) : 0;
+    if (first_scratch_slot < 0) return NULL;
     Workgroup *group = take_workgroup(dispatch->queue->gpu);
     group->wave_count = group->waves_alive = waves;
     group->waves_at_barrier = 0;

@@ -28,9 +28,7 @@ static struct {
     uint32_t count, capacity, first_free;
 } table = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-void allocations_forget(void) {
-    table = (__typeof__(table)){.lock = PTHREAD_MUTEX_INITIALIZER};
-}
+void allocations_forget(void) { table = (__typeof__(table)){.lock = PTHREAD_MUTEX_INITIALIZER}; }
 
 static Allocation *find(uint64_t handle) {
     return handle - 1 < table.count && table.slots[handle - 1].owner ? &table.slots[handle - 1] : NULL;
@@ -39,8 +37,7 @@ static Allocation *find(uint64_t handle) {
 static bool look_up(uint64_t handle, Allocation *copy) {
     pthread_mutex_lock(&table.lock);
     const Allocation *found = find(handle);
-    if (found)
-        *copy = *found;
+    if (found) *copy = *found;
     pthread_mutex_unlock(&table.lock);
     return found;
 }
@@ -64,20 +61,17 @@ static uint64_t insert(const Allocation *allocation) {
 
 static void *map_zeroes(void *address, size_t size, int protection, int fixed) {
     void *bytes = mmap(address, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | fixed, -1, 0);
-    if (bytes != MAP_FAILED)
-        madvise(bytes, size, MADV_DONTFORK);
+    if (bytes != MAP_FAILED) madvise(bytes, size, MADV_DONTFORK);
     return bytes;
 }
 
 static void return_vram(const Allocation *allocation) {
-    if (allocation->flags & KFD_MEMORY_VRAM)
-        allocation->owner->vram_in_use -= allocation->size;
+    if (allocation->flags & KFD_MEMORY_VRAM) allocation->owner->vram_in_use -= allocation->size;
 }
 
 int allocation_create(KfdAllocate *request) {
     Gpu *gpu = gpu_with_id(request->gpu_id);
-    if (!gpu || !request->size)
-        return -EINVAL;
+    if (!gpu || !request->size) return -EINVAL;
     Allocation allocation = {
         .owner = gpu,
         .address = request->address,
@@ -129,25 +123,19 @@ int allocation_set_mapped(KfdMap *request, bool mapped) {
         if (found)
             found->mapped_gpus = (found->mapped_gpus & ~(1u << gpu->index)) | (uint32_t)mapped << gpu->index;
         pthread_mutex_unlock(&table.lock);
-        if (!found)
-            return -EINVAL;
-        if ((before.mapped_gpus >> gpu->index & 1) != mapped)
-            set_mapped_on(gpu, &before, mapped);
+        if (!found) return -EINVAL;
+        if ((before.mapped_gpus >> gpu->index & 1) != mapped) set_mapped_on(gpu, &before, mapped);
     }
     return 0;
 }
 
 int allocation_free(uint64_t handle) {
     Allocation allocation;
-    if (!look_up(handle, &allocation))
-        return -EINVAL;
+    if (!look_up(handle, &allocation)) return -EINVAL;
     for (unsigned i = 0; i < machine.gpu_count; i++)
-        if (allocation.mapped_gpus >> i & 1)
-            set_mapped_on(machine.gpus[i], &allocation, false);
-    if (allocation.flags & KFD_MEMORY_DOORBELL)
-        gpu_set_doorbells(allocation.owner, NULL);
-    if (allocation.lies_apart)
-        munmap(allocation.bytes, allocation.size);
+        if (allocation.mapped_gpus >> i & 1) set_mapped_on(machine.gpus[i], &allocation, false);
+    if (allocation.flags & KFD_MEMORY_DOORBELL) gpu_set_doorbells(allocation.owner, NULL);
+    if (allocation.lies_apart) munmap(allocation.bytes, allocation.size);
     return_vram(&allocation);
 
     pthread_mutex_lock(&table.lock);
@@ -162,9 +150,7 @@ void *allocation_bytes(uint64_t handle) {
     return look_up(handle, &allocation) ? allocation.bytes : NULL;
 }
 
-uint64_t doorbell_file_offset(const Gpu *gpu) {
-    return DOORBELL_OFFSETS | (uint64_t)gpu->index << 32;
-}
+uint64_t doorbell_file_offset(const Gpu *gpu) { return DOORBELL_OFFSETS | (uint64_t)gpu->index << 32; }
 
 /* ROCr maps a buffer right after it allocates it, so there is nothing to carry over. */
 static void move_to_host(uint64_t handle, void *bytes) {
@@ -180,8 +166,7 @@ static void move_to_host(uint64_t handle, void *bytes) {
 
 void *map_device_file(void *address, size_t size, int protection, int flags, off_t offset) {
     void *bytes = map_zeroes(address, size, protection, flags & MAP_FIXED);
-    if (bytes == MAP_FAILED || protection == PROT_NONE)
-        return bytes;
+    if (bytes == MAP_FAILED || protection == PROT_NONE) return bytes;
     if (offset & DOORBELL_OFFSETS) {
         memset(bytes, 0xff, size);
         gpu_set_doorbells(machine.gpus[offset >> 32 & (MAX_GPUS - 1)], bytes);

@@ -31,19 +31,14 @@ void events_forget(void) {
     mailbox_handle = 0;
 }
 
-static Event *find(uint32_t id) {
-    return id < ALL_EVENTS && events[id].in_use ? &events[id] : NULL;
-}
+static Event *find(uint32_t id) { return id < ALL_EVENTS && events[id].in_use ? &events[id] : NULL; }
 
-static uint32_t wake_bit(uint32_t id) {
-    return 1u << id % 32;
-}
+static uint32_t wake_bit(uint32_t id) { return 1u << id % 32; }
 
 int event_create(KfdCreateEvent *request) {
     if (request->page) {
         void *mailboxes = allocation_bytes(request->page);
-        if (!mailboxes)
-            return -EINVAL;
+        if (!mailboxes) return -EINVAL;
         memset(mailboxes, 0xff, SIGNAL_EVENTS * sizeof(uint64_t));
         mailbox_handle = request->page;
     }
@@ -52,8 +47,7 @@ int event_create(KfdCreateEvent *request) {
     uint32_t end = has_mailbox ? SIGNAL_EVENTS : ALL_EVENTS;
     for (uint32_t id = has_mailbox ? 1 : SIGNAL_EVENTS; id < end; id++) {
         Event *event = &events[id];
-        if (event->in_use || atomic_exchange(&event->in_use, true))
-            continue;
+        if (event->in_use || atomic_exchange(&event->in_use, true)) continue;
         event->auto_reset = request->auto_reset;
         event->pending = false;
         event->age = 1;
@@ -66,8 +60,7 @@ int event_create(KfdCreateEvent *request) {
 
 int event_set(uint32_t id) {
     Event *event = find(id);
-    if (!event)
-        return -EINVAL;
+    if (!event) return -EINVAL;
     event->pending = true;
     event->age++;
     if (event->waiters) {
@@ -79,16 +72,14 @@ int event_set(uint32_t id) {
 
 int event_reset(uint32_t id) {
     Event *event = find(id);
-    if (!event)
-        return -EINVAL;
+    if (!event) return -EINVAL;
     event->pending = false;
     return 0;
 }
 
 int event_destroy(uint32_t id) {
     int result = event_set(id);
-    if (result == 0)
-        events[id].in_use = false;
+    if (result == 0) events[id].in_use = false;
     return result;
 }
 
@@ -106,15 +97,13 @@ static bool has_fired(const KfdEventData *data, uint64_t age_at_start) {
 
 static bool is_satisfied(const KfdWaitEvents *request, const uint64_t *ages_at_start) {
     uint32_t fired = 0;
-    for (uint32_t i = 0; i < request->count; i++)
-        fired += has_fired(&request->events[i], ages_at_start[i]);
+    for (uint32_t i = 0; i < request->count; i++) fired += has_fired(&request->events[i], ages_at_start[i]);
     return request->wait_for_all ? fired == request->count : fired > 0;
 }
 
 static bool sleep_until_satisfied(const KfdWaitEvents *request, const uint64_t *ages_at_start) {
     uint32_t bits = 0;
-    for (uint32_t i = 0; i < request->count; i++)
-        bits |= wake_bit(request->events[i].id);
+    for (uint32_t i = 0; i < request->count; i++) bits |= wake_bit(request->events[i].id);
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     uint64_t nanoseconds = deadline.tv_nsec + request->timeout_ms * 1000000ull;
@@ -124,21 +113,17 @@ static bool sleep_until_satisfied(const KfdWaitEvents *request, const uint64_t *
 
     for (bool timed_out = request->timeout_ms == 0;;) {
         unsigned seen = wake_count;
-        if (is_satisfied(request, ages_at_start))
-            return true;
-        if (timed_out)
-            return false;
+        if (is_satisfied(request, ages_at_start)) return true;
+        if (timed_out) return false;
         long result = syscall(SYS_futex, &wake_count, FUTEX_WAIT_BITSET_PRIVATE, seen, limit, NULL, bits);
         timed_out = result < 0 && errno == ETIMEDOUT;
     }
 }
 
 int events_wait(KfdWaitEvents *request) {
-    if (request->count - 1 >= ALL_EVENTS)
-        return -EINVAL;
+    if (request->count - 1 >= ALL_EVENTS) return -EINVAL;
     for (uint32_t i = 0; i < request->count; i++)
-        if (!find(request->events[i].id))
-            return -EINVAL;
+        if (!find(request->events[i].id)) return -EINVAL;
 
     uint64_t ages_at_start[request->count];
     for (uint32_t i = 0; i < request->count; i++) {
@@ -151,12 +136,9 @@ int events_wait(KfdWaitEvents *request) {
         KfdEventData *data = &request->events[i];
         Event *event = &events[data->id];
         event->waiters--;
-        if (!satisfied || !has_fired(data, ages_at_start[i]))
-            continue;
-        if (event->auto_reset)
-            event->pending = false;
-        if (data->last_age)
-            data->last_age = event->age;
+        if (!satisfied || !has_fired(data, ages_at_start[i])) continue;
+        if (event->auto_reset) event->pending = false;
+        if (data->last_age) data->last_age = event->age;
     }
     request->result = satisfied ? KFD_WAIT_COMPLETE : KFD_WAIT_TIMEOUT;
     return 0;

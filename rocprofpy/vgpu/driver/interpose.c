@@ -22,12 +22,11 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define ALIAS_OF(name) __attribute__((alias(#name)))
 
-#define NEXT(name)                                 \
-    ({                                             \
-        static __typeof__(name) *_Atomic function; \
-        if (!function)                             \
-            function = dlsym(RTLD_NEXT, #name);    \
-        function;                                  \
+#define NEXT(name)                                         \
+    ({                                                     \
+        static __typeof__(name) *_Atomic function;         \
+        if (!function) function = dlsym(RTLD_NEXT, #name); \
+        function;                                          \
     })
 
 typedef struct {
@@ -49,14 +48,11 @@ enum { REDIRECTED_PATH_MAX = PATH_MAX / 2 + 256 };
 
 /* Not inlined: libc declares its paths non-null, yet answers a null one with an error. */
 __attribute__((noinline)) static const char *redirect(const char *volatile path, char *buffer) {
-    if (!path || path[0] != '/')
-        return path;
+    if (!path || path[0] != '/') return path;
     for (const Redirection *entry = REDIRECTIONS; entry < REDIRECTIONS + COUNT_OF(REDIRECTIONS); entry++) {
         size_t length = strlen(entry->prefix);
-        if (strncmp(path, entry->prefix, length) != 0 || !machine_folder())
-            continue;
-        if (entry->is_device)
-            machine_start();
+        if (strncmp(path, entry->prefix, length) != 0 || !machine_folder()) continue;
+        if (entry->is_device) machine_start();
         const char *rest = entry->is_device ? "" : path + length;
         snprintf(buffer, REDIRECTED_PATH_MAX, "%s/%s%s", machine_folder(), entry->replacement, rest);
         return buffer;
@@ -99,8 +95,7 @@ EXPORTED int ioctl(int descriptor, unsigned long request, ...) {
         return NEXT(ioctl)(descriptor, request, argument);
     /* The size in the request differs between ROCm versions, so only the number counts. */
     int result = kfd_ioctl(_IOC_NR(request), argument);
-    if (result < 0)
-        errno = -result;
+    if (result < 0) errno = -result;
     return result < 0 ? -1 : 0;
 }
 

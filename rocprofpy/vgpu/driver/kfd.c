@@ -10,8 +10,7 @@
 static const KfdVersion VERSION = {1, 14};
 
 static int get_apertures(KfdGetApertures *request) {
-    if (request->count == 0 || request->count > machine.gpu_count)
-        request->count = machine.gpu_count;
+    if (request->count == 0 || request->count > machine.gpu_count) request->count = machine.gpu_count;
     for (unsigned i = 0; request->apertures && i < request->count; i++)
         request->apertures[i] = (KfdApertures){
             .lds_base = LDS_APERTURE,
@@ -33,16 +32,14 @@ static int get_clocks(KfdClocks *clocks) {
 
 static int get_available_memory(KfdAvailableMemory *request) {
     const Gpu *gpu = gpu_with_id(request->gpu_id);
-    if (!gpu)
-        return -EINVAL;
+    if (!gpu) return -EINVAL;
     request->bytes = gpu->description.memory_bytes - gpu->vram_in_use;
     return 0;
 }
 
 static int create_queue(KfdCreateQueue *request) {
     Gpu *gpu = gpu_with_id(request->gpu_id);
-    if (!gpu || (request->type != KFD_QUEUE_AQL && request->type != KFD_QUEUE_SDMA))
-        return -EINVAL;
+    if (!gpu || (request->type != KFD_QUEUE_AQL && request->type != KFD_QUEUE_SDMA)) return -EINVAL;
     QueueLayout layout = {
         .is_sdma = request->type == KFD_QUEUE_SDMA,
         .ring = request->ring,
@@ -51,8 +48,7 @@ static int create_queue(KfdCreateQueue *request) {
         .write_pointer = request->write_pointer,
     };
     int doorbell = gpu_add_queue(gpu, &layout);
-    if (doorbell < 0)
-        return -ENOMEM;
+    if (doorbell < 0) return -ENOMEM;
     request->queue_id = gpu->index * MAX_QUEUES + doorbell;
     request->doorbell_offset = doorbell_file_offset(gpu) + doorbell * sizeof(uint64_t);
     return 0;
@@ -74,16 +70,14 @@ static int update_queue(const KfdUpdateQueue *request) {
 }
 
 static int set_xnack_mode(int32_t *mode) {
-    if (*mode > 0)
-        return -EPERM;
+    if (*mode > 0) return -EPERM;
     *mode = 0;
     return 0;
 }
 
 /* Doorbells are polled, but a thread that is about to sleep has probably just rung one. */
 static int wait_for_events(KfdWaitEvents *request) {
-    for (unsigned i = 0; i < machine.gpu_count; i++)
-        gpu_wake(machine.gpus[i]);
+    for (unsigned i = 0; i < machine.gpu_count; i++) gpu_wake(machine.gpus[i]);
     return events_wait(request);
 }
 

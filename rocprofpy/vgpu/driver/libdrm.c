@@ -23,14 +23,11 @@ int drmOpenRender(int minor) {
     return open(path, O_RDWR | O_CLOEXEC);
 }
 
-int drmClose(int descriptor) {
-    return close(descriptor);
-}
+int drmClose(int descriptor) { return close(descriptor); }
 
 int amdgpu_device_initialize(int descriptor, uint32_t *major, uint32_t *minor, Gpu **handle) {
     off_t index = lseek(descriptor, 0, SEEK_CUR);
-    if (!is_device_file(descriptor) || index >= machine.gpu_count)
-        return -ENODEV;
+    if (!is_device_file(descriptor) || index >= machine.gpu_count) return -ENODEV;
     *major = 3;
     *minor = 57;
     *handle = machine.gpus[index];
@@ -42,13 +39,9 @@ int amdgpu_device_deinitialize(Gpu *gpu) {
     return 0;
 }
 
-int amdgpu_device_get_fd(Gpu *gpu) {
-    return drmOpenRender(FIRST_RENDER_MINOR + gpu->index);
-}
+int amdgpu_device_get_fd(Gpu *gpu) { return drmOpenRender(FIRST_RENDER_MINOR + gpu->index); }
 
-const char *amdgpu_get_marketing_name(Gpu *gpu) {
-    return gpu->description.name;
-}
+const char *amdgpu_get_marketing_name(Gpu *gpu) { return gpu->description.name; }
 
 int amdgpu_query_gpu_info(Gpu *gpu, DrmGpuInfo *info) {
     *info = (DrmGpuInfo){

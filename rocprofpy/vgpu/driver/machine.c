@@ -20,8 +20,7 @@ static struct stat device_file;
 /* Also a constructor, so that a program may clear its environment before it first uses the GPU. */
 __attribute__((constructor)) static void remember_folder(void) {
     const char *value = getenv("ROCPROFPY_VGPU");
-    if (!folder[0] && value && strlen(value) < sizeof folder)
-        strcpy(folder, value);
+    if (!folder[0] && value && strlen(value) < sizeof folder) strcpy(folder, value);
 }
 
 const char *machine_folder(void) {
@@ -53,26 +52,22 @@ static void read_description(FILE *file, Description *description) {
     };
     char name[64], value[sizeof description->name];
     while (fscanf(file, "%63s %63[^\n]", name, value) == 2) {
-        if (strcmp(name, "name") == 0)
-            strcpy(description->name, value);
+        if (strcmp(name, "name") == 0) strcpy(description->name, value);
         if (strcmp(name, "architecture") == 0)
             description->architecture = strcmp(value, "gfx942") == 0 ? GFX942 : GFX90A;
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
-            if (strcmp(name, numbers[i].name) == 0)
-                *numbers[i].value = strtoull(value, NULL, 10);
+            if (strcmp(name, numbers[i].name) == 0) *numbers[i].value = strtoull(value, NULL, 10);
     }
 }
 
 static Gpu *load_gpu(unsigned index) {
     FILE *properties = open_part("gpus", index);
-    if (!properties)
-        return NULL;
+    if (!properties) return NULL;
     Description description = {0};
     read_description(properties, &description);
     fclose(properties);
     FILE *events = open_part("events", index);
-    if (!events)
-        fault("the machine's description in %s is incomplete", folder);
+    if (!events) fault("the machine's description in %s is incomplete", folder);
     Gpu *gpu = gpu_create(index, &description, events);
     fclose(events);
     return gpu;
@@ -89,8 +84,7 @@ static void forget_parent(void) {
 
 static void load_machine(void) {
     static bool watching_forks;
-    if (!watching_forks)
-        pthread_atfork(NULL, NULL, forget_parent);
+    if (!watching_forks) pthread_atfork(NULL, NULL, forget_parent);
     watching_forks = true;
 
     char path[PATH_MAX];
@@ -105,8 +99,7 @@ static void load_machine(void) {
 
 void machine_start(void) {
     pthread_mutex_lock(&start_lock);
-    if (!started)
-        load_machine();
+    if (!started) load_machine();
     pthread_mutex_unlock(&start_lock);
 }
 
@@ -118,7 +111,6 @@ bool is_device_file(int descriptor) {
 
 Gpu *gpu_with_id(uint32_t gpu_id) {
     for (unsigned i = 0; i < machine.gpu_count; i++)
-        if (machine.gpus[i]->description.gpu_id == gpu_id)
-            return machine.gpus[i];
+        if (machine.gpus[i]->description.gpu_id == gpu_id) return machine.gpus[i];
     return NULL;
 }

@@ -48,15 +48,13 @@ static bool runs_on(const char *target, Architecture architecture) {
 static void add_target(Targets *targets, const char *bundle_id) {
     targets->runs_here |= strstr(bundle_id, "spirv") != NULL;
     const char *target = strstr(bundle_id, "gfx");
-    if (!target)
-        return;
+    if (!target) return;
     size_t used = strlen(targets->list);
     snprintf(targets->list + used, sizeof targets->list - used, "%s%s", used ? ", " : "", target);
     for (unsigned i = 0; i < machine.gpu_count; i++)
         targets->runs_here |= runs_on(target, machine.gpus[i]->description.architecture);
     for (Architecture architecture = GFX90A; architecture <= GFX942; architecture++)
-        if (runs_on(target, architecture))
-            targets->simulated = architecture_name(architecture);
+        if (runs_on(target, architecture)) targets->simulated = architecture_name(architecture);
 }
 
 /* Reads the first bundle. A compressed one has another magic and is left to HIP. */
@@ -89,8 +87,7 @@ static void report(const char *library, const Targets *targets) {
         snprintf(option, sizeof option, "run it with --device virtual:%s, or ", targets->simulated);
     snprintf(message, sizeof message, "holds GPU code for %s only, and this GPU is %s: %sbuild it with %s%s",
              targets->list, present, option, "--offload-arch=", present);
-    if (!library)
-        fault("the program %s", message);
+    if (!library) fault("the program %s", message);
     /* Large applications load libraries whose kernels they never launch. */
     notice("warning: %s %s", library, message);
 }
@@ -99,18 +96,13 @@ static int check_object(struct dl_phdr_info *object, size_t size, void *unused) 
     (void)size, (void)unused;
     const char *library = object->dlpi_name[0] ? object->dlpi_name : NULL;
     int file = open(library ? library : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return 0;
+    if (file < 0) return 0;
     Targets targets = {0};
     uint64_t offset = find_bundles(file);
-    if (offset)
-        read_targets(file, offset, &targets);
+    if (offset) read_targets(file, offset, &targets);
     close(file);
-    if (targets.list[0] && !targets.runs_here)
-        report(library, &targets);
+    if (targets.list[0] && !targets.runs_here) report(library, &targets);
     return 0;
 }
 
-void check_program_architectures(void) {
-    dl_iterate_phdr(check_object, NULL);
-}
+void check_program_architectures(void) { dl_iterate_phdr(check_object, NULL); }

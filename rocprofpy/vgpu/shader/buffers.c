@@ -23,22 +23,22 @@ static void check_scratch(const Wave *wave, const Instruction *in, unsigned size
 }
 
 /* An element that straddles words is not contiguous in memory, so it goes through a copy. */
-static void access_unaligned(Wave *wave, const Access *access, uint64_t base, const Row offsets, uint64_t lanes) {
-    uint8_t *bytes = translate(&wave->gpu->memory, wave->scratch, wave->scratch_bytes, ACCESS_WRITE, "scratch");
+static void access_unaligned(Wave *wave, const Access *access, uint64_t base, const Row offsets,
+                             uint64_t lanes) {
+    uint8_t *bytes =
+        translate(&wave->gpu->memory, wave->scratch, wave->scratch_bytes, ACCESS_WRITE, "scratch");
     uint8_t copies[LANES][WIDEST_ACCESS];
     Addresses addresses;
     EACH_LANE(lane) addresses[lane] = (uint64_t)copies[lane];
     bool loads = access->transfer->kind == LOAD;
-    if (!loads)
-        move_lanes(access, addresses, 0, lanes, false);
+    if (!loads) move_lanes(access, addresses, 0, lanes, false);
     EACH_ACTIVE_LANE(lane, lanes) {
         for (unsigned i = 0; i < access->transfer->bytes; i++) {
             uint8_t *memory = bytes + swizzled(base - wave->scratch, offsets[lane] + i, lane);
             *(loads ? &copies[lane][i] : memory) = loads ? *memory : copies[lane][i];
         }
     }
-    if (loads)
-        move_lanes(access, addresses, 0, lanes, false);
+    if (loads) move_lanes(access, addresses, 0, lanes, false);
 }
 
 void access_scratch(Wave *wave, const Instruction *in, const Access *access, uint64_t base, const Row offsets,
@@ -77,8 +77,7 @@ static Descriptor read_descriptor(const Wave *wave, const Instruction *in) {
 }
 
 static uint64_t lanes_in_range(const Descriptor *buffer, const Row indices, const Row offsets, unsigned end) {
-    if (buffer->stride)
-        return LANES_WHERE(lane, indices[lane] < buffer->records);
+    if (buffer->stride) return LANES_WHERE(lane, indices[lane] < buffer->records);
     return LANES_WHERE(lane, (uint64_t)offsets[lane] + buffer->scalar_offset + end <= buffer->records);
 }
 
@@ -109,7 +108,8 @@ void access_buffer(Wave *wave, const Instruction *in, const Access *access, uint
     clear_target(access, outside);
     for (unsigned word = 0; outside && access->transfer->kind != ATOMIC && word + 1 < size / 4; word++) {
         Access part = word_of(access, word);
-        access_global(wave, in, &part, addresses, outside & lanes_in_range(&buffer, indices, offsets, word * 4 + 4));
+        access_global(wave, in, &part, addresses,
+                      outside & lanes_in_range(&buffer, indices, offsets, word * 4 + 4));
         EACH_LANE(lane) addresses[lane] += 4;
     }
 }

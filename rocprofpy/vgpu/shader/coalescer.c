@@ -3,8 +3,8 @@
 
 enum { QUAD = 4, COALESCED_GROUP = 16, BANKS = 32 };
 
-static void count_lanes_and_lookups(const Wave *wave, const Instruction *in, bool is_coalesced, uint64_t lanes,
-                                    unsigned lookups) {
+static void count_lanes_and_lookups(const Wave *wave, const Instruction *in, bool is_coalesced,
+                                    uint64_t lanes, unsigned lookups) {
     uint64_t *tallies = wave->unit->tallies;
     uint64_t quads = (lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & 0x1111111111111111;
     tallies[TALLY_lanes_read + request_kind(in)] += count_lanes(is_coalesced ? quads : lanes);
@@ -24,8 +24,7 @@ void count_consecutive(const Wave *wave, const Instruction *in, Mapping *mapping
     }
     if (wave->gpu->caches) {
         unsigned count = (offset % SECTOR_BYTES + size * LANES + SECTOR_BYTES - 1) / SECTOR_BYTES;
-        for (unsigned i = 0; i < count; i++)
-            sectors[i] = offset / SECTOR_BYTES + i;
+        for (unsigned i = 0; i < count; i++) sectors[i] = offset / SECTOR_BYTES + i;
         caches_access(wave->gpu, wave->unit, request_kind(in), mapping, sectors, count);
     }
 }
@@ -39,8 +38,7 @@ static bool quads_are_regular(const Addresses addresses, unsigned size, uint64_t
             unequal |= addresses[lane] - addresses[first];
             scattered |= addresses[lane] - addresses[first] - (lane - first) * size;
         }
-        if (unequal && scattered)
-            return false;
+        if (unequal && scattered) return false;
     }
     return true;
 }
@@ -54,8 +52,7 @@ typedef struct {
 INLINE void add_sector(SectorSet *set, uint64_t sector) {
     if (set->seen >> sector % 64 & 1)
         for (unsigned i = set->count; i-- > 0;)
-            if (set->values[i] == sector)
-                return;
+            if (set->values[i] == sector) return;
     set->seen |= 1ull << sector % 64;
     set->values[set->count++] = sector;
 }
@@ -66,10 +63,8 @@ INLINE void collect_sectors(SectorSet *set, const Addresses addresses, uint64_t 
     uint64_t previous = UINT64_MAX;
     EACH_ACTIVE_LANE(lane, lanes) {
         uint64_t offset = addresses[lane] - base, last = (offset + size - 1) / SECTOR_BYTES;
-        if (offset / SECTOR_BYTES != last)
-            add_sector(set, last - 1);
-        if (last != previous)
-            add_sector(set, last);
+        if (offset / SECTOR_BYTES != last) add_sector(set, last - 1);
+        if (last != previous) add_sector(set, last);
         previous = last;
     }
 }
@@ -78,10 +73,12 @@ void count_scattered(const Wave *wave, const Instruction *in, Mapping *mapping, 
                      unsigned size, uint64_t lanes) {
     SectorSet sectors;
     if (wave->gpu->models_coalescer) {
-        bool is_coalesced = size <= 4 && in->opcode->transfer.kind != ATOMIC && quads_are_regular(addresses, size, lanes);
+        bool is_coalesced =
+            size <= 4 && in->opcode->transfer.kind != ATOMIC && quads_are_regular(addresses, size, lanes);
         unsigned group = is_coalesced ? COALESCED_GROUP : QUAD, lookups = 0;
         for (unsigned first = 0; first < LANES; first += group) {
-            collect_sectors(&sectors, addresses, mapping->address, size, lanes & ((1ull << group) - 1) << first);
+            collect_sectors(&sectors, addresses, mapping->address, size,
+                            lanes & ((1ull << group) - 1) << first);
             lookups += sectors.count;
         }
         count_lanes_and_lookups(wave, in, is_coalesced, lanes, lookups);
@@ -99,8 +96,7 @@ static unsigned cycles_for(const Row offsets, uint64_t lanes) {
     unsigned most = 0;
     EACH_ACTIVE_LANE(lane, lanes) {
         uint32_t word = offsets[lane] / 4, bank = word % BANKS, known = 0;
-        while (known < counts[bank] && words[bank][known] != word)
-            known++;
+        while (known < counts[bank] && words[bank][known] != word) known++;
         words[bank][known] = word;
         counts[bank] += known == counts[bank];
         most = counts[bank] > most ? counts[bank] : most;

@@ -10,13 +10,10 @@
 #include "shader/decode.h"
 
 /* One entry more than there are words, so that running off the end reaches the decoder. */
-static size_t decoded_bytes(const Mapping *mapping) {
-    return (mapping->size / 4 + 1) * sizeof(Instruction);
-}
+static size_t decoded_bytes(const Mapping *mapping) { return (mapping->size / 4 + 1) * sizeof(Instruction); }
 
 void forget_code(Mapping *mapping) {
-    if (mapping->decoded)
-        munmap(mapping->decoded, decoded_bytes(mapping));
+    if (mapping->decoded) munmap(mapping->decoded, decoded_bytes(mapping));
     mapping->decoded = NULL;
 }
 
@@ -24,8 +21,7 @@ static unsigned fetch(const Mapping *code, uint64_t address, uint32_t words[2]) 
     uint64_t available = code ? (code->address + code->size - address) / 4 : 0;
     unsigned count = available < 2 ? available : 2;
     words[0] = words[1] = 0;
-    if (count)
-        memcpy(words, bytes_at(code, address), count * 4);
+    if (count) memcpy(words, bytes_at(code, address), count * 4);
     return count;
 }
 
@@ -48,8 +44,7 @@ static Mapping *code_at_pc(const Wave *wave) {
     if (!allows(code, wave->pc, 4, ACCESS_EXECUTE) || wave->pc % 4)
         wave_fault_at(wave, wave->pc, "the code at %#" PRIx64 " %s", wave->pc,
                       wave->pc % 4 ? "is not aligned" : access_problem(code, wave->pc, 4, ACCESS_EXECUTE));
-    if (!code->decoded)
-        code->decoded = reserve_pages(decoded_bytes(code));
+    if (!code->decoded) code->decoded = reserve_pages(decoded_bytes(code));
     return code;
 }
 
@@ -59,8 +54,7 @@ void wave_run(Wave *wave) {
         const Mapping *code = code_at_pc(wave);
         const Instruction *in = &code->decoded[(wave->pc - code->address) / 4];
         do {
-            if (__builtin_expect(!in->execute, 0))
-                decode_in_place(wave, code, (Instruction *)in);
+            if (__builtin_expect(!in->execute, 0)) decode_in_place(wave, code, (Instruction *)in);
             tallies[in->tally]++;
             in = in->execute(wave, in);
         } while (in);

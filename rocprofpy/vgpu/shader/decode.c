@@ -8,23 +8,19 @@ static const Opcode *find_opcode(Architecture architecture, unsigned code) {
     static const Opcode *_Atomic found[2][CODE_FIELD + 1];
     uint32_t excluded = architecture == GFX90A ? GFX942_ONLY : GFX90A_ONLY;
     for (const Opcode *entry = __start_opcodes; !found[architecture][code] && entry < __stop_opcodes; entry++)
-        if ((entry->code & (CODE_FIELD | excluded)) == code)
-            found[architecture][code] = entry;
+        if ((entry->code & (CODE_FIELD | excluded)) == code) found[architecture][code] = entry;
     return found[architecture][code];
 }
 
 const Opcode *choose_opcode(Decoder *decoder, unsigned code) {
     const Opcode *opcode = find_opcode(decoder->architecture, code);
     decoder->failed |= !opcode;
-    if (!opcode)
-        return NULL;
+    if (!opcode) return NULL;
     Instruction *in = decoder->in;
     in->opcode = opcode;
     in->tally = opcode->tally;
-    if (opcode->has_kernel)
-        in->kernel = opcode->kernels[decoder->has_avx2];
-    else
-        in->execute = opcode->handlers[decoder->has_avx2];
+    if (opcode->has_kernel) in->kernel = opcode->kernels[decoder->has_avx2];
+    else in->execute = opcode->handlers[decoder->has_avx2];
     return opcode;
 }
 
@@ -39,7 +35,9 @@ static uint64_t inline_float(unsigned index, Type type) {
         double values[9];
         uint64_t bits[9];
     } DOUBLES = {{0.5, -0.5, 1, -1, 2, -2, 4, -4, 0x1.45f306dc9c882p-3}};
-    return type >= U64 ? DOUBLES.bits[index] : type == F16 || type == PAIR ? HALVES[index] : FLOATS.bits[index];
+    return type >= U64                   ? DOUBLES.bits[index]
+           : type == F16 || type == PAIR ? HALVES[index]
+                                         : FLOATS.bits[index];
 }
 
 static uint64_t literal(Decoder *decoder, Type type) {
@@ -70,12 +68,9 @@ Operand scalar_registers(Decoder *decoder, unsigned index, unsigned registers) {
 
 Operand decode_operand(Decoder *decoder, unsigned code, Type type) {
     enum { SCC_CODE = 253 };
-    if (type == NONE)
-        return vector_registers(0, 0);
-    if (code >= FIRST_VGPR_CODE)
-        return vector_registers(code - FIRST_VGPR_CODE, registers_of(type));
-    if (code < ARCHITECTED_SCALARS)
-        return scalar_registers(decoder, code, registers_of(type));
+    if (type == NONE) return vector_registers(0, 0);
+    if (code >= FIRST_VGPR_CODE) return vector_registers(code - FIRST_VGPR_CODE, registers_of(type));
+    if (code < ARCHITECTED_SCALARS) return scalar_registers(decoder, code, registers_of(type));
     Operand operand = constant(code == SCC_CODE ? 0 : constant_value(decoder, code, type));
     operand.index = code == SCC_CODE ? SCC : ALWAYS_ZERO;
     operand.registers = registers_of(type);
@@ -92,8 +87,7 @@ static void set_scalar_target(Decoder *decoder, const Opcode *opcode) {
 /* SOP1, SOP2 and SOPC keep their operands in the same places. */
 static void decode_scalar(Decoder *decoder, unsigned code) {
     const Opcode *opcode = choose_opcode(decoder, code);
-    if (!opcode)
-        return;
+    if (!opcode) return;
     set_scalar_target(decoder, opcode);
     decoder->in->sources[0] = decode_operand(decoder, field(decoder, 7, 0), opcode->source_types[0]);
     decoder->in->sources[1] = decode_operand(decoder, field(decoder, 15, 8), opcode->source_types[1]);
@@ -103,8 +97,7 @@ static void decode_scalar(Decoder *decoder, unsigned code) {
 /* SOPK and SOPP. The register, if any, is the first source, and the immediate the second. */
 static void decode_immediate(Decoder *decoder, unsigned code) {
     const Opcode *opcode = choose_opcode(decoder, code);
-    if (!opcode)
-        return;
+    if (!opcode) return;
     Instruction *in = decoder->in;
     uint16_t value = field(decoder, 15, 0);
     set_scalar_target(decoder, opcode);

@@ -37,9 +37,7 @@ INLINE unsigned field(const Decoder *decoder, unsigned high, unsigned low) {
     return decoder->words[low / 32] >> low % 32 & ((2ull << (high - low)) - 1);
 }
 
-INLINE bool flag(const Decoder *decoder, unsigned bit) {
-    return field(decoder, bit, bit);
-}
+INLINE bool flag(const Decoder *decoder, unsigned bit) { return field(decoder, bit, bit); }
 
 INLINE Operand vector_registers(unsigned index, unsigned registers) {
     return (Operand){.index = index, .is_vector = true, .registers = registers, .select = DWORD};

@@ -5,15 +5,12 @@
 
 enum { SDWA_CODE = 249, DPP_CODE = 250, VOPC_NUMBER = 0x3e, VOP1_NUMBER = 0x3f };
 
-static bool is_comparison(const Opcode *opcode) {
-    return (opcode->code & CODE_FIELD) < VOP2(0);
-}
+static bool is_comparison(const Opcode *opcode) { return (opcode->code & CODE_FIELD) < VOP2(0); }
 
 /* On an integer result the clamp bit means saturation, which has table entries of its own. */
 static const Opcode *choose_vector_opcode(Decoder *decoder, unsigned code, bool clamps) {
     const Opcode *opcode = choose_opcode(decoder, code);
-    if (!opcode || !clamps || is_comparison(opcode))
-        return opcode;
+    if (!opcode || !clamps || is_comparison(opcode)) return opcode;
     decoder->in->clamps = is_float(opcode->result_type);
     return decoder->in->clamps ? opcode : choose_opcode(decoder, code | SATURATES);
 }
@@ -31,8 +28,7 @@ static void set_target(Decoder *decoder, unsigned index) {
     decoder->failed |= in->target_is_scalar && index >= ARCHITECTED_SCALARS;
     in->target_select = flags & TO_HIGH_HALF ? WORD_1 : flags & KEEPS_HALF ? WORD_0 : DWORD;
     in->target_padding = PRESERVE_REST;
-    if (flags & ACCUMULATES)
-        in->sources[2] = vector_registers(index, in->target_registers);
+    if (flags & ACCUMULATES) in->sources[2] = vector_registers(index, in->target_registers);
 }
 
 static void set_source(Decoder *decoder, unsigned position, unsigned code) {
@@ -40,10 +36,8 @@ static void set_source(Decoder *decoder, unsigned position, unsigned code) {
     Type type = opcode->source_types[position];
     Operand *source = &decoder->in->sources[position];
     *source = decode_operand(decoder, code, type);
-    if (type != NONE && is_packed_f32(opcode))
-        source->registers = 2;
-    if (type != NONE && source->is_vector && (opcode->code & FROM_AGPR))
-        source->index += FIRST_AGPR;
+    if (type != NONE && is_packed_f32(opcode)) source->registers = 2;
+    if (type != NONE && source->is_vector && (opcode->code & FROM_AGPR)) source->index += FIRST_AGPR;
 }
 
 static void set_mask_target(Decoder *decoder, unsigned index) {
@@ -88,10 +82,8 @@ static void set_short_sources(Decoder *decoder, unsigned first, unsigned second)
     uint32_t flags = decoder->in->opcode->code;
     set_source(decoder, 0, first);
     set_source(decoder, 1, flags & LITERAL_B ? LITERAL : second);
-    if (flags & (LITERAL_B | LITERAL_C))
-        set_source(decoder, 2, flags & LITERAL_B ? second : LITERAL);
-    if (flags & CARRY_IN)
-        decoder->in->mask = scalar_registers(decoder, VCC, 2);
+    if (flags & (LITERAL_B | LITERAL_C)) set_source(decoder, 2, flags & LITERAL_B ? second : LITERAL);
+    if (flags & CARRY_IN) decoder->in->mask = scalar_registers(decoder, VCC, 2);
 }
 
 void decode_vop2(Decoder *decoder) {
@@ -103,8 +95,7 @@ void decode_vop2(Decoder *decoder) {
     bool has_sdwa = first == SDWA_CODE, has_dpp = first == DPP_CODE;
     decoder->failed |= number == VOP1_NUMBER && flag(decoder, 16);
     const Opcode *opcode = choose_vector_opcode(decoder, code, has_sdwa && flag(decoder, 45));
-    if (!opcode)
-        return;
+    if (!opcode) return;
     if (has_sdwa || has_dpp) {
         decoder->in->words = 2;
         decoder->allows_literal = false;
@@ -115,12 +106,9 @@ void decode_vop2(Decoder *decoder) {
     set_short_sources(decoder, first, second);
     set_target(decoder, field(decoder, 24, 17));
     set_mask_target(decoder, VCC);
-    for (unsigned i = 0; i < 3; i++)
-        decoder->in->sources[i].select_high = WORD_1;
-    if (has_sdwa)
-        apply_sdwa(decoder);
-    if (has_dpp)
-        apply_dpp(decoder);
+    for (unsigned i = 0; i < 3; i++) decoder->in->sources[i].select_high = WORD_1;
+    if (has_sdwa) apply_sdwa(decoder);
+    if (has_dpp) apply_dpp(decoder);
     choose_vector_handler(decoder->in, decoder->has_avx2);
 }
 
@@ -173,23 +161,20 @@ static void decode_long(Decoder *decoder) {
     bool has_carry_field = (opcode->code & CARRY_OUT) && !is_comparison(opcode);
     unsigned absolute = has_carry_field ? 0 : field(decoder, 10, 8);
     unsigned op_sel = has_carry_field ? 0 : field(decoder, 14, 11);
-    for (unsigned i = 0; i < 3; i++)
-        set_source(decoder, i, source_code(decoder, i));
+    for (unsigned i = 0; i < 3; i++) set_source(decoder, i, source_code(decoder, i));
     set_target(decoder, field(decoder, 7, 0));
     for (unsigned i = 0; i < 3; i++) {
         set_modifiers(&in->sources[i], flag(decoder, 61 + i), absolute >> i & 1);
         in->sources[i].select_high = WORD_1;
-        if (is_16_bit(opcode->source_types[i]) && (op_sel >> i & 1))
-            in->sources[i].select = WORD_1;
+        if (is_16_bit(opcode->source_types[i]) && (op_sel >> i & 1)) in->sources[i].select = WORD_1;
     }
-    if ((opcode->code & KEEPS_HALF) && (op_sel & 8))
-        in->target_select = WORD_1;
-    if (opcode->code & TO_BYTE)
-        in->target_select = BYTE_0 + (op_sel >> 2);
+    if ((opcode->code & KEEPS_HALF) && (op_sel & 8)) in->target_select = WORD_1;
+    if (opcode->code & TO_BYTE) in->target_select = BYTE_0 + (op_sel >> 2);
     in->output_scale = field(decoder, 60, 59);
     set_mask_target(decoder, has_carry_field ? field(decoder, 14, 8) : field(decoder, 7, 0));
     if (opcode->code & CARRY_IN)
-        in->mask = decode_operand(decoder, opcode->source_types[2] == NONE ? source_code(decoder, 2) : VCC, U64);
+        in->mask =
+            decode_operand(decoder, opcode->source_types[2] == NONE ? source_code(decoder, 2) : VCC, U64);
     decoder->failed |= in->mask.is_vector || (opcode->code & (LITERAL_B | LITERAL_C));
 }
 
@@ -198,11 +183,8 @@ void decode_vop3(Decoder *decoder) {
     const Opcode *opcode = choose_opcode(decoder, code);
     if (opcode && opcode->tally >= TALLY_mfma_i8 && opcode->tally <= TALLY_mfma_f64)
         return decode_matrix(decoder);
-    if (!choose_vector_opcode(decoder, code, flag(decoder, 15)))
-        return;
-    if (code >= VOP3P(0))
-        decode_packed(decoder);
-    else
-        decode_long(decoder);
+    if (!choose_vector_opcode(decoder, code, flag(decoder, 15))) return;
+    if (code >= VOP3P(0)) decode_packed(decoder);
+    else decode_long(decoder);
     choose_vector_handler(decoder->in, decoder->has_avx2);
 }

@@ -4,7 +4,7 @@
 int dpp_source_lane(unsigned control, int lane) {
     int row = lane & ~15, column = lane & 15, amount = control & 15;
     switch (control) {
-    case 0x000 ... 0x0ff: return (lane & ~3) | (control >> (lane & 3) * 2 & 3);   /* quad_perm */
+    case 0x000 ... 0x0ff: return (lane & ~3) | (control >> (lane & 3) * 2 & 3);  /* quad_perm */
     case 0x101 ... 0x10f: return column + amount < 16 ? lane + amount : NO_LANE; /* row_shl */
     case 0x111 ... 0x11f: return column >= amount ? lane - amount : NO_LANE;     /* row_shr */
     case 0x121 ... 0x12f: return row | ((column - amount) & 15);                 /* row_ror */
@@ -29,8 +29,7 @@ uint64_t apply_dpp_to(Row *source, unsigned rows, const Instruction *in, uint64_
         int from = dpp_source_lane(in->dpp_control, lane);
         bool is_valid = from >= 0 && (active >> from & 1);
         bool is_enabled = (in->dpp_rows >> lane / 16 & 1) && (in->dpp_banks >> lane / 4 % 4 & 1);
-        for (unsigned row = 0; row < rows; row++)
-            source[row][lane] = is_valid ? original[row][from] : 0;
+        for (unsigned row = 0; row < rows; row++) source[row][lane] = is_valid ? original[row][from] : 0;
         writing |= (uint64_t)(is_enabled && (is_valid || in->dpp_zeroes)) << lane;
     }
     return writing & active;

@@ -29,12 +29,11 @@ uint64_t run_kernel_in_mode(const Wave *wave, const Instruction *in, Row *result
         if (!(denormal_mode(wave, in, opcode->source_types[i]) & KEEPS_INPUTS))
             flush_denormals(sources[i], opcode->source_types[i]);
 
-    unsigned rounding = is_float(opcode->result_type) ? wave->mode >> (opcode->result_type == F32 ? 0 : 2) & 3 : 0;
-    if (rounding)
-        fesetround(ROUNDINGS[rounding]);
+    unsigned rounding =
+        is_float(opcode->result_type) ? wave->mode >> (opcode->result_type == F32 ? 0 : 2) & 3 : 0;
+    if (rounding) fesetround(ROUNDINGS[rounding]);
     uint64_t carry = in->kernel(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
-    if (rounding)
-        fesetround(FE_TONEAREST);
+    if (rounding) fesetround(FE_TONEAREST);
 
     if (!(denormal_mode(wave, in, opcode->result_type) & KEEPS_RESULTS))
         flush_denormals(result, opcode->result_type);

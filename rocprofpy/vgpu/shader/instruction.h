@@ -39,22 +39,22 @@ enum {
     CODE_FIELD = 0x1fff,
     GFX90A_ONLY = 1 << 13,
     GFX942_ONLY = 1 << 14,
-    CARRY_IN = 1 << 15,       /* reads a lane mask */
-    CARRY_OUT = 1 << 16,      /* writes one */
-    WRITES_EXEC = 1 << 17,    /* to EXEC as well */
-    ACCUMULATES = 1 << 18,    /* the destination is also the third source */
-    LITERAL_B = 1 << 19,      /* the second source is the next word */
-    LITERAL_C = 1 << 20,      /* the third is */
-    KEEPS_HALF = 1 << 21,     /* a 16-bit result leaves the register's other half alone */
-    PACKED = 1 << 22,         /* the kernel runs twice, on the low and the high elements */
-    MIXED = 1 << 23,          /* each source is either f32 or f16 */
+    CARRY_IN = 1 << 15,    /* reads a lane mask */
+    CARRY_OUT = 1 << 16,   /* writes one */
+    WRITES_EXEC = 1 << 17, /* to EXEC as well */
+    ACCUMULATES = 1 << 18, /* the destination is also the third source */
+    LITERAL_B = 1 << 19,   /* the second source is the next word */
+    LITERAL_C = 1 << 20,   /* the third is */
+    KEEPS_HALF = 1 << 21,  /* a 16-bit result leaves the register's other half alone */
+    PACKED = 1 << 22,      /* the kernel runs twice, on the low and the high elements */
+    MIXED = 1 << 23,       /* each source is either f32 or f16 */
     TO_HIGH_HALF = 1 << 24,
-    TO_SCALAR = 1 << 25,      /* a vector instruction whose destination is a scalar register */
+    TO_SCALAR = 1 << 25, /* a vector instruction whose destination is a scalar register */
     FROM_AGPR = 1 << 26,
     TO_AGPR = 1 << 27,
-    NO_DENORMALS = 1 << 28,   /* flushes them in every mode */
-    JUMPS = 1 << 29,          /* the immediate is a distance in words */
-    TO_BYTE = 1 << 30,        /* op_sel names the byte that takes the result */
+    NO_DENORMALS = 1 << 28, /* flushes them in every mode */
+    JUMPS = 1 << 29,        /* the immediate is a distance in words */
+    TO_BYTE = 1 << 30,      /* op_sel names the byte that takes the result */
 };
 
 typedef enum { NO_TRANSFER, LOAD, STORE, ATOMIC } TransferKind;
@@ -90,8 +90,9 @@ typedef struct {
 } Opcode;
 
 /* The linker gathers every table entry into one array. */
-#define OPCODE(identifier, ...) \
-    static const Opcode identifier##_opcode __attribute__((used, aligned(8), section("opcodes"))) = {__VA_ARGS__}
+#define OPCODE(identifier, ...)             \
+    static const Opcode identifier##_opcode \
+        __attribute__((used, aligned(8), section("opcodes"))) = {__VA_ARGS__}
 
 typedef enum { BYTE_0, BYTE_1, BYTE_2, BYTE_3, WORD_0, WORD_1, DWORD } Select;
 enum { NEGATE = 1, ABSOLUTE = 2, SIGN_EXTEND = 4, NEGATE_HIGH = 8, FROM_HALF = 16 };
@@ -140,9 +141,7 @@ struct Instruction {
     };
 };
 
-INLINE const Instruction *next(const Instruction *in) {
-    return in + in->words;
-}
+INLINE const Instruction *next(const Instruction *in) { return in + in->words; }
 
 INLINE uint32_t scalar32(const Wave *wave, const Operand *operand) {
     return wave->s[operand->index] | (uint32_t)operand->constant;
@@ -152,17 +151,11 @@ INLINE uint64_t scalar64(const Wave *wave, const Operand *operand) {
     return scalar_pair(wave, operand->index) | operand->constant;
 }
 
-INLINE unsigned registers_of(Type type) {
-    return type == NONE ? 0 : type >= U64 ? 2 : 1;
-}
+INLINE unsigned registers_of(Type type) { return type == NONE ? 0 : type >= U64 ? 2 : 1; }
 
-INLINE bool is_16_bit(Type type) {
-    return type == U16 || type == I16 || type == F16;
-}
+INLINE bool is_16_bit(Type type) { return type == U16 || type == I16 || type == F16; }
 
-INLINE bool is_float(Type type) {
-    return type == F16 || type == F32 || type == F64;
-}
+INLINE bool is_float(Type type) { return type == F16 || type == F32 || type == F64; }
 
 #define wave_fault(wave, in, ...) wave_fault_at(wave, (in)->address, __VA_ARGS__)
 

@@ -20,7 +20,7 @@
 
 /* Compiles the inline function `name` twice: for every x86-64, and for those with AVX2. */
 #define WITH_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))
-#define TWO_BUILDS(storage, type, name, parameters, arguments)             \
+#define TWO_BUILDS(storage, type, name, parameters, arguments)         \
     storage type name##_baseline parameters { return name arguments; } \
     storage WITH_AVX2 type name##_avx2 parameters { return name arguments; }
 #define BOTH_BUILDS(name) {name##_baseline, name##_avx2}
@@ -48,18 +48,18 @@ INLINE void copy_lanes(Row target, const Row source, uint64_t lanes) {
 }
 
 /* The mask of the lanes for which `condition`, an expression of `lane`, holds. */
-#define LANES_WHERE(lane, condition)                        \
-    ({                                                      \
-        uint64_t mask_ = 0;                                 \
+#define LANES_WHERE(lane, condition)                            \
+    ({                                                          \
+        uint64_t mask_ = 0;                                     \
         for (size_t first_ = 0; first_ < LANES; first_ += 32) { \
-            uint32_t bits_ = 0;                             \
-            EACH_BIT(bit_) {                                \
-                size_t lane = first_ + bit_;                \
-                bits_ |= BIT[bit_] & -(uint32_t)(condition); \
-            }                                               \
-            mask_ |= (uint64_t)bits_ << first_;             \
-        }                                                   \
-        mask_;                                              \
+            uint32_t bits_ = 0;                                 \
+            EACH_BIT(bit_) {                                    \
+                size_t lane = first_ + bit_;                    \
+                bits_ |= BIT[bit_] & -(uint32_t)(condition);    \
+            }                                                   \
+            mask_ |= (uint64_t)bits_ << first_;                 \
+        }                                                       \
+        mask_;                                                  \
     })
 
 /* Without the instruction, a population count is a library call. Most waves are full. */

@@ -3,8 +3,9 @@
 
 #include <inttypes.h>
 
-__attribute__((noreturn, cold)) static void report(const Wave *wave, const Instruction *in, const Access *access,
-                                                   const Mapping *mapping, uint64_t address, unsigned lane) {
+__attribute__((noreturn, cold)) static void report(const Wave *wave, const Instruction *in,
+                                                   const Access *access, const Mapping *mapping,
+                                                   uint64_t address, unsigned lane) {
     static const char *const VERBS[] = {[LOAD] = "reads", [STORE] = "writes", [ATOMIC] = "updates"};
     const Transfer *transfer = access->transfer;
     unsigned needed = transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE;
@@ -20,17 +21,17 @@ INLINE Mapping *mapping_for(const Wave *wave, const Instruction *in, uint64_t ad
     return find_mapping(&wave->gpu->memory, address, (uint32_t *)&in->mapping_hint);
 }
 
-INLINE bool is_modelled(const Wave *wave) {
-    return wave->gpu->models_coalescer || wave->gpu->caches;
-}
+INLINE bool is_modelled(const Wave *wave) { return wave->gpu->models_coalescer || wave->gpu->caches; }
 
 INLINE void move_consecutive(const Access *access, uint32_t *memory, size_t words) {
     if (access->transfer->kind == LOAD) {
         Row *rows = access->target;
-        EACH_LANE(lane) for (size_t word = 0; word < words; word++) rows[word][lane] = memory[lane * words + word];
+        EACH_LANE(lane)
+            for (size_t word = 0; word < words; word++) rows[word][lane] = memory[lane * words + word];
     } else {
         const Row *rows = access->data;
-        EACH_LANE(lane) for (size_t word = 0; word < words; word++) memory[lane * words + word] = rows[word][lane];
+        EACH_LANE(lane)
+            for (size_t word = 0; word < words; word++) memory[lane * words + word] = rows[word][lane];
     }
 }
 
@@ -43,21 +44,16 @@ INLINE bool try_consecutive(Wave *wave, const Instruction *in, const Access *acc
         return false;
     unsigned shift = __builtin_ctz(size);
     EACH_LANE(lane) differences |= (low_words[lane] - first) ^ (uint32_t)lane << shift;
-    if (differences || low_words[LANES - 1] < first || address % 4)
-        return false;
+    if (differences || low_words[LANES - 1] < first || address % 4) return false;
     Mapping *mapping = mapping_for(wave, in, address);
     if (!allows(mapping, address, size * LANES, transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE))
         return false;
     wave->touched |= mapping->access;
     uint32_t *memory = (uint32_t *)bytes_at(mapping, address);
-    if (size == 4)
-        move_consecutive(access, memory, 1);
-    else if (size == 8)
-        move_consecutive(access, memory, 2);
-    else
-        move_consecutive(access, memory, 4);
-    if (is_modelled(wave))
-        count_consecutive(wave, in, mapping, address, size);
+    if (size == 4) move_consecutive(access, memory, 1);
+    else if (size == 8) move_consecutive(access, memory, 2);
+    else move_consecutive(access, memory, 4);
+    if (is_modelled(wave)) count_consecutive(wave, in, mapping, address, size);
     return true;
 }
 
@@ -72,24 +68,26 @@ INLINE void scatter(Wave *wave, const Instruction *in, const Access *access, con
                     uint64_t lanes) {
     const Transfer *transfer = access->transfer;
     if (transfer->kind == ATOMIC)
-        EACH_ACTIVE_LANE(lane, lanes) if (addresses[lane] & (transfer->bytes - 1))
-            report(wave, in, access, mapping_for(wave, in, addresses[lane]), addresses[lane], lane);
+        EACH_ACTIVE_LANE(lane, lanes)
+            if (addresses[lane] & (transfer->bytes - 1))
+                report(wave, in, access, mapping_for(wave, in, addresses[lane]), addresses[lane], lane);
     while (lanes) {
         unsigned lane = __builtin_ctzll(lanes);
         Mapping *mapping = mapping_for(wave, in, addresses[lane]);
-        if (!allows(mapping, addresses[lane], transfer->bytes, transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE))
+        if (!allows(mapping, addresses[lane], transfer->bytes,
+                    transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE))
             report(wave, in, access, mapping, addresses[lane], lane);
         uint64_t inside = lanes & lanes_inside(mapping, addresses, transfer->bytes);
         wave->touched |= mapping->access;
         move_lanes(access, addresses, (uint64_t)mapping->bytes - mapping->address, inside, true);
-        if (is_modelled(wave))
-            count_scattered(wave, in, mapping, addresses, transfer->bytes, inside);
+        if (is_modelled(wave)) count_scattered(wave, in, mapping, addresses, transfer->bytes, inside);
         lanes &= ~inside;
     }
 }
 
 TWO_BUILDS(static, void, scatter,
-           (Wave * wave, const Instruction *in, const Access *access, const Addresses addresses, uint64_t lanes),
+           (Wave * wave, const Instruction *in, const Access *access, const Addresses addresses,
+            uint64_t lanes),
            (wave, in, access, addresses, lanes))
 
 void access_global(Wave *wave, const Instruction *in, const Access *access, const Addresses addresses,
@@ -115,8 +113,7 @@ static void store_in_lds(Wave *wave, const Instruction *in, const Row *staging) 
 }
 
 INLINE const Instruction *finish(Wave *wave, const Instruction *in, const Row *staging) {
-    if (in->to_lds)
-        store_in_lds(wave, in, staging);
+    if (in->to_lds) store_in_lds(wave, in, staging);
     return next(in);
 }
 
@@ -133,8 +130,7 @@ INLINE void access_by_pointer(Wave *wave, const Instruction *in, const Access *a
         EACH_LANE(lane) addresses[lane] = base + (pointer[0][lane] | (uint64_t)pointer[1][lane] << 32);
     } else {
         base += is_wide ? (uint64_t)pointer[1][0] << 32 : 0;
-        if (lanes == ALL_LANES && try_consecutive(wave, in, access, base + pointer[0][0], pointer[0]))
-            return;
+        if (lanes == ALL_LANES && try_consecutive(wave, in, access, base + pointer[0][0], pointer[0])) return;
         EACH_LANE(lane) addresses[lane] = base + pointer[0][lane];
     }
     access_global(wave, in, access, addresses, lanes);
@@ -145,14 +141,11 @@ INLINE uint64_t access_apertures(Wave *wave, const Instruction *in, const Access
     const Row *pointer = &wave->v[in->sources[0].index];
     uint64_t in_lds = lanes & LANES_WHERE(lane, pointer[1][lane] == LDS_APERTURE >> 32);
     uint64_t in_scratch = lanes & LANES_WHERE(lane, pointer[1][lane] == SCRATCH_APERTURE >> 32);
-    if (!in_lds && !in_scratch)
-        return lanes;
+    if (!in_lds && !in_scratch) return lanes;
     Row offsets;
     EACH_LANE(lane) offsets[lane] = pointer[0][lane] + in->immediate;
-    if (in_lds)
-        access_lds(wave, in, access, offsets, in_lds);
-    if (in_scratch)
-        access_scratch(wave, in, access, scalar_pair(wave, FLAT_SCRATCH), offsets, in_scratch);
+    if (in_lds) access_lds(wave, in, access, offsets, in_lds);
+    if (in_scratch) access_scratch(wave, in, access, scalar_pair(wave, FLAT_SCRATCH), offsets, in_scratch);
     wave->tallies[TALLY_flat_lds] += in_lds != 0;
     wave->tallies[TALLY_flat_lds_only] += in_lds == lanes;
     return lanes & ~(in_lds | in_scratch);
@@ -162,10 +155,8 @@ INLINE const Instruction *flat_or_global(Wave *wave, const Instruction *in) {
     _Alignas(32) Row staging;
     Access access = begin(wave, in, &staging);
     uint64_t lanes = active_lanes(wave);
-    if (in->segment == SEGMENT_FLAT)
-        lanes = access_apertures(wave, in, &access, lanes);
-    if (lanes)
-        access_by_pointer(wave, in, &access, lanes);
+    if (in->segment == SEGMENT_FLAT) lanes = access_apertures(wave, in, &access, lanes);
+    if (lanes) access_by_pointer(wave, in, &access, lanes);
     return finish(wave, in, &staging);
 }
 HANDLER_BUILDS(static, flat_or_global)

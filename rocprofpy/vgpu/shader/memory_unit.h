@@ -43,8 +43,7 @@ INLINE RequestKind request_kind(const Instruction *in) {
 /* The same access for only the `index`th word of each lane's data. */
 INLINE Access word_of(const Access *access, unsigned index) {
     static const Transfer WORDS[] = {{.kind = LOAD, .bytes = 4}, {.kind = STORE, .bytes = 4}};
-    if (access->transfer->bytes <= 4)
-        return *access;
+    if (access->transfer->bytes <= 4) return *access;
     bool loads = access->transfer->kind == LOAD;
     return (Access){&WORDS[!loads], loads ? access->target + index : NULL, access->data + index, NULL};
 }

@@ -23,7 +23,8 @@ REINTERPRET(bits_of_double, double, uint64_t)
 INLINE float float_from_half(uint16_t half) {
     uint32_t magnitude = (half & 0x7fff) << 13;
     uint32_t finite = bits_of_float(float_from_bits(magnitude) * 0x1p112f);
-    return float_from_bits((magnitude >= 0x0f800000 ? magnitude | 0x7f800000 : finite) | (half & 0x8000u) << 16);
+    return float_from_bits((magnitude >= 0x0f800000 ? magnitude | 0x7f800000 : finite) | (half & 0x8000u)
+                                                                                             << 16);
 }
 
 /* Adding a large enough power of two lets the host round, in the current mode, at f16's last bit. */
@@ -35,7 +36,9 @@ INLINE uint32_t half_from_float(float value) {
     /* The overflow is the host's too, since some rounding modes stop at the largest finite value. */
     float limited = fabsf(copysignf(rounded, value) * 0x1p112f);
     uint32_t finite = bits_of_float(MIN(rounded, 65504.0f) * 0x1p-112f) >> 13;
-    uint32_t magnitude = value != value ? 0x7e00 | (bits >> 13 & 0x1ff) : limited == INFINITY ? 0x7c00 : finite;
+    uint32_t magnitude = value != value        ? 0x7e00 | (bits >> 13 & 0x1ff)
+                         : limited == INFINITY ? 0x7c00
+                                               : finite;
     return sign >> 16 | magnitude;
 }
 
@@ -53,9 +56,7 @@ INLINE float flush_denormal(float value) {
 /* gfx942's 8-bit floats have no infinity and no negative zero. 0x80 is NaN. */
 enum { FP8_FRACTION_BITS = 3, BF8_FRACTION_BITS = 2 };
 
-INLINE int bias_of_f8(int fraction_bits) {
-    return 64 >> fraction_bits;
-}
+INLINE int bias_of_f8(int fraction_bits) { return 64 >> fraction_bits; }
 
 static inline float float_from_f8(uint8_t bits, int fraction_bits) {
     int exponent = (bits & 0x7f) >> fraction_bits, one = 1 << fraction_bits;
@@ -72,9 +73,7 @@ INLINE uint64_t reverse_bits(uint64_t value) {
 }
 
 /* These give -1 when there is no such bit. */
-INLINE int lowest_set_bit(uint64_t value) {
-    return value ? __builtin_ctzll(value) : -1;
-}
+INLINE int lowest_set_bit(uint64_t value) { return value ? __builtin_ctzll(value) : -1; }
 
 INLINE int leading_zeroes(uint64_t value, int width) {
     return value ? __builtin_clzll(value) - (64 - width) : -1;
@@ -85,14 +84,14 @@ INLINE int leading_sign_bits(int64_t value, int width) {
 }
 
 /* A NaN loses to a number, and -0 is less than +0. */
-#define MIN_AND_MAX(type)                                                                             \
-    INLINE type min_##type(type a, type b) {                                                          \
-        type both = type##_from_bits(bits_of_##type(a) | bits_of_##type(b));                          \
-        return a == b ? both : (a < b) | (b != b) ? a : b;                                            \
-    }                                                                                                 \
-    INLINE type max_##type(type a, type b) {                                                          \
-        type both = type##_from_bits(bits_of_##type(a) & bits_of_##type(b));                          \
-        return a == b ? both : (a > b) | (b != b) ? a : b;                                            \
+#define MIN_AND_MAX(type)                                                    \
+    INLINE type min_##type(type a, type b) {                                 \
+        type both = type##_from_bits(bits_of_##type(a) | bits_of_##type(b)); \
+        return a == b ? both : (a < b) | (b != b) ? a : b;                   \
+    }                                                                        \
+    INLINE type max_##type(type a, type b) {                                 \
+        type both = type##_from_bits(bits_of_##type(a) & bits_of_##type(b)); \
+        return a == b ? both : (a > b) | (b != b) ? a : b;                   \
     }
 MIN_AND_MAX(float)
 MIN_AND_MAX(double)

@@ -2,8 +2,7 @@
 #include "shader/memory_unit.h"
 
 static uint32_t read_narrow(const Transfer *transfer, const void *bytes) {
-    if (transfer->bytes == 1)
-        return transfer->is_signed ? *(const int8_t *)bytes : *(const uint8_t *)bytes;
+    if (transfer->bytes == 1) return transfer->is_signed ? *(const int8_t *)bytes : *(const uint8_t *)bytes;
     uint16_t value;
     memcpy(&value, bytes, sizeof value);
     return transfer->is_signed ? (int16_t)value : value;
@@ -22,10 +21,8 @@ static void store_narrow(const Access *access, const Addresses addresses, uint64
     unsigned shift = access->transfer->part == HIGH_HALF ? 16 : 0;
     EACH_ACTIVE_LANE(lane, lanes) {
         uint16_t value = access->data[0][lane] >> shift;
-        if (access->transfer->bytes == 1)
-            *(uint8_t *)(addresses[lane] + offset) = value;
-        else
-            memcpy((void *)(addresses[lane] + offset), &value, sizeof value);
+        if (access->transfer->bytes == 1) *(uint8_t *)(addresses[lane] + offset) = value;
+        else memcpy((void *)(addresses[lane] + offset), &value, sizeof value);
     }
 }
 
@@ -52,7 +49,8 @@ static uint64_t lane_value(const Row *rows, size_t lane, bool is_wide) {
 static void store_words(const Row *rows, bool is_pair, const Addresses addresses, uint64_t offset,
                         uint64_t lanes) {
     if (is_pair)
-        EACH_ACTIVE_LANE(lane, lanes) *(volatile uint64_t *)(addresses[lane] + offset) = lane_value(rows, lane, true);
+        EACH_ACTIVE_LANE(lane, lanes)
+            *(volatile uint64_t *)(addresses[lane] + offset) = lane_value(rows, lane, true);
     else
         EACH_ACTIVE_LANE(lane, lanes) memcpy((void *)(addresses[lane] + offset), &rows[0][lane], 4);
 }
@@ -60,8 +58,7 @@ static void store_words(const Row *rows, bool is_pair, const Addresses addresses
 #define UPDATE(name, type)                                                                              \
     static type name(type *memory, Combine *combine, uint64_t data, uint64_t extra, bool is_shared) {   \
         type old = __atomic_load_n(memory, __ATOMIC_RELAXED);                                           \
-        if (!is_shared)                                                                                 \
-            *memory = combine(old, data, extra);                                                        \
+        if (!is_shared) *memory = combine(old, data, extra);                                            \
         while (is_shared && !__atomic_compare_exchange_n(memory, &old, combine(old, data, extra), true, \
                                                          __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))           \
             continue;                                                                                   \
@@ -80,28 +77,22 @@ static void update(const Access *access, const Addresses addresses, uint64_t off
         uint64_t extra = transfer->has_extra ? lane_value(access->extra, lane, is_wide) : 0;
         uint64_t old = is_wide ? update_pair(memory, transfer->combine, data, extra, is_shared)
                                : update_word(memory, transfer->combine, data, extra, is_shared);
-        if (access->target)
-            access->target[0][lane] = old;
-        if (access->target && is_wide)
-            access->target[1][lane] = old >> 32;
+        if (access->target) access->target[0][lane] = old;
+        if (access->target && is_wide) access->target[1][lane] = old >> 32;
     }
 }
 
 void move_lanes(const Access *access, const Addresses addresses, uint64_t host_offset, uint64_t lanes,
                 bool is_shared) {
     const Transfer *transfer = access->transfer;
-    if (transfer->kind == ATOMIC)
-        return update(access, addresses, host_offset, lanes, is_shared);
+    if (transfer->kind == ATOMIC) return update(access, addresses, host_offset, lanes, is_shared);
     if (transfer->bytes < 4)
         return (transfer->kind == LOAD ? load_narrow : store_narrow)(access, addresses, host_offset, lanes);
     for (unsigned word = 0, words = transfer->bytes / 4; word < words; word += 2) {
         bool is_pair = word + 1 < words;
         uint64_t offset = host_offset + word * 4;
-        if (transfer->kind == STORE)
-            store_words(access->data + word, is_pair, addresses, offset, lanes);
-        else if (is_pair)
-            load_pairs(access->target + word, addresses, offset, lanes);
-        else
-            load_words(access->target[word], addresses, offset, lanes);
+        if (transfer->kind == STORE) store_words(access->data + word, is_pair, addresses, offset, lanes);
+        else if (is_pair) load_pairs(access->target + word, addresses, offset, lanes);
+        else load_words(access->target[word], addresses, offset, lanes);
     }
 }

@@ -5,14 +5,12 @@
 enum { INDEXED_TARGET = 3, INDEXING_SHIFT = 12 };
 
 INLINE void write_result(Wave *wave, unsigned target, const Row *result, unsigned rows, uint64_t lanes) {
-    for (unsigned row = 0; row < rows; row++)
-        copy_lanes(wave->v[target + row], result[row], lanes);
+    for (unsigned row = 0; row < rows; row++) copy_lanes(wave->v[target + row], result[row], lanes);
 }
 
 INLINE void spread_scalar(const Wave *wave, const Operand *source, Row *rows) {
     fill_row(rows[0], scalar32(wave, source));
-    if (source->registers == 2)
-        fill_row(rows[1], scalar64(wave, source) >> 32);
+    if (source->registers == 2) fill_row(rows[1], scalar64(wave, source) >> 32);
 }
 
 /* After s_set_gpr_idx_on, M0 holds an index and the operands that it is added to. */
@@ -23,20 +21,14 @@ INLINE unsigned indexed(const Wave *wave, unsigned index, unsigned position) {
 
 INLINE void copy_source(const Wave *wave, const Instruction *in, unsigned position, Row *rows) {
     const Operand *source = &in->sources[position];
-    if (!source->is_vector)
-        return spread_scalar(wave, source, rows);
+    if (!source->is_vector) return spread_scalar(wave, source, rows);
     unsigned index = indexed(wave, source->index, position) % (2 * FIRST_AGPR);
-    for (unsigned row = 0; row < source->registers; row++)
-        copy_row(rows[row], wave->v[index + row]);
+    for (unsigned row = 0; row < source->registers; row++) copy_row(rows[row], wave->v[index + row]);
 }
 
-INLINE unsigned width_of(Select select) {
-    return select < WORD_0 ? 8 : 16;
-}
+INLINE unsigned width_of(Select select) { return select < WORD_0 ? 8 : 16; }
 
-INLINE unsigned position_of(Select select) {
-    return select < WORD_0 ? select * 8 : (select - WORD_0) * 16;
-}
+INLINE unsigned position_of(Select select) { return select < WORD_0 ? select * 8 : (select - WORD_0) * 16; }
 
 INLINE void select_part(Row row, Select select, bool sign_extends) {
     unsigned right = 32 - width_of(select), left = right - position_of(select);
@@ -48,15 +40,14 @@ INLINE void select_part(Row row, Select select, bool sign_extends) {
 
 INLINE void arrange_pair(Row row, const Operand *source) {
     unsigned low = source->select == WORD_1 ? 16 : 0, high = source->select_high == WORD_1 ? 16 : 0;
-    uint32_t flipped = (source->modifiers & NEGATE ? 0x8000 : 0) | (source->modifiers & NEGATE_HIGH ? 1u << 31 : 0);
+    uint32_t flipped =
+        (source->modifiers & NEGATE ? 0x8000 : 0) | (source->modifiers & NEGATE_HIGH ? 1u << 31 : 0);
     EACH_LANE(lane) row[lane] = ((row[lane] >> low & 0xffff) | row[lane] >> high << 16) ^ flipped;
 }
 
 INLINE void modify_source(Row *rows, const Operand *source, Type type) {
-    if (type == PAIR)
-        return arrange_pair(rows[0], source);
-    if (source->select != DWORD)
-        select_part(rows[0], source->select, source->modifiers & SIGN_EXTEND);
+    if (type == PAIR) return arrange_pair(rows[0], source);
+    if (source->select != DWORD) select_part(rows[0], source->select, source->modifiers & SIGN_EXTEND);
     if (source->modifiers & FROM_HALF)
         EACH_LANE(lane) rows[0][lane] = bits_of_float(float_from_half(rows[0][lane]));
     if (source->modifiers & (NEGATE | ABSOLUTE)) {
@@ -79,18 +70,21 @@ static void scale_and_clamp(const Wave *wave, const Instruction *in, Row *result
         value *= scale;
         if (in->clamps && (value == value || (wave->mode & MODE_DX10_CLAMP)))
             value = value > 0 ? MIN(value, 1) : 0;
-        uint64_t bits = type == F64 ? bits_of_double(value) : type == F32 ? bits_of_float(value) : half_from_float(value);
+        uint64_t bits = type == F64   ? bits_of_double(value)
+                        : type == F32 ? bits_of_float(value)
+                                      : half_from_float(value);
         result[0][lane] = bits;
         result[1][lane] = bits >> 32;
     }
 }
 
 INLINE uint64_t compute(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]) {
-    bool is_unusual = (wave->unusual & in->sensitive_to & ~UNUSUAL_INDEXING) || (in->opcode->code & NO_DENORMALS);
-    uint64_t carry = is_unusual ? run_kernel_in_mode(wave, in, result, sources)
-                                : in->kernel(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
-    if (in->clamps || in->output_scale)
-        scale_and_clamp(wave, in, result);
+    bool is_unusual =
+        (wave->unusual & in->sensitive_to & ~UNUSUAL_INDEXING) || (in->opcode->code & NO_DENORMALS);
+    uint64_t carry = is_unusual
+                         ? run_kernel_in_mode(wave, in, result, sources)
+                         : in->kernel(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
+    if (in->clamps || in->output_scale) scale_and_clamp(wave, in, result);
     return carry;
 }
 
@@ -108,18 +102,15 @@ INLINE const Instruction *general(Wave *wave, const Instruction *in) {
     count_active_lanes(wave);
     for (unsigned i = 0; i < 3 && in->sources[i].registers; i++) {
         copy_source(wave, in, i, sources[i]);
-        if (i == 0 && in->has_dpp)
-            lanes = apply_dpp_to(sources[0], in->sources[0].registers, in, lanes);
+        if (i == 0 && in->has_dpp) lanes = apply_dpp_to(sources[0], in->sources[0].registers, in, lanes);
         modify_source(sources[i], &in->sources[i], in->opcode->source_types[i]);
     }
     uint64_t carry = compute(wave, in, result, sources) & lanes;
     unsigned target = indexed(wave, in->target, INDEXED_TARGET) % (2 * FIRST_AGPR);
-    if (in->target_select != DWORD)
-        place_part(result[0], wave->v[target], in);
+    if (in->target_select != DWORD) place_part(result[0], wave->v[target], in);
     write_result(wave, target, result, in->target_registers, lanes);
     set_scalar_pair(wave, in->mask_target, carry);
-    if (in->opcode->code & WRITES_EXEC)
-        set_scalar_pair(wave, EXEC, carry);
+    if (in->opcode->code & WRITES_EXEC) set_scalar_pair(wave, EXEC, carry);
     return next(in);
 }
 HANDLER_BUILDS(static, general)
@@ -151,16 +142,14 @@ INLINE const Instruction *packed(Wave *wave, const Instruction *in) {
 HANDLER_BUILDS(static, packed)
 
 INLINE const Row *rows_of(const Wave *wave, const Operand *source, Row *spare) {
-    if (source->is_vector)
-        return &wave->v[source->index];
+    if (source->is_vector) return &wave->v[source->index];
     spread_scalar(wave, source, spare);
     return spare;
 }
 
 /* No modifiers: the kernel works on the registers themselves. */
 INLINE const Instruction *plain(Wave *wave, const Instruction *in) {
-    if (__builtin_expect(wave->unusual & in->sensitive_to, 0))
-        return general_baseline(wave, in);
+    if (__builtin_expect(wave->unusual & in->sensitive_to, 0)) return general_baseline(wave, in);
     _Alignas(32) Row spare[3][2], result[2];
     const Row *a = rows_of(wave, &in->sources[0], spare[0]);
     const Row *b = rows_of(wave, &in->sources[1], spare[1]);
@@ -169,8 +158,7 @@ INLINE const Instruction *plain(Wave *wave, const Instruction *in) {
     count_active_lanes(wave);
     Row *target = lanes == ALL_LANES ? &wave->v[in->target] : result;
     set_scalar_pair(wave, in->mask_target, in->kernel(target, a, b, c, scalar64(wave, &in->mask)) & lanes);
-    if (lanes != ALL_LANES)
-        write_result(wave, in->target, result, in->target_registers, lanes);
+    if (lanes != ALL_LANES) write_result(wave, in->target, result, in->target_registers, lanes);
     return next(in);
 }
 HANDLER_BUILDS(static, plain)
@@ -178,8 +166,7 @@ HANDLER_BUILDS(static, plain)
 static bool is_plain(const Instruction *in) {
     for (unsigned i = 0; i < 3; i++) {
         const Operand *source = &in->sources[i];
-        if (source->registers && (source->select != DWORD || source->modifiers))
-            return false;
+        if (source->registers && (source->select != DWORD || source->modifiers)) return false;
     }
     return in->target_select == DWORD && !in->clamps && !in->output_scale && !in->has_dpp &&
            !(in->opcode->code & (WRITES_EXEC | NO_DENORMALS));
@@ -193,8 +180,8 @@ void choose_vector_handler(Instruction *in, bool has_avx2) {
     static Handler *const PLAIN[] = BOTH_BUILDS(plain), *const GENERAL[] = BOTH_BUILDS(general);
     static Handler *const TWICE[] = BOTH_BUILDS(packed);
     const Opcode *opcode = in->opcode;
-    if (!opcode->has_kernel)
-        return;
-    in->sensitive_to = UNUSUAL_INDEXING | sensitivity_of(opcode->result_type) | sensitivity_of(opcode->source_types[0]);
+    if (!opcode->has_kernel) return;
+    in->sensitive_to =
+        UNUSUAL_INDEXING | sensitivity_of(opcode->result_type) | sensitivity_of(opcode->source_types[0]);
     in->execute = (opcode->code & PACKED ? TWICE : is_plain(in) ? PLAIN : GENERAL)[has_avx2];
 }

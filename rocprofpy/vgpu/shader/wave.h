@@ -63,9 +63,7 @@ static inline void set_scalar_pair(Wave *wave, unsigned index, uint64_t value) {
     memcpy(&wave->s[index], &value, sizeof value);
 }
 
-static inline uint64_t active_lanes(const Wave *wave) {
-    return scalar_pair(wave, EXEC);
-}
+static inline uint64_t active_lanes(const Wave *wave) { return scalar_pair(wave, EXEC); }
 
 static inline void set_mode(Wave *wave, uint32_t mode) {
     wave->mode = mode;

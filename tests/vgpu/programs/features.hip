@@ -135,7 +135,7 @@ __device__ __forceinline__ void contribute(Totals *totals, int i) {
     atomicAnd(&totals->all, ~(1u << i % 16));
     atomicOr(&totals->any, 1u << i % 20);
     atomicXor(&totals->parity, i + 1);
-    atomicInc(&totals->wrapped, 99);
+    __builtin_amdgcn_atomic_inc32(&totals->wrapped, 99, __ATOMIC_RELAXED, "agent");
     atomicAdd(&totals->claimed, 2 * (atomicCAS(&totals->claimed, 0, 1) == 0));
     atomicAdd(&totals->wide_sum, 1ull << 31);
     atomicMax(&totals->wide_highest, (unsigned long long)i << 32);

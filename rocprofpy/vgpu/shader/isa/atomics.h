@@ -3,9 +3,9 @@
 
 #include "shader/isa/types.h"
 
-#define COMBINE(name, ...)                                                                      \
+#define COMBINE(name, ...)                                                                            \
     static inline uint64_t atomic_##name(UNUSED uint64_t old, uint64_t data, UNUSED uint64_t extra) { \
-        return __VA_ARGS__;                                                                     \
+        return __VA_ARGS__;                                                                           \
     }
 
 INLINE uint32_t add_halfs(uint32_t a, uint32_t b) {
@@ -21,7 +21,7 @@ INLINE uint32_t add_bfloats(uint32_t a, uint32_t b) {
 COMBINE(swap, data)
 COMBINE(add, old + data)
 COMBINE(sub, old - data)
-COMBINE(and, old & data)
+COMBINE(and, (old & data))
 COMBINE(or, old | data)
 COMBINE(xor, old ^ data)
 COMBINE(inc, old >= data ? 0 : old + 1)

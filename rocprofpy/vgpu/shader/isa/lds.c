@@ -13,8 +13,7 @@ INLINE void checked_move(Wave *wave, const Instruction *in, const Access *access
     _Alignas(32) Addresses addresses;
     EACH_LANE(lane) addresses[lane] = offsets[lane];
     move_lanes(access, addresses, (uint64_t)wave->lds, lanes, false);
-    if (wave->gpu->models_lds)
-        count_bank_conflicts(wave, offsets, size, lanes);
+    if (wave->gpu->models_lds) count_bank_conflicts(wave, offsets, size, lanes);
 }
 
 void access_lds(Wave *wave, const Instruction *in, const Access *access, const Row offsets, uint64_t lanes) {
@@ -44,8 +43,9 @@ INLINE const Instruction *move(Wave *wave, const Instruction *in) {
 }
 HANDLER_BUILDS(static, move)
 
-#define ENTRY(name, code, ...) \
-    OPCODE(name, #name, code, TALLY_lds, NONE, {U32}, .handlers = BOTH_BUILDS(move), .transfer = {__VA_ARGS__})
+#define ENTRY(name, code, ...)                                                       \
+    OPCODE(name, #name, code, TALLY_lds, NONE, {U32}, .handlers = BOTH_BUILDS(move), \
+           .transfer = {__VA_ARGS__})
 
 ENTRY(ds_read_i8, DS(57), LOAD, 1, .is_signed = true);
 ENTRY(ds_read_u8, DS(58), LOAD, 1);
@@ -119,9 +119,10 @@ ENTRY(ds_wrxchg_rtn_b32, DS(45), ATOMIC, 4, .combine = atomic_swap, .returns = t
 ENTRY(ds_wrxchg_rtn_b64, DS(109), ATOMIC, 8, .combine = atomic_swap, .returns = true);
 
 /* The transfer only tells the decoder which operands there are. The handler's body follows. */
-#define SPECIAL(name, number, tally, A, ...)                                                               \
-    HANDLER(name);                                                                                         \
-    OPCODE(name, #name, DS(number), TALLY_##tally, NONE, {A}, .handlers = {name, name}, .transfer = {__VA_ARGS__}); \
+#define SPECIAL(name, number, tally, A, ...)                                            \
+    HANDLER(name);                                                                      \
+    OPCODE(name, #name, DS(number), TALLY_##tally, NONE, {A}, .handlers = {name, name}, \
+           .transfer = {__VA_ARGS__});                                                  \
     HANDLER(name)
 
 static const Instruction *deliver(Wave *wave, const Instruction *in, const Row result) {
@@ -181,13 +182,9 @@ static const Instruction *count_off(Wave *wave, const Instruction *in, Combine *
     return deliver(wave, in, old);
 }
 
-SPECIAL(ds_consume, 189, lds, NONE, LOAD, 4) {
-    return count_off(wave, in, atomic_sub);
-}
+SPECIAL(ds_consume, 189, lds, NONE, LOAD, 4) { return count_off(wave, in, atomic_sub); }
 
-SPECIAL(ds_append, 190, lds, NONE, LOAD, 4) {
-    return count_off(wave, in, atomic_add);
-}
+SPECIAL(ds_append, 190, lds, NONE, LOAD, 4) { return count_off(wave, in, atomic_add); }
 
 INLINE unsigned grid_barrier_of(const Wave *wave, const Instruction *in) {
     return ((wave->s[M0] >> 16) + in->immediate) % GWS_RESOURCES;

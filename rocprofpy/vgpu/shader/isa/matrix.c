@@ -46,7 +46,8 @@ static void unpack(const Wave *wave, const Instruction *in, bool is_b, double *v
             for (unsigned k = 0; k < shape->k; k++) {
                 unsigned lane = (i + shape->n * (source_block + shape->blocks * (k / per_lane))) % LANES;
                 lane = is_b && !is_f64 ? lane_of_b(in->lane_pattern, lane) : lane;
-                *values++ = sign * read_input(rows, is_b ? shape->b_format : shape->a_format, lane, k % per_lane);
+                *values++ =
+                    sign * read_input(rows, is_b ? shape->b_format : shape->a_format, lane, k % per_lane);
             }
         }
     }
@@ -61,8 +62,7 @@ static Position position_of(const MatrixShape *shape, unsigned lane, unsigned it
     unsigned n = shape->n, column = lane % n, group = lane / n, groups = LANES / n;
     if (shape->a_format == IN_F64)
         return n == 4 ? (Position){group % 4, group / 4, column} : (Position){0, item * 4 + group, column};
-    if (n == 4)
-        return (Position){group, item, column};
+    if (n == 4) return (Position){group, item, column};
     unsigned per_block = n / groups;
     return (Position){item / per_block, item % per_block / 4 * 4 * groups + group * 4 + item % 4, column};
 }
@@ -71,7 +71,9 @@ static Position position_of(const MatrixShape *shape, unsigned lane, unsigned it
 static uint64_t accumulate(const Instruction *in, const double *a, const double *b, uint64_t bits) {
     const MatrixShape *shape = &in->opcode->matrix;
     Type type = in->opcode->result_type;
-    double sum = type == F64 ? double_from_bits(bits) : type == F32 ? float_from_bits(bits) : (double)(int32_t)bits;
+    double sum = type == F64   ? double_from_bits(bits)
+                 : type == F32 ? float_from_bits(bits)
+                               : (double)(int32_t)bits;
     sum = type == F64 && (in->lane_pattern & 4) ? -sum : sum;
     for (unsigned k = 0; k < shape->k; k++)
         sum = type == F64                 ? fma(a[k], b[k], sum)
@@ -91,7 +93,8 @@ HANDLER(multiply) {
     for (unsigned row = 0; row < in->target_registers; row += words) {
         for (unsigned lane = 0; lane < LANES; lane++) {
             Position at = position_of(shape, lane, row / words);
-            uint64_t bits = addend->is_vector ? load_U64(&wave->v[addend->index + row], lane) : scalar64(wave, addend);
+            uint64_t bits =
+                addend->is_vector ? load_U64(&wave->v[addend->index + row], lane) : scalar64(wave, addend);
             unsigned first = at.block * shape->n;
             bits = accumulate(in, &a[(first + at.row) * shape->k], &b[(first + at.column) * shape->k], bits);
             store_U64(&result[row], lane, bits);
@@ -104,7 +107,7 @@ HANDLER(multiply) {
     return next(in);
 }
 
-#define ENTRY(name, code, kind, D, n, k, blocks, A, B)                                                    \
+#define ENTRY(name, code, kind, D, n, k, blocks, A, B)                                          \
     OPCODE(name, "v_mfma_" #name, code, TALLY_mfma_##kind, D, .handlers = {multiply, multiply}, \
            .matrix = {n, k, blocks, IN_##A, IN_##B})
 #define ON_GFX90A(name, number, kind, D, n, k, blocks, A) \
@@ -155,7 +158,7 @@ ON_GFX942(f32_4x4x4_16b_bf16, 0x5f, bf16, F32, 4, 4, 16, BF16);
 ON_GFX942(f32_32x32x8_bf16, 0x60, bf16, F32, 32, 8, 1, BF16);
 ON_GFX942(f32_16x16x16_bf16, 0x61, bf16, F32, 16, 16, 1, BF16);
 
-#define EIGHT_BIT(formats, number, A, B)                                                       \
+#define EIGHT_BIT(formats, number, A, B)                                                         \
     ENTRY(f32_16x16x32_##formats, VOP3P(0x70 + number) | GFX942_ONLY, f8, F32, 16, 32, 1, A, B); \
     ENTRY(f32_32x32x16_##formats, VOP3P(0x74 + number) | GFX942_ONLY, f8, F32, 32, 16, 1, A, B)
 

@@ -8,32 +8,35 @@
 
 #define READ(T, operand) (T == NONE ? 0 : T >= U64 ? scalar64(wave, operand) : scalar32(wave, operand))
 
-#define SALU(name, code, D, A, B, ...)                                                       \
-    HANDLER(name) {                                                                          \
-        UNUSED A##_value a = READ(A, &in->sources[0]);                                       \
-        UNUSED B##_value b = READ(B, &in->sources[1]);                                       \
-        D##_value d = D >= U64 ? scalar_pair(wave, in->target) : wave->s[in->target];        \
-        d = (__VA_ARGS__);                                                                   \
-        if (D >= U64)                                                                        \
-            set_scalar_pair(wave, in->target, d);                                            \
-        else if (D != NONE)                                                                  \
-            wave->s[in->target] = d;                                                         \
-        return next(in);                                                                     \
-    }                                                                                        \
+#define SALU(name, code, D, A, B, ...)                                                \
+    HANDLER(name) {                                                                   \
+        UNUSED A##_value a = READ(A, &in->sources[0]);                                \
+        UNUSED B##_value b = READ(B, &in->sources[1]);                                \
+        D##_value d = D >= U64 ? scalar_pair(wave, in->target) : wave->s[in->target]; \
+        d = (__VA_ARGS__);                                                            \
+        if (D >= U64) set_scalar_pair(wave, in->target, d);                           \
+        else if (D != NONE) wave->s[in->target] = d;                                  \
+        return next(in);                                                              \
+    }                                                                                 \
     OPCODE(name, #name, code, TALLY_salu, D, {A, B}, .handlers = {name, name})
 
 /* SCC becomes whether the result is not zero. */
 #define TESTED(name, code, D, A, B, ...) SALU(name, code, D, A, B, d = (__VA_ARGS__), scc = d != 0, d)
 #define COMPARE(name, code, A, B, ...) SALU(name, code, NONE, A, B, scc = (__VA_ARGS__))
 
-#define BOTH_WIDTHS(FORM, name, code, B32, B64, ...)       \
-    FORM(name##_b32, code, U32, U32, B32, __VA_ARGS__);    \
+#define BOTH_WIDTHS(FORM, name, code, B32, B64, ...)    \
+    FORM(name##_b32, code, U32, U32, B32, __VA_ARGS__); \
     FORM(name##_b64, (code) + 1, U64, U64, B64, __VA_ARGS__)
 #define LOGIC(name, number, ...) BOTH_WIDTHS(TESTED, name, SOP2(number), U32, U64, __VA_ARGS__)
 #define WIDTH (sizeof a * 8)
 
 /* The result and the carry out of a sum that was computed in 64 bits. */
-#define WITH_CARRY(sum) ({ uint64_t wide = (sum); scc = wide >> 32 != 0; wide; })
+#define WITH_CARRY(sum)        \
+    ({                         \
+        uint64_t wide = (sum); \
+        scc = wide >> 32 != 0; \
+        wide;                  \
+    })
 
 SALU(s_add_u32, SOP2(0x00), U32, U32, U32, WITH_CARRY((uint64_t)a + b));
 SALU(s_sub_u32, SOP2(0x01), U32, U32, U32, WITH_CARRY((uint64_t)a - b));
@@ -86,7 +89,9 @@ TESTED(s_ashr_i64, SOP2(0x21), I64, I64, U32, a >> b % WIDTH);
 INLINE uint64_t extract(uint64_t value, uint32_t control, unsigned size, bool is_signed) {
     unsigned position = control % size, width = control >> 16 & 0x7f, spare = 64 - MIN(width, 64);
     uint64_t shifted = is_signed ? (uint64_t)((int64_t)value >> position) : value >> position;
-    return !width ? 0 : is_signed ? (uint64_t)((int64_t)(shifted << spare) >> spare) : shifted << spare >> spare;
+    return !width      ? 0
+           : is_signed ? (uint64_t)((int64_t)(shifted << spare) >> spare)
+                       : shifted << spare >> spare;
 }
 
 /* Bit 0 of each group of four, set if any bit of the group is. */
@@ -96,8 +101,7 @@ INLINE uint64_t any_in_quads(uint64_t bits) {
 
 static uint64_t respace(uint64_t bits, unsigned from, unsigned to) {
     uint64_t result = 0;
-    for (unsigned i = 0; i * MAX(from, to) < 64; i++)
-        result |= (bits >> i * from & 1) << i * to;
+    for (unsigned i = 0; i * MAX(from, to) < 64; i++) result |= (bits >> i * from & 1) << i * to;
     return result;
 }
 
@@ -128,9 +132,9 @@ SALU(s_bitset0_b64, SOP1(0x19), U64, U32, NONE, d & ~(1ull << a % 64));
 SALU(s_bitset1_b32, SOP1(0x1a), U32, U32, NONE, d | 1u << a % 32);
 SALU(s_bitset1_b64, SOP1(0x1b), U64, U32, NONE, d | 1ull << a % 64);
 
-#define RELATION(name, number, operator)                                \
-    COMPARE(s_cmp_##name##_i32, SOPC(number), I32, I32, a operator b);     \
-    COMPARE(s_cmp_##name##_u32, SOPC(number + 6), U32, U32, a operator b); \
+#define RELATION(name, number, operator)                                    \
+    COMPARE(s_cmp_##name##_i32, SOPC(number), I32, I32, a operator b);      \
+    COMPARE(s_cmp_##name##_u32, SOPC(number + 6), U32, U32, a operator b);  \
     COMPARE(s_cmpk_##name##_i32, SOPK(number + 2), I32, I32, a operator b); \
     COMPARE(s_cmpk_##name##_u32, SOPK(number + 8), U32, U32, a operator b)
 
@@ -148,7 +152,7 @@ COMPARE(s_bitcmp0_b64, SOPC(0x0e), U64, U32, ~a >> b % WIDTH & 1);
 COMPARE(s_bitcmp1_b64, SOPC(0x0f), U64, U32, a >> b % WIDTH & 1);
 
 /* EXEC becomes an expression of `a` and the old `exec`. The result is one of the two masks. */
-#define MASK(name, number, result, ...)                  \
+#define MASK(name, number, result, ...) \
     SALU(name, SOP1(number), U64, U64, NONE, ({          \
              uint64_t exec = active_lanes(wave);         \
              uint64_t changed = (__VA_ARGS__);           \

@@ -10,7 +10,8 @@ HANDLER(nothing) {
     return next(in);
 }
 
-#define IGNORED(name, number) OPCODE(name, #name, SOPP(number), TALLY_internal, .handlers = {nothing, nothing})
+#define IGNORED(name, number) \
+    OPCODE(name, #name, SOPP(number), TALLY_internal, .handlers = {nothing, nothing})
 
 IGNORED(s_nop, 0x00);
 IGNORED(s_wakeup, 0x03);
@@ -21,9 +22,7 @@ IGNORED(s_incperflevel, 0x14);
 IGNORED(s_decperflevel, 0x15);
 IGNORED(s_ttracedata, 0x16);
 
-INLINE uint64_t address_after(const Instruction *in) {
-    return in->address + in->words * 4;
-}
+INLINE uint64_t address_after(const Instruction *in) { return in->address + in->words * 4; }
 
 /* Hands the wave back to the scheduler, to go on at `address`. */
 INLINE const Instruction *leave(Wave *wave, uint64_t address) {
@@ -32,15 +31,12 @@ INLINE const Instruction *leave(Wave *wave, uint64_t address) {
 }
 
 INLINE const Instruction *jump(Wave *wave, const Instruction *in) {
-    if (in->immediate <= 0 && --wave->budget == 0)
-        return leave(wave, in->address + in->immediate * 4);
+    if (in->immediate <= 0 && --wave->budget == 0) return leave(wave, in->address + in->immediate * 4);
     return in + in->immediate;
 }
 
-#define BRANCH(name, number, condition)                        \
-    HANDLER(name) {                                            \
-        return (condition) ? jump(wave, in) : in + 1;          \
-    }                                                          \
+#define BRANCH(name, number, condition)                             \
+    HANDLER(name) { return (condition) ? jump(wave, in) : in + 1; } \
     OPCODE(name, #name, SOPP(number) | JUMPS, TALLY_branch, .handlers = {name, name})
 
 BRANCH(s_branch, 0x02, true);
@@ -92,8 +88,7 @@ CONTROL(s_sleep, SOPP(0x0e), internal) {
 /* How device printf and malloc wake the host. */
 CONTROL(s_sendmsg, SOPP(0x10), message) {
     enum { INTERRUPT = 1 };
-    if (in->immediate != INTERRUPT)
-        wave_fault(wave, in, "unknown message %#x", in->immediate);
+    if (in->immediate != INTERRUPT) wave_fault(wave, in, "unknown message %#x", in->immediate);
     events_check_mailboxes();
     return next(in);
 }
@@ -109,9 +104,7 @@ CONTROL(s_trap, SOPP(0x12), internal) {
 /* The immediate of s_getreg and s_setreg names a register and a field of it. */
 enum { REGISTER_MODE = 1, REGISTER_HW_ID = 4, REGISTER_MEMORY_BASES = 15, REGISTER_XCC_ID = 20 };
 
-INLINE unsigned field_position(const Instruction *in) {
-    return in->immediate >> 6 & 31;
-}
+INLINE unsigned field_position(const Instruction *in) { return in->immediate >> 6 & 31; }
 
 INLINE uint32_t field_mask(const Instruction *in) {
     return UINT32_MAX >> (31 - (in->immediate >> 11)) << field_position(in);
@@ -121,7 +114,8 @@ static uint32_t hardware_register(const Wave *wave, const Instruction *in) {
     const ComputeUnit *unit = wave->unit;
     switch (in->immediate & 63) {
     case REGISTER_MODE: return wave->mode;
-    case REGISTER_HW_ID: return wave->index / 4 | wave->index % 4 << 4 | unit->slot << 8 | unit->engine_in_xcc << 13;
+    case REGISTER_HW_ID:
+        return wave->index / 4 | wave->index % 4 << 4 | unit->slot << 8 | unit->engine_in_xcc << 13;
     case REGISTER_MEMORY_BASES: return LDS_APERTURE >> 48 << 16 | SCRATCH_APERTURE >> 48;
     case REGISTER_XCC_ID: return unit->xcc;
     default: wave_fault(wave, in, "hardware register %d is not simulated", in->immediate & 63);
@@ -141,9 +135,7 @@ SPECIAL(s_setreg_b32, SOPK(0x12), salu, NONE, U32, NONE) {
     return next(in);
 }
 
-SPECIAL(s_setreg_imm32_b32, SOPK(0x14) | LITERAL_B, salu, NONE, U32, NONE) {
-    return s_setreg_b32(wave, in);
-}
+SPECIAL(s_setreg_imm32_b32, SOPK(0x14) | LITERAL_B, salu, NONE, U32, NONE) { return s_setreg_b32(wave, in); }
 
 SPECIAL(s_set_gpr_idx_idx, SOP1(0x32), salu, NONE, U32, NONE) {
     wave->s[M0] = (wave->s[M0] & ~0xff) | (scalar32(wave, &in->sources[0]) & 0xff);

@@ -28,12 +28,14 @@ HANDLER(load_from_buffer) {
     uint32_t stride = descriptor[1] >> 16 & 0x3fff;
     uint64_t size = (uint64_t)descriptor[2] * (stride ? stride : 1);
     for (unsigned i = 0; i < in->target_registers; i++, offset += 4)
-        wave->s[in->target + i] = offset < size ? *(uint32_t *)checked(wave, in, base + offset, 4, ACCESS_READ) : 0;
+        wave->s[in->target + i] =
+            offset < size ? *(uint32_t *)checked(wave, in, base + offset, 4, ACCESS_READ) : 0;
     return next(in);
 }
 
-#define ENTRY(name, number, A, size, handler) \
-    OPCODE(name, #name, SMEM(number), TALLY_smem, NONE, {A}, .handlers = {handler, handler}, .transfer.bytes = size)
+#define ENTRY(name, number, A, size, handler)                                                \
+    OPCODE(name, #name, SMEM(number), TALLY_smem, NONE, {A}, .handlers = {handler, handler}, \
+           .transfer.bytes = size)
 
 /* A handler for each size, so that the copy is inline. */
 #define LOADS(suffix, number, size)                                                  \
@@ -79,12 +81,11 @@ INLINE const Instruction *read_clock(Wave *wave, const Instruction *in, uint64_t
 }
 
 HANDLER(read_shader_clock) {
-    return read_clock(wave, in, (unsigned __int128)host_nanoseconds() * wave->gpu->description.clock_mhz / 1000);
+    return read_clock(wave, in,
+                      (unsigned __int128)host_nanoseconds() * wave->gpu->description.clock_mhz / 1000);
 }
 
-HANDLER(read_real_time) {
-    return read_clock(wave, in, gpu_ticks());
-}
+HANDLER(read_real_time) { return read_clock(wave, in, gpu_ticks()); }
 
 ENTRY(s_memtime, 0x24, NONE, 8, read_shader_clock);
 ENTRY(s_memrealtime, 0x25, NONE, 8, read_real_time);

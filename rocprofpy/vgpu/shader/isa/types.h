@@ -11,32 +11,24 @@ typedef struct {
 #define UNUSED __attribute__((unused))
 
 /* `bits` is the raw value: one word, or two for the 64-bit types. */
-#define OPERAND_TYPE(name, type, from_bits, to_bits)                          \
-    typedef type name##_value;                                                \
-    INLINE type load_##name(UNUSED const Row *rows, UNUSED size_t lane) {     \
-        UNUSED uint32_t low = name == NONE ? 0 : rows[0][lane];               \
-        UNUSED uint32_t high = name >= U64 ? rows[1][lane] : 0;               \
-        return from_bits;                                                     \
-    }                                                                         \
-    INLINE void store_##name(Row *rows, size_t lane, UNUSED type value) {     \
-        Halves bits = to_bits;                                                \
-        if (name != NONE)                                                     \
-            rows[0][lane] = bits.low;                                         \
-        if (name >= U64)                                                      \
-            rows[1][lane] = bits.high;                                        \
+#define OPERAND_TYPE(name, type, from_bits, to_bits)                      \
+    typedef type name##_value;                                            \
+    INLINE type load_##name(UNUSED const Row *rows, UNUSED size_t lane) { \
+        UNUSED uint32_t low = name == NONE ? 0 : rows[0][lane];           \
+        UNUSED uint32_t high = name >= U64 ? rows[1][lane] : 0;           \
+        return from_bits;                                                 \
+    }                                                                     \
+    INLINE void store_##name(Row *rows, size_t lane, UNUSED type value) { \
+        Halves bits = to_bits;                                            \
+        if (name != NONE) rows[0][lane] = bits.low;                       \
+        if (name >= U64) rows[1][lane] = bits.high;                       \
     }
 
-INLINE uint64_t join(uint32_t low, uint32_t high) {
-    return low | (uint64_t)high << 32;
-}
+INLINE uint64_t join(uint32_t low, uint32_t high) { return low | (uint64_t)high << 32; }
 
-INLINE Halves split(uint64_t value) {
-    return (Halves){value, value >> 32};
-}
+INLINE Halves split(uint64_t value) { return (Halves){value, value >> 32}; }
 
-INLINE Halves one_word(uint32_t value) {
-    return (Halves){value, 0};
-}
+INLINE Halves one_word(uint32_t value) { return (Halves){value, 0}; }
 
 OPERAND_TYPE(NONE, uint32_t, 0, one_word(0))
 OPERAND_TYPE(U16, uint32_t, low & 0xffff, one_word(value & 0xffff))

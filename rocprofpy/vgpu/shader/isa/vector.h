@@ -14,35 +14,37 @@
     UNUSED bool flag = false;                    \
     store_##D(result, lane, (__VA_ARGS__));
 
-#define KERNEL_PARAMETERS (Row * result, const Row *rows_a, const Row *rows_b, const Row *rows_c, uint64_t mask)
+#define KERNEL_PARAMETERS \
+    (Row * result, const Row *rows_a, const Row *rows_b, const Row *rows_c, uint64_t mask)
 
-#define KERNEL(name, code, D, A, B, C, ...)                                    \
-    INLINE uint64_t name KERNEL_PARAMETERS {                                   \
-        uint64_t flags = 0;                                                    \
-        if (!((code) & (CARRY_IN | CARRY_OUT))) {                              \
-            EACH_LANE(lane) {                                                  \
-                UNUSED uint32_t carry = 0;                                     \
-                ONE_LANE(D, A, B, C, __VA_ARGS__)                              \
-            }                                                                  \
-            return flags;                                                      \
-        }                                                                      \
-        for (size_t first = 0; first < LANES; first += 32) {                   \
-            uint32_t bits_in = mask >> first, bits_out = 0;                    \
-            EACH_BIT(bit) {                                                    \
-                size_t lane = first + bit;                                     \
-                UNUSED uint32_t carry = (bits_in & BIT[bit]) != 0;             \
-                ONE_LANE(D, A, B, C, __VA_ARGS__)                              \
-                bits_out |= BIT[bit] & -(uint32_t)flag;                        \
-            }                                                                  \
-            flags |= (uint64_t)bits_out << first;                              \
-        }                                                                      \
-        return flags;                                                          \
-    }                                                                          \
+#define KERNEL(name, code, D, A, B, C, ...)                        \
+    INLINE uint64_t name KERNEL_PARAMETERS {                       \
+        uint64_t flags = 0;                                        \
+        if (!((code) & (CARRY_IN | CARRY_OUT))) {                  \
+            EACH_LANE(lane) {                                      \
+                UNUSED uint32_t carry = 0;                         \
+                ONE_LANE(D, A, B, C, __VA_ARGS__)                  \
+            }                                                      \
+            return flags;                                          \
+        }                                                          \
+        for (size_t first = 0; first < LANES; first += 32) {       \
+            uint32_t bits_in = mask >> first, bits_out = 0;        \
+            EACH_BIT(bit) {                                        \
+                size_t lane = first + bit;                         \
+                UNUSED uint32_t carry = (bits_in & BIT[bit]) != 0; \
+                ONE_LANE(D, A, B, C, __VA_ARGS__)                  \
+                bits_out |= BIT[bit] & -(uint32_t)flag;            \
+            }                                                      \
+            flags |= (uint64_t)bits_out << first;                  \
+        }                                                          \
+        return flags;                                              \
+    }                                                              \
     TWO_BUILDS(static, uint64_t, name, KERNEL_PARAMETERS, (result, rows_a, rows_b, rows_c, mask))
 
 /* An entry that shares another's kernel. */
-#define SAME_KERNEL(identifier, name, kernel, code, tally, D, A, B, C) \
-    OPCODE(identifier, #name, code, TALLY_##tally, D, {A, B, C}, .kernels = BOTH_BUILDS(kernel), .has_kernel = true)
+#define SAME_KERNEL(identifier, name, kernel, code, tally, D, A, B, C)                           \
+    OPCODE(identifier, #name, code, TALLY_##tally, D, {A, B, C}, .kernels = BOTH_BUILDS(kernel), \
+           .has_kernel = true)
 
 #define TERNARY(name, code, tally, D, A, B, C, ...) \
     KERNEL(name, code, D, A, B, C, __VA_ARGS__)     \
@@ -62,14 +64,14 @@
     SAME_KERNEL(name, name, kernel, VOP3P(number) | PACKED, tally, T, T, T, T)
 
 /* What an integer instruction does when its clamp bit is set. */
-#define SATURATING(name, code, tally, D, A, B, C, ...)      \
-    KERNEL(name##_clamp, code, D, A, B, C, __VA_ARGS__)     \
+#define SATURATING(name, code, tally, D, A, B, C, ...)  \
+    KERNEL(name##_clamp, code, D, A, B, C, __VA_ARGS__) \
     SAME_KERNEL(name##_clamp, name, name##_clamp, (code) | SATURATES, tally, D, A, B, C)
 
 /* An instruction that is more than arithmetic on lanes. The handler's body follows. */
-#define SPECIAL(name, code, tally, D, A, B)                                            \
-    HANDLER(name);                                                                     \
-    OPCODE(name, #name, code, TALLY_##tally, D, {A, B}, .handlers = {name, name});     \
+#define SPECIAL(name, code, tally, D, A, B)                                        \
+    HANDLER(name);                                                                 \
+    OPCODE(name, #name, code, TALLY_##tally, D, {A, B}, .handlers = {name, name}); \
     HANDLER(name)
 
 #define MIN3(a, b, c) MIN(MIN(a, b), c)

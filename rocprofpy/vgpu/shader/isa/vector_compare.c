@@ -1,12 +1,12 @@
 /* Comparisons. Each has a v_cmpx twin, 16 further on, that also writes EXEC. */
 #include "shader/isa/vector.h"
 
-#define COMPARISON(name, number, twin, tally, A, B, ...)                                                     \
-    BINARY(v_cmp_##name, VOPC(number) | CARRY_OUT, tally, NONE, A, B, flag = (__VA_ARGS__));                 \
-    SAME_KERNEL(v_cmpx_##name, v_cmpx_##name, v_cmp_##name, VOPC(number + twin) | CARRY_OUT | WRITES_EXEC, tally, \
-                NONE, A, B, NONE)
+#define COMPARISON(name, number, twin, tally, A, B, ...)                                                   \
+    BINARY(v_cmp_##name, VOPC(number) | CARRY_OUT, tally, NONE, A, B, flag = (__VA_ARGS__));               \
+    SAME_KERNEL(v_cmpx_##name, v_cmpx_##name, v_cmp_##name, VOPC(number + twin) | CARRY_OUT | WRITES_EXEC, \
+                tally, NONE, A, B, NONE)
 
-#define FLOATS(name, number, ...)                                              \
+#define FLOATS(name, number, ...)                                                 \
     COMPARISON(name##_f16, 0x20 + number, 16, valu_other, F16, F16, __VA_ARGS__); \
     COMPARISON(name##_f32, 0x40 + number, 16, valu_other, F32, F32, __VA_ARGS__); \
     COMPARISON(name##_f64, 0x60 + number, 16, valu_other, F64, F64, __VA_ARGS__)
@@ -37,17 +37,18 @@ INLINE bool is_less(Halves a, Halves b, bool is_signed) {
 /* The three bits of an integer comparison's number accept less, equal and greater. */
 #define ACCEPTS(number, less, greater) \
     ((((number) & 1) && (less)) | (((number) & 2) && !((less) | (greater))) | (((number) & 4) && (greater)))
-#define NARROW(name, first, number, T) COMPARISON(name, first + number, 16, int32, T, T, ACCEPTS(number, a < b, a > b))
+#define NARROW(name, first, number, T) \
+    COMPARISON(name, first + number, 16, int32, T, T, ACCEPTS(number, a < b, a > b))
 #define WIDE(name, first, number, is_signed)              \
     COMPARISON(name, first + number, 16, int64, B64, B64, \
                ACCEPTS(number, is_less(a, b, is_signed), is_less(b, a, is_signed)))
 
-#define INTEGERS(name, number)               \
-    NARROW(name##_i16, 0xa0, number, I16);   \
-    NARROW(name##_u16, 0xa8, number, U16);   \
-    NARROW(name##_i32, 0xc0, number, I32);   \
-    NARROW(name##_u32, 0xc8, number, U32);   \
-    WIDE(name##_i64, 0xe0, number, true);    \
+#define INTEGERS(name, number)             \
+    NARROW(name##_i16, 0xa0, number, I16); \
+    NARROW(name##_u16, 0xa8, number, U16); \
+    NARROW(name##_i32, 0xc0, number, I32); \
+    NARROW(name##_u32, 0xc8, number, U32); \
+    WIDE(name##_i64, 0xe0, number, true);  \
     WIDE(name##_u64, 0xe8, number, false)
 
 INTEGERS(f, 0);
@@ -63,8 +64,7 @@ INTEGERS(t, 7);
 INLINE unsigned class_of(uint64_t bits, unsigned width, unsigned fraction_bits) {
     uint64_t sign = 1ull << (width - 1), magnitude = bits & (sign - 1);
     uint64_t smallest_normal = 1ull << fraction_bits, infinity = sign - smallest_normal;
-    if (magnitude > infinity)
-        return bits >> (fraction_bits - 1) & 1;
+    if (magnitude > infinity) return bits >> (fraction_bits - 1) & 1;
     unsigned rank = (magnitude > 0) + (magnitude >= smallest_normal) + (magnitude == infinity);
     return bits & sign ? 5 - rank : 6 + rank;
 }

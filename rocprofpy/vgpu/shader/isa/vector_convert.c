@@ -5,25 +5,15 @@ INLINE double limited(double value, double low, double high) {
     return value != value ? 0 : CLAMP(value, low, high);
 }
 
-INLINE int32_t to_i32(double value) {
-    return limited(value, INT32_MIN, INT32_MAX);
-}
+INLINE int32_t to_i32(double value) { return limited(value, INT32_MIN, INT32_MAX); }
 
-INLINE uint32_t to_u32(double value) {
-    return limited(value, 0, UINT32_MAX);
-}
+INLINE uint32_t to_u32(double value) { return limited(value, 0, UINT32_MAX); }
 
-INLINE uint32_t pack(uint32_t low, uint32_t high) {
-    return (low & 0xffff) | high << 16;
-}
+INLINE uint32_t pack(uint32_t low, uint32_t high) { return (low & 0xffff) | high << 16; }
 
-static uint32_t signed_norm(float value) {
-    return (int32_t)roundeven(limited(value, -1, 1) * INT16_MAX);
-}
+static uint32_t signed_norm(float value) { return (int32_t)roundeven(limited(value, -1, 1) * INT16_MAX); }
 
-static uint32_t unsigned_norm(float value) {
-    return roundeven(limited(value, 0, 1) * UINT16_MAX);
-}
+static uint32_t unsigned_norm(float value) { return roundeven(limited(value, 0, 1) * UINT16_MAX); }
 
 static uint32_t half_toward_zero(float value) {
     uint32_t nearest = half_from_float(value);
@@ -36,11 +26,11 @@ static uint32_t insert_byte(float value, uint32_t position, uint32_t word) {
 
 /* `dither` in [0, 1) is added before truncating. A negative one means round to nearest even. */
 static uint32_t f8_from_float(float value, int fraction_bits, double dither) {
-    if (!isfinite(value))
-        return 0x80;
+    if (!isfinite(value)) return 0x80;
     int lowest = 1 - bias_of_f8(fraction_bits), exponent = value == 0 ? lowest : MAX(ilogbf(value), lowest);
     double steps = ldexp(fabsf(value), fraction_bits - exponent);
-    int bits = ((exponent - lowest) << fraction_bits) + (dither < 0 ? roundeven(steps) : floor(steps + dither));
+    int bits =
+        ((exponent - lowest) << fraction_bits) + (dither < 0 ? roundeven(steps) : floor(steps + dither));
     return bits > 0x7f ? 0x80 : bits | (bits && value < 0 ? 0x80 : 0);
 }
 
@@ -92,18 +82,19 @@ CONVERT_TWO(v_cvt_pknorm_i16_f32, VOP3(0x294), F32, pack(signed_norm(a), signed_
 CONVERT_TWO(v_cvt_pknorm_u16_f32, VOP3(0x295), F32, pack(unsigned_norm(a), unsigned_norm(b)));
 CONVERT_TWO(v_cvt_pkrtz_f16_f32, VOP3(0x296), F32, pack(half_toward_zero(a), half_toward_zero(b)));
 CONVERT_TWO(v_cvt_pk_u16_u32, VOP3(0x297), U32, pack(MIN(a, UINT16_MAX), MIN(b, UINT16_MAX)));
-CONVERT_TWO(v_cvt_pk_i16_i32, VOP3(0x298), I32, pack(CLAMP(a, INT16_MIN, INT16_MAX), CLAMP(b, INT16_MIN, INT16_MAX)));
+CONVERT_TWO(v_cvt_pk_i16_i32, VOP3(0x298), I32,
+            pack(CLAMP(a, INT16_MIN, INT16_MAX), CLAMP(b, INT16_MIN, INT16_MAX)));
 CONVERT_TWO(v_cvt_pknorm_i16_f16, VOP3(0x299), F16, pack(signed_norm(a), signed_norm(b)));
 CONVERT_TWO(v_cvt_pknorm_u16_f16, VOP3(0x29a), F16, pack(unsigned_norm(a), unsigned_norm(b)));
 TERNARY(v_cvt_pk_u8_f32, VOP3(0x1dd), cvt, U32, F32, U32, U32, insert_byte(a, b % 4 * 8, c));
 BINARY(v_pack_b32_f16, VOP3(0x2a0), valu_other, U32, F16, F16, pack(half_from_float(a), half_from_float(b)));
 
-#define F8_CONVERSIONS(format, number, bits)                                                              \
-    CONVERT(v_cvt_f32_##format, VOP1(0x54 + number) | GFX942_ONLY, F32, U32, float_from_f8(a, bits));     \
-    CONVERT(v_cvt_pk_f32_##format, VOP1(0x56 + number) | GFX942_ONLY, B64, U32, two_floats(a, bits));     \
-    BINARY(v_cvt_pk_##format##_f32, VOP3(0x2a2 + number) | GFX942_ONLY | KEEPS_HALF, cvt, U16, F32, F32,  \
-           two_f8(a, b, bits));                                                                           \
-    BINARY(v_cvt_sr_##format##_f32, VOP3(0x2a4 + number) | GFX942_ONLY | TO_BYTE, cvt, U32, F32, U32,     \
+#define F8_CONVERSIONS(format, number, bits)                                                             \
+    CONVERT(v_cvt_f32_##format, VOP1(0x54 + number) | GFX942_ONLY, F32, U32, float_from_f8(a, bits));    \
+    CONVERT(v_cvt_pk_f32_##format, VOP1(0x56 + number) | GFX942_ONLY, B64, U32, two_floats(a, bits));    \
+    BINARY(v_cvt_pk_##format##_f32, VOP3(0x2a2 + number) | GFX942_ONLY | KEEPS_HALF, cvt, U16, F32, F32, \
+           two_f8(a, b, bits));                                                                          \
+    BINARY(v_cvt_sr_##format##_f32, VOP3(0x2a4 + number) | GFX942_ONLY | TO_BYTE, cvt, U32, F32, U32,    \
            stochastic_f8(a, b, bits))
 
 F8_CONVERSIONS(fp8, 0, FP8_FRACTION_BITS);

@@ -20,21 +20,18 @@ INLINE int exponent_field(double value, const Format *format) {
  * if only one of the two is scaled, which v_div_fmas then has to undo.
  */
 static double scale(double value, double denominator, double numerator, const Format *format, bool *flag) {
-    if (numerator == 0 || denominator == 0)
-        return NAN;
+    if (numerator == 0 || denominator == 0) return NAN;
     bool inverse_is_denormal = fabs(denominator) > 1 / format->smallest_normal;
     bool quotient_is_denormal = fabsl((long double)numerator / denominator) < format->smallest_normal;
     if (exponent_field(numerator, format) - exponent_field(denominator, format) >= format->widest_gap) {
         *flag = true;
         return value == denominator ? value * format->scale : value;
     }
-    if (fabs(denominator) < format->smallest_normal)
-        return value * format->scale;
+    if (fabs(denominator) < format->smallest_normal) return value * format->scale;
     *flag = quotient_is_denormal;
     if (inverse_is_denormal)
         return !quotient_is_denormal || value == denominator ? value / format->scale : value;
-    if (quotient_is_denormal)
-        return value == numerator ? value * format->scale : value;
+    if (quotient_is_denormal) return value == numerator ? value * format->scale : value;
     return fabs(numerator) < format->tiny_numerator ? value * format->scale : value;
 }
 
@@ -55,8 +52,10 @@ static double fix_up(double quotient, double denominator, double numerator, cons
 
 OP3(v_div_scale_f32, VOP3(0x1e0) | CARRY_OUT, valu_other, F32, scale(a, b, c, &SINGLE, &flag));
 OP3(v_div_scale_f64, VOP3(0x1e1) | CARRY_OUT, valu_other, F64, scale(a, b, c, &DOUBLE, &flag));
-OP3(v_div_fmas_f32, VOP3(0x1e2) | CARRY_IN, fma_f32, F32, carry ? (float)rescaled_fma(a, b, c, &SINGLE) : fmaf(a, b, c));
-OP3(v_div_fmas_f64, VOP3(0x1e3) | CARRY_IN, fma_f64, F64, carry ? (double)rescaled_fma(a, b, c, &DOUBLE) : fma(a, b, c));
+OP3(v_div_fmas_f32, VOP3(0x1e2) | CARRY_IN, fma_f32, F32,
+    carry ? (float)rescaled_fma(a, b, c, &SINGLE) : fmaf(a, b, c));
+OP3(v_div_fmas_f64, VOP3(0x1e3) | CARRY_IN, fma_f64, F64,
+    carry ? (double)rescaled_fma(a, b, c, &DOUBLE) : fma(a, b, c));
 OP3(v_div_fixup_f32, VOP3(0x1de), valu_other, F32, fix_up(a, b, c, &SINGLE));
 OP3(v_div_fixup_f64, VOP3(0x1df), valu_other, F64, fix_up(a, b, c, &DOUBLE));
 OP3(v_div_fixup_f16, VOP3(0x207) | KEEPS_HALF, valu_other, F16, fix_up(a, b, c, &SINGLE));
@@ -74,8 +73,7 @@ static const uint64_t TWO_OVER_PI[] = {
 static double two_over_pi_segment(double angle, unsigned segment) {
     int exponent = bits_of_double(angle) >> 52 & 0x7ff;
     int skipped = segment * 53 + MAX(exponent - 1077, 0), word = skipped / 64;
-    if (word + 1 >= (int)(sizeof TWO_OVER_PI / sizeof *TWO_OVER_PI))
-        return 0;
+    if (word + 1 >= (int)(sizeof TWO_OVER_PI / sizeof *TWO_OVER_PI)) return 0;
     unsigned __int128 window = (unsigned __int128)TWO_OVER_PI[word] << 64 | TWO_OVER_PI[word + 1];
     uint64_t bits = window << skipped % 64 >> (128 - 53);
     return ldexp(bits, -53 - skipped + (exponent >= 1968 ? 128 : 0));

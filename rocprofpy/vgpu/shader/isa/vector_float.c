@@ -5,9 +5,7 @@
 #define SMALLER(a, b) FOR_TYPE(a, min_float, min_double)(a, b)
 #define LARGER(a, b) FOR_TYPE(a, max_float, max_double)(a, b)
 
-INLINE float fma_half(float a, float b, float c) {
-    return narrow_to_odd((double)a * b + c);
-}
+INLINE float fma_half(float a, float b, float c) { return narrow_to_odd((double)a * b + c); }
 
 /* The unfused forms round the product, and flush it. */
 INLINE float mad_half(float a, float b, float c) {
@@ -15,9 +13,7 @@ INLINE float mad_half(float a, float b, float c) {
     return (fabsf(product) < 0x1p-14f ? product * 0 : product) + c;
 }
 
-INLINE float legacy_product(float a, float b) {
-    return (a == 0) | (b == 0) ? 0 : a * b;
-}
+INLINE float legacy_product(float a, float b) { return (a == 0) | (b == 0) ? 0 : a * b; }
 
 INLINE float median(float a, float b, float c) {
     bool has_nan = (a != a) | (b != b) | (c != c);
@@ -31,20 +27,20 @@ static float sine_of_turns(double turns) {
     return turns == 0 ? turns : sin(reduced * (2 * M_PI));
 }
 
-static float cosine_of_turns(double turns) {
-    return sine_of_turns(0.25 - fabs(turns - rint(turns)));
-}
+static float cosine_of_turns(double turns) { return sine_of_turns(0.25 - fabs(turns - rint(turns))); }
 
-#define FRACTION(value, below_one) ({ __auto_type part = value - floor(value); part >= below_one ? below_one : part; })
+#define FRACTION(value, below_one)               \
+    ({                                           \
+        __auto_type part = value - floor(value); \
+        part >= below_one ? below_one : part;    \
+    })
 
 static double mantissa(double value) {
     int unused;
     return frexp(value, &unused);
 }
 
-static int exponent(double value) {
-    return isfinite(value) && value != 0 ? ilogb(value) + 1 : 0;
-}
+static int exponent(double value) { return isfinite(value) && value != 0 ? ilogb(value) + 1 : 0; }
 
 OP2(v_add_f32, VOP2(0x01), add_f32, F32, a + b);
 OP2(v_sub_f32, VOP2(0x02), add_f32, F32, a - b);
@@ -53,7 +49,8 @@ OP2(v_mul_f32, VOP2(0x05), mul_f32, F32, a * b);
 OP2(v_mul_legacy_f32, VOP3(0x2a1), mul_f32, F32, legacy_product(a, b));
 OP3(v_fma_f32, VOP3(0x1cb), fma_f32, F32, fmaf(a, b, c));
 OP3(v_mad_f32, VOP3(0x1c1) | GFX90A_ONLY | NO_DENORMALS, fma_f32, F32, flush_denormal(a * b) + c);
-OP3(v_mad_legacy_f32, VOP3(0x1c0) | GFX90A_ONLY | NO_DENORMALS, fma_f32, F32, flush_denormal(legacy_product(a, b)) + c);
+OP3(v_mad_legacy_f32, VOP3(0x1c0) | GFX90A_ONLY | NO_DENORMALS, fma_f32, F32,
+    flush_denormal(legacy_product(a, b)) + c);
 OP2(v_min_f32, VOP2(0x0a), valu_other, F32, SMALLER(a, b));
 OP2(v_max_f32, VOP2(0x0b), valu_other, F32, LARGER(a, b));
 OP3(v_min3_f32, VOP3(0x1d0), valu_other, F32, SMALLER(SMALLER(a, b), c));
@@ -151,7 +148,8 @@ TERNARY(v_fma_mixlo_f16, VOP3P(0x21) | MIXED | KEEPS_HALF, fma_f16, F16, F32, F3
 TERNARY(v_fma_mixhi_f16, VOP3P(0x22) | MIXED | TO_HIGH_HALF, fma_f16, F16, F32, F32, F32, fmaf(a, b, c));
 
 INLINE float dot_halves(uint32_t a, uint32_t b, float c) {
-    double low = float_from_half(a) * float_from_half(b), high = float_from_half(a >> 16) * float_from_half(b >> 16);
+    double low = float_from_half(a) * float_from_half(b),
+           high = float_from_half(a >> 16) * float_from_half(b >> 16);
     return low + high + c;
 }
 

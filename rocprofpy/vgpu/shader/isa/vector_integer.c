@@ -1,21 +1,13 @@
 /* 32-bit and 64-bit integer arithmetic. As on silicon, those named _b32 or _b64 count as neither. */
 #include "shader/isa/vector.h"
 
-INLINE int32_t i24(uint32_t value) {
-    return (int32_t)(value << 8) >> 8;
-}
+INLINE int32_t i24(uint32_t value) { return (int32_t)(value << 8) >> 8; }
 
-INLINE uint32_t u24(uint32_t value) {
-    return value & 0xffffff;
-}
+INLINE uint32_t u24(uint32_t value) { return value & 0xffffff; }
 
-INLINE int32_t saturate_i32(int64_t value) {
-    return CLAMP(value, INT32_MIN, INT32_MAX);
-}
+INLINE int32_t saturate_i32(int64_t value) { return CLAMP(value, INT32_MIN, INT32_MAX); }
 
-INLINE uint32_t saturate_u32(int64_t value) {
-    return CLAMP(value, 0, UINT32_MAX);
-}
+INLINE uint32_t saturate_u32(int64_t value) { return CLAMP(value, 0, UINT32_MAX); }
 
 OP2(v_add_u32, VOP2(0x34), int32, U32, a + b);
 OP2(v_sub_u32, VOP2(0x35), int32, U32, a - b);
@@ -65,7 +57,8 @@ INLINE Halves add_halves(Halves a, Halves b) {
 }
 
 INLINE Halves shift_left(Halves value, uint32_t amount) {
-    uint32_t low = value.low << amount % 32, high = value.high << amount % 32 | value.low >> 1 >> (~amount % 32);
+    uint32_t low = value.low << amount % 32,
+             high = value.high << amount % 32 | value.low >> 1 >> (~amount % 32);
     return (Halves){amount & 32 ? 0 : low, amount & 32 ? low : high};
 }
 
@@ -81,7 +74,8 @@ TERNARY(v_mad_u64_u32, VOP3(0x1e8) | CARRY_OUT, int64, B64, U32, U32, B64,
         add_wide((Halves){a * b, (uint64_t)a * b >> 32}, c, false, &flag));
 TERNARY(v_mad_i64_i32, VOP3(0x1e9) | CARRY_OUT, int64, B64, I32, I32, B64,
         add_wide((Halves){a * b, (int64_t)a * b >> 32}, c, true, &flag));
-TERNARY(v_lshl_add_u64, VOP3(0x208) | GFX942_ONLY, int64, B64, B64, U32, B64, add_halves(shift_left(a, b % 8), c));
+TERNARY(v_lshl_add_u64, VOP3(0x208) | GFX942_ONLY, int64, B64, B64, U32, B64,
+        add_halves(shift_left(a, b % 8), c));
 
 OP2(v_min_i32, VOP2(0x0c), int32, I32, MIN(a, b));
 OP2(v_max_i32, VOP2(0x0d), int32, I32, MAX(a, b));
@@ -130,7 +124,9 @@ static uint32_t permute_bytes(uint64_t bytes, uint32_t selectors) {
     uint32_t result = 0;
     for (unsigned position = 0; position < 32; position += 8) {
         uint8_t choice = selectors >> position;
-        uint8_t byte = choice < 8 ? bytes >> choice * 8 : choice < 12 ? -(bytes >> ((choice - 8) * 16 + 15) & 1) : -(uint64_t)(choice > 12);
+        uint8_t byte = choice < 8    ? bytes >> choice * 8
+                       : choice < 12 ? -(bytes >> ((choice - 8) * 16 + 15) & 1)
+                                     : -(uint64_t)(choice > 12);
         result |= (uint32_t)byte << position;
     }
     return result;

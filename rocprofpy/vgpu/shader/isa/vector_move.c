@@ -21,19 +21,15 @@ INLINE const Instruction *counted(Wave *wave, const Instruction *in) {
     return next(in);
 }
 
-SPECIAL(v_nop, VOP1(0x00), valu_other, NONE, NONE, NONE) {
-    return counted(wave, in);
-}
+SPECIAL(v_nop, VOP1(0x00), valu_other, NONE, NONE, NONE) { return counted(wave, in); }
 
 /* One word of each source makes the result. */
 SPECIAL(v_pk_mov_b32, VOP3P(0x33) | PACKED, valu_other, U32, U32, U32) {
     Row words[2];
     for (unsigned i = 0; i < 2; i++) {
         const Operand *source = &in->sources[i];
-        if (source->is_vector)
-            copy_row(words[i], wave->v[source->index + (source->select == WORD_1)]);
-        else
-            fill_row(words[i], value_in_lane(wave, source, source->select == WORD_1, 0));
+        if (source->is_vector) copy_row(words[i], wave->v[source->index + (source->select == WORD_1)]);
+        else fill_row(words[i], value_in_lane(wave, source, source->select == WORD_1, 0));
     }
     copy_lanes(wave->v[in->target], words[0], active_lanes(wave));
     copy_lanes(wave->v[in->target + 1], words[1], active_lanes(wave));
@@ -55,11 +51,13 @@ SPECIAL(v_readfirstlane_b32, VOP1(0x02) | TO_SCALAR, valu_other, U32, U32, NONE)
 
 /* These two ignore EXEC. */
 SPECIAL(v_readlane_b32, VOP3(0x289) | TO_SCALAR, valu_other, U32, U32, U32) {
-    wave->s[in->target] = value_in_lane(wave, &in->sources[0], 0, value_in_lane(wave, &in->sources[1], 0, 0) % LANES);
+    wave->s[in->target] =
+        value_in_lane(wave, &in->sources[0], 0, value_in_lane(wave, &in->sources[1], 0, 0) % LANES);
     return counted(wave, in);
 }
 
 SPECIAL(v_writelane_b32, VOP3(0x28a), valu_other, U32, U32, U32) {
-    wave->v[in->target][value_in_lane(wave, &in->sources[1], 0, 0) % LANES] = value_in_lane(wave, &in->sources[0], 0, 0);
+    wave->v[in->target][value_in_lane(wave, &in->sources[1], 0, 0) % LANES] =
+        value_in_lane(wave, &in->sources[0], 0, 0);
     return counted(wave, in);
 }

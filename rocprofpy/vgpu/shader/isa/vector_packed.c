@@ -1,9 +1,7 @@
 /* 16-bit integers, their packed forms, and operations on the bytes and nibbles of a word. */
 #include "shader/isa/vector.h"
 
-INLINE int32_t saturate_i16(int32_t value) {
-    return CLAMP(value, INT16_MIN, INT16_MAX);
-}
+INLINE int32_t saturate_i16(int32_t value) { return CLAMP(value, INT16_MIN, INT16_MAX); }
 
 OP2(v_add_u16, VOP2(0x26), int32, U16, a + b);
 OP2(v_sub_u16, VOP2(0x27), int32, U16, a - b);
@@ -74,7 +72,7 @@ static int64_t dot(uint32_t a, uint32_t b, unsigned width, bool is_signed) {
     return sum;
 }
 
-#define DOT(name, number, T, A, width, low, high)                                  \
+#define DOT(name, number, T, A, width, low, high)                      \
     TERNARY(name, VOP3P(number), int32, T, A, A, T, dot(a, b, width, T == I32) + c); \
     SATURATING(name, VOP3P(number), int32, T, A, A, T, CLAMP(dot(a, b, width, T == I32) + c, low, high))
 #define ACCUMULATING_DOT(name, number, A, kernel) \
