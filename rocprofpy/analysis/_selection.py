@@ -77,17 +77,19 @@ def _narrowed(
 
 
 def _rows_of(batch: Batch, mask: pl.Series) -> Batch:
-    def count() -> Counts:
-        keep = mask.to_numpy()
+    keep = mask.to_numpy()
+
+    def narrowed(everything: Sequence[Samples]) -> list[Samples]:
         new_row = np.cumsum(keep) - 1
-        samples = [
-            Samples(own.counter, new_row[own.rows[stays]], own.values[stays])
-            for own in batch.counts.samples
-            if (stays := keep[own.rows]).any()
+        return [
+            Samples(samples.counter, new_row[samples.rows[stays]], samples.values[stays])
+            for samples in everything
+            if (stays := keep[samples.rows]).any()
         ]
-        totals = batch.counts.totals
-        return Counts(
-            batch.counts.counted.filter(mask), totals.filter(mask) if totals.width else totals, samples
-        )
+
+    def count() -> Counts:
+        counts = batch.counts
+        totals = counts.totals.filter(mask) if counts.totals.width else counts.totals
+        return Counts(counts.counted.filter(mask), totals, narrowed(counts.samples), narrowed(counts._inputs))
 
     return Batch(batch.dispatches.filter(mask), count)

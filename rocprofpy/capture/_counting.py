@@ -12,6 +12,7 @@ from rocprofpy.capture._process_files import NOWHERE, Group, Positions
 from rocprofpy.capture._profile import Agent, Counter, Counts, Samples
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._evaluation import Values, evaluate, total
+from rocprofpy.metrics._expressions import ACCUMULATORS
 
 Rows = NDArray[np.intp]
 
@@ -27,6 +28,7 @@ class _AgentCounters:
         no_rows = np.empty(0, np.int32)
         shapes = {key: values for group in groups for key, values in group.values(no_rows).items()}
         self.counters = {name: self._describe(name, shapes, stored["fidelity"].get(name)) for name in names}
+        self.inputs = {key: self._describe(key, shapes, None) for key in shapes if key not in ACCUMULATORS}
         whole = {name for group in groups for name in group.description["names"]}
         # Metrics whose inputs were collected in different passes.
         self.split = [
@@ -64,6 +66,7 @@ class ProcessCounters:
             and (own := [g for g in groups if g.description["agent_id"] == agent.agent_id])
         }
         self.counters = [counter for agent in self._agents.values() for counter in agent.counters.values()]
+        self.inputs = [counter for agent in self._agents.values() for counter in agent.inputs.values()]
         widest = dict.fromkeys(self._agents, 0)
         for group in groups:
             widest[group.description["agent_id"]] += group.description["words"]
@@ -72,11 +75,17 @@ class ProcessCounters:
     def count(self, rows: range) -> Counts:
         sheet = _Sheet(self._names, len(rows))
         pooled: dict[int, dict[str, Values]] = {}
+        inputs: list[Samples] = []
         counted_on = np.full(len(rows), NOWHERE)
         for group, members, sample_rows in self._groups_of(rows):
             agent_id = group.description["agent_id"]
             agent, samples = self._agents[agent_id], group.values(sample_rows)
             counted_on[members] = agent_id
+            inputs += [
+                Samples(own, members, samples[key].data)
+                for key, own in agent.inputs.items()
+                if key in samples
+            ]
             for name in group.description["names"]:
                 sheet.fill(agent.counters[name], members, agent.evaluate(name, samples, len(members)))
             if agent.split:
@@ -86,7 +95,7 @@ class ProcessCounters:
             own = {key: Values(values.dimensions, values.data[members]) for key, values in samples.items()}
             for name in agent.split:
                 sheet.fill(agent.counters[name], members, agent.evaluate(name, own, len(members)))
-        return Counts(pl.Series("counted", counted_on != NOWHERE), sheet.totals(), sheet.samples)
+        return Counts(pl.Series("counted", counted_on != NOWHERE), sheet.totals(), sheet.samples, inputs)
 
     def _groups_of(self, rows: range) -> Iterator[tuple[Group, Rows, Positions]]:
         """Each group that counted some of these rows, with which they are here and in its own file."""

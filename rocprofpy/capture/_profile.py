@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -84,6 +85,8 @@ class Agent:
     model_name: str
     properties: Mapping[str, int]
     parts: Mapping[str, Sequence[Mapping[str, int]]]
+    # By the column names of rocprof-compute's roofline.csv, in GB/s and GFLOP/s.
+    _measured_peaks: Mapping[str, float] = field(repr=False, default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,7 @@ class Counts:
     counted: pl.Series  # false where the filters left a dispatch out
     totals: pl.DataFrame  # a column for each of the profile's counter names
     samples: Sequence[Samples]
+    _inputs: Sequence[Samples] = field(repr=False, default=())  # the hardware counters behind the metrics
 
 
 @dataclass(frozen=True)
@@ -145,6 +149,8 @@ class Process:
     _batches: Callable[[], Iterator[Batch]] = field(repr=False)
     _events: Mapping[str, Callable[[], Iterator[pl.DataFrame]]] = field(repr=False, default_factory=dict)
     rank: int | None = None
+    _inputs: Sequence[Counter] = field(repr=False, default=())
+    _definitions: Mapping[str, Sequence[Mapping[str, Any]]] = field(repr=False, default_factory=dict)
 
     def batches(self) -> Iterator[Batch]:
         return self._batches()

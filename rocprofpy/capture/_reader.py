@@ -133,6 +133,8 @@ def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_forma
         _batches=table.batches,
         _events=Timeline(first, manifest, agents).events,
         rank=manifest["rank"],
+        _inputs=counters.inputs,
+        _definitions={name: stored["definitions"] for name, stored in manifest["architectures"].items()},
     )
 
 
