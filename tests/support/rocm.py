@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -67,15 +68,24 @@ class Runtime:
     def hip_object(self, source, *flags):
         return cached_build([*hip_compiler(self.arch), *flags, "-c"], PROGRAMS / source, ".o")
 
-    def hsa_program(self, source, *flags):
+    def hsa_program(self, source, *flags, libraries=()):
         """Build a C program that calls HSA directly."""
-        command = ["cc", "-O2", "-Wall", "-D_GNU_SOURCE", f"-I{include_folder()}", *flags, "-c"]
-        return self._link(cached_build(command, PROGRAMS / source, ".o"), "-lhsa-runtime64")
+        command = ["cc", "-O2", "-Wall", "-fPIC", "-D_GNU_SOURCE", f"-I{include_folder()}", *flags, "-c"]
+        return self._link(cached_build(command, PROGRAMS / source, ".o"), *libraries, "-lhsa-runtime64")
+
+    def hsa_library(self, source):
+        """The same as a library, for Python to call its main."""
+        return self.hsa_program(source, libraries=["-shared"])
 
     def code_object(self, source, *flags):
         """Build the kernels of a HIP source file into a bare code object, for HSA programs to load."""
         device_only = ["--cuda-device-only", "--no-gpu-bundle-output", "-c"]
         return cached_build([*hip_compiler(self.arch), *device_only, *flags], PROGRAMS / source, ".hsaco")
+
+    def library(self, name):
+        """The path of this installation's libNAME, as a program linked to it finds it."""
+        program = self.hip_program("hip_scenarios.hip")
+        return re.search(rf"=> (\S+/lib{name}\S+)", subprocess.check_output(["ldd", program], text=True))[1]
 
     def _link(self, compiled, *libraries):
         folder = (self.prefix or find_hipcc().resolve().parents[1]) / "lib"
