@@ -18,6 +18,11 @@ _REFUSED = 2
 
 
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A rocprofv3 command line starts with an option, and means `run`."""
+        is_ours = not args or not args[0].startswith("-") or args[0] in ("-h", "--help", "--version")
+        return super().parse_args(ctx, args if is_ours else ["run", *args])
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -38,6 +38,12 @@ def runtime(request):
     return Runtime("conda", arch, CONDA_PREFIX)
 
 
+@pytest.fixture(scope="session")
+def system_runtime(request):
+    """For what does not depend on the runtime's version."""
+    return Runtime("system", request.config.getoption("--hardware") or "gfx90a")
+
+
 @pytest.fixture
 def profiler(request, tmp_path):
     return Profiler(tmp_path, "hardware" if request.config.getoption("--hardware") else "virtual")

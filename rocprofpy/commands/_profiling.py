@@ -58,6 +58,8 @@ def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:
         shutil.rmtree(capture)
     new_warnings = [warning for warning in profile.warnings if warning not in outcome.warnings_given]
     emptiness = why_empty(profile, schedule, outcome.exit_status)
-    for message in filter(None, (*new_warnings, *counter_warnings(profile, schedule), emptiness, *failures)):
+    for message in filter(
+        None, (*new_warnings, *counter_warnings(profile, schedule.passes), emptiness, *failures)
+    ):
         say(message)
     return not failures and not (emptiness and request.require_kernels)

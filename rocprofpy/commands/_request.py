@@ -8,7 +8,7 @@ from typing import Any
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import definitions_from, say
 from rocprofpy.commands._output_options import OutputRequest, read_output_options
-from rocprofpy.output._writers import DEFAULT_FORMATS
+from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers
 from rocprofpy.run._schedule import Definitions, Schedule, make_schedule
 from rocprofpy.run._tracing import SWITCHES, Tracing, parse_periods, traced_parts
 from rocprofpy.run.inputs._job import Job, parse_dispatch_range, parse_iteration_ranges, split_names
@@ -61,9 +61,7 @@ def read_request(options: dict[str, Any]) -> Request:
         directory=options["output_directory"]
         or _first("output_directory", [job.output_directory for job in jobs]),
         prefix=options["output_file"] or _first("output_file", [job.output_file for job in jobs]),
-        output=read_output_options(
-            options, [name for job in jobs for name in job.output_formats] or DEFAULT_FORMATS
-        ),
+        output=read_output_options(options, _formats(jobs, options)),
         tracing=_tracing(options, counts=any(job.groups for job in jobs)),
     )
 
@@ -104,6 +102,17 @@ def _with_settings_of(jobs: Sequence[Job], options: dict[str, Any]) -> dict[str,
         for name in "collection_period", "collection_period_unit":
             options[name] = options[name] or getattr(job, name)
     return options
+
+
+def _formats(jobs: Sequence[Job], options: dict[str, Any]) -> Sequence[str]:
+    """Those to write unless -f is given."""
+    for job in jobs:
+        try:
+            if job.output_formats and not options["output_format"]:
+                find_writers(job.output_formats)
+        except RocprofpyError as error:
+            raise RocprofpyError(f"{job.key_origins['output_format']}: {error}") from None
+    return [name for job in jobs for name in job.output_formats] or DEFAULT_FORMATS
 
 
 def _tracing(options: dict[str, Any], counts: bool) -> Tracing:

@@ -1,11 +1,11 @@
 """Explains results that are empty, or that look wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from rocprofpy.capture._profile import Profile
-from rocprofpy.run._schedule import Schedule
+from rocprofpy.run._schedule import Schedule, ScheduledPass
 from rocprofpy.run.inputs._job import Filters
 
 _RADEON_FIX = (
@@ -39,12 +39,12 @@ def why_empty(profile: Profile, schedule: Schedule, exit_status: int) -> str | N
     )
 
 
-def counter_warnings(profile: Profile, schedule: Schedule) -> Iterator[str]:
+def counter_warnings(profile: Profile, passes: Sequence[ScheduledPass]) -> Iterator[str]:
     if not profile.counter_names or not profile.dispatch_count:
         return
     peaks = pl.concat(batch.counts.totals.select(pl.all().abs().max()) for batch in profile.batches()).max()
     peak = peaks.row(0, named=True)
-    for scheduled in schedule.passes:
+    for scheduled in passes:
         if (
             scheduled.filters != Filters()
             and scheduled.names

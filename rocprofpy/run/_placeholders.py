@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
@@ -64,6 +65,7 @@ def _values(command: Sequence[str], environment: Mapping[str, str], pid: int) ->
         "ppid": os.getppid(),
         "pgid": os.getpgid(0),
         "psid": os.getsid(0),
+        "psize": _count_siblings(),
         "job": environment.get("SLURM_JOB_ID", 0),
         "rank": rank,
         "size": size,
@@ -77,3 +79,11 @@ def _values(command: Sequence[str], environment: Mapping[str, str], pid: int) ->
         "launch_date": time.strftime("%F"),
         "launch_time": time.strftime("%H.%M"),
     }
+
+
+def _count_siblings() -> int:
+    """The processes that our parent has started, we among them."""
+    children = Path(f"/proc/{os.getppid()}/task").glob("*/children")
+    with suppress(OSError):  # a thread of the parent may end meanwhile
+        return sum(len(path.read_text().split()) for path in children) or 1
+    return 1

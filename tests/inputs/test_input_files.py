@@ -156,9 +156,7 @@ def test_warnings(tmp_path, name, text, warning):
         ("a.txt", "pmc: A\ngpu:0:4", ":2: '0:4' is not a list of GPUs"),
         ("a.txt", "pmc: A\nrange: 1-5", ":2: '1-5' is not a range"),
         ("a.txt", "pmc: A\nrange: 5:2", ":2: .*selects nothing"),
-        ("a.txt", "pmc: A\nhip: hipMalloc", ":2: 'hip' asks for API tracing"),
         ("a.txt", "p\0m\0c\0", " is binary or UTF-16"),
-        ("a.xml", "<metric name=A ></metric>\n<trace name=HSA ></trace>", ":2: 'trace' asks for API tracing"),
         ("a.xml", "<gfx9>\n<metric name=A expr=1 /></gfx9>", ":2: .*Definitions go with -m or -E"),
         ("a.xml", "<metrc name=A />", ":1: .*not <metrc>"),
         ("a.xml", "pmc: A", ":1: expected a tag"),
@@ -167,9 +165,9 @@ def test_warnings(tmp_path, name, text, warning):
         ("a.yaml", "jobs:\n- pmc:A", ":2: a job must hold 'key: value' pairs"),
         ("a.yaml", "jobs:\n- pmc: [A]\n  PMC: [B]", ":3: pmc is defined twice"),
         ("a.yaml", "jobs:\n- pmc: [A]\n  pmc_groups: [[B]]", ":3: .*not both"),
-        ("a.yaml", "jobs:\n- pmc: [A]\n  hip_trace: true", ":3: 'hip_trace' asks for a feature"),
-        ("a.yaml", "jobs:\n- marker_trace: true", ":2: 'marker_trace' asks for a feature"),
-        ("a.yaml", "jobs:\n- memory_copy_trace: 1", ":2: 'memory_copy_trace' asks for a feature"),
+        ("a.yaml", "jobs:\n- pmc: [A]\n  rccl_trace: true", ":3: 'rccl_trace' asks for a feature"),
+        ("a.yaml", "jobs:\n- kokkos_trace: true", ":2: 'kokkos_trace' asks for a feature"),
+        ("a.yaml", "jobs:\n- scratch_memory_trace: 1", ":2: 'scratch_memory_trace' asks for a feature"),
         ("a.yaml", "jobs:\n- kernel_include: a", ":2: .*Did you mean 'kernel_include_regex'"),
         ("a.yaml", "jobs:\n- kernel_include_regex: '*a'", ":2: .*not a regular expression"),
         ("a.yaml", "jobs:\n- kernel_include_regex: [ab]", ":2: .*put it in quotes"),
@@ -280,3 +278,12 @@ def test_users_files_with_odd_filters():
     assert len(plan_passes(load_catalogue("gfx942"), job.groups).names) == 22
     with pytest.raises(RocprofpyError, match=r"gpu_range\.txt:3: '0:4' is not a list of GPUs"):
         read_input_file(folder / "tight_colons_gpu_range.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.txt", "pmc: A\nhip: hipMalloc"), ("a.xml", "<metric name=A ></metric>\n<trace name=HSA ></trace>")],
+)
+def test_a_choice_of_api_functions_is_ignored_aloud(tmp_path, name, text):
+    [warning] = read(tmp_path, name, text).warnings
+    assert re.search(":2: .*is ignored.*--hip-trace", warning)

@@ -110,12 +110,32 @@ static void events() {
     REQUIRE(counted() == 128);
 }
 
+// Large enough for the copy engine, in both directions.
+static void copies() {
+    const size_t bytes = 1 << 20;
+    unsigned *host, *device;
+    CHECK(hipHostMalloc(&host, bytes));
+    CHECK(hipMalloc(&device, bytes));
+    host[0] = 5;
+    CHECK(hipMemcpy(device, host, bytes, hipMemcpyHostToDevice));
+    count_items<<<1, 64>>>(device);
+    CHECK(hipMemcpyAsync(host, device, bytes / 2, hipMemcpyDeviceToHost, nullptr));
+    CHECK(hipDeviceSynchronize());
+    REQUIRE(host[0] == 69);
+    std::printf("%lu\n", (unsigned long)device);
+    CHECK(hipFree(device));
+}
+
 int main(int, char **words) {
     const unsigned zero = 0;
     CHECK(hipMalloc(&counter, sizeof zero));
     CHECK(hipMemcpy(counter, &zero, sizeof zero, hipMemcpyHostToDevice));
-    const std::map<std::string, void (*)()> scenarios = {{"grids", grids},   {"resources", resources},
-                                                         {"flood", flood},   {"graph", graph},
-                                                         {"events", events}, {"cooperative", cooperative}};
+    const std::map<std::string, void (*)()> scenarios = {{"grids", grids},
+                                                         {"resources", resources},
+                                                         {"flood", flood},
+                                                         {"graph", graph},
+                                                         {"events", events},
+                                                         {"copies", copies},
+                                                         {"cooperative", cooperative}};
     scenarios.at(words[1])();
 }

@@ -2,7 +2,7 @@
 #include "hsa_support.h"
 
 /* Arguments: the queue's size, and how many launches to make without waiting. Launch n has n % 7 + 1 waves.
- */
+ * Prints the most memory that the process held, in KiB. */
 static void flood(void) {
     start();
     hsa_queue_t *queue = make_queue(number_argument(0));
@@ -14,6 +14,7 @@ static void flood(void) {
     wait_for(done);
     synchronize(queue);
     REQUIRE(hsa_signal_load_relaxed(done) == 0);
+    printf("%ld\n", peak_memory_kib());
 }
 
 static void only_barriers(void) {

@@ -185,6 +185,14 @@ static inline void on_threads(long count, void *(*work)(void *)) {
     for (long i = 0; i < count; i++) pthread_join(threads[i], NULL);
 }
 
+static inline long peak_memory_kib(void) {
+    FILE *status = fopen("/proc/self/status", "r");
+    long peak = 0;
+    for (char line[256]; fgets(line, sizeof line, status);) sscanf(line, "VmHWM: %ld", &peak);
+    fclose(status);
+    return peak;
+}
+
 /* `scenarios` ends with an empty entry. */
 static inline int run_scenario(int count, char **words, const scenario_t *scenarios) {
     REQUIRE(count >= 3);

@@ -21,6 +21,7 @@ KERNEL busy(unsigned *, unsigned rounds) {
 
 // words[0] counts the kernels now running; words[1] becomes 1 once `wanted` of them were seen at once.
 KERNEL meet(unsigned *words, unsigned wanted, unsigned patience) {
+    if (__builtin_amdgcn_workgroup_id_x()) return;
     __atomic_fetch_add(&words[0], 1, __ATOMIC_ACQ_REL);
     for (unsigned round = 0; round < patience && !LOAD(&words[1]); round++)
         if (LOAD(&words[0]) >= wanted) __atomic_store_n(&words[1], 1, __ATOMIC_RELEASE);

@@ -3,10 +3,13 @@
 import csv
 import json
 import os
+import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+from rocprofpy.capture._reader import read_capture
 
 COMMAND = [sys.executable, "-m", "rocprofpy"]
 TIMEOUT = 120
@@ -37,6 +40,12 @@ class Result:
     def intervals(self):
         return sorted((int(row["Start_Timestamp"]), int(row["End_Timestamp"])) for row in self.kernels())
 
+    def wave_size(self):
+        return int(self.rows("agent_info")[-1]["Wave_Front_Size"])
+
+    def profile(self):
+        return read_capture(self.folder / "out_capture")
+
     def run_info(self):
         return {row["Name"]: row["Value"] for row in self.rows("run_info")}
 
@@ -45,13 +54,22 @@ class Profiler:
     def __init__(self, folder, device):
         self.folder = folder
         self.device = device
+        self.entry = COMMAND
         self._runs = 0
+
+    def use_probe(self, library):
+        """In place of the one that is installed."""
+        script = (
+            "import pathlib, rocprofpy.cli, rocprofpy.hsa.shim._environment as shim;"
+            f"shim.PROBE = pathlib.Path({str(library)!r}); rocprofpy.cli.main()"
+        )
+        self.entry = [sys.executable, "-c", script]
 
     def command(self, *arguments, env=None, **options):
         """Any subcommand, run in the test's folder."""
         options.setdefault("stdin", None if "input" in options else subprocess.DEVNULL)
         ended = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
+            [*self.entry, *map(str, arguments)],
             cwd=self.folder,
             env=os.environ | (env or {}),
             capture_output=True,
@@ -83,7 +101,7 @@ class Profiler:
         """Returns once the program has printed its first line."""
         folder, arguments = self.arguments(options, program)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        process = subprocess.Popen([*COMMAND, *arguments], text=True, **(pipes | process_options))
+        process = subprocess.Popen([*self.entry, *arguments], text=True, **(pipes | process_options))
         assert process.stdout.readline() == "ready\n"
         return process, folder
 
@@ -95,3 +113,9 @@ def overlapping(intervals):
         count += start < latest
         latest = max(latest, end)
     return count
+
+
+def preloading(library, **variables):
+    """Words to put before a program, so that it alone gets this library, ahead of all others."""
+    settings = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
+    return ["sh", "-c", f'{settings} LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"', library]

@@ -34,7 +34,7 @@ _SUPPORTED = {
 }
 # Going on without one of these would give other data than the author meant.
 _REFUSED = re.compile(
-    r"(hip|hsa|marker|memory|scratch|rccl|kokkos|rocdecode|rocjpeg|runtime|sys|ompt|kfd)\w*_trace"
+    r"(hsa_image|hsa_finalizer|scratch|rccl|kokkos|rocdecode|rocjpeg|ompt|kfd)\w*_trace"
     r"|advanced_thread_trace|att|pc_sampling\w*|preload|pid"
 )
 # These only adjust presentation, or a feature that has its own switch.

@@ -98,8 +98,9 @@ def _job_of(path: Path, settings: Iterable[_Setting]) -> InputFile:
             last[setting.key] = setting
             filters = _with_filter(filters, setting, warnings)
         elif setting.value:
-            raise RocprofpyError(
-                f"{setting.place}: '{setting.key}' asks for API tracing, which rocprofpy lacks. Remove it."
+            warnings.append(
+                f"{setting.place}: '{setting.key}' is ignored, because API functions cannot be chosen one by "
+                "one. --hip-trace and --hsa-trace record them all."
             )
     if is_blank:
         raise RocprofpyError(f"{path} is empty, or holds only comments. Add a line such as 'pmc: SQ_WAVES'.")

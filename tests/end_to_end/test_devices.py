@@ -1,0 +1,83 @@
+"""Which GPUs a run gets. The machines here are folders that look like the driver's."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from rocprofpy import RocprofpyError
+from rocprofpy.run._hardware import has_amd_gpu, topology_folder
+from rocprofpy.run._machine import open_machine
+
+without_a_gpu = pytest.mark.skipif(has_amd_gpu(Path("/")), reason="this machine has an AMD GPU")
+
+
+def choose(device, root):
+    said = []
+    with open_machine(device, {}, said.append, root) as machine:
+        return machine.kind, said
+
+
+def add_card(root, vendor, kind):
+    card = root / "sys/bus/pci/devices/0000:03:00.0"
+    card.mkdir(parents=True)
+    (card / "vendor").write_text(f"{vendor}\n")
+    (card / "class").write_text(f"{kind}\n")
+
+
+@pytest.fixture
+def gpu_machine(tmp_path):
+    with open_machine("virtual", {}, print) as machine:
+        shutil.copytree(machine.nodes[0].folder.parents[1], topology_folder(tmp_path))
+    (tmp_path / "dev/dri").mkdir(parents=True)
+    (tmp_path / "dev/kfd").touch()
+    (tmp_path / "dev/dri/renderD128").touch()
+    return tmp_path
+
+
+def test_auto_takes_a_gpu_that_is_there(gpu_machine):
+    assert choose("auto", gpu_machine) == ("hardware", [])
+    assert choose("virtual", gpu_machine) == ("virtual", [])
+
+
+def test_auto_says_in_one_line_that_it_simulates(tmp_path):
+    add_card(tmp_path, "0x10de", "0x030000")
+    kind, [line] = choose("auto", tmp_path)
+    assert kind == "virtual"
+    assert "no AMD GPU" in line
+
+
+def test_hardware_never_falls_back(tmp_path):
+    with pytest.raises(RocprofpyError, match="no AMD GPU"):
+        choose("hardware", tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["0x030000", "0x038000", "0x120000"])
+def test_a_gpu_without_its_driver_is_an_error(tmp_path, kind):
+    add_card(tmp_path, "0x1002", kind)
+    with pytest.raises(RocprofpyError, match="modprobe amdgpu"):
+        choose("auto", tmp_path)
+
+
+@pytest.mark.parametrize("node", ["dev/kfd", "dev/dri/renderD128"])
+def test_a_gpu_that_the_container_lacks_is_an_error(gpu_machine, node):
+    (gpu_machine / node).unlink()
+    with pytest.raises(RocprofpyError, match=f"{node} does not exist.*--device /dev/kfd"):
+        choose("auto", gpu_machine)
+
+
+def test_a_gpu_that_the_user_may_not_open_is_an_error(gpu_machine):
+    (gpu_machine / "dev/kfd").unlink()
+    (gpu_machine / "dev/kfd").symlink_to("/proc/sys/kernel/osrelease")  # not even root may write it
+    with pytest.raises(RocprofpyError, match="usermod -aG|Read-only"):
+        choose("auto", gpu_machine)
+
+
+@without_a_gpu
+def test_list_agents(profiler):
+    ended = profiler.command("list-agents")
+    assert "virtual" in ended.stderr
+    assert ended.stdout.splitlines()[-1].split()[:5] == ["1", "0", "gfx90a", "virtual", "104"]
+    agents = json.loads(profiler.command("list-agents", "--device", "virtual:gfx90a,gfx942", "--json").stdout)
+    assert [agent["architecture"] for agent in agents] == ["CPU", "gfx90a", "gfx942"]

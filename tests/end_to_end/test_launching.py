@@ -1,0 +1,108 @@
+"""What passes through to the program, what is refused before it starts, and where results go."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+
+def test_arguments_input_and_output_pass_through(profiler):
+    words = ["", "two words", "--pmc", "$HOME", "*", "é\n", "--"]
+    script = "import sys; print(repr(sys.argv[1:]), sys.stdin.read())"
+    result = profiler.run("", sys.executable, "-c", script, *words, input="typed")
+    assert result.stdout == f"{words!r} typed\n"
+
+
+@pytest.mark.parametrize(("script", "status"), [("exit 7", 7), ("kill -TERM $$", 128 + signal.SIGTERM)])
+def test_the_exit_status_passes_through(profiler, script, status):
+    assert profiler.command("run", "--device", "virtual", "--", "sh", "-c", script).status == status
+    assert profiler.command("emulate", "--", "sh", "-c", script).status == status
+
+
+def test_a_rocprofv3_command_line_needs_no_run(profiler, hsa):
+    program = hsa("dispatches", "sequence", "empty:1")
+    ended = profiler.command("--kernel-trace", "true", "--output-format", "csv", "-o", "out", "--", *program)
+    assert [row["Kernel_Name"] for row in ended.kernels()] == ["empty"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--pmc SQ_WAVE", "SQ_WAVES"),
+        ("--pmc", "at least one counter"),
+        ("-d /proc/nowhere", "Cannot write to the folder /proc/nowhere"),
+        ("-f cvs", "no output format 'cvs'"),
+        ("-o %nonsense%", "no placeholder %nonsense%"),
+        ("-o %env{NOT_SET_ANYWHERE}%", "needs the variable NOT_SET_ANYWHERE"),
+        ("--device gpu", "--device is auto, hardware"),
+        ("--pmc SQ_WAVES --kernel-include-regex (", "not a regular expression"),
+        ("--pmc SQ_WAVES --gpu 99", "matches nothing"),
+        ("-i absent.txt", "absent.txt"),
+        ("--rccl-trace", "--rccl-trace is not supported"),
+        ("--pc-sampling-method=host_trap", "--pc-sampling-method is not supported"),
+        ("-P 1:2", "not a collection period"),
+    ],
+)
+def test_bad_options_are_refused_before_the_launch(profiler, options, message):
+    ended = profiler.command("run", "--device", profiler.device, *options.split(), "--", "touch", "started")
+    assert ended.status == 2
+    [line] = ended.stderr.splitlines()
+    assert message in line
+    assert list(profiler.folder.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("program", "message"),
+    [
+        ("./absent", "does not exist"),
+        ("plain", "write ./plain"),
+        ("./plain", "chmod +x"),
+        ("./headless", "needs a #! line"),
+        ("./from-windows", "line ends"),
+    ],
+)
+def test_a_program_that_cannot_start_is_named(profiler, program, message):
+    files = {"plain": "", "headless": "echo", "from-windows": "#!/bin/sh\r\n"}
+    for name, text in files.items():
+        (profiler.folder / name).write_text(text)
+        (profiler.folder / name).chmod(0o755 if text else 0o644)
+    assert message in profiler.run("", program, status=2).stderr
+    assert {path.name for path in profiler.folder.iterdir()} == files.keys()
+
+
+def test_a_program_that_never_starts_hsa_is_no_empty_success(profiler):
+    result = profiler.run("--pmc SQ_WAVES", "true")
+    assert "the shim never loaded" in result.stderr
+    assert list(result.folder.iterdir()) == []
+    profiler.run("--require-kernels", "true", status=1)
+
+
+def test_a_program_that_launches_nothing_is_no_empty_success(profiler, hsa):
+    result = profiler.run("", *hsa("dispatches", "sequence"))
+    assert "No kernel was seen" in result.stderr
+    assert result.rows("kernel_trace") == []
+
+
+def test_a_run_never_overwrites_another(profiler, hsa):
+    for kernel in "empty:1", "busy:1":
+        ended = profiler.command(
+            "run", "-f", "csv", "-o", "out", "--", *hsa("dispatches", "sequence", kernel)
+        )
+    assert "this one is out-2" in ended.stderr
+    assert [row["Kernel_Name"] for row in ended.kernels()] == ["empty"]
+    assert "busy" in (profiler.folder / "out-2_kernel_trace.csv").read_text()
+
+
+def test_placeholders(profiler, hsa):
+    program = ["sh", "-c", 'echo $$; exec "$@"', "sh", *hsa("dispatches", "sequence", "empty:1")]
+    names = ["-d", "%hostname%/%env{PLACE}%", "-o", "%tag%-%rank%of%size%-%pid%"]
+    ranked = {"PLACE": "here", "SLURM_PROCID": "2", "SLURM_STEP_NUM_TASKS": "4"}
+    pid = profiler.command("run", *names, "--", *program, env=ranked).stdout.strip()
+    assert (profiler.folder / os.uname().nodename / "here" / f"sh-2of4-{pid}_kernel_trace.csv").exists()
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, rocprofpy.cli; print(*{'polars', 'numpy', 'lxml', 'rich'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"

@@ -1,0 +1,134 @@
+"""Uses of queues that have hung profilers, or made them lose or miscount dispatches."""
+
+import sys
+from collections import Counter
+
+import pytest
+from support.profiler import overlapping
+
+COUNTED = "--pmc SQ_WAVES --kernel-trace"
+both_modes = pytest.mark.parametrize("options", ["--kernel-trace", COUNTED], ids=["traced", "counted"])
+
+
+def check(result, options, waves=None):
+    """That each dispatch is there once and finished and, if counted, ran alone and got its own waves."""
+    kernels = result.kernels()
+    launched = [int(row["Grid_Size_X"]) // int(row["Workgroup_Size_X"]) for row in kernels]
+    assert waves is None or launched == waves
+    assert len({row["Dispatch_Id"] for row in kernels}) == len(kernels)
+    assert result.run_info()["Results"] == "complete"
+    if options == COUNTED:
+        assert result.counter() == [groups * 64 // result.wave_size() for groups in launched]
+        assert overlapping(result.intervals()) == 0
+    return launched
+
+
+def cycling(count):
+    return [n % 7 + 1 for n in range(count)]
+
+
+@both_modes
+def test_a_flood_through_a_small_queue(profiler, hsa, options):
+    check(profiler.run(options, *hsa("schedules", "flood", 64, 20_000)), options, cycling(20_000))
+
+
+@both_modes
+def test_a_flood_of_hip_launches(profiler, hip, options):
+    check(profiler.run(options, *hip("flood")), options, cycling(20_000))
+
+
+def test_memory_does_not_grow_with_a_flood(profiler, hsa):
+    def peak_kib(launches):
+        return int(profiler.run(COUNTED, *hsa("schedules", "flood", 4096, launches)).stdout)
+
+    assert peak_kib(60_000) - peak_kib(20_000) < 4096
+
+
+@both_modes
+def test_a_queue_full_of_barriers(profiler, hsa, options):
+    check(profiler.run(options, *hsa("schedules", "only_barriers")), options, [1])
+
+
+@both_modes
+def test_a_batch_that_wraps_the_ring(profiler, hsa, options):
+    check(profiler.run(options, *hsa("schedules", "batch")), options, cycling(4096))
+
+
+@both_modes
+def test_a_hip_graph(profiler, hip, options):
+    check(profiler.run(options, *hip("graph")), options, [1, 2, 3, 4, 5] * 3)
+
+
+@both_modes
+def test_cooperative_queues(profiler, hsa, hip, options):
+    check(profiler.run(options, *hsa("schedules", "cooperative_queues")), options, [1, 2, 1, 2])
+    check(profiler.run(options, *hip("cooperative")), options, [4])
+
+
+@both_modes
+def test_eight_threads_on_eight_queues(profiler, hsa, options):
+    result = profiler.run(options, *hsa("schedules", "eight_threads"))
+    launched = zip([row["Thread_Id"] for row in result.kernels()], check(result, options), strict=True)
+    expected = {(thread, int(waves)): 300 for thread, waves in map(str.split, result.stdout.splitlines())}
+    assert Counter(launched) == expected
+
+
+@both_modes
+def test_a_queue_that_waits_for_a_later_submission_elsewhere(profiler, hsa, options):
+    check(profiler.run(options, *hsa("schedules", "crossed_queues")), options, [1] + [2] * 40 + [3])
+
+
+@both_modes
+def test_a_queue_destroyed_with_work_in_flight(profiler, hsa, options):
+    result = profiler.run(options, *hsa("schedules", "destroyed_with_work"))
+    finished = [row["Kernel_Name"] for row in result.kernels() if row["End_Timestamp"]]
+    assert finished == ["empty"]
+    assert "never finished, oldest first: wait_for_flag; set_flag" in result.stderr
+
+
+@pytest.mark.parametrize("options", ["", f"{COUNTED} --kernel-exclude-regex nothing"])
+def test_code_objects_come_and_go_while_others_launch(profiler, hsa, runtime, options):
+    objects = [runtime.code_object("named_kernel.hip", f"-DNAME={name}") for name in ("even", "odd")]
+    result = profiler.run(options, *hsa("schedules", "reloading", *objects))
+    launched = zip([row["Kernel_Name"] for row in result.kernels()], check(result, options), strict=True)
+    assert Counter(launched) == {("empty", 1): 2000, ("even", 2): 20, ("odd", 3): 20}
+    if options:
+        assert len(result.counter()) == 2040
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_schedules(profiler, hsa, seed):
+    assert len(check(profiler.run(COUNTED, *hsa("schedules", "stress", seed)), COUNTED)) == 1200
+
+
+def test_kernels_that_need_each_other_are_reported(profiler, hsa):
+    result = profiler.run(COUNTED, *hsa("schedules", "need_each_other", 6))
+    assert result.stdout == "stuck\n"
+    assert "wait_for_flag has had the GPU for 5 s while set_flag waits" in result.stderr
+    assert "--no-serialize" in result.stderr
+
+
+def test_no_serialize_lets_them_run_and_gives_them_no_counts(profiler, hsa):
+    result = profiler.run(f"{COUNTED} --no-serialize", *hsa("schedules", "need_each_other", 30))
+    assert result.stdout == "ran together\n"
+    assert "2 dispatches" in result.stderr
+    assert not any(result.counter())
+
+
+@pytest.mark.virtual_only
+def test_gpus_do_not_wait_for_each_other(profiler, hsa):
+    profiler.device = "virtual:gfx90a,gfx90a"
+    result = profiler.run(COUNTED, *hsa("schedules", "need_each_other", 30))
+    assert (result.stdout, result.counter()) == ("ran together\n", [1, 2])
+
+
+@both_modes
+def test_a_python_program_that_holds_the_gil_while_it_waits(profiler, runtime, options):
+    library = runtime.hsa_library("hsa_schedules.c")
+    script = """if True:
+        import ctypes, sys
+        words = [word.encode() for word in sys.argv]
+        assert ctypes.PyDLL(sys.argv[1]).main(3, (ctypes.c_char_p * 4)(*words[1:])) == 0
+    """
+    program = [sys.executable, "-c", script, library, runtime.code_object("kernels.hip"), "eight_threads"]
+    assert len(check(profiler.run(options, *program), options)) == 2400
