@@ -13,6 +13,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
+EXAMPLES = ROOT / "examples" / "hip"
 BUILT = ROOT / "build" / "test-programs"
 CONDA_PREFIX = Path(os.environ.get("ROCPROFPY_TEST_CONDA_ROCM", ROOT / ".rocm" / "6.3.3"))
 DEVICE_LIBRARIES = ROOT / ".rocm" / "device-libs" / "lib" / "amdgcn" / "bitcode"
@@ -45,7 +46,7 @@ def hip_compiler(arch):
         return [find_hipcc(), *options]
     require(shutil.which("clang++-19") and DEVICE_LIBRARIES.is_dir(), "The gfx942 compiler")
     paths = [f"--rocm-path={include_folder().parent}", f"--rocm-device-lib-path={DEVICE_LIBRARIES}"]
-    bridge = ["-include", ROOT / "examples" / "hip" / "clang19_with_hip5.h"]
+    bridge = ["-include", EXAMPLES / "clang19_with_hip5.h"]
     return ["clang++-19", "-x", "hip", "--hip-version=6.3.0", *paths, *bridge, *options]
 
 
@@ -94,10 +95,22 @@ class Runtime:
         return cached_build(["c++", "-pthread"], compiled, "", after=[*search, *libraries])
 
 
+def virtual_runtime(arch):
+    """The oldest ROCm here that can drive a virtual GPU of this architecture."""
+    if arch == "gfx90a":
+        return Runtime("system", arch)
+    return conda_runtime(arch)
+
+
+def conda_runtime(arch):
+    require((CONDA_PREFIX / "lib" / "libamdhip64.so").exists(), "ROCm 6.3.3")
+    return Runtime("conda", arch, CONDA_PREFIX)
+
+
 def cached_build(command, source, suffix, after=()):
     """Run `command source after -o OUTPUT`, once for each distinct command and content."""
     digest = hashlib.sha256(repr((command, after)).encode())
-    for path in [source, *sorted(source.parent.glob("*.h"))]:
+    for path in [source, *sorted(source.parent.glob("*.h")), *sorted(EXAMPLES.glob("*.h"))]:
         digest.update(path.read_bytes())
     output = BUILT / digest.hexdigest()[:16] / (source.stem + suffix)
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -49,7 +49,8 @@ void decode_ds(Decoder *decoder) {
 }
 
 /* Flat and buffer instructions share their opcodes, and all but their addressing. */
-static bool decode_transfer(Decoder *decoder, Segment segment, unsigned target, bool globally_coherent) {
+static bool decode_transfer(Decoder *decoder, Segment segment, unsigned target, bool globally_coherent,
+                            bool to_lds) {
     unsigned number = field(decoder, 24, 18);
     bool is_control = segment == SEGMENT_BUFFER && number >= FIRST_CONTROL && number <= LAST_CONTROL;
     const Opcode *opcode = choose_opcode(decoder, is_control ? BUFFER_CONTROL(number) : VMEM(number));
@@ -60,8 +61,8 @@ static bool decode_transfer(Decoder *decoder, Segment segment, unsigned target, 
     if (is_control) return false;
     unsigned bank = flag(decoder, 55) ? FIRST_AGPR : 0, registers = registers_for(transfer);
     unsigned data_registers = transfer->kind == LOAD ? 0 : transfer->has_extra ? 2 * registers : registers;
-    in->to_lds = segment == SEGMENT_BUFFER ? flag(decoder, 16) : transfer->to_lds;
-    decoder->failed |= in->to_lds && (transfer->kind != LOAD || registers > 1);
+    in->to_lds = to_lds || transfer->to_lds;
+    decoder->failed |= in->to_lds && (transfer->kind != LOAD || registers > 1 || segment == SEGMENT_FLAT);
     in->returns = transfer->kind == LOAD ? !in->to_lds : transfer->kind == ATOMIC && globally_coherent;
     in->sources[1] = vector_registers(field(decoder, 47, 40) + bank, data_registers);
     in->target = target + bank;
@@ -74,14 +75,16 @@ static bool decode_transfer(Decoder *decoder, Segment segment, unsigned target, 
 void decode_flat(Decoder *decoder) {
     Segment segment = field(decoder, 15, 14);
     decoder->failed |= segment == SEGMENT_BUFFER;
-    if (!decode_transfer(decoder, segment, field(decoder, 63, 56), flag(decoder, 16))) return;
+    /* gfx942 has opcodes for loading into LDS, and uses the bit to say that scratch has a vector address. */
+    bool is_gfx942 = decoder->architecture == GFX942, bit_13 = flag(decoder, 13);
+    if (!decode_transfer(decoder, segment, field(decoder, 63, 56), flag(decoder, 16), bit_13 && !is_gfx942))
+        return;
     Instruction *in = decoder->in;
     unsigned base = field(decoder, 54, 48);
     bool has_base = segment != SEGMENT_FLAT && base != NO_SCALAR_BASE;
     unsigned address_registers = has_base ? 1 : 2;
-    if (segment == SEGMENT_SCRATCH)
-        address_registers = decoder->architecture == GFX942 ? flag(decoder, 13) : !has_base;
-    else decoder->failed |= flag(decoder, 13);
+    if (segment == SEGMENT_SCRATCH) address_registers = is_gfx942 ? bit_13 : !has_base;
+    else decoder->failed |= is_gfx942 && bit_13;
     in->immediate =
         segment == SEGMENT_FLAT ? (int32_t)field(decoder, 11, 0) : sign_extend(field(decoder, 12, 0), 13);
     in->sources[0] = vector_registers(field(decoder, 39, 32), address_registers);
@@ -90,7 +93,9 @@ void decode_flat(Decoder *decoder) {
 }
 
 void decode_buffer(Decoder *decoder) {
-    if (!decode_transfer(decoder, SEGMENT_BUFFER, field(decoder, 47, 40), flag(decoder, 14))) return;
+    if (!decode_transfer(decoder, SEGMENT_BUFFER, field(decoder, 47, 40), flag(decoder, 14),
+                         flag(decoder, 16)))
+        return;
     Instruction *in = decoder->in;
     in->immediate = field(decoder, 11, 0);
     in->has_offset = flag(decoder, 12);

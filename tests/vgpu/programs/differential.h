@@ -23,14 +23,13 @@ using f16 = _Float16;
 using f32 = float;
 using f64 = double;
 
-template <class To, class From> BOTH To bits_as(From value) {
-    return __builtin_bit_cast(To, value);
-}
+template <class To, class From> BOTH To bits_as(From value) { return __builtin_bit_cast(To, value); }
 
 template <class T> constexpr bool is_real = std::is_floating_point_v<T> || std::is_same_v<T, f16>;
 template <class T>
-using Bits = std::conditional_t<sizeof(T) == 1, u8,
-                                std::conditional_t<sizeof(T) == 2, u16, std::conditional_t<sizeof(T) == 4, u32, u64>>>;
+using Bits =
+    std::conditional_t<sizeof(T) == 1, u8,
+                       std::conditional_t<sizeof(T) == 2, u16, std::conditional_t<sizeof(T) == 4, u32, u64>>>;
 
 // Not a multiple of 64, so that the last wave is partly idle.
 constexpr int SAMPLES = 4000;
@@ -43,35 +42,34 @@ template <class T> T sample(std::mt19937_64 &random) {
     if constexpr (is_real<T>) {
         u64 normal = 1ull << fraction, infinity = top - normal;
         u64 edges[] = {0, 1, normal - 1, normal, infinity - 1, infinity, infinity | normal / 2};
-        if (kind == 0)
-            return bits_as<T>(Bits<T>(edges[bits % 7] | sign));
-        if (kind < 5)
-            return T(f32(i32(bits) >> random() % 32) / (kind == 1 ? 2 : 1 << 24));
+        if (kind == 0) return bits_as<T>(Bits<T>(edges[bits % 7] | sign));
+        if (kind < 5) return T(f32(i32(bits) >> random() % 32) / (kind == 1 ? 2 : 1 << 24));
         // Signalling NaNs are left out: the host's library treats them in its own way.
         return bits_as<T>(Bits<T>((bits & (top - 1)) > infinity ? bits | normal / 2 : bits));
     } else {
         u64 edges[] = {0, 1, ~0ull, top, top - 1, 0xffffffff, 0x80000000};
-        return T(kind == 0 ? edges[bits % 7] : kind < 4 ? i64(bits) >> (64 - width + random() % width) : bits);
+        return T(kind == 0  ? edges[bits % 7]
+                 : kind < 4 ? i64(bits) >> (64 - width + random() % width)
+                            : bits);
     }
 }
 
 // NaNs all agree. Otherwise the distance is in units of the last place.
 template <class T> bool agree(T x, T y, unsigned tolerance) {
     if constexpr (is_real<T>)
-        if (x != x || y != y)
-            return x != x && y != y;
+        if (x != x || y != y) return x != x && y != y;
     Bits<T> low = std::min(bits_as<Bits<T>>(x), bits_as<Bits<T>>(y));
     return Bits<T>(std::max(bits_as<Bits<T>>(x), bits_as<Bits<T>>(y)) - low) <= tolerance;
 }
 
 template <class F, class R, class T> __global__ void evaluate(R *results, const T *inputs) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < SAMPLES)
-        results[i] = F::apply(inputs[3 * i], inputs[3 * i + 1], inputs[3 * i + 2]);
+    if (i < SAMPLES) results[i] = F::apply(inputs[3 * i], inputs[3 * i + 1], inputs[3 * i + 2]);
 }
 
 // Every lane has the same inputs, so the compiler uses the scalar unit where it can.
-template <class F, class R, class T> __global__ void evaluate_uniform(R *__restrict__ results, const T *__restrict__ inputs) {
+template <class F, class R, class T>
+__global__ void evaluate_uniform(R *__restrict__ results, const T *__restrict__ inputs) {
     int i = blockIdx.x;
     results[i] = F::apply(inputs[3 * i], inputs[3 * i + 1], inputs[3 * i + 2]);
 }
@@ -81,8 +79,7 @@ inline int failures, comparisons;
 template <class F, class R, class T> void compare(const char *text, unsigned tolerance) {
     std::mt19937_64 random(std::hash<std::string>()(text));
     std::vector<T> inputs(3 * SAMPLES);
-    for (T &input : inputs)
-        input = sample<T>(random);
+    for (T &input : inputs) input = sample<T>(random);
     DeviceArray<T> on_device(inputs);
     DeviceArray<R> results(SAMPLES);
     auto check = [&](const char *unit) {
@@ -91,8 +88,7 @@ template <class F, class R, class T> void compare(const char *text, unsigned tol
         for (int i = 0; i < SAMPLES; i++) {
             const T *in = &inputs[3 * i];
             R expected = F::apply(in[0], in[1], in[2]);
-            if (agree(values[i], expected, tolerance))
-                continue;
+            if (agree(values[i], expected, tolerance)) continue;
             auto hex = [](auto value) { return (unsigned long long)bits_as<Bits<decltype(value)>>(value); };
             fprintf(stderr, "%s (%s) of %#llx, %#llx, %#llx: GPU %#llx, host %#llx\n", text, unit, hex(in[0]),
                     hex(in[1]), hex(in[2]), hex(values[i]), hex(expected));
@@ -112,13 +108,13 @@ inline std::vector<void (*)()> functions;
 
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
-#define DEFINE_FUNCTION(Name, R, Input, tolerance, ...)                                        \
-    struct Name {                                                                              \
-        using T = Input;                                                                       \
-        static BOTH R apply(T a, T b, T c) { return __VA_ARGS__; }                             \
-    };                                                                                         \
-    static const bool JOIN(Name, _is_listed) =                                                 \
-        (functions.push_back([] { compare<Name, R, Input>(#Input ": " #__VA_ARGS__, tolerance); }), true);
+#define DEFINE_FUNCTION(Name, R, Input, tolerance, ...)            \
+    struct Name {                                                  \
+        using T = Input;                                           \
+        static BOTH R apply(T a, T b, T c) { return __VA_ARGS__; } \
+    };                                                             \
+    static const bool JOIN(Name, _is_listed) =                     \
+        (functions.push_back([] { compare<Name, R, Input>(#Input ": " #__VA_ARGS__, tolerance); }), true)
 
 // An expression of the inputs a, b and c, which have type T.
 #define NEAR(R, T, tolerance, ...) DEFINE_FUNCTION(JOIN(Function, __COUNTER__), R, T, tolerance, __VA_ARGS__)
@@ -132,8 +128,7 @@ inline std::vector<void (*)()> functions;
 #endif
 
 CASE(all) {
-    for (auto function : functions)
-        function();
+    for (auto function : functions) function();
     printf("%d comparisons\n", comparisons);
     REQUIRE(comparisons > 0 && failures == 0);
 }

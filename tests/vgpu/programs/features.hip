@@ -4,8 +4,6 @@
 
 #include "check.h"
 
-template <class T, int size> using Vector = T __attribute__((ext_vector_type(size)));
-
 // Runs `device` in each lane of one wave and compares with `expected(lane)`.
 template <class F> __global__ void in_one_wave(long *results, F device) {
     results[threadIdx.x] = device(int(threadIdx.x));
@@ -17,15 +15,18 @@ template <class F, class G> void check_lanes(int line, F device, G expected) {
     auto values = results.read();
     for (int lane = 0; lane < 64; lane++)
         if (values[lane] != long(expected(lane))) {
-            fprintf(stderr, "line %d, lane %d: %ld, not %ld\n", line, lane, values[lane], long(expected(lane)));
+            fprintf(stderr, "line %d, lane %d: %ld, not %ld\n", line, lane, values[lane],
+                    long(expected(lane)));
             exit(1);
         }
 }
 
 #define LANES(on_gpu, expected) \
-    check_lanes(__LINE__, [=] __device__(int lane) -> long { return on_gpu; }, [=](int lane) { return expected; })
+    check_lanes(                \
+        __LINE__, [=] __device__(int lane) -> long { return on_gpu; }, [=](int lane) { return expected; })
 
-#define DPP(control, rows, banks, zeroes) __builtin_amdgcn_update_dpp(-1, lane + 100, control, rows, banks, zeroes)
+#define DPP(control, rows, banks, zeroes) \
+    __builtin_amdgcn_update_dpp(-1, lane + 100, control, rows, banks, zeroes)
 
 CASE(cross_lane) {
     LANES(__shfl(lane * 3, 63 - lane), (63 - lane) * 3);
@@ -59,10 +60,8 @@ template <class T> __device__ long through_lds(int lane, int stride) {
     __syncthreads();
     int other = lane * stride % 64;
     T sum = shared[other] + shared[other + 64] + shared[other + 64 * 65];
-    if constexpr (std::is_arithmetic_v<T>)
-        return sum;
-    else
-        return sum.x + sum.z - sum.y;
+    if constexpr (std::is_arithmetic_v<T>) return sum;
+    else return sum.x + sum.z - sum.y;
 }
 
 __global__ void reverse_through_dynamic_lds(int *values) {
@@ -99,8 +98,7 @@ template <int size> __device__ __noinline__ void move(void *target, const void *
 template <int size> __device__ long through_any_pointer(int lane, unsigned char *global) {
     __shared__ unsigned char shared[64 * 32];
     unsigned char own[32], source[32], result[32];
-    for (int i = 0; i < 32; i++)
-        source[i] = lane + i;
+    for (int i = 0; i < 32; i++) source[i] = lane + i;
     unsigned char *place = lane % 3 == 0 ? &global[lane * 32] : lane % 3 == 1 ? &shared[lane * 32] : own;
     move<size>(place + lane % 5, source + lane % 7);
     move<size>(result, place + lane % 5);
@@ -147,15 +145,13 @@ __device__ __forceinline__ void contribute(Totals *totals, int i) {
 
 __global__ void contribute_everywhere(Totals *totals) {
     __shared__ Totals shared;
-    if (threadIdx.x == 0)
-        shared = totals[1];
+    if (threadIdx.x == 0) shared = totals[1];
     __syncthreads();
     contribute(&totals[0], threadIdx.x);
     contribute(&shared, threadIdx.x);
     __threadfence_system();
     __syncthreads();
-    if (threadIdx.x == 0)
-        totals[1] = shared;
+    if (threadIdx.x == 0) totals[1] = shared;
 }
 
 CASE(atomics) {
@@ -163,7 +159,8 @@ CASE(atomics) {
     contribute_everywhere<<<1, 256>>>(totals.data);
     for (const Totals &t : totals.read()) {
         REQUIRE(t.sum == 255 * 128 - 1 && t.lowest == -250 && t.highest == 250 && t.swapped == 1);
-        REQUIRE(t.all == 0xffff0000 && t.any == 0xfffff && t.parity == 256 && t.wrapped == 56 && t.claimed == 3);
+        REQUIRE(t.all == 0xffff0000 && t.any == 0xfffff && t.parity == 256 && t.wrapped == 56 &&
+                t.claimed == 3);
         REQUIRE(t.wide_sum == 1ull << 39 && t.wide_highest == 255ull << 32);
         REQUIRE(t.real_sum == 128 && t.precise_sum == 64 && t.fast_sum == 256 && t.fast_precise_sum == 512);
     }
@@ -193,7 +190,8 @@ template <int size> __global__ void use_scratch(int *results) {
 
 // The sizes make ROCr allocate scratch, enlarge it, and lend a large amount for one kernel at a time.
 CASE(scratch_sizes) {
-    for (auto kernel : {use_scratch<20>, use_scratch<100>, use_scratch<8000>, use_scratch<8000>, use_scratch<20>}) {
+    for (auto kernel :
+         {use_scratch<20>, use_scratch<100>, use_scratch<8000>, use_scratch<8000>, use_scratch<20>}) {
         DeviceArray<int> results(500 * 256);
         hipLaunchKernelGGL(kernel, 500, 256, 0, 0, results.data);
         REQUIRE(results.read() == counting<int>(500 * 256));
@@ -229,7 +227,8 @@ __device__ long add_in_mode(int mode, float a, float b) {
     float sum;
     asm volatile("s_setreg_b32 hwreg(HW_REG_MODE, 0, 8), %3\n s_nop 2\n v_add_f32 %0, %1, %2\n"
                  "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 8), 0xf0"
-                 : "=v"(sum) : "v"(a), "v"(b), "s"(mode));
+                 : "=v"(sum)
+                 : "v"(a), "v"(b), "s"(mode));
     return __float_as_uint(sum);
 }
 

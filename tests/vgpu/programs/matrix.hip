@@ -3,8 +3,6 @@
 
 #include "check.h"
 
-template <class T, int size> using Vector = T __attribute__((ext_vector_type(size)));
-
 // An element format: how many bytes it has, and the bits of a small whole number.
 template <class T> struct Plain {
     using Stored = T;
@@ -43,17 +41,17 @@ void check_shape(const char *name, F instruction) {
             a[lane * per_lane + step % per_lane] = FormatA::encode(left[row][step] = random() % 13 - 6);
             b[lane * per_lane + step % per_lane] = FormatB::encode(right[row][step] = random() % 13 - 6);
         }
-        constexpr int height = sizeof(Number) == 8 ? 1 : 4, blocks_across = (64 * height + n * n - 1) / (n * n);
+        constexpr int height = sizeof(Number) == 8 ? 1 : 4,
+                      blocks_across = (64 * height + n * n - 1) / (n * n);
         constexpr int rows_across = 64 / blocks_across / n, groups = n / (height * rows_across);
         for (int i = 0; i < n * n; i++) {
             int row = i / n, column = i % n;
-            int item = row % height + height * (row / (height * rows_across) + groups * (block / blocks_across));
+            int item =
+                row % height + height * (row / (height * rows_across) + groups * (block / blocks_across));
             int lane = column + n * (row / height % rows_across + rows_across * (block % blocks_across));
-            if (height == 1 && n == 4)
-                lane = 16 * row + 4 * block + column;
+            if (height == 1 && n == 4) lane = 16 * row + 4 * block + column;
             Number sum = c[lane * items + item] = random() % 100;
-            for (int step = 0; step < k; step++)
-                sum += left[row][step] * right[column][step];
+            for (int step = 0; step < k; step++) sum += left[row][step] * right[column][step];
             expected[lane * items + item] = sum;
         }
     }

@@ -10,16 +10,32 @@
 
 __global__ void scale(float *values, float factor, int count) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < count)
-        values[i] *= factor;
+    if (i < count) values[i] *= factor;
+}
+
+static void launch();
+
+// First, since one of its children must come from a process that has not used HIP yet.
+CASE(forks) {
+    for (int generation = 0; generation < 2; generation++) {
+        pid_t child = fork();
+        if (child == 0) {
+            // HIP itself cannot be used again in the child of a process that has used it.
+            if (generation == 0) launch();
+            else execl("/proc/self/exe", "runtime", "launch", nullptr);
+            _exit(0);
+        }
+        int status;
+        REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+        launch();
+    }
 }
 
 CASE(launch) {
     DeviceArray<float> values(counting<float>(1000));
     scale<<<4, 256>>>(values.data, 3, 999);
     auto result = values.read();
-    for (int i = 0; i < 1000; i++)
-        REQUIRE(result[i] == (i < 999 ? 3 * i : i));
+    for (int i = 0; i < 1000; i++) REQUIRE(result[i] == (i < 999 ? 3 * i : i));
 }
 
 CASE(properties) {
@@ -53,8 +69,7 @@ CASE(rectangles) {
     HIP(hipMemcpy2D(padded.data, 64 * 4, pinned, 40 * 4, 40 * 4, 30, hipMemcpyHostToDevice));
     HIP(hipMemcpy2D(narrow.data, 16 * 4, padded.data + 5, 64 * 4, 16 * 4, 30, hipMemcpyDeviceToDevice));
     auto result = narrow.read();
-    for (int i = 0; i < 16 * 30; i++)
-        REQUIRE(result[i] == i / 16 * 40 + i % 16 + 5);
+    for (int i = 0; i < 16 * 30; i++) REQUIRE(result[i] == i / 16 * 40 + i % 16 + 5);
 }
 
 CASE(host_memory) {
@@ -74,12 +89,12 @@ CASE(host_memory) {
 CASE(out_of_memory) {
     void *memory;
     REQUIRE(hipMalloc(&memory, 1ull << 40) == hipErrorOutOfMemory);
+    REQUIRE(hipGetLastError() == hipErrorOutOfMemory);
 }
 
 __global__ void rally(int *ball, int player, int players) {
     for (int turn = player; turn < 100; turn += players) {
-        while (atomicAdd(ball, 0) != turn)
-            continue;
+        while (atomicAdd(ball, 0) != turn) continue;
         atomicAdd(ball, 1);
     }
 }
@@ -87,10 +102,8 @@ __global__ void rally(int *ball, int player, int players) {
 CASE(kernels_wait_for_each_other) {
     DeviceArray<int> ball(1);
     hipStream_t streams[3];
-    for (auto &stream : streams)
-        HIP(hipStreamCreate(&stream));
-    for (int player = 0; player < 3; player++)
-        rally<<<1, 1, 0, streams[player]>>>(ball.data, player, 3);
+    for (auto &stream : streams) HIP(hipStreamCreate(&stream));
+    for (int player = 0; player < 3; player++) rally<<<1, 1, 0, streams[player]>>>(ball.data, player, 3);
     HIP(hipDeviceSynchronize());
     REQUIRE(ball.read()[0] == 100);
 }
@@ -99,8 +112,7 @@ CASE(kernels_wait_for_each_other) {
 __global__ void count_down(int *next) {
     int wave = (blockIdx.x * blockDim.x + threadIdx.x) / 64;
     if (threadIdx.x % 64 == 0)
-        while (atomicCAS(next, wave, wave - 1) != wave)
-            continue;
+        while (atomicCAS(next, wave, wave - 1) != wave) continue;
 }
 
 CASE(waves_wait_for_each_other) {
@@ -125,8 +137,7 @@ CASE(cooperative_launch) {
     void *arguments[] = {&values.data};
     HIP(hipLaunchCooperativeKernel((void *)rotate, 50, 128, arguments, 0, nullptr));
     auto result = values.read();
-    for (int i = 0; i < 50 * 128; i++)
-        REQUIRE(result[i] == (i + 900) % (50 * 128));
+    for (int i = 0; i < 50 * 128; i++) REQUIRE(result[i] == (i + 900) % (50 * 128));
 }
 
 CASE(every_gpu) {
@@ -141,23 +152,7 @@ CASE(every_gpu) {
         scale<<<4, 256>>>(own.data, device + 1, 1000);
         REQUIRE(own.read()[999] == 999 * (device + 1));
     }
-}
-
-CASE(forks) {
-    for (int generation = 0; generation < 2; generation++) {
-        pid_t child = fork();
-        if (child == 0) {
-            // HIP itself cannot be used again in the child of a process that has used it.
-            if (generation == 0)
-                launch();
-            else
-                execl("/proc/self/exe", "runtime", "launch", nullptr);
-            _exit(0);
-        }
-        int status;
-        REQUIRE(waitpid(child, &status, 0) == child && status == 0);
-        launch();
-    }
+    HIP(hipSetDevice(0));
 }
 
 CASE(rounding_mode_stays_with_the_host) {

@@ -117,6 +117,15 @@ OP1(v_exp_f16, VOP1(0x41), trans_f16, F16, exp2f(a));
 OP1(v_sin_f16, VOP1(0x49), trans_f16, F16, sine_of_turns(a));
 OP1(v_cos_f16, VOP1(0x4a), trans_f16, F16, cosine_of_turns(a));
 
+/* Cube maps: the direction (a, b, c) points at the face of its longest axis, the last of any that tie. */
+#define ON_FACE(x, y, z) \
+    (fabsf(c) >= fabsf(a) && fabsf(c) >= fabsf(b) ? (z) : fabsf(b) >= fabsf(a) ? (y) : (x))
+
+OP3(v_cubeid_f32, VOP3(0x1c4), valu_other, F32, ON_FACE(a < 0, 2 + (b < 0), 4 + (c < 0)));
+OP3(v_cubesc_f32, VOP3(0x1c5), valu_other, F32, ON_FACE(a < 0 ? c : -c, a, c < 0 ? -a : a));
+OP3(v_cubetc_f32, VOP3(0x1c6), valu_other, F32, ON_FACE(-b, b < 0 ? -c : c, -b));
+OP3(v_cubema_f32, VOP3(0x1c7), valu_other, F32, 2 * ON_FACE(a, b, c));
+
 /* Other encodings of the multiply-adds. */
 #define FORM(name, code, tally, T, kernel) SAME_KERNEL(name, name, kernel, code, tally, T, T, T, T)
 

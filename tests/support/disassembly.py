@@ -1,0 +1,74 @@
+"""Compares the virtual GPU's decoder with LLVM's disassembler."""
+
+import ctypes
+import re
+import shutil
+import subprocess
+from functools import cache
+
+from rocprofpy.vgpu._launch import LIBRARY
+from support.rocm import require
+
+LINE = re.compile(r"^\t(\S+) ?(.*?) *// ([0-9A-F]+): ((?:[0-9A-F]{8} ?)+)", re.MULTILINE)
+REGISTERS = re.compile(r"\b(v|a|s|ttmp)(?:(\d+)\b|\[(\d+):(\d+)\])|\b(vcc|exec|flat_scratch|m0)(_lo|_hi)?\b")
+NAMED_SCALARS = {"flat_scratch": 102, "vcc": 106, "ttmp": 108, "m0": 124, "exec": 126}
+
+
+def llvm(tool, *arguments, **options):
+    require(shutil.which(f"{tool}-19"), "LLVM 19")
+    return subprocess.check_output([f"{tool}-19", *arguments], text=True, **options)
+
+
+def disassemble(code_object, arch):
+    """The offset, words, name and operands of each instruction that LLVM knows."""
+    for name, operands, offset, words in LINE.findall(
+        llvm("llvm-objdump", "-d", f"--mcpu={arch}", code_object)
+    ):
+        if name != ".long":
+            yield int(offset, 16), tuple(int(word, 16) for word in words.split()), name, operands
+
+
+def as_llvm_sees_it(words, name, operands):
+    """The length in bytes, the name, and the registers as BANK FIRST+COUNT, like the decoder's own."""
+    registers = set()
+    for bank, only, first, last, named, half in REGISTERS.findall(operands):
+        if named:
+            registers.add(f"s{NAMED_SCALARS[named] + (half == '_hi')}+{1 if half or named == 'm0' else 2}")
+        else:
+            index, count = int(only or first), int(last or only) - int(first or only) + 1
+            registers.add(f"{bank.replace('ttmp', 's')}{index + NAMED_SCALARS.get(bank, 0)}+{count}")
+    # LLVM leaves out the one's VCC, and shows the other's result only as a part of its data.
+    if name.startswith("v_div_fmas"):
+        registers.add("s106+2")
+    if name.startswith("buffer_atomic_cmpswap") and re.search(r"\b(glc|sc0)", operands):
+        bank, _, first, last, *_ = REGISTERS.search(operands).groups()
+        registers.add(f"{bank}{first}+{(int(last) - int(first) + 1) // 2}")
+    return 4 * len(words), re.sub("_(e32|e64|sdwa|dpp)$", "", name), registers
+
+
+@cache
+def library():
+    return ctypes.CDLL(str(LIBRARY))
+
+
+def as_decoded(words, arch):
+    """None if the virtual GPU does not know the instruction."""
+    text = ctypes.create_string_buffer(256)
+    pair = (ctypes.c_uint32 * 2)(*words[:2])
+    length = library().rocprofpy_vgpu_describe(pair, arch == "gfx942", text, ctypes.c_size_t(len(text)))
+    if not length:
+        return None
+    name, *registers = text.value.decode().split()
+    return length, name, set(registers)
+
+
+def disagreements(code_object, arch):
+    distinct = {words: text for _, words, *text in disassemble(code_object, arch)}
+    assert distinct, f"{code_object} holds no instructions"
+    return [
+        f"{' '.join(text)} was decoded as {decoded}"
+        for words, text in distinct.items()
+        # Textures are not simulated, but HIP loads its kernels for copying them into every program.
+        if not text[0].startswith("image_")
+        and (decoded := as_decoded(words, arch)) != as_llvm_sees_it(words, *text)
+    ]
