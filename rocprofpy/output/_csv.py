@@ -7,6 +7,7 @@ import polars as pl
 
 from rocprofpy.capture._profile import GRID_SIZE, WORKGROUP_SIZE, Batch, Profile
 from rocprofpy.output._agents import agent_fields
+from rocprofpy.output._columns import ADDRESS, event_tables, labelled
 from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._provenance import run_facts
@@ -33,11 +34,30 @@ COUNTED_DISPATCH = """
 """.split()  # noqa: SIM905
 TIMES = ["Start_Timestamp", "End_Timestamp"]
 
-DISPATCH_COLUMNS = {
-    "Kind": pl.lit("KERNEL_DISPATCH"),
+_API_TRACE = "Domain Function Process_Id Thread_Id Correlation_Id Start_Timestamp End_Timestamp"
+EVENT_TRACES = {
+    "hip_api": _API_TRACE,
+    "hsa_api": _API_TRACE,
+    "marker_api": _API_TRACE,
+    "memory_copy": """
+        Kind Direction Stream_Id Source_Agent_Id Destination_Agent_Id Correlation_Id Start_Timestamp
+        End_Timestamp
+    """,
+    "memory_allocation": """
+        Kind Operation Agent_Id Allocation_Size Address Correlation_Id Start_Timestamp End_Timestamp
+    """,
+}
+_COLUMNS = {
+    **dict.fromkeys(("Function", "Direction", "Operation"), pl.col("name")),
+    "Domain": pl.col("domain"),
+    "Source_Agent_Id": labelled("source_agent_id", "Agent {}"),
+    "Destination_Agent_Id": labelled("destination_agent_id", "Agent {}"),
+    "Bytes": pl.col("bytes"),
+    "Allocation_Size": pl.col("bytes").fill_null(0),  # what a free allocates
+    "Address": ADDRESS,
     "Correlation_Id": pl.col("correlation_id"),
     "Dispatch_Id": pl.col("dispatch_id"),
-    "Agent_Id": pl.format("Agent {}", "agent_id"),
+    "Agent_Id": labelled("agent_id", "Agent {}"),
     "Queue_Id": pl.col("queue_id"),
     "Stream_Id": pl.col("stream_id").fill_null(0),  # rocprofv3's value where no HIP stream is known
     "Process_Id": pl.col("process_id"),
@@ -62,18 +82,34 @@ class CsvWriter:
     def write(self, profile: Profile, files: OutputFiles) -> None:
         write_descriptions(profile, files)
         if profile.kernel_trace:
-            # rocprofv3 writes a file for each process. One file needs the column that tells them apart.
-            header = KERNEL_TRACE.split() + ["Process_Id"] * (len(profile.processes) > 1)
+            header = _header(KERNEL_TRACE, profile)
             with files.open("kernel_trace.csv") as file:
                 write_table(file, header, (dispatch_columns(batch, header) for batch in profile.batches()))
         if profile.counter_names:
             with files.open("counter_collection.csv") as file:
                 header = [*COUNTED_DISPATCH, "Counter_Name", "Counter_Value", *TIMES]
                 write_table(file, header, _counter_rows(profile))
+        for kind in profile.traces:
+            write_events(profile, kind, _header(EVENT_TRACES[kind], profile), files, f"{kind}_trace.csv")
+
+
+def _header(names: str, profile: Profile) -> list[str]:
+    """rocprofv3 writes a file for each process. One file needs the column that tells them apart."""
+    return list(dict.fromkeys(names.split() + ["Process_Id"] * (len(profile.processes) > 1)))
 
 
 def dispatch_columns(batch: Batch, header: list[str]) -> pl.DataFrame:
-    return batch.dispatches.select(DISPATCH_COLUMNS[name].alias(name) for name in header)
+    return _columns(batch.dispatches, "kernel_dispatch", header)
+
+
+def write_events(profile: Profile, kind: str, header: list[str], files: OutputFiles, name: str) -> None:
+    with files.open(name) as file:
+        write_table(file, header, (_columns(table, kind, header) for table in event_tables(profile, kind)))
+
+
+def _columns(table: pl.DataFrame, kind: str, header: list[str]) -> pl.DataFrame:
+    columns = _COLUMNS | {"Kind": pl.lit(kind.upper(), pl.Categorical)}
+    return table.select(columns[name].alias(name) for name in header)
 
 
 def write_descriptions(profile: Profile, files: OutputFiles) -> None:

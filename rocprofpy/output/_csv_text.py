@@ -1,9 +1,11 @@
 """CSV as rocprofv3 formats it, but with quotes escaped and text that a spreadsheet leaves as text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import BinaryIO
 
 import polars as pl
+
+from rocprofpy.output._columns import map_distinct
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _EXACT_INTEGERS = 2**53
@@ -20,23 +22,26 @@ def number(value: float) -> str:
 
 def write_table(file: BinaryIO, header: Sequence[str], pieces: Iterable[pl.DataFrame]) -> None:
     """Unknown values are left empty."""
-    file.write((",".join(map(quoted, header)) + "\n").encode())
+    cells = (pl.DataFrame([_cells(piece[name]) for name in header]) for piece in pieces)
+    write_rows(file, list(map(quoted, header)), cells)
+
+
+def write_rows(file: BinaryIO, header: Sequence[str], pieces: Iterable[pl.DataFrame]) -> None:
+    """Text goes out as it is, so it must be quoted already."""
+    file.write((",".join(header) + "\n").encode())
     for piece in pieces:
-        cells = pl.DataFrame([_cells(column) for column in piece.select(pl.col(name) for name in header)])
-        cells.write_csv(file, include_header=False, quote_style="never")
+        piece.write_csv(file, include_header=False, quote_style="never")
+
+
+def fixed_point(values: pl.Series, decimals: int, otherwise: Callable[[float], str]) -> pl.Series:
+    """Most counts are whole, so Python formats few values. Zero without decimals is whole too."""
+    is_whole = (values >= min(decimals, 1)) & (values < _EXACT_INTEGERS) & (values == values.floor())
+    whole = values.cast(pl.Int64, strict=False).cast(pl.String) + f"{0:.{decimals}f}"[1:]
+    others = values.set(is_whole | ~values.is_finite(), None)
+    return whole.zip_with(is_whole, map_distinct(others, otherwise, pl.String()))
 
 
 def _cells(column: pl.Series) -> pl.Series:
-    """Text repeats and most counts are whole, so Python formats few values."""
     if column.dtype.is_float():
-        is_whole = (column >= 1) & (column < _EXACT_INTEGERS) & (column == column.floor())
-        whole = column.cast(pl.Int64, strict=False).cast(pl.String) + ".000000"
-        others = column.filter(~is_whole).unique()
-        texts = pl.Series([number(value) for value in others], dtype=pl.String)
-        return whole.zip_with(
-            is_whole, column.replace_strict(others, texts, default=None, return_dtype=pl.String)
-        )
-    if column.dtype.is_integer() or column.null_count() == len(column):
-        return column
-    distinct = column.drop_nulls().unique()
-    return column.replace_strict(distinct, [quoted(text) for text in distinct], return_dtype=pl.String)
+        return fixed_point(column, 6, number)
+    return column if column.dtype.is_integer() else map_distinct(column, quoted, pl.String())

@@ -7,7 +7,14 @@ import numpy as np
 import polars as pl
 
 from rocprofpy.capture._profile import Batch, Profile, Samples
-from rocprofpy.output._csv import COUNTED_DISPATCH, TIMES, dispatch_columns, write_descriptions
+from rocprofpy.output._csv import (
+    COUNTED_DISPATCH,
+    EVENT_TRACES,
+    TIMES,
+    dispatch_columns,
+    write_descriptions,
+    write_events,
+)
 from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
 
@@ -17,6 +24,9 @@ class WideCsvWriter:
         write_descriptions(profile, files)
         with files.open("counters_wide.csv") as file:
             write_table(file, [*COUNTED_DISPATCH, *TIMES, *profile.counter_names], self._rows(profile))
+        if "memory_copy" in profile.traces:
+            header = [*EVENT_TRACES["memory_copy"].split(), "Process_Id", "Thread_Id", "Bytes"]
+            write_events(profile, "memory_copy", header, files, "copies_wide.csv")
 
     def _rows(self, profile: Profile) -> Iterator[pl.DataFrame]:
         for batch in profile.batches():

@@ -11,7 +11,7 @@ class OutputFiles:
     """Names files `<prefix>_<kind>`, and makes each appear only once it is whole."""
 
     def __init__(self, prefix: Path) -> None:
-        self._prefix = prefix
+        self.prefix = prefix
         self.written: list[Path] = []
 
     @contextmanager
@@ -36,4 +36,4 @@ class OutputFiles:
         return self._final(kind) in self.written
 
     def _final(self, kind: str) -> Path:
-        return self._prefix.with_name(f"{self._prefix.name}_{kind}")
+        return self.prefix.with_name(f"{self.prefix.name}_{kind}")

@@ -1,144 +1,165 @@
 """rocprofv3's JSON: an object for each process, whose long lists are streamed."""
 
-import io
-import json
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from functools import partial
 
-import numpy as np
 import polars as pl
 
-from rocprofpy.capture._profile import Batch, Process, Profile
+from rocprofpy.analysis._statistics import KERNELS, Tally
+from rocprofpy.capture._profile import Process, Profile
 from rocprofpy.output import _json_descriptions as describe
+from rocprofpy.output._columns import ADDRESS, counter_values, map_distinct
 from rocprofpy.output._files import OutputFiles
+from rocprofpy.output._json_text import dump, format_rows, rows, text_column
+from rocprofpy.output._record_kinds import RecordKinds
+from rocprofpy.output._symbols import Symbols
 
 _OTHER_RECORDS = """
     hip_api hsa_api marker_api rccl_api memory_copy memory_allocation scratch_memory rocdecode_api rocjpeg_api
     pc_sample_host_trap pc_sample_stochastic
 """
-_ROWS_AT_A_TIME = 1 << 14
 
 
-def _handle(value: pl.Expr) -> pl.Expr:
-    return pl.struct(handle=value)
+def _handle(name: str) -> describe.Json:
+    return {"handle": pl.col(name)}
 
 
-def _xyz(prefix: str) -> pl.Expr:
-    return pl.struct(pl.col(f"{prefix}_{axis}").alias(axis) for axis in "xyz")
+def _xyz(prefix: str) -> describe.Json:
+    return {axis: pl.col(f"{prefix}_{axis}") for axis in "xyz"}
 
 
-# Each `size` is that of the struct in rocprofiler-sdk 1.0, which readers take as its version.
-_DISPATCH: dict[str, Any] = {
-    "correlation_id": pl.struct(internal="correlation_id", external=pl.lit(0)),
-    "start_timestamp": pl.col("start_ns"),
-    "end_timestamp": pl.col("end_ns"),
-    "dispatch_info": pl.struct(
-        size=pl.lit(72),
-        agent_id=_handle(pl.col("agent_id")),
-        queue_id=_handle(pl.col("queue_id")),
-        kernel_id="kernel_id",
-        dispatch_id="dispatch_id",
-        private_segment_size="scratch_bytes",
-        group_segment_size="group_segment_bytes",
-        workgroup_size=_xyz("workgroup"),
-        grid_size=_xyz("grid"),
-    ),
+_TIMES = {"start_timestamp": pl.col("start_ns"), "end_timestamp": pl.col("end_ns")}
+_THREAD = {"thread_id": pl.col("thread_id")}
+_STREAM = {"stream_id": {"handle": pl.col("stream_id").fill_null(0)}}
+_NO_STREAM = {"stream_id": {"handle": 0}}
+_CORRELATION = {"internal": pl.col("correlation_id"), "external": 0}
+_EVENT = {
+    "kind": pl.col("kind_code"),
+    "operation": pl.col("operation_code"),
+    "correlation_id": _CORRELATION | {"ancestor": 0},
+    **_TIMES,
+    **_THREAD,
 }
-_NO_STREAM = _handle(pl.lit(0))
+# Each `size` is that of the struct in rocprofiler-sdk 1.0, which readers take as its version.
+_DISPATCH = {
+    "correlation_id": _CORRELATION | {"external": pl.col("external")},
+    **_TIMES,
+    "dispatch_info": {
+        "size": 72,
+        "agent_id": _handle("agent_id"),
+        "queue_id": _handle("queue_id"),
+        "kernel_id": pl.col("kernel_id"),
+        "dispatch_id": pl.col("dispatch_id"),
+        "private_segment_size": pl.col("scratch_bytes"),
+        "group_segment_size": pl.coalesce("group_segment_bytes", "lds_bytes"),
+        "workgroup_size": _xyz("workgroup"),
+        "grid_size": _xyz("grid"),
+    },
+}
+_EVENTS = {
+    "hip_api": {"size": 176, **_EVENT, "args": [], "retval": {"uint64_t_retval": None}, **_NO_STREAM},
+    "hsa_api": {"size": 64, **_EVENT},
+    "marker_api": {"size": 64, **_EVENT},
+    "memory_copy": {
+        "size": 96,
+        **_EVENT,
+        "correlation_id": _CORRELATION,
+        "dst_agent_id": _handle("destination_agent_id"),
+        "src_agent_id": _handle("source_agent_id"),
+        "bytes": pl.col("bytes"),
+        **_STREAM,
+    },
+    "memory_allocation": {
+        "size": 88,
+        **_EVENT,
+        "agent_id": _handle("agent_id"),
+        "address": pl.format('"{}"', ADDRESS),
+        "allocation_size": pl.col("bytes").fill_null(0),
+        **_NO_STREAM,
+    },
+}
 
 
 class JsonWriter:
     def write(self, profile: Profile, files: OutputFiles) -> None:
-        processes = [_process(profile, process) for process in profile.processes]
+        processes = [partial(_describe, profile, process, files) for process in profile.processes]
         with files.open("results.json") as file:
-            _dump({"rocprofiler-sdk-tool": processes}, file)
+            dump({"rocprofiler-sdk-tool": processes}, file)
             file.write(b"\n")
 
 
-def _process(profile: Profile, process: Process) -> dict[str, Any]:
-    counter_ids = {name: number for number, name in enumerate(profile.counter_names, 1)}
-    traced = process.batches() if profile.kernel_trace else ()
-    counted = process.batches() if profile.counter_names else ()
+def _describe(profile: Profile, process: Process, files: OutputFiles) -> describe.Json:
+    """What is learnt from the records comes after them, so that they are read only once."""
+    records = _Records(process)
     return {
-        "metadata": describe.metadata(profile, process),
+        "metadata": describe.metadata(profile, process, files.prefix),
         "agents": [describe.agent(agent, process) for agent in process.agents],
-        "counters": [describe.counter(counter, counter_ids[counter.name]) for counter in process.counters],
-        "strings": describe.strings(process),
+        "counters": describe.counters(profile, process),
         "code_objects": describe.code_objects(process),
-        "kernel_symbols": describe.kernel_symbols(process),
         "host_functions": [],
-        "summary": [],
-        "callback_records": {
-            "counter_collection": (
-                _counter_records(batch, counter_ids) for batch in counted if batch.counts.samples
-            )
+        "callback_records": {"counter_collection": records.counters() if profile.counter_names else []},
+        "buffer_records": {
+            "kernel_dispatch": records.dispatches() if profile.kernel_trace else [],
+            **{kind: records.events(kind) for kind in _OTHER_RECORDS.split()},
         },
-        "buffer_records": {"kernel_dispatch": map(_dispatch_records, traced)}
-        | {name: [] for name in _OTHER_RECORDS.split()},
+        "kernel_symbols": lambda: describe.kernel_symbols(list(records.symbols.rows.values())),
+        "strings": records.strings,
+        "summary": lambda: describe.summary(records.tallies),
     }
 
 
-def _dispatch_records(batch: Batch) -> pl.DataFrame:
-    kind, operation = describe.record_codes("KERNEL_DISPATCH", "KERNEL_DISPATCH_COMPLETE")
-    return batch.dispatches.select(
-        size=184, kind=kind, operation=operation, thread_id="thread_id", **_DISPATCH, stream_id=_NO_STREAM
-    )
+class _Records:
+    def __init__(self, process: Process) -> None:
+        self._process = process
+        self._kinds = RecordKinds()
+        self._new_names: dict[str, int] = {}
+        self.symbols = Symbols(process)
+        self.tallies: dict[str, Tally] = {}
 
+    def dispatches(self) -> Iterator[pl.Series]:
+        kind, operation = self._kinds.codes("KERNEL_DISPATCH", "KERNEL_DISPATCH_COMPLETE")
+        shape = {"size": 184, "kind": kind, "operation": operation, **_THREAD, **_DISPATCH, **_STREAM}
+        tally = self.tallies[KERNELS] = Tally()
+        for batch in self._process.batches():
+            yield from rows(self._named(tally.add(batch.dispatches)), shape)
 
-def _counter_records(batch: Batch, counter_ids: dict[str, int]) -> pl.DataFrame:
-    values = pl.concat(
-        pl.select(
-            row=pl.Series(np.repeat(samples.rows, samples.values[0].size)),
-            counter=pl.lit(counter_ids[samples.counter.name], pl.Int32),
-            value=pl.Series(samples.values.ravel(), nan_to_null=True),
+    def counters(self) -> Iterator[pl.Series]:
+        value = {"counter_id": {"handle": pl.col("counter") + 1}, "value": pl.col("value")}
+        shape = {**_THREAD, "dispatch_data": {"size": 168, **_DISPATCH}, "records": pl.col("list"), **_STREAM}
+        for batch in self._process.batches():
+            values = counter_values(batch, metric_instances=True)
+            lists = (
+                values.select("row", list=format_rows(values, value))
+                .group_by("row", maintain_order=True)
+                .agg(pl.col("list").str.join(","))
+            )
+            counted = self._named(batch.dispatches[lists["row"]])
+            yield from rows(counted.with_columns(list="[" + lists["list"] + "]"), shape)
+
+    def events(self, kind: str) -> Iterator[pl.Series]:
+        for table in self._process.event_batches(kind):
+            self.tallies.setdefault(kind, Tally()).add(table)
+            yield from rows(self._kinds.numbered(kind, table), _EVENTS[kind])
+
+    def strings(self) -> describe.Json:
+        return describe.strings(self._process) | {
+            "buffer_records": self._kinds.names(),
+            "marker_api": self._messages(),
+            "correlation_id": {"external": [{"key": n, "value": to} for to, n in self._new_names.items()]},
+        }
+
+    def _messages(self) -> Iterator[pl.Series]:
+        for table in self._process.event_batches("marker_api"):
+            table = table.with_columns(text_column(table["name"].fill_null("")))
+            yield from rows(table, {"key": pl.col("correlation_id"), "value": pl.col("name")})
+
+    def _named(self, dispatches: pl.DataFrame) -> pl.DataFrame:
+        """A kernel that took its range's name keeps its symbol, and the external id leads to the new name."""
+        new_names = dispatches.select(
+            pl.when(pl.col("kernel_name") == pl.col("range_name")).then("range_name")
         )
-        for samples in batch.counts.samples
-    )
-    records = (
-        values.sort("row", "counter", maintain_order=True)
-        .select("row", records=pl.struct(counter_id=_handle(pl.col("counter")), value="value"))
-        .group_by("row", maintain_order=True)
-        .agg("records")
-    )
-    return batch.dispatches[records["row"]].select(
-        "thread_id",
-        dispatch_data=pl.struct(size=pl.lit(168), **_DISPATCH),
-        records=records["records"],
-        stream_id=_NO_STREAM,
-    )
+        external = map_distinct(new_names.to_series(), self._name_id, pl.UInt32())
+        return self.symbols.with_ids(dispatches).with_columns(external=external.fill_null(0))
 
-
-def _dump(value: Any, file: BinaryIO) -> None:
-    """Like json.dump, but an iterator of tables becomes one list of all their rows."""
-    if isinstance(value, Iterator):
-        _dump_rows(value, file)
-    elif not _holds_iterator(value):
-        file.write(json.dumps(value, separators=(",", ":")).encode())
-    elif isinstance(value, dict):
-        for position, (key, item) in enumerate(value.items()):
-            file.write((b"," if position else b"{") + json.dumps(key).encode() + b":")
-            _dump(item, file)
-        file.write(b"}")
-    else:
-        for position, item in enumerate(value):
-            file.write(b"," if position else b"[")
-            _dump(item, file)
-        file.write(b"]")
-
-
-def _holds_iterator(value: Any) -> bool:
-    """Our lists are alike throughout, so the first item tells."""
-    inner = value.values() if isinstance(value, dict) else value[:1] if isinstance(value, list) else ()
-    return isinstance(value, Iterator) or any(map(_holds_iterator, inner))
-
-
-def _dump_rows(tables: Iterator[pl.DataFrame], file: BinaryIO) -> None:
-    file.write(b"[")
-    separator = b""
-    for piece in (piece for table in tables for piece in table.iter_slices(_ROWS_AT_A_TIME)):
-        lines = io.BytesIO()
-        piece.write_ndjson(lines)
-        file.write(separator)
-        file.write(memoryview(lines.getvalue().replace(b"\n", b","))[:-1])
-        separator = b","
-    file.write(b"]")
+    def _name_id(self, name: str) -> int:
+        return self._new_names.setdefault(name, len(self._new_names) + 1)

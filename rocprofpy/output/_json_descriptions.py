@@ -1,30 +1,39 @@
 """The parts of rocprofv3's JSON that describe a process: its agents, counters, code objects and kernels."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
+import polars as pl
+
+from rocprofpy.analysis._statistics import Tally, totals
+from rocprofpy.capture._kernels import CODE_OBJECT_SCHEMA, KERNEL_SCHEMA
 from rocprofpy.capture._profile import Agent, Counter, Process, Profile
-from rocprofpy.hsa._names import base_name
+from rocprofpy.hsa._names import as_text, base_name, demangle
 from rocprofpy.metrics._dimensions import DIMENSION_IDS, encode_record_id
 from rocprofpy.output._agents import agent_fields
 
 Json = dict[str, Any]
 
-# A record's `kind` is a position in this list, and its `operation` a position among that kind's.
-_RECORD_KINDS: dict[str, Sequence[str]] = {
-    "NONE": (),
-    "HSA_CORE_API": (),
-    "HSA_AMD_EXT_API": (),
-    "HSA_IMAGE_EXT_API": (),
-    "HSA_FINALIZE_EXT_API": (),
-    "HIP_RUNTIME_API": (),
-    "HIP_COMPILER_API": (),
-    "MARKER_CORE_API": (),
-    "MARKER_CONTROL_API": (),
-    "MARKER_NAME_API": (),
-    "MEMORY_COPY": (),
-    "KERNEL_DISPATCH": ("KERNEL_DISPATCH_NONE", "KERNEL_DISPATCH_ENQUEUE", "KERNEL_DISPATCH_COMPLETE"),
+NODE = ("machine_id", "system_name", "hostname", "release", "version", "hardware_name", "domain_name")
+# rocprofv3's own settings. Outputs are made from a capture afterwards, so these have no value here.
+_SETTINGS = """
+    tmp_directory raw_output_path raw_output_file raw_tmp_directory perfetto_shmem_size_hint
+    perfetto_buffer_size perfetto_buffer_fill_policy perfetto_backend summary summary_per_domain
+    summary_groups summary_unit summary_file csv_output json_output pftrace_output otf2_output
+    summary_output rocpd_output kernel_rename group_by_queue
+"""
+_STATISTICS: dict[str, str | pl.Expr] = {
+    "count": "calls",
+    "sum": "total_ns",
+    "sqr": "squares",
+    "min": "min_ns",
+    "max": "max_ns",
+    "mean": "mean_ns",
+    "stddev": pl.col("variance").sqrt(),
+    "variance": "variance",
 }
 # Bit fields of the driver's properties, lowest first. A number after a colon is a width other than 1.
 _CAPABILITY = """
@@ -50,18 +59,22 @@ _PARTS = {
 }
 
 
-def record_codes(kind: str, operation: str) -> tuple[int, int]:
-    return list(_RECORD_KINDS).index(kind), _RECORD_KINDS[kind].index(operation)
-
-
-def metadata(profile: Profile, process: Process) -> Json:
+def metadata(profile: Profile, process: Process, prefix: Path) -> Json:
     return {
-        "node": dict(process.host),
+        "node": {"id": 0, "hash": 0} | dict.fromkeys(NODE) | dict(process.host),
         "pid": process.pid,
         "init_time": process.start_ns,
         "fini_time": process.end_ns,
         "command": list(process.command),
-        "config": {"kernel_trace": profile.kernel_trace, "counters": list(profile.counter_names)},
+        "config": {
+            "output_path": as_text(bytes(prefix.parent)),
+            "output_file": as_text(os.fsencode(prefix.name)),
+        }
+        | dict.fromkeys(_SETTINGS.split()),
+        "rank": process.rank,
+        "kernel_trace": profile.kernel_trace,
+        "traces": list(profile.traces),
+        "counter_names": list(profile.counter_names),
         "device": profile.device,
         "partial": profile.partial,
         "warnings": list(profile.warnings),
@@ -84,7 +97,8 @@ def agent(described: Agent, process: Process) -> Json:
             "sdma_fw_version": _bits(fields["sdma_fw_version"], "uCodeSDMA:10 uCodeRes:22"),
             "logical_node_type_id": alike.index(described),
             "gpu_index": described.gpu_index if is_gpu else -1,
-            "runtime_visibility": {"hsa": int(described.product_name is not None)},
+            "runtime_visibility": dict.fromkeys(("hip", "rccl", "rocdecode"))
+            | {"hsa": int(described.product_name is not None)},
             "uuid": {"bytes": {f"value{position}": byte for position, byte in enumerate(unique_id)}},
         }
         | {
@@ -106,6 +120,18 @@ def _bits(value: int | None, layout: str) -> Json:
         fields[name] = None if value is None else value >> shift & (1 << int(width or 1)) - 1
         shift += int(width or 1)
     return fields
+
+
+def counters(profile: Profile, process: Process) -> list[Json]:
+    """A counter's id is its position among the profile's, from 1. Another tool's file may give only names."""
+    ids = {name: number for number, name in enumerate(profile.counter_names, 1)}
+    described = [counter(own, ids[own.name]) for own in process.counters]
+    known = {own.name for own in process.counters}
+    return described + [
+        counter(Counter(name, 0, "", "", "", None, {}, None), number) | {"agent_id": {"handle": None}}
+        for name, number in ids.items()
+        if name not in known
+    ]
 
 
 def counter(described: Counter, counter_id: int) -> Json:
@@ -146,11 +172,6 @@ def strings(process: Process) -> Json:
     extents = {name: size for counter in process.counters for name, size in counter.dimensions.items()}
     return {
         "callback_records": [],
-        "buffer_records": [
-            {"kind": kind, "operations": list(names)} for kind, names in _RECORD_KINDS.items()
-        ],
-        "marker_api": [],
-        "correlation_id": {"external": []},
         "counters": {"dimension_ids": _dimensions(extents)},
         "pc_sample_instructions": [],
         "pc_sample_comments": [],
@@ -160,48 +181,65 @@ def strings(process: Process) -> Json:
 
 
 def code_objects(process: Process) -> list[Json]:
-    copied = ("load_base", "load_size", "load_delta", "storage_type", "memory_base", "memory_size")
-    return [
-        {
-            "size": 88,
-            "code_object_id": row["code_object_id"],
-            "agent_id": {"handle": row["agent_id"]},
-            "uri": row["uri"],
-            **{name: row[name] for name in copied},
-        }
-        for row in _indexed_by_id(
-            process.code_objects.to_dicts(), "code_object_id", process.code_objects.columns
-        )
-    ]
+    rows = _indexed_by_id(process.code_objects.to_dicts(), "code_object_id", CODE_OBJECT_SCHEMA)
+    return list(map(code_object, rows))
 
 
-def kernel_symbols(process: Process) -> list[Json]:
-    return [
-        {
-            "size": 88,
-            "kernel_id": row["kernel_id"],
-            "code_object_id": row["code_object_id"],
-            "kernel_name": row["symbol"],
-            "kernel_object": row["kernel_object"],
-            "kernarg_segment_size": row["kernarg_bytes"],
-            "kernarg_segment_alignment": row["kernarg_alignment"],
-            "group_segment_size": row["static_lds_bytes"],
-            "private_segment_size": row["static_scratch_bytes"],
-            "sgpr_count": row["sgpr_count"],
-            "arch_vgpr_count": row["vgpr_count"],
-            "accum_vgpr_count": row["agpr_count"],
-            "kernel_code_entry_byte_offset": row["entry_offset"],
-            "kernel_address": {"handle": row["entry_offset"] and row["kernel_object"] + row["entry_offset"]},
-            "formatted_kernel_name": row["kernel_name"],
-            "demangled_kernel_name": row["kernel_name"],
-            "truncated_kernel_name": base_name(row["kernel_name"]),
-        }
-        for row in _indexed_by_id(process.kernels.to_dicts(), "kernel_id", process.kernels.columns)
-    ]
+def code_object(row: Json) -> Json:
+    copied = "uri load_base load_size load_delta storage_type memory_base memory_size"
+    ours = "content_hash loaded_ns unloaded_ns"
+    identity = {"size": 88, "code_object_id": row["code_object_id"], "agent_id": {"handle": row["agent_id"]}}
+    return identity | {name: row[name] for name in f"{copied} {ours}".split()}
 
 
-def _indexed_by_id(rows: list[Json], key: str, columns: Sequence[str]) -> list[Json]:
+def kernel_symbols(rows: list[Json]) -> list[Json]:
+    return list(map(kernel_symbol, _indexed_by_id(rows, "kernel_id", KERNEL_SCHEMA)))
+
+
+def kernel_symbol(row: Json) -> Json:
+    demangled = demangle(row["symbol"] or "") or row["kernel_name"] or ""
+    entry = row["entry_offset"] and row["kernel_object"] and row["kernel_object"] + row["entry_offset"]
+    return {
+        "size": 88,
+        "kernel_id": row["kernel_id"],
+        "code_object_id": row["code_object_id"],
+        "kernel_name": row["symbol"] or row["kernel_name"],
+        "kernel_object": row["kernel_object"],
+        "kernarg_segment_size": row["kernarg_bytes"],
+        "kernarg_segment_alignment": row["kernarg_alignment"],
+        "group_segment_size": row["static_lds_bytes"],
+        "private_segment_size": row["static_scratch_bytes"],
+        "sgpr_count": row["sgpr_count"],
+        "arch_vgpr_count": row["vgpr_count"],
+        "accum_vgpr_count": row["agpr_count"],
+        "kernel_code_entry_byte_offset": row["entry_offset"],
+        "kernel_address": {"handle": entry},
+        "formatted_kernel_name": row["kernel_name"],
+        "demangled_kernel_name": demangled,
+        "truncated_kernel_name": base_name(demangled),
+    }
+
+
+def _indexed_by_id(rows: list[Json], key: str, schema: pl.Schema) -> list[Json]:
     """Readers use an id as a position, so ids that name nothing, 0 among them, get rocprofv3's filler."""
-    filler = {name: "" if name in ("uri", "symbol", "kernel_name") else 0 for name in columns}
+    filler = {name: "" if dtype == pl.String else 0 for name, dtype in schema.items()}
     by_id = {row[key]: row for row in rows}
     return [by_id.get(number, filler) for number in range(max(by_id, default=0) + 1)]
+
+
+def summary(tallies: Mapping[str, Tally]) -> list[Json]:
+    tables = {kind.upper(): table for kind, tally in tallies.items() if len(table := tally.table())}
+    whole = dict(_statistics(totals(tables)))
+    return [
+        {
+            "domain": domain,
+            "stats": whole[domain]
+            | {"operations": [{"key": name, "value": row} for name, row in _statistics(table.sort("name"))]},
+        }
+        for domain, table in tables.items()
+    ]
+
+
+def _statistics(table: pl.DataFrame) -> Iterator[tuple[str, Json]]:
+    figures = table.select(cereal_class_version=pl.lit(0), **_STATISTICS)
+    return zip(table["name"], figures.iter_rows(named=True), strict=True)

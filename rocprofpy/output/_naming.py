@@ -7,6 +7,7 @@ import polars as pl
 
 from rocprofpy.capture._profile import Batch, Process, Profile
 from rocprofpy.hsa._names import base_name
+from rocprofpy.output._columns import map_distinct
 
 
 def rename_kernels(profile: Profile, *, mangled: bool, truncated: bool, by_range: bool) -> Profile:
@@ -47,7 +48,4 @@ def _renamed(process: Process, mangled: bool, truncated: bool, by_range: bool) -
 
 
 def _truncate(names: pl.Series) -> pl.Series:
-    distinct = names.drop_nulls().unique()
-    if distinct.is_empty():
-        return names
-    return names.replace_strict(distinct, pl.Series(map(base_name, distinct), dtype=names.dtype))
+    return map_distinct(names, base_name, names.dtype)

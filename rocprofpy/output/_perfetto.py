@@ -1,28 +1,44 @@
 """A Perfetto trace with rocprofv3's tracks and slice arguments, streamed a batch at a time."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable
-from typing import Any, BinaryIO
+from collections import Counter
 
 import polars as pl
-from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TracePacket, TrackEvent
 
 from rocprofpy.capture._profile import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE, Batch, Process, Profile
+from rocprofpy.output._columns import labelled
 from rocprofpy.output._files import OutputFiles
-from rocprofpy.output._protobuf_columns import Fields, encode
+from rocprofpy.output._perfetto_packets import Packets
+from rocprofpy.output._perfetto_tracks import Tracks
+from rocprofpy.output._record_kinds import RecordKinds
 
-_SEQUENCE = 1
-_ROWS_AT_A_TIME = 1 << 13
-_NUMBER_ARGUMENTS = {
+_MOST_PIDS = 1 << 22  # on Linux
+_FLOWS_OF_A_PROCESS = 1 << 40
+# What has no start has no place to be drawn at. What has no end is drawn open.
+_DRAWN = (pl.col("start_ns") >= 0) & (DURATION_NS >= 0).fill_null(True)
+
+_COMMON = {
     "begin_ns": pl.col("start_ns"),
     "end_ns": pl.col("end_ns"),
     "delta_ns": DURATION_NS,
-    "kind": pl.lit(11),  # KERNEL_DISPATCH, as rocprofiler-sdk numbers it
+    "kind": pl.col("kind_code"),
     "corr_id": pl.col("correlation_id"),
+    "tid": pl.col("thread_id"),
+}
+_CALL = _COMMON | {"operation": pl.col("operation_code")}
+_COPY = _CALL | {
+    "src_agent": labelled("source_agent_id", "Agent-{}"),
+    "dst_agent": labelled("destination_agent_id", "Agent-{}"),
+    "copy_bytes": pl.col("bytes"),
+    "stream_ID": pl.col("stream_id"),
+}
+_DISPATCH = _COMMON | {
+    "agent": labelled("agent_id", "Agent-{}"),
+    "agent_type": pl.lit("GPU", pl.Categorical),
     "dispatch_id": pl.col("dispatch_id"),
     "queue": pl.col("queue_id"),
-    "tid": pl.col("thread_id"),
+    "stream_ID": pl.col("stream_id"),
     "kernel_id": pl.col("kernel_id"),
+    "range": pl.col("range_path"),
     "Scratch_Size": pl.col("scratch_bytes"),
     "LDS_Block_Size": pl.col("lds_bytes"),
     "VGPR_Count": pl.col("vgpr_count"),
@@ -39,135 +55,118 @@ _NUMBER_ARGUMENTS = {
 class PerfettoWriter:
     def write(self, profile: Profile, files: OutputFiles) -> None:
         with files.open("results.pftrace") as file:
-            trace = _Trace(file)
-            for process in profile.processes:
-                tracks = _ProcessTracks(trace, profile, process)
-                for batch in process.batches():
-                    tracks.add_dispatches(batch)
-            trace.flush()
+            packets = Packets(file)
+            offsets: dict[tuple[str | None, int], int] = {}
+            seen: Counter[tuple[str | None, int]] = Counter()
+            for number, process in enumerate(profile.processes):
+                # Other hosts and containers use the same process and thread ids.
+                identity = process.host.get("hostname"), process.pid
+                seen[identity] += 1
+                offset = offsets.setdefault((identity[0], seen[identity]), len(offsets) * _MOST_PIDS % 2**31)
+                tracks = Tracks(packets, profile, process, offset)
+                _Timeline(packets, tracks, profile, number).draw(process)
+            packets.flush()
 
 
-class _Trace:
-    """One sequence of packets. Tracks and interned strings are declared before the events that use them."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._declarations = Trace()
-        self._tracks: dict[Hashable, int] = {}
-        self._interned: dict[str, dict[str, int]] = defaultdict(dict)
-        self._declare().sequence_flags = TracePacket.SEQ_INCREMENTAL_STATE_CLEARED
-
-    def track(self, key: Hashable, **description: Any) -> int:
-        if key not in self._tracks:
-            self._tracks[key] = len(self._tracks) + 1
-            self._declare(track_descriptor={"uuid": self._tracks[key], **description})
-        return self._tracks[key]
-
-    def intern(self, table: str, text: str) -> int:
-        known = self._interned[table]
-        if text not in known:
-            known[text] = len(known) + 1
-            content = {"str": text.encode()} if table == "debug_annotation_string_values" else {"name": text}
-            self._declare(interned_data={table: [{"iid": known[text], **content}]})
-        return known[text]
-
-    def intern_column(self, table: str, texts: pl.Series) -> pl.Series:
-        distinct = texts.unique(maintain_order=True)
-        return texts.replace_strict(distinct, [self.intern(table, text) for text in distinct])
-
-    def argument(self, name: str, **value: Any) -> Fields:
-        return {"name_iid": self.intern("debug_annotation_names", name), **value}
-
-    def events(self, rows: int, events: Iterable[tuple[pl.Series, Fields]]) -> None:
-        """For each row in turn, one of each of these events."""
-        common = {
-            "trusted_packet_sequence_id": _SEQUENCE,
-            "sequence_flags": TracePacket.SEQ_NEEDS_INCREMENTAL_STATE,
-        }
-        packets = [{"timestamp": time, **common, "track_event": event} for time, event in events]
-        self.flush()
-        self._file.write(encode(Trace.DESCRIPTOR, {"packet": packets}, rows))
-
-    def flush(self) -> None:
-        self._file.write(self._declarations.SerializeToString())
-        self._declarations.Clear()
-
-    def _declare(self, **content: Any) -> Any:
-        return self._declarations.packet.add(trusted_packet_sequence_id=_SEQUENCE, **content)
-
-
-class _ProcessTracks:
-    def __init__(self, trace: _Trace, profile: Profile, process: Process) -> None:
-        self._trace = trace
+class _Timeline:
+    def __init__(self, packets: Packets, tracks: Tracks, profile: Profile, process_number: int) -> None:
+        self._packets = packets
+        self._tracks = tracks
         self._profile = profile
-        self._lane_ends: dict[int, list[int]] = defaultdict(list)
-        labels = [f"{profile.device} GPU"] + ["partial"] * profile.partial
-        described = {
-            "pid": process.pid,
-            "cmdline": process.command,
-            "process_name": process.command[0],
-            "process_labels": labels,
-        }
-        self._uuid = trace.track(id(process), process=described)
+        self._kinds = RecordKinds()
+        # Perfetto draws an arrow from each slice to the next one of its flow.
+        flow = pl.col("correlation_id") + process_number * _FLOWS_OF_A_PROCESS
+        self._flow = {"flow": flow} if {"hip_api", "hsa_api"} & set(profile.traces) else {}
 
-    def add_dispatches(self, batch: Batch) -> None:
-        counters = batch.counts.totals if self._profile.counter_names else pl.DataFrame()
-        # A dispatch that never finished has no time to be drawn at.
-        timed = batch.dispatches.hstack(counters.rename(lambda name: f"pmc {name}")).filter(DURATION_NS >= 0)
-        for piece in timed.iter_slices(_ROWS_AT_A_TIME):
-            self._add_slices(piece)
-            for (agent,), own in piece.group_by("agent_id", maintain_order=True) if counters.width else ():
-                self._add_counters(agent, own)
+    def draw(self, process: Process) -> None:
+        """Outermost first, which is how Perfetto nests slices that begin at the same time."""
+        for kind in "marker_api", "hip_api", "hsa_api":
+            for events in process.event_batches(kind):
+                self._calls(kind, self._kinds.numbered(kind, events.filter(_DRAWN)))
+        for events in process.event_batches("memory_copy"):
+            copies = self._kinds.numbered("memory_copy", events.filter(_DRAWN))
+            copies = self._tracks.on_copy_tracks(copies).with_columns(**self._flow)
+            self._packets.slices("memory_copy", copies, copies.select(**_COPY))
+        self._bytes("COPY BYTES to", _copy_changes(process))
+        self._bytes("ALLOCATE BYTES on", _allocation_changes(process))
+        for batch in process.batches():
+            self._dispatches(batch)
 
-    def _add_slices(self, table: pl.DataFrame) -> None:
-        trace, strings = self._trace, "debug_annotation_string_values"
-        agents = trace.intern_column(strings, "Agent-" + table["agent_id"].cast(pl.String))
-        arguments = [
-            trace.argument(column.name, uint_value=column) for column in table.select(**_NUMBER_ARGUMENTS)
-        ]
-        arguments.append(trace.argument("agent", string_value_iid=agents))
-        for name, text in ("agent_type", "GPU"), ("device", self._profile.device):
-            arguments.append(trace.argument(name, string_value_iid=trace.intern(strings, text)))
-        arguments += [
-            trace.argument(name, double_value=table[f"pmc {name}"]) for name in self._profile.counter_names
-        ]
-        tracks = self._lanes(table)
-        begin = {
-            "type": TrackEvent.TYPE_SLICE_BEGIN,
-            "track_uuid": tracks,
-            "category_iids": trace.intern("event_categories", "kernel_dispatch"),
-            "name_iid": trace.intern_column("event_names", table["kernel_name"]),
-            "debug_annotations": arguments,
-        }
-        end = {"type": TrackEvent.TYPE_SLICE_END, "track_uuid": tracks}
-        trace.events(len(table), [(table["start_ns"], begin), (table["end_ns"], end)])
+    def _calls(self, kind: str, events: pl.DataFrame) -> None:
+        if kind == "marker_api":
+            nests = pl.col("operation") != "roctxProcessRangeA"
+            ranges = self._tracks.across_threads(events.filter(~nests))
+            placed = pl.concat([self._tracks.on_threads(events.filter(nests)), ranges])
+        else:
+            placed = self._tracks.on_threads(events).with_columns(**self._flow)
+        self._packets.slices(kind, placed, placed.select(**_CALL))
 
-    def _lanes(self, table: pl.DataFrame) -> pl.Series:
-        """Slices on one track must nest, so kernels that overlap in a queue go to further tracks."""
-        tracks = []
-        uuids: dict[tuple[int, int], int] = {}
-        for agent, queue, start, end in table.select(
-            "agent_id", "queue_id", "start_ns", "end_ns"
-        ).iter_rows():
-            ends, lane = self._lane_ends[queue], 0
-            while lane < len(ends) and ends[lane] > start:
-                lane += 1
-            ends[lane : lane + 1] = (end,)
-            if (queue, lane) not in uuids:
-                name = f"COMPUTE Agent [{agent}] QUEUE [{queue}] GPU"
-                uuids[queue, lane] = self._trace.track(
-                    (self._uuid, queue, lane), name=name, parent_uuid=self._uuid
-                )
-            tracks.append(uuids[queue, lane])
-        return pl.Series(tracks)
+    def _dispatches(self, batch: Batch) -> None:
+        names = self._profile.counter_names
+        counters = batch.counts.totals.rename("pmc {}".format) if names else pl.DataFrame()
+        table = self._tracks.on_queues(batch.dispatches.hstack(counters).filter(_DRAWN))
+        if table.is_empty():
+            return
+        kind, _ = self._kinds.codes("KERNEL_DISPATCH", "KERNEL_DISPATCH_COMPLETE")
+        table = table.with_columns(**self._flow, name="kernel_name", kind_code=kind)
+        arguments = _DISPATCH | {name: pl.lit(table[f"pmc {name}"]) for name in names}
+        device = pl.lit(self._profile.device, pl.Categorical)
+        self._packets.slices("kernel_dispatch", table, table.select(**{"device": device} | arguments))
+        for (agent,), own in (
+            table.sort("start_ns").group_by("agent_id", maintain_order=True) if names else ()
+        ):
+            for name in names:
+                self._counter(agent, name, own.drop_nulls([f"pmc {name}", "end_ns"]))
 
-    def _add_counters(self, agent: int, table: pl.DataFrame) -> None:
-        for name in self._profile.counter_names:
-            known = table.select("start_ns", "end_ns", value=f"pmc {name}").drop_nulls()
-            if known.is_empty():
-                continue
-            title = f"Agent [{agent}] PMC {name}"
-            track = self._trace.track((self._uuid, title), name=title, parent_uuid=self._uuid, counter={})
-            event = {"type": TrackEvent.TYPE_COUNTER, "track_uuid": track}
-            rise = known["start_ns"], event | {"double_counter_value": known["value"]}
-            self._trace.events(len(known), [rise, (known["end_ns"], event | {"counter_value": 0})])
+    def _counter(self, agent: int | None, name: str, table: pl.DataFrame) -> None:
+        """Its value while each kernel runs, and zero between them."""
+        if len(table):
+            steps = table.select(
+                time=pl.concat_arr("start_ns", "end_ns"),
+                value=pl.concat_arr(table[f"pmc {name}"], pl.lit(0, pl.Float64)),
+            ).explode("time", "value")
+            self._packets.samples(self._tracks.counter(agent, name), steps["time"], steps["value"])
+
+    def _bytes(self, title: str, changes: pl.DataFrame | None) -> None:
+        if changes is not None:
+            ordered = changes.filter(pl.col("time") >= 0).drop_nulls("change").sort("time", "change")
+            for (agent,), own in ordered.group_by("agent", maintain_order=True):
+                self._packets.samples(self._tracks.bytes(title, agent), own["time"], own["change"].cum_sum())
+
+
+def _copy_changes(process: Process) -> pl.DataFrame | None:
+    """When the bytes on their way to each agent rise and fall."""
+    size = pl.col("bytes").cast(pl.Int64)
+    changes = [
+        copies.filter(DURATION_NS > 0).select(agent="destination_agent_id", time=time, change=change)
+        for copies in process.event_batches("memory_copy")
+        for time, change in (("start_ns", size), ("end_ns", -size))
+    ]
+    return pl.concat(changes) if changes else None
+
+
+def _allocation_changes(process: Process) -> pl.DataFrame | None:
+    """A free tells neither size nor agent, which are those of the allocation before it at its address."""
+    tables = [
+        events.select(
+            "address",
+            agent="agent_id",
+            time="start_ns",
+            size=pl.col("bytes").cast(pl.Int64),
+            frees=pl.col("name").cat.ends_with("FREE"),
+        )
+        for events in process.event_batches("memory_allocation")
+    ]
+    if not tables:
+        return None
+    frees, address = pl.col("frees"), pl.col("address")
+    matched = frees & ~frees.shift() & (address == address.shift())
+    return (
+        pl.concat(tables)
+        .sort("address", "time")
+        .select(
+            "time",
+            agent=pl.when(frees).then(pl.col("agent").shift()).otherwise("agent"),
+            change=pl.when(matched).then(-pl.col("size").shift()).when(~frees).then("size"),
+        )
+    )

@@ -1,0 +1,68 @@
+"""Column operations that several formats need."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import polars as pl
+
+from rocprofpy.capture._profile import Batch, Profile
+
+
+def map_distinct(column: pl.Series, function: Callable[[Any], Any], dtype: pl.DataType) -> pl.Series:
+    """Names and ids repeat, so Python sees each value once. Nulls stay null."""
+    distinct = column.drop_nulls().unique(maintain_order=True)
+    if distinct.is_empty():
+        return column.cast(dtype)
+    results = pl.Series([function(value) for value in distinct], dtype=dtype)
+    return column.replace_strict(distinct, results, default=None)
+
+
+def map_combinations(table: pl.DataFrame, function: Callable[..., int]) -> pl.Series:
+    """A number for each row. The function sees each distinct row once, nulls included."""
+    distinct = table.unique(maintain_order=True)
+    numbers = pl.Series("number", [function(*row) for row in distinct.iter_rows()], pl.Int64)
+    known = distinct.with_columns(numbers)
+    return table.join(known, table.columns, "left", nulls_equal=True, maintain_order="left")["number"]
+
+
+def constant(column: pl.Series) -> int | None:
+    """The one integer that a column holds, which then need not be converted row by row."""
+    if not column.dtype.is_integer() or column.has_nulls():
+        return None
+    least = column.min()
+    return least if isinstance(least, int) and least == column.max() else None
+
+
+def labelled(column: str, pattern: str) -> pl.Expr:
+    """Each number as text, in the pattern of str.format."""
+    return pl.col(column).map_batches(
+        lambda numbers: map_distinct(numbers, pattern.format, pl.String()), pl.String
+    )
+
+
+ADDRESS = labelled("address", "0x{:016x}")
+
+
+def event_tables(profile: Profile, kind: str) -> Iterator[pl.DataFrame]:
+    return (table for process in profile.processes for table in process.event_batches(kind))
+
+
+def counter_values(batch: Batch, *, metric_instances: bool) -> pl.DataFrame:
+    """The dispatch's row, the counter's position and the value, for each instance or else for the total."""
+    counts, names = batch.counts, batch.counts.totals.columns
+    unsampled = {name: counts.counted.to_numpy().copy() for name in names}
+    pieces = [pl.DataFrame(schema={"row": pl.Int64, "counter": pl.Int32, "value": pl.Float64})]
+
+    def add(name: str, rows: Any, values: Any) -> None:
+        position = pl.lit(names.index(name), pl.Int32)
+        pieces.append(pl.select(row=pl.Series(rows), counter=position, value=pl.Series(values)))
+
+    for samples in counts.samples:
+        if metric_instances or samples.counter.expression is None:
+            unsampled[samples.counter.name][samples.rows] = False
+            add(samples.counter.name, samples.rows.repeat(samples.values[0].size), samples.values.ravel())
+    for name, wanted in unsampled.items():
+        if len(rows := wanted.nonzero()[0]):
+            add(name, rows, counts.totals[name].gather(rows))
+    table = pl.concat(pieces).with_columns(pl.when(pl.col("value").is_finite()).then("value"))
+    return table.sort("row", "counter", maintain_order=True)

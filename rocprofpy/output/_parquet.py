@@ -1,0 +1,38 @@
+"""The profile's own tables as Parquet files."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from rocprofpy.capture._profile import DISPATCH_KEYS, DISPATCH_SCHEMA, EVENT_SCHEMAS, Profile
+from rocprofpy.output._columns import event_tables
+from rocprofpy.output._files import OutputFiles
+from rocprofpy.output._json_text import compact
+from rocprofpy.output._provenance import run_facts
+
+_ROWS_IN_A_GROUP = 1 << 16
+
+
+class ParquetWriter:
+    def write(self, profile: Profile, files: OutputFiles) -> None:
+        def write(name: str, schema: pl.Schema, tables: Callable[[], Iterator[pl.DataFrame]]) -> None:
+            # Parquet keeps repeated text once by itself, and every reader knows plain strings.
+            source = register_io_source(lambda *_: tables(), schema=schema).cast({pl.Categorical: pl.String})
+            with files.path(f"{name}.parquet") as path:
+                metadata = {"rocprofpy": compact(run_facts(profile))}
+                source.sink_parquet(path, metadata=metadata, row_group_size=_ROWS_IN_A_GROUP)
+
+        write("dispatches", DISPATCH_SCHEMA, lambda: (batch.dispatches for batch in profile.batches()))
+        if profile.counter_names:
+            keys = {key: DISPATCH_SCHEMA[key] for key in DISPATCH_KEYS}
+            schema = pl.Schema(keys | dict.fromkeys(profile.counter_names, pl.Float64()))
+            write("counters", schema, partial(_counters, profile))
+        for kind in profile.traces:
+            write(kind, EVENT_SCHEMAS[kind], partial(event_tables, profile, kind))
+
+
+def _counters(profile: Profile) -> Iterator[pl.DataFrame]:
+    for batch in profile.batches():
+        yield batch.dispatches.select(DISPATCH_KEYS).hstack(batch.counts.totals).filter(batch.counts.counted)

@@ -1,0 +1,90 @@
+"""A stream of Perfetto packets, written many at a time."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from functools import partial
+from typing import Any, BinaryIO
+
+import polars as pl
+from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TracePacket, TrackEvent
+
+from rocprofpy.output._columns import map_distinct
+from rocprofpy.output._protobuf_columns import Fields, encode
+
+_SEQUENCE = 1
+_VALUES = "debug_annotation_string_values"
+_BYTES_AT_A_TIME = 4 << 20
+_BYTES_OF_AN_ARGUMENT = 16
+
+
+class Packets:
+    """One sequence. Tracks and interned strings are declared before the events that use them."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._declarations = Trace()
+        self._tracks: dict[Hashable, int] = {}
+        self._interned: dict[str, dict[str, int]] = defaultdict(dict)
+        self._declare().sequence_flags = TracePacket.SEQ_INCREMENTAL_STATE_CLEARED
+
+    def track(self, key: Hashable, **description: Any) -> int:
+        if key not in self._tracks:
+            self._tracks[key] = len(self._tracks) + 1
+            self._declare(track_descriptor={"uuid": self._tracks[key], **description})
+        return self._tracks[key]
+
+    def slices(self, category: str, table: pl.DataFrame, arguments: pl.DataFrame) -> None:
+        """The table has track, name, start_ns, end_ns and perhaps flow. With no end, a slice stays open."""
+        step = _BYTES_AT_A_TIME // (_BYTES_OF_AN_ARGUMENT * (arguments.width + 4))
+        for piece, own in zip(table.iter_slices(step), arguments.iter_slices(step), strict=True):
+            begin = {
+                "type": TrackEvent.TYPE_SLICE_BEGIN,
+                "track_uuid": piece["track"],
+                "category_iids": self._intern("event_categories", category),
+                "name_iid": self._intern_column("event_names", piece["name"].fill_null("")),
+                "debug_annotations": [self._argument(column) for column in own if column.count()],
+            }
+            if "flow" in piece.columns:
+                begin["flow_ids"] = [piece["flow"]]
+            end = {"type": TrackEvent.TYPE_SLICE_END, "track_uuid": piece["track"]}
+            self._events(len(piece), [(piece["start_ns"], begin), (piece["end_ns"], end)])
+
+    def samples(self, track: int, times: pl.Series, values: pl.Series) -> None:
+        table = pl.DataFrame({"time": times, "value": values.cast(pl.Float64)})
+        for piece in table.iter_slices(_BYTES_AT_A_TIME // 64):
+            event = {"type": TrackEvent.TYPE_COUNTER, "track_uuid": track}
+            self._events(len(piece), [(piece["time"], event | {"double_counter_value": piece["value"]})])
+
+    def flush(self) -> None:
+        self._file.write(self._declarations.SerializeToString())
+        self._declarations.Clear()
+
+    def _argument(self, column: pl.Series) -> Fields:
+        name = {"name_iid": self._intern("debug_annotation_names", column.name)}
+        if column.dtype.is_numeric():
+            return name | {"double_value" if column.dtype.is_float() else "uint_value": column}
+        return name | {"string_value_iid": self._intern_column(_VALUES, column)}
+
+    def _intern(self, table: str, text: str) -> int:
+        known = self._interned[table]
+        if text not in known:
+            known[text] = len(known) + 1
+            content = {"str": text.encode()} if table == _VALUES else {"name": text}
+            self._declare(interned_data={table: [{"iid": known[text], **content}]})
+        return known[text]
+
+    def _intern_column(self, table: str, texts: pl.Series) -> pl.Series:
+        return map_distinct(texts, partial(self._intern, table), pl.UInt32())
+
+    def _events(self, rows: int, events: Iterable[tuple[pl.Series, Fields]]) -> None:
+        """For each row in turn, one of each of these events."""
+        common = {
+            "trusted_packet_sequence_id": _SEQUENCE,
+            "sequence_flags": TracePacket.SEQ_NEEDS_INCREMENTAL_STATE,
+        }
+        packets = [{"timestamp": time, **common, "track_event": event} for time, event in events]
+        self.flush()
+        self._file.write(encode(Trace.DESCRIPTOR, {"packet": packets}, rows))
+
+    def _declare(self, **content: Any) -> Any:
+        return self._declarations.packet.add(trusted_packet_sequence_id=_SEQUENCE, **content)

@@ -1,0 +1,130 @@
+"""rocprofv3's SQLite database, rocpd."""
+
+import sqlite3
+from contextlib import closing
+from typing import Any
+
+import polars as pl
+
+from rocprofpy.capture._profile import Batch, Profile
+from rocprofpy.output._columns import counter_values, map_combinations
+from rocprofpy.output._files import OutputFiles
+from rocprofpy.output._json_text import text_column
+from rocprofpy.output._provenance import run_facts
+from rocprofpy.output._record_kinds import with_operations
+from rocprofpy.output._rocpd_database import Database
+from rocprofpy.output._rocpd_descriptions import Descriptions, add_node
+
+
+class RocpdWriter:
+    def write(self, profile: Profile, files: OutputFiles) -> None:
+        with files.path("results.db") as path, closing(sqlite3.connect(path)) as connection:
+            database = Database(connection, run_facts(profile))
+            hosts = {process.host.get("hostname"): process for process in profile.processes}
+            nodes = {name: add_node(database, process) for name, process in hosts.items()}
+            for process in profile.processes:
+                node = nodes[process.host.get("hostname")]
+                records = _Records(database, Descriptions(database, process, node, profile.counter_names))
+                for kind in profile.traces:
+                    for events in process.event_batches(kind):
+                        records.add_events(kind, with_operations(kind, events))
+                for batch in process.batches():
+                    event_ids = records.add_dispatches(batch.dispatches)
+                    if profile.counter_names:
+                        records.add_counters(batch, event_ids)
+            connection.commit()
+
+
+class _Records:
+    def __init__(self, database: Database, descriptions: Descriptions) -> None:
+        self._database = database
+        self._described = descriptions
+
+    def add_dispatches(self, table: pl.DataFrame) -> pl.Series:
+        """Returns their events' ids."""
+        table = self._with_events(table.with_columns(domain=pl.lit("KERNEL_DISPATCH", pl.Categorical)))
+        self._add(
+            "kernel_dispatch",
+            table,
+            agent_id=self._described.ids("agent", table["agent_id"]),
+            kernel_id=self._described.kernel_ids(table),
+            dispatch_id="dispatch_id",
+            queue_id=self._described.ids("queue", table["queue_id"]),
+            stream_id=self._streams(table),
+            private_segment_size="scratch_bytes",
+            group_segment_size=pl.coalesce("group_segment_bytes", "lds_bytes"),
+            region_name_id=self._database.strings(table["range_name"]),
+            **{
+                f"{shape}_size_{axis}": f"{shape}_{axis}" for shape in ("workgroup", "grid") for axis in "xyz"
+            },
+        )
+        return table["event_id"]
+
+    def add_counters(self, batch: Batch, event_ids: pl.Series) -> None:
+        """Readers sum a counter's rows. That is wrong for a ratio, so a metric has one row, its total."""
+        values = counter_values(batch, metric_instances=False)
+        counters = values.select(batch.dispatches["agent_id"].gather(values["row"]), "counter")
+        rows = values.select(
+            "value",
+            event_id=event_ids.gather(values["row"]),
+            pmc_id=map_combinations(counters, self._described.counter_id),
+        )
+        self._database.extend("pmc_event", rows)
+
+    def add_events(self, kind: str, table: pl.DataFrame) -> None:
+        if kind == "memory_copy":
+            self._add_copies(self._with_events(table))
+        elif kind == "memory_allocation":
+            self._add_allocations(self._with_events(table))
+        elif kind == "marker_api":
+            message = '{"message":' + text_column(table["name"].fill_null("")) + "}"
+            self._add_markers(self._with_events(table, parent_stack_id=0, extdata=message))
+        else:
+            self._add_regions(self._with_events(table, parent_stack_id=0))
+
+    def _add_markers(self, table: pl.DataFrame) -> None:
+        is_mark = pl.col("operation") == "roctxMarkA"
+        self._add_regions(table.filter(~is_mark))
+        marks = table.filter(is_mark)
+        tracks = map_combinations(marks.select("thread_id", "domain"), self._described.track_id)
+        self._database.extend("sample", marks.select("event_id", track_id=tracks, timestamp="start_ns"))
+
+    def _add_regions(self, table: pl.DataFrame) -> None:
+        self._add("region", table, name_id=self._database.strings(table["operation"]))
+
+    def _add_copies(self, table: pl.DataFrame) -> None:
+        self._add(
+            "memory_copy",
+            table,
+            name_id=self._database.strings(table["name"]),
+            dst_agent_id=self._described.ids("agent", table["destination_agent_id"]),
+            src_agent_id=self._described.ids("agent", table["source_agent_id"]),
+            size="bytes",
+            stream_id=self._streams(table),
+        )
+
+    def _add_allocations(self, table: pl.DataFrame) -> None:
+        name = pl.col("name").cast(pl.String).str
+        self._add(
+            "memory_allocate",
+            table,
+            agent_id=self._described.ids("agent", table["agent_id"]),
+            type=pl.when(name.ends_with("FREE")).then(pl.lit("FREE")).otherwise(pl.lit("ALLOC")),
+            level=pl.when(name.contains("VMEM")).then(pl.lit("VIRTUAL")).otherwise(pl.lit("REAL")),
+            address=pl.col("address").reinterpret(signed=True),
+            size=pl.col("bytes").fill_null(0),
+        )
+
+    def _streams(self, table: pl.DataFrame) -> pl.Series:
+        return self._described.ids("stream", table["stream_id"].fill_null(0))
+
+    def _with_events(self, table: pl.DataFrame, **more: Any) -> pl.DataFrame:
+        """What CSV calls the correlation id is the stack id here. The other is the application's own."""
+        columns: dict[str, Any] = {"stack_id": "correlation_id", "parent_stack_id": "correlation_id", "correlation_id": 0}
+        events = table.select(category_id=self._database.strings(table["domain"]), **columns | more)
+        return table.with_columns(event_id=self._database.extend("event", events))
+
+    def _add(self, name: str, table: pl.DataFrame, /, **columns: Any) -> None:
+        threads = self._described.ids("thread", table["thread_id"])
+        common: dict[str, Any] = {"tid": threads, "start": "start_ns", "end": "end_ns", **self._described.owner}
+        self._database.extend(name, table.select("event_id", **common, **columns))

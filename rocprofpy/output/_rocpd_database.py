@@ -1,0 +1,112 @@
+"""An SQLite database with the tables and views of rocpd's schema 3, filled a table of rows at a time."""
+
+import sqlite3
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rocprofpy.output._columns import constant, map_distinct
+
+# Each table also has an id and a guid first, and extdata last. A column without a type is an integer.
+_OWNER = "nid pid"
+_TABLES = {
+    "info_node": """hash machine_id:TEXT system_name:TEXT hostname:TEXT release:TEXT version:TEXT
+        hardware_name:TEXT domain_name:TEXT""",
+    "string": "string:TEXT",
+    "info_process": "nid ppid pid init fini start end command:TEXT environment:JSONB",
+    "info_thread": "nid ppid pid tid name:TEXT start end",
+    "info_agent": f"""{_OWNER} type:TEXT absolute_index logical_index type_index uuid name:TEXT
+        model_name:TEXT vendor_name:TEXT product_name:TEXT user_name:TEXT""",
+    "info_queue": f"{_OWNER} name:TEXT",
+    "info_stream": f"{_OWNER} name:TEXT",
+    "info_pmc": f"""{_OWNER} agent_id target_arch:TEXT event_code instance_id name:TEXT symbol:TEXT
+        description:TEXT long_description:TEXT component:TEXT units:TEXT value_type:TEXT block:TEXT
+        expression:TEXT is_constant is_derived""",
+    "info_code_object": f"{_OWNER} agent_id uri:TEXT load_base load_size load_delta storage_type:TEXT",
+    "info_kernel_symbol": f"""{_OWNER} code_object_id kernel_name:TEXT display_name:TEXT kernel_object
+        kernarg_segment_size kernarg_segment_alignment group_segment_size private_segment_size sgpr_count
+        arch_vgpr_count accum_vgpr_count""",
+    "track": f"{_OWNER} tid name_id",
+    "event": "category_id stack_id parent_stack_id correlation_id call_stack:JSONB line_info:JSONB",
+    "arg": "event_id position type:TEXT name:TEXT value:TEXT",
+    "pmc_event": "event_id pmc_id value:REAL",
+    "region": f"{_OWNER} tid start end name_id event_id",
+    "sample": "track_id timestamp event_id",
+    "kernel_dispatch": f"""{_OWNER} tid agent_id kernel_id dispatch_id queue_id stream_id start end
+        private_segment_size group_segment_size workgroup_size_x workgroup_size_y workgroup_size_z
+        grid_size_x grid_size_y grid_size_z region_name_id event_id""",
+    "memory_copy": f"""{_OWNER} tid start end name_id dst_agent_id dst_address src_agent_id src_address size
+        queue_id stream_id region_name_id event_id""",
+    "memory_allocate": f"""{_OWNER} tid agent_id type:TEXT level:TEXT start end address size queue_id
+        stream_id event_id""",
+}
+_WITHOUT_EXTDATA = ("info_node", "string")
+_VIEWS = Path(__file__).with_name("rocpd_views.sql")
+_ROWS_AT_A_TIME = 1 << 13
+
+
+class Database:
+    def __init__(self, connection: sqlite3.Connection, metadata: list[tuple[str, str]]) -> None:
+        self._connection = connection
+        guid = str(uuid.uuid4())
+        self._suffix = "_" + guid.replace("-", "_")
+        self._strings: dict[str, int] = {}
+        self._taken: dict[str, set[int]] = {name: set() for name in _TABLES}
+        self._highest = dict.fromkeys(_TABLES, 0)
+        # The file gets its name only once it is whole, so a journal would protect nothing.
+        script = ["PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"]
+        script.append("CREATE TABLE rocpd_metadata (id INTEGER PRIMARY KEY, tag TEXT, value TEXT);")
+        script += [self._definition(name, guid) for name in _TABLES]
+        connection.executescript("\n".join([*script, _VIEWS.read_text()]))
+        identity = [("schema_version", "3"), ("uuid", self._suffix), ("guid", guid)]
+        connection.executemany("INSERT INTO rocpd_metadata (tag, value) VALUES (?, ?)", identity + metadata)
+
+    def add(self, table: str, wanted_id: int | None, row: Mapping[str, Any]) -> int:
+        """Returns the row's id, which is the wanted one unless an earlier process has taken that."""
+        taken = self._taken[table]
+        number = self._highest[table] + 1 if wanted_id is None or wanted_id in taken else wanted_id
+        taken.add(number)
+        self._highest[table] = max(self._highest[table], number)
+        values = {"id": number, **row}
+        self._connection.execute(self._insert(table, dict.fromkeys(values, "?")), list(values.values()))
+        return number
+
+    def extend(self, table: str, rows: pl.DataFrame) -> pl.Series:
+        """Returns the rows' ids, which follow the table's last."""
+        first = self._highest[table] + 1
+        self._highest[table] += len(rows)
+        ids = pl.int_range(first, first + len(rows), eager=True)
+        for piece in rows.with_columns(id=ids).iter_slices(_ROWS_AT_A_TIME):
+            # Binding takes most of the time, so what is the same throughout goes into the statement.
+            values = {
+                column.name: "?" if (same := constant(column)) is None else str(same) for column in piece
+            }
+            bound = [piece[name].to_list() for name, value in values.items() if value == "?"]
+            parameters = zip(*bound, strict=True) if bound else [()]
+            self._connection.executemany(self._insert(table, values), parameters)
+        return ids
+
+    def string(self, text: str) -> int:
+        if text not in self._strings:
+            self._strings[text] = self.add("string", None, {"string": text})
+        return self._strings[text]
+
+    def strings(self, texts: pl.Series) -> pl.Series:
+        return map_distinct(texts.fill_null(""), self.string, pl.Int64())
+
+    def _insert(self, table: str, values: Mapping[str, str]) -> str:
+        columns = ", ".join(f'"{name}"' for name in values)
+        return f"INSERT INTO rocpd_{table}{self._suffix} ({columns}) VALUES ({', '.join(values.values())})"
+
+    def _definition(self, table: str, guid: str) -> str:
+        names = _TABLES[table].split() + ["extdata:JSONB"] * (table not in _WITHOUT_EXTDATA)
+        columns = ["id INTEGER PRIMARY KEY", f"guid TEXT DEFAULT '{guid}'"]
+        for name, _, kind in (column.partition(":") for column in names):
+            columns.append(f'"{name}" {kind or "INTEGER"}' + " DEFAULT '{}'" * (kind == "JSONB"))
+        return (
+            f"CREATE TABLE rocpd_{table}{self._suffix} ({', '.join(columns)});\n"
+            f"CREATE VIEW rocpd_{table} AS SELECT * FROM rocpd_{table}{self._suffix};"
+        )
