@@ -136,8 +136,8 @@ def counters(profile: Profile, process: Process) -> list[Json]:
 
 def counter(described: Counter, counter_id: int) -> Json:
     """`instances` is in the order of each dispatch's records of this counter."""
-    names = list(described.dimensions)
-    every = itertools.product(*map(range, described.dimensions.values()))
+    extents = _extents(described)
+    every = itertools.product(*map(range, extents.values()))
     return {
         "agent_id": {"handle": described.agent_id},
         "id": {"handle": counter_id},
@@ -149,9 +149,14 @@ def counter(described: Counter, counter_id: int) -> Json:
         "expression": described.expression or "",
         "unit": described.unit,
         "fidelity": described.fidelity,
-        "dimensions": _dimensions(described.dimensions),
-        "instances": [_instance(counter_id, dict(zip(names, indices, strict=True))) for indices in every],
+        "dimensions": _dimensions(extents),
+        "instances": [_instance(counter_id, dict(zip(extents, indices, strict=True))) for indices in every],
     }
+
+
+def _extents(described: Counter) -> Mapping[str, int]:
+    """In rocprofv3, a single value is one instance."""
+    return described.dimensions or {"DIMENSION_INSTANCE": 1}
 
 
 def _dimensions(extents: Mapping[str, int]) -> list[Json]:
@@ -169,7 +174,7 @@ def _instance(counter_id: int, coordinates: dict[str, int]) -> Json:
 
 
 def strings(process: Process) -> Json:
-    extents = {name: size for counter in process.counters for name, size in counter.dimensions.items()}
+    extents = {name: size for own in process.counters for name, size in _extents(own).items()}
     return {
         "callback_records": [],
         "counters": {"dimension_ids": _dimensions(extents)},

@@ -120,11 +120,20 @@ class _Records:
 
     def _with_events(self, table: pl.DataFrame, **more: Any) -> pl.DataFrame:
         """What CSV calls the correlation id is the stack id here. The other is the application's own."""
-        columns: dict[str, Any] = {"stack_id": "correlation_id", "parent_stack_id": "correlation_id", "correlation_id": 0}
+        columns: dict[str, Any] = {
+            "stack_id": "correlation_id",
+            "parent_stack_id": "correlation_id",
+            "correlation_id": 0,
+        }
         events = table.select(category_id=self._database.strings(table["domain"]), **columns | more)
         return table.with_columns(event_id=self._database.extend("event", events))
 
     def _add(self, name: str, table: pl.DataFrame, /, **columns: Any) -> None:
         threads = self._described.ids("thread", table["thread_id"])
-        common: dict[str, Any] = {"tid": threads, "start": "start_ns", "end": "end_ns", **self._described.owner}
+        common: dict[str, Any] = {
+            "tid": threads,
+            "start": "start_ns",
+            "end": "end_ns",
+            **self._described.owner,
+        }
         self._database.extend(name, table.select("event_id", **common, **columns))

@@ -10,9 +10,10 @@ import polars as pl
 
 from rocprofpy.output._columns import constant, map_distinct
 
-# Each table also has an id and a guid first, and extdata last. A column without a type is an integer.
+# Tables also have an id and a guid first, and extdata last. A column without a type is an integer.
 _OWNER = "nid pid"
 _TABLES = {
+    "metadata": "tag:TEXT value:TEXT",
     "info_node": """hash machine_id:TEXT system_name:TEXT hostname:TEXT release:TEXT version:TEXT
         hardware_name:TEXT domain_name:TEXT""",
     "string": "string:TEXT",
@@ -43,7 +44,7 @@ _TABLES = {
     "memory_allocate": f"""{_OWNER} tid agent_id type:TEXT level:TEXT start end address size queue_id
         stream_id event_id""",
 }
-_WITHOUT_EXTDATA = ("info_node", "string")
+_WITHOUT_EXTDATA = ("metadata", "info_node", "string")
 _VIEWS = Path(__file__).with_name("rocpd_views.sql")
 _ROWS_AT_A_TIME = 1 << 13
 
@@ -58,11 +59,11 @@ class Database:
         self._highest = dict.fromkeys(_TABLES, 0)
         # The file gets its name only once it is whole, so a journal would protect nothing.
         script = ["PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"]
-        script.append("CREATE TABLE rocpd_metadata (id INTEGER PRIMARY KEY, tag TEXT, value TEXT);")
         script += [self._definition(name, guid) for name in _TABLES]
         connection.executescript("\n".join([*script, _VIEWS.read_text()]))
         identity = [("schema_version", "3"), ("uuid", self._suffix), ("guid", guid)]
-        connection.executemany("INSERT INTO rocpd_metadata (tag, value) VALUES (?, ?)", identity + metadata)
+        for tag, value in identity + metadata:
+            self.add("metadata", None, {"tag": tag, "value": value})
 
     def add(self, table: str, wanted_id: int | None, row: Mapping[str, Any]) -> int:
         """Returns the row's id, which is the wanted one unless an earlier process has taken that."""
@@ -103,7 +104,7 @@ class Database:
 
     def _definition(self, table: str, guid: str) -> str:
         names = _TABLES[table].split() + ["extdata:JSONB"] * (table not in _WITHOUT_EXTDATA)
-        columns = ["id INTEGER PRIMARY KEY", f"guid TEXT DEFAULT '{guid}'"]
+        columns = ["id INTEGER PRIMARY KEY"] + [f"guid TEXT DEFAULT '{guid}'"] * (table != "metadata")
         for name, _, kind in (column.partition(":") for column in names):
             columns.append(f'"{name}" {kind or "INTEGER"}' + " DEFAULT '{}'" * (kind == "JSONB"))
         return (

@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import click
 import pytest
 from click.testing import CliRunner
+from support.profiler import Profiler
+from support.rocm import Runtime
 
 from rocprofpy.commands._common import Launcher
 from rocprofpy.commands._output_options import output_options, read_output_options, write_outputs
@@ -33,3 +37,28 @@ def write(parse, tmp_path_factory):
         return {path.name.removeprefix("out").removeprefix("_"): path for path in written}
 
     return write
+
+
+@pytest.fixture(scope="session")
+def rocm(request):
+    """The machine's own. What is written does not depend on the runtime, so one is enough."""
+    return Runtime("system", request.config.getoption("--hardware") or "gfx90a")
+
+
+@pytest.fixture(scope="session")
+def programs(rocm):
+    """Command lines like those that rocprofv3's sample files were made with."""
+    own = Path(__file__).with_name("programs")
+    shape = [1024, 1, 1, 256, 1, 1]
+    return {
+        "hsa": [rocm.hsa_program("hsa_dispatches.c"), rocm.code_object("kernels.hip"), "grids", *shape * 4],
+        "hip": [rocm.hip_program(own / "two_streams.hip")],
+        "markers": [rocm.hsa_program(own / "markers.c")],
+    }
+
+
+@pytest.fixture(scope="session")
+def shared_profiler(request, tmp_path_factory):
+    """For runs that several tests look at."""
+    device = "hardware" if request.config.getoption("--hardware") else "virtual"
+    return Profiler(tmp_path_factory.mktemp("runs"), device)
