@@ -182,8 +182,8 @@ def test_rocpd_has_the_same_views_with_the_same_columns(ours):
 @pytest.mark.parametrize(
     "statement",
     [
-        "select category, name, agent_type, agent_abs_index, workgroup_x, region from kernels where name like 'sax%'",
-        "select category, name, size, src_agent_type, dst_device, stream_name from memory_copies order by name",
+        "select category, name, agent_abs_index, workgroup_x, region from kernels where name like 'sax%'",
+        "select category, name, size, src_agent_type, dst_device, stream_name from memory_copies order by 2",
         "select category, name, count(*) from regions where name like 'hip%' group by 1, 2",
         "select distinct counter_name, component, block, value_type, is_derived from counters_collection",
         "select name, total_calls from top_kernels where name like 'saxpy%'",

@@ -71,7 +71,7 @@ def _answers(replies):
     for reply in replies:
         result = reply.query_result
         problem = reply.fatal_error or reply.append_result.error or reply.finalize_data_result.error
-        assert (problem, result.error) == ("", "")
+        assert not problem + result.error, problem + result.error
         columns += result.column_names
         batches += result.batch
         if batches and batches[-1].is_last_batch:
