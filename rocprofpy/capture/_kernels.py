@@ -11,7 +11,7 @@ from rocprofpy.capture._code_files import CodeFile
 from rocprofpy.hsa._names import as_text, demangle
 
 UNKNOWN_KERNEL = "(unknown kernel)"
-_UNIFIED_REGISTER_FILE = ("gfx90a", "gfx94", "gfx95")
+UNIFIED_REGISTER_FILE = ("gfx90a", "gfx94", "gfx95")
 _WAVE32 = 1 << 10
 
 KERNEL_SCHEMA = pl.Schema(
@@ -62,7 +62,7 @@ class Registers(NamedTuple):
 def count_registers(architecture: str, rsrc1: int, rsrc3: int, properties: int) -> Registers:
     vector_blocks = (rsrc1 & 0x3F) + 1
     scalar = ((rsrc1 >> 6 & 0xF) // 2 + 1) * 16
-    if architecture.startswith(_UNIFIED_REGISTER_FILE):
+    if architecture.startswith(UNIFIED_REGISTER_FILE):
         # Six bits. AMD's profilers read five, and misreport kernels with over 128 VGPRs.
         vector = ((rsrc3 & 0x3F) + 1) * 4
         return Registers(vector, max(vector_blocks * 8 - vector, 0), scalar)

@@ -1,0 +1,109 @@
+"""What each kernel of a file or a run takes from the GPU, and the occupancy that leaves."""
+
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from rocprofpy.analysis._occupancy import occupancy
+from rocprofpy.capture._code_objects import CompiledKernel, read_kernels
+from rocprofpy.capture._profile import WORKGROUP_SIZE, Process, Profile
+from rocprofpy.hsa._names import demangle
+
+USUAL_WORKGROUP_SIZE = 256
+_IDENTITY = ("kernel_id", "kernel_name", "agent_id", "vgpr_count", "agpr_count", "sgpr_count")
+
+
+class Kernel(NamedTuple):
+    """A run adds how the kernel was most often launched. LDS then includes the dynamic part."""
+
+    compiled: CompiledKernel
+    calls: int | None = None
+    workgroup_size: int | None = None
+
+
+def describe(kernel: Kernel, workgroup_size: int | None) -> dict[str, Any]:
+    """A workgroup size that the kernel was not compiled for gives way to the nearest that it was."""
+    own = kernel.compiled
+    wanted = workgroup_size or kernel.workgroup_size or USUAL_WORKGROUP_SIZE
+    size = own.required_workgroup_size or min(wanted, own.most_workgroup_size or wanted)
+    resources = {
+        name: getattr(own, name)
+        for name in ("vgpr_count", "agpr_count", "sgpr_count", "lds_bytes", "wave_size")
+    }
+    if own.wave_size and own.agpr_count is None:  # an older compiler, whose VGPR count includes them
+        resources["agpr_count"] = 0
+    allowed = occupancy(own.architecture, workgroup_size=size, **resources)
+    return {
+        "name": demangle(own.symbol),
+        **own._asdict(),
+        "calls": kernel.calls,
+        "workgroup_size": size,
+        "waves_per_simd": allowed and allowed.waves_per_simd,
+        "most_waves_per_simd": allowed and allowed.most_waves_per_simd,
+        "limiter": allowed and allowed.limiter,
+    }
+
+
+def kernels_of_run(profile: Profile, problems: list[str], *, unused_too: bool) -> list[Kernel]:
+    """The most launched first. What several processes or GPUs loaded is listed once."""
+
+    @cache
+    def stored(path: str) -> dict[str, CompiledKernel]:
+        return {kernel.symbol: kernel for kernel in read_kernels(Path(path), problems)}
+
+    shapes: dict[CompiledKernel, dict[tuple[int | None, int | None, int | None], int]] = {}
+    for process in profile.processes:
+        paths = dict(process.code_objects.select("code_object_id", "path").iter_rows())
+        architectures = {agent.agent_id: agent.architecture for agent in process.agents}
+        for row in _launches(process, unused_too):
+            path = paths.get(row["code_object_id"])
+            compiled = (stored(path).get(row["symbol"]) if path else None) or _from_run(row)
+            architecture = compiled.architecture
+            if not architecture or "generic" in architecture:
+                compiled = compiled._replace(architecture=architectures.get(row["agent_id"]))
+            calls = shapes.setdefault(compiled, {})
+            shape = row["workgroup_size"], row["lds"], row["scratch_bytes"]
+            calls[shape] = calls.get(shape, 0) + (row["calls"] or 0)
+
+    kernels = []
+    for compiled, calls in shapes.items():
+        size, lds, scratch = max(calls, key=calls.__getitem__)
+        launched: dict[str, Any] = {
+            name: value
+            for name, value in (("lds_bytes", lds), ("scratch_bytes", scratch))
+            if value is not None
+        }
+        kernels.append(Kernel(compiled._replace(**launched), sum(calls.values()), size))
+    return sorted(kernels, key=lambda kernel: -(kernel.calls or 0))
+
+
+def _launches(process: Process, unused_too: bool) -> Iterator[dict[str, Any]]:
+    """A row for each kernel and way of launching it."""
+    shape = {"workgroup_size": WORKGROUP_SIZE, "lds": pl.coalesce("group_segment_bytes", "lds_bytes")}
+    counts = [
+        batch.dispatches.group_by(*_IDENTITY, "scratch_bytes", **shape, maintain_order=True).len("calls")
+        for batch in process.batches()
+    ]
+    loaded = {row["kernel_id"]: row for row in process.kernels.iter_rows(named=True)}
+    unknown = dict.fromkeys([*process.kernels.columns, *shape, "scratch_bytes", "calls"])
+    if counts:
+        table = pl.concat(counts).group_by(pl.exclude("calls"), maintain_order=True).sum()
+        yield from (loaded.get(row["kernel_id"], unknown) | row for row in table.iter_rows(named=True))
+    if unused_too:
+        yield from (unknown | row for row in loaded.values())
+
+
+def _from_run(row: dict[str, Any]) -> CompiledKernel:
+    """Without the binary, registers are known as allocated, and spills not at all."""
+    return CompiledKernel(
+        row["symbol"] or row["kernel_name"] or "",
+        None,
+        row["vgpr_count"],
+        row["agpr_count"],
+        row["sgpr_count"],
+        row["static_lds_bytes"],
+        row["static_scratch_bytes"],
+    )

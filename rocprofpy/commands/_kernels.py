@@ -1,0 +1,101 @@
+"""rocprofpy kernels"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.commands._common import say
+from rocprofpy.output._text import printable
+
+if TYPE_CHECKING:
+    from rocprofpy.analysis._kernel_resources import Kernel
+
+_RESULT_SUFFIXES = (".csv", ".json", ".db", ".gz")
+_PROBLEMS_SHOWN = 5
+_COLUMNS = {
+    "Target": "architecture",
+    "Calls": "calls",
+    "VGPRs": "vgpr_count",
+    "AGPRs": "agpr_count",
+    "SGPRs": "sgpr_count",
+    "LDS": "lds_bytes",
+    "Scratch": "scratch_bytes",
+    "V spills": "vgpr_spills",
+    "S spills": "sgpr_spills",
+    "Workgroup": "workgroup_size",
+    "Waves/SIMD": "occupancy",
+    "Limited by": "limiter",
+}
+
+
+@click.command()
+@click.argument("source", metavar="FILE|RUN", type=Path)
+@click.option("--arch", metavar="ARCH", help="Only kernels built for this architecture, such as gfx942.")
+@click.option(
+    "--workgroup-size",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Work out occupancy for this size.  [default: the run's commonest, or 256]",
+)
+@click.option("--all", "unused_too", is_flag=True, help="For a run, also kernels that it never launched.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def kernels(
+    source: Path, arch: str | None, workgroup_size: int | None, unused_too: bool, as_json: bool
+) -> None:
+    """List kernels with their registers, LDS, scratch, spills and the occupancy that these allow.
+
+    FILE is a code object, an offload bundle, or a program or library that holds some. RUN is a run's output.
+    LDS is bytes for each workgroup, and scratch is bytes for each work-item.
+    """
+    from rocprofpy.analysis._kernel_resources import describe
+
+    rows = [describe(kernel, workgroup_size) for kernel in _find(source, unused_too)]
+    if arch:
+        present = sorted({row["architecture"] or "an unknown GPU" for row in rows})
+        rows = [row for row in rows if f"{row['architecture']}:".startswith(f"{arch.lower()}:")]
+        if not rows:
+            raise RocprofpyError(f"{source} has no kernel for {arch}, only for {', '.join(present)}.")
+    click.echo(json.dumps(rows, indent=2) if as_json else _table(rows))
+
+
+def _find(source: Path, unused_too: bool) -> list["Kernel"]:
+    from rocprofpy.analysis._kernel_resources import Kernel, kernels_of_run
+    from rocprofpy.capture._code_objects import read_kernels
+    from rocprofpy.capture._loading import load
+
+    problems: list[str] = []
+    if source.is_file() and source.suffix.lower() not in _RESULT_SUFFIXES:
+        found = [Kernel(compiled) for compiled in dict.fromkeys(read_kernels(source, problems))]
+        advice = (
+            "Give a code object, an offload bundle, a program or library with GPU code, or a run's folder."
+        )
+    else:
+        profile = load([source])
+        found = kernels_of_run(profile, problems, unused_too=unused_too or not profile.dispatch_count)
+        advice = "The run neither loaded nor launched one."
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        say(f"In {source}, {problem}.")
+    if len(problems) > _PROBLEMS_SHOWN:
+        say(f"{len(problems) - _PROBLEMS_SHOWN} more cannot be read.")
+    if not found:
+        raise RocprofpyError(f"No AMD GPU kernel was found in {source}. {advice}")
+    return found
+
+
+def _table(rows: list[dict[str, Any]]) -> str:
+    """Names come last and whole, so that grep finds them."""
+    for row in rows:
+        waves = row["waves_per_simd"]
+        row["occupancy"] = None if waves is None else f"{waves:g} of {row['most_waves_per_simd']}"
+    columns = []
+    for heading, key in _COLUMNS.items():
+        if key != "calls" or rows[0][key] is not None:
+            cells = [heading, *("" if row[key] is None else printable(str(row[key])) for row in rows)]
+            align = "<" if key in ("architecture", "limiter") else ">"
+            width = max(map(len, cells))
+            columns.append([f"{cell:{align}{width}}" for cell in cells])
+    columns.append(["Kernel", *(printable(row["name"]) for row in rows)])
+    return "\n".join("  ".join(cells) for cells in zip(*columns, strict=True))
