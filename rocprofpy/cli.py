@@ -7,6 +7,7 @@ import click
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import say
 from rocprofpy.commands._emulate import emulate
+from rocprofpy.commands._kernels import kernels
 from rocprofpy.commands._list_agents import list_agents
 from rocprofpy.commands._list_counters import list_counters
 from rocprofpy.commands._report import report
@@ -31,7 +32,7 @@ class _Commands(click.Group):
             raise SystemExit(_REFUSED) from None
 
 
-@click.group(cls=_Commands, commands=[run, report, emulate, list_counters, list_agents])
+@click.group(cls=_Commands, commands=[run, report, emulate, kernels, list_counters, list_agents])
 @click.help_option("-h", "--help")
 @click.version_option(package_name="rocprofpy")
 def main() -> None:
