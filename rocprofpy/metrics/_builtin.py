@@ -9,7 +9,7 @@ from pathlib import Path
 from rocprofpy.metrics._blocks import find_block
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._expressions import is_level_counter
-from rocprofpy.metrics._implied import CONSTANTS, accumulation_of, reduction_of
+from rocprofpy.metrics._implied import CONSTANTS, accumulation_of, implied_definition, reduction_of, split_suffix
 
 # Each column of the tables, and the chips that count alike.
 _COLUMNS = {
@@ -44,6 +44,24 @@ def architectures_with(name: str) -> list[str]:
         if any(definition.name.lower() == wanted for definition in _column_definitions(column))
         for chip in chips
     ]
+
+
+def any_definition(name: str, architecture: str | None = None) -> Definition | None:
+    """For a name in another tool's results: in any case, and from any architecture if this one lacks it."""
+    stem, suffix = split_suffix(name)
+    for column in (_COLUMN_OF.get(architecture or "", "gfx90a"), *_COLUMNS):
+        spellings = _spellings(column)
+        if found := spellings.get(name) or spellings.get(name.lower()):
+            return found
+        if suffix and (counter := spellings.get(stem.lower())):
+            return implied_definition(counter.name + suffix, spellings)
+    return None
+
+
+@cache
+def _spellings(column: str) -> dict[str, Definition]:
+    definitions = _column_definitions(column)
+    return {entry.name.lower(): entry for entry in definitions} | {entry.name: entry for entry in definitions}
 
 
 @cache

@@ -32,8 +32,9 @@ def load_catalogue(
     extras: Sequence[Path] = (),
     inline: Sequence[str] = (),
     rocm_roots: Sequence[Path] = (),
+    stored: Sequence[Definition] | None = None,
 ) -> Catalogue:
-    """Later layers win: the base, each of `extras`, then `inline`. See `Catalogue.warnings` too."""
+    """Later layers win: the base, a past run's `stored`, `extras`, `inline`. See `Catalogue.warnings` too."""
     architecture = architecture.partition(":")[0].strip().lower()  # gfx90a:xnack- counts as gfx90a does
     warnings: list[str] = []
     from_files: dict[str, Definition] = {}
@@ -45,12 +46,12 @@ def load_catalogue(
     elif is_built_in(architecture):
         base = built_in_definitions(architecture)
     else:
-        base = _installed(architecture, rocm_roots, warnings, is_optional=bool(extras))
+        base = _installed(architecture, rocm_roots, warnings, is_optional=bool(extras) or stored is not None)
     for extra in extras:
         from_files |= _read_for(architecture, extra, warnings)
     on_the_spot = by_name(map(_inline_definition, inline), architecture)
 
-    definitions = [*base, *from_files.values(), *on_the_spot.values()]
+    definitions = [*base, *(stored or ()), *from_files.values(), *on_the_spot.values()]
     catalogue = Catalogue(architecture, definitions, architectures_with)
     for name in (*from_files, *on_the_spot):
         catalogue.check(name)

@@ -1,0 +1,114 @@
+"""Likely causes of a slow kernel, each with the figures that show it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from rocprofpy.analysis._groups import RUNTIME_KERNELS, Group
+from rocprofpy.analysis._overview import conflict_share, lookups_per_access
+
+# Contiguous lanes make one L1 lookup for every four accesses, or two if they are not aligned.
+_ACCESSES_PER_LOOKUP = 4
+_MOST_LOOKUP_EXCESS = 2.2
+_FEWEST_LOOKUPS = 8  # below which an instruction is cheap, whatever its pattern
+_MOST_LOOKUPS = 24  # for when the accesses were not counted: eight bytes a lane, misaligned
+_MOST_CONFLICT_PERCENT = 20
+_LEAST_OCCUPANCY = 0.5
+_MOST_IMBALANCE = 2
+_FEWEST_PER_CHANNEL = 100
+
+
+class Kind(NamedTuple):
+    title: str
+    advice: str
+    evidence: Callable[[Group], str | None]
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    cases: list[tuple[Group, str]]  # each kernel, with its evidence
+
+
+def findings(kernels: Sequence[Group]) -> Iterator[Finding]:
+    """The runtime's own copy and fill kernels are not the user's to change."""
+    own = [kernel for kernel in kernels if not kernel.name.startswith(RUNTIME_KERNELS)]
+    for kind in KINDS:
+        if cases := [(kernel, evidence) for kernel in own if (evidence := kind.evidence(kernel))]:
+            yield Finding(kind, cases)
+
+
+def imbalance(values: Sequence[float]) -> float | None:
+    """The busiest instance's count over the mean."""
+    return max(values) * len(values) / sum(values) if sum(values) else None
+
+
+def _scratch(kernel: Group) -> str | None:
+    scratch, vgprs = kernel.launch["scratch_bytes"], kernel.launch["vgpr_count"]
+    if not scratch:
+        return None
+    return f"{scratch:,} bytes of scratch memory per work-item" + (f", with {vgprs} VGPRs" if vgprs else "")
+
+
+def _coalescing(kernel: Group) -> str | None:
+    lookups, per_access = lookups_per_access(kernel), kernel.ratio("l1_lookups", "l1_accesses")
+    if lookups is None or lookups <= _FEWEST_LOOKUPS:
+        return None
+    counted = f"{lookups:.1f} L1 lookups per memory instruction"
+    if per_access is None:
+        return f"{counted}, where contiguous lanes need 4 to 16" if lookups > _MOST_LOOKUPS else None
+    excess = per_access * _ACCESSES_PER_LOOKUP
+    return f"{counted}, where contiguous lanes need 4 to 16" if excess > _MOST_LOOKUP_EXCESS else None
+
+
+def _bank_conflicts(kernel: Group) -> str | None:
+    share = conflict_share(kernel)
+    if share is None or share <= _MOST_CONFLICT_PERCENT:
+        return None
+    conflicts, cycles = kernel.quantity("lds_conflict_cycles"), kernel.quantity("lds_cycles")
+    return f"{share:.0f}% of LDS cycles go to conflicts ({conflicts:,.0f} of {cycles:,.0f})"
+
+
+def _occupancy(kernel: Group) -> str | None:
+    found, launch = kernel.occupancy, kernel.launch
+    if found is None or found.waves_per_simd >= _LEAST_OCCUPANCY * found.most_waves_per_simd:
+        return None
+    causes = {
+        "VGPRs": f"{launch['vgpr_count']} VGPRs" + (f" and {launch['agpr_count']} AGPRs" if launch["agpr_count"] else ""),
+        "SGPRs": f"{launch['sgpr_count']} SGPRs",
+        "LDS": f"{launch['lds_bytes']:,} bytes of LDS per workgroup",
+        "workgroup size": f"workgroups of {launch['workgroup_size']}",
+    }
+    return f"{causes[found.limiter or 'VGPRs']} allow {found.waves_per_simd:g} of {found.most_waves_per_simd} waves per SIMD"
+
+
+def _grid(kernel: Group) -> str | None:
+    workgroups, units = kernel.workgroups, kernel.compute_units
+    if workgroups is None or units is None or workgroups >= units:
+        return None
+    return f"{workgroups} workgroup{'s' * (workgroups > 1)} for {units} compute units"
+
+
+def _channels(kernel: Group) -> str | None:
+    counter, values = kernel.spread("channels") or ("", [])
+    excess = imbalance(values)
+    if excess is None or excess <= _MOST_IMBALANCE or sum(values) < _FEWEST_PER_CHANNEL * len(values):
+        return None
+    return f"channel {values.index(max(values))} has {excess:.1f} times the mean of {counter}"
+
+
+KINDS = (
+    Kind(
+        "Poor coalescing",
+        "Let neighbouring work-items touch neighbouring addresses, or stage the data through LDS.",
+        _coalescing,
+    ),
+    Kind(
+        "Spills to scratch",
+        "Registers have spilled, or a private array is indexed at run time. Keep fewer values live, or set "
+        "__launch_bounds__.",
+        _scratch,
+    ),
+    Kind("LDS bank conflicts", "Pad each row of the shared array by one element, or change its stride.", _bank_conflicts),
+    Kind("Low occupancy", "Few waves are left to hide memory latency. Use less of what limits them.", _occupancy),
+    Kind("Grid too small", "Some compute units get no work. Launch more workgroups, or fuse launches.", _grid),
+    Kind("Uneven L2 channels", "A power-of-two stride sends requests to few channels. Pad the array.", _channels),
+)

@@ -1,0 +1,60 @@
+"""Numbers as they are shown to people. What is unknown is empty."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rocprofpy.analysis._groups import Group, compute_units
+from rocprofpy.capture._profile import Agent
+
+
+def duration(nanoseconds: float | None) -> str:
+    return _scaled(nanoseconds, {"s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1})
+
+
+def size(byte_count: float | None) -> str:
+    return _scaled(byte_count, {"GiB": 2**30, "MiB": 2**20, "KiB": 2**10, "B": 1})
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return ""
+    if abs(value) >= 1e13:
+        return f"{value:.4e}"
+    return f"{value:,.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:.4g}"
+
+
+def percent(value: float | None) -> str:
+    return "" if value is None else f"{value:.1f}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
+
+
+def axes(launch: Mapping[str, Any], kind: str) -> str:
+    """Such as 16x16, for `kind` grid or workgroup."""
+    extents = [launch[f"{kind}_{axis}"] for axis in "xyz"]
+    while len(extents) > 1 and extents[-1] == 1:
+        extents.pop()
+    return "" if None in extents else "x".join(map(str, extents))
+
+
+def occupancy(group: Group) -> str:
+    found = group.occupancy
+    if found is None:
+        return ""
+    limiter = {None: "", "workgroup size": " size"}.get(found.limiter, f" {found.limiter}")
+    return f"{found.waves_per_simd:g}/{found.most_waves_per_simd}{limiter}"
+
+
+def gpu(agent: Agent) -> str:
+    units = compute_units(agent)
+    details = ", ".join(filter(None, (agent.architecture, units and f"{units} CUs")))
+    return f"{agent.product_name} ({details})" if agent.product_name and details else details or "Unknown GPU"
+
+
+def _scaled(value: float | None, units: Mapping[str, float]) -> str:
+    if value is None:
+        return ""
+    unit, scale = next((pair for pair in units.items() if abs(value) >= pair[1]), list(units.items())[-1])
+    return f"{value / scale:,.{int(scale > 1)}f} {unit}"
