@@ -28,10 +28,14 @@ Rows = NDArray[np.intp]
 class StoredCounters:
     """What one process counted on one GPU, and the definitions that apply there."""
 
-    def __init__(self, process: Process, agent: Agent, extras: Sequence[Path] = (), inline: Sequence[str] = ()) -> None:
+    def __init__(
+        self, process: Process, agent: Agent, extras: Sequence[Path] = (), inline: Sequence[str] = ()
+    ) -> None:
         self.agent = agent
         everything = (*process._inputs, *process.counters)
-        self.counters = {counter.name: counter for counter in everything if counter.agent_id == agent.agent_id}
+        self.counters = {
+            counter.name: counter for counter in everything if counter.agent_id == agent.agent_id
+        }
         architecture = agent.architecture or UNKNOWN_ARCHITECTURE
         self.catalogue = load_catalogue(
             architecture, extras=extras, inline=inline, stored=self._definitions(process, architecture)
@@ -44,8 +48,15 @@ class StoredCounters:
         own = dict(Catalogue.from_json(architecture, process._definitions.get(architecture, ())))
         built_in = built_in_definitions(architecture) if is_built_in(architecture) else ()
         known = {definition.name: definition for definition in built_in} | own
-        bare = (counter for name, counter in self.counters.items() if name not in known and not implied_definition(name, known))
-        return [*own.values(), *(Definition(counter.name, counter.description, counter.unit) for counter in bare)]
+        bare = (
+            counter
+            for name, counter in self.counters.items()
+            if name not in known and not implied_definition(name, known)
+        )
+        return [
+            *own.values(),
+            *(Definition(counter.name, counter.description, counter.unit) for counter in bare),
+        ]
 
     def probe(self, formula: Node) -> tuple[Values, list[Counter]]:
         """The shape of its values, and what it uses. Raises NotStoredError."""
@@ -62,7 +73,9 @@ class StoredCounters:
     def evaluator(self, batch: Batch) -> tuple[Rows, StoredEvaluator]:
         """For the batch's counted rows on this GPU."""
         counts = batch.counts
-        rows = np.flatnonzero(((batch.dispatches["agent_id"] == self.agent.agent_id) & counts.counted).fill_null(False))
+        rows = np.flatnonzero(
+            ((batch.dispatches["agent_id"] == self.agent.agent_id) & counts.counted).fill_null(False)
+        )
         pieces: dict[str, list[Samples]] = {}
         for samples in (*counts.samples, *counts._inputs):
             if samples.counter.agent_id == self.agent.agent_id:
@@ -80,14 +93,22 @@ class StoredCounters:
                 for samples in reversed(own):
                     data[np.searchsorted(rows, samples.rows)] = samples.values
             has_totals = counter.expression and counter.dimensions and name in counts.totals.columns
-            return Values(tuple(counter.dimensions), data, counts.totals[name].to_numpy()[rows] if has_totals else None)
+            return Values(
+                tuple(counter.dimensions), data, counts.totals[name].to_numpy()[rows] if has_totals else None
+            )
 
         return rows, StoredEvaluator(self.catalogue, find, self.agent.properties, len(rows))
 
 
-def stored_counters(process: Process, extras: Sequence[Path] = (), inline: Sequence[str] = ()) -> list[StoredCounters]:
+def stored_counters(
+    process: Process, extras: Sequence[Path] = (), inline: Sequence[str] = ()
+) -> list[StoredCounters]:
     counting = {counter.agent_id for counter in (*process.counters, *process._inputs)}
-    return [StoredCounters(process, agent, extras, inline) for agent in process.agents if agent.agent_id in counting]
+    return [
+        StoredCounters(process, agent, extras, inline)
+        for agent in process.agents
+        if agent.agent_id in counting
+    ]
 
 
 def with_metrics(
@@ -96,7 +117,9 @@ def with_metrics(
     """With these counters and metrics in place of its own, which stay within reach of further formulas."""
     sources = [stored_counters(process, extras, inline) for process in profile.processes]
     if not any(sources):
-        raise RocprofpyError(f"These results have no counters to get {names[0]} from. Collect some with --pmc or --preset.")
+        raise RocprofpyError(
+            f"These results have no counters to get {names[0]} from. Collect some with --pmc or --preset."
+        )
     chosen: dict[StoredCounters, dict[str, Counter]] = {source: {} for own in sources for source in own}
     spelt: dict[str, None] = {}
     for name in names:
@@ -128,7 +151,9 @@ def _describe(source: StoredCounters, typed: str) -> Counter:
     try:
         values, used = source.probe(Name(name))
     except NotStoredError as lack:
-        raise RocprofpyError(f"{name} cannot be computed: these results lack {lack}. Collect it with --pmc {name}.") from None
+        raise RocprofpyError(
+            f"{name} cannot be computed: these results lack {lack}. Collect it with --pmc {name}."
+        ) from None
     definition, fidelities = source.catalogue.describe(name), {counter.fidelity for counter in used}
     return Counter(
         name=name,
@@ -142,7 +167,9 @@ def _describe(source: StoredCounters, typed: str) -> Counter:
     )
 
 
-def _process(process: Process, chosen: Mapping[StoredCounters, Mapping[str, Counter]], names: Sequence[str]) -> Process:
+def _process(
+    process: Process, chosen: Mapping[StoredCounters, Mapping[str, Counter]], names: Sequence[str]
+) -> Process:
     def count(batch: Batch) -> Counts:
         totals = {name: np.full(len(batch.dispatches), np.nan) for name in names}
         samples = []
@@ -160,7 +187,10 @@ def _process(process: Process, chosen: Mapping[StoredCounters, Mapping[str, Coun
             yield Batch(batch.dispatches, partial(count, batch))
 
     definitions = {
-        source.catalogue.architecture: [*process._definitions.get(source.catalogue.architecture, ()), *source.catalogue.to_json(counters)]
+        source.catalogue.architecture: [
+            *process._definitions.get(source.catalogue.architecture, ()),
+            *source.catalogue.to_json(counters),
+        ]
         for source, counters in chosen.items()
     }
     return replace(

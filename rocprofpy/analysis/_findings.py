@@ -7,8 +7,7 @@ from rocprofpy.analysis._groups import RUNTIME_KERNELS, Group
 from rocprofpy.analysis._overview import conflict_share, lookups_per_access
 
 # Contiguous lanes make one L1 lookup for every four accesses, or two if they are not aligned.
-_ACCESSES_PER_LOOKUP = 4
-_MOST_LOOKUP_EXCESS = 2.2
+_MOST_LOOKUPS_PER_ACCESS = 0.55
 _FEWEST_LOOKUPS = 8  # below which an instruction is cheap, whatever its pattern
 _MOST_LOOKUPS = 24  # for when the accesses were not counted: eight bytes a lane, misaligned
 _MOST_CONFLICT_PERCENT = 20
@@ -52,11 +51,9 @@ def _coalescing(kernel: Group) -> str | None:
     lookups, per_access = lookups_per_access(kernel), kernel.ratio("l1_lookups", "l1_accesses")
     if lookups is None or lookups <= _FEWEST_LOOKUPS:
         return None
-    counted = f"{lookups:.1f} L1 lookups per memory instruction"
-    if per_access is None:
-        return f"{counted}, where contiguous lanes need 4 to 16" if lookups > _MOST_LOOKUPS else None
-    excess = per_access * _ACCESSES_PER_LOOKUP
-    return f"{counted}, where contiguous lanes need 4 to 16" if excess > _MOST_LOOKUP_EXCESS else None
+    if lookups <= _MOST_LOOKUPS if per_access is None else per_access <= _MOST_LOOKUPS_PER_ACCESS:
+        return None
+    return f"{lookups:.1f} L1 lookups per memory instruction, where contiguous lanes need 4 to 16"
 
 
 def _bank_conflicts(kernel: Group) -> str | None:
@@ -72,12 +69,14 @@ def _occupancy(kernel: Group) -> str | None:
     if found is None or found.waves_per_simd >= _LEAST_OCCUPANCY * found.most_waves_per_simd:
         return None
     causes = {
-        "VGPRs": f"{launch['vgpr_count']} VGPRs" + (f" and {launch['agpr_count']} AGPRs" if launch["agpr_count"] else ""),
+        "VGPRs": f"{launch['vgpr_count']} VGPRs"
+        + (f" and {launch['agpr_count']} AGPRs" if launch["agpr_count"] else ""),
         "SGPRs": f"{launch['sgpr_count']} SGPRs",
         "LDS": f"{launch['lds_bytes']:,} bytes of LDS per workgroup",
         "workgroup size": f"workgroups of {launch['workgroup_size']}",
     }
-    return f"{causes[found.limiter or 'VGPRs']} allow {found.waves_per_simd:g} of {found.most_waves_per_simd} waves per SIMD"
+    waves = f"{found.waves_per_simd:g} of {found.most_waves_per_simd} waves per SIMD"
+    return found.limiter and f"{causes[found.limiter]} allow {waves}"
 
 
 def _grid(kernel: Group) -> str | None:
@@ -107,8 +106,22 @@ KINDS = (
         "__launch_bounds__.",
         _scratch,
     ),
-    Kind("LDS bank conflicts", "Pad each row of the shared array by one element, or change its stride.", _bank_conflicts),
-    Kind("Low occupancy", "Few waves are left to hide memory latency. Use less of what limits them.", _occupancy),
-    Kind("Grid too small", "Some compute units get no work. Launch more workgroups, or fuse launches.", _grid),
-    Kind("Uneven L2 channels", "A power-of-two stride sends requests to few channels. Pad the array.", _channels),
+    Kind(
+        "LDS bank conflicts",
+        "Pad each row of the shared array by one element, or change its stride.",
+        _bank_conflicts,
+    ),
+    Kind(
+        "Low occupancy",
+        "Few waves are left to hide memory latency. Use less of what limits them.",
+        _occupancy,
+    ),
+    Kind(
+        "Grid too small", "Some compute units get no work. Launch more workgroups, or fuse launches.", _grid
+    ),
+    Kind(
+        "Uneven L2 channels",
+        "A power-of-two stride sends requests to few channels. Pad the array.",
+        _channels,
+    ),
 )

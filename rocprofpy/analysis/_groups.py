@@ -15,7 +15,13 @@ from rocprofpy.analysis._summary import SHAPE, Summary
 from rocprofpy.analysis._traits import DURATION
 from rocprofpy.capture._profile import Agent
 
-GROUPINGS = {"kernel": ("kernel_name",), "shape": ("kernel_name", *SHAPE), "range": ("range_path",), "gpu": ("gpu",), "rank": ("rank",)}
+GROUPINGS = {
+    "kernel": ("kernel_name",),
+    "shape": ("kernel_name", *SHAPE),
+    "range": ("range_path",),
+    "gpu": ("gpu",),
+    "rank": ("rank",),
+}
 RUNTIME_KERNELS = "__amd_rocclr_"
 
 
@@ -44,7 +50,11 @@ class Group:
 
     def spread(self, kind: str) -> tuple[str, list[float]] | None:
         """A counter's name, and its mean on each L2 channel or shader engine."""
-        found = [(name.split()[2], mean) for name, mean in self.means.items() if name.startswith(f"{PREFIX}{kind} ")]
+        found = [
+            (name.split()[2], mean)
+            for name, mean in self.means.items()
+            if name.startswith(f"{PREFIX}{kind} ")
+        ]
         return (found[0][0], [mean for counter, mean in found if counter == found[0][0]]) if found else None
 
     @property
@@ -61,23 +71,35 @@ class Group:
         return occupancy_of(self.launch, self.agent)
 
 
+def grouping_keys(groupings: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(key for grouping in groupings for key in GROUPINGS[grouping]))
+
+
 def compute_units(agent: Agent | None) -> int | None:
     given = agent.properties if agent else {}
-    return given["simd_count"] // given["simd_per_cu"] if given.get("simd_count") and given.get("simd_per_cu") else None
+    return (
+        given["simd_count"] // given["simd_per_cu"]
+        if given.get("simd_count") and given.get("simd_per_cu")
+        else None
+    )
 
 
 def occupancy_of(launch: Mapping[str, Any], agent: Agent | None) -> Occupancy | None:
     needed = ("vgpr_count", "agpr_count", "sgpr_count", "lds_bytes", "workgroup_size")
-    return occupancy(agent and agent.architecture, **{name: launch[name] for name in needed})
+    return occupancy(agent.architecture if agent else None, **{name: launch[name] for name in needed})
 
 
-def ranked_groups(summary: Summary, keys: Sequence[str], most: int | None, *, by_time: bool = True) -> tuple[list[Group], int]:
+def ranked_groups(
+    summary: Summary, keys: Sequence[str], most: int | None, *, by_time: bool = True
+) -> tuple[list[Group], int]:
     """The first so many, and how many there are. Without times, the order is that of the work launched."""
     whole_ns = summary.column(summary.sums, DURATION).sum() if by_time else 0
     if "range_path" in keys:
         summary = summary.with_outer_ranges()
     launches = summary.by(list(dict.fromkeys([*keys, "kernel_name", *SHAPE])))
-    work = launches.groups.select(pl.col("grid_size").fill_null(1).cast(pl.Float64) * pl.col("calls")).to_series()
+    work = launches.groups.select(
+        pl.col("grid_size").fill_null(1).cast(pl.Float64) * pl.col("calls")
+    ).to_series()
     costs = (
         launches.groups.select(*keys, work=work, time=launches.column(launches.sums, DURATION) * by_time)
         .with_row_index()
@@ -87,16 +109,24 @@ def ranked_groups(summary: Summary, keys: Sequence[str], most: int | None, *, by
         .sort("time", "work", descending=True, maintain_order=True)
     )
     shown = costs if most is None else costs.head(most)
-    return [_group(launches.rows(np.array(rows)), keys, whole_ns) for rows in shown["index"].to_list()], len(costs)
+    return [_group(launches.rows(np.array(rows)), keys, whole_ns) for rows in shown["index"].to_list()], len(
+        costs
+    )
 
 
 def _group(launches: Summary, keys: Sequence[str], whole_ns: float) -> Group:
     calls, means = launches.groups["calls"].to_numpy(), launches.means
     weights = (launches.counted > 0) * calls[:, None]
     sums, covered = np.nansum(means * weights, axis=0).tolist(), weights.sum(axis=0).tolist()
-    known = [(name, own, count) for name, own, count in zip(launches.names, sums, covered, strict=True) if count]
+    known = [
+        (name, own, count) for name, own, count in zip(launches.names, sums, covered, strict=True) if count
+    ]
     launch = launches.groups.row(0, named=True)
-    total_ns = float(launches.column(launches.sums, DURATION).sum()) if launches.column(launches.counted, DURATION).any() else None
+    total_ns = (
+        float(launches.column(launches.sums, DURATION).sum())
+        if launches.column(launches.counted, DURATION).any()
+        else None
+    )
     return Group(
         keys={key: launch[key] for key in keys},
         calls=int(calls.sum()),

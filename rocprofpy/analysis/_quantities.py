@@ -18,7 +18,9 @@ SPREADS = {"channels": INSTANCE, "engines": SHADER_ENGINE}
 
 
 def _vector_flops(kind: str) -> tuple[str]:
-    add, multiply, transcendental, fused = (f"SQ_INSTS_VALU_{operation}_{kind}" for operation in ("ADD", "MUL", "TRANS", "FMA"))
+    add, multiply, transcendental, fused = (
+        f"SQ_INSTS_VALU_{operation}_{kind}" for operation in ("ADD", "MUL", "TRANS", "FMA")
+    )
     return (f"64*({add}+{multiply}+{transcendental}+2*{fused})",)
 
 
@@ -61,13 +63,21 @@ _FORMULAS: Mapping[str, tuple[str, ...]] = {
     "matrix_f64": (_matrix_flops("F64"),),
 }
 _SPREAD_COUNTERS = {
-    "channels": ("TCC_REQ", "TCC_RW_REQ", "TCC_READ", "TCC_MISS", "TCC_EA_RDREQ", "TCC_EA0_RDREQ", "GL2C_MISS"),
+    "channels": (
+        "TCC_REQ",
+        "TCC_RW_REQ",
+        "TCC_READ",
+        "TCC_MISS",
+        "TCC_EA_RDREQ",
+        "TCC_EA0_RDREQ",
+        "GL2C_MISS",
+    ),
     "engines": ("SQ_INSTS", "SQ_INSTS_VALU", "SQ_WAVES", "SQ_BUSY_CYCLES", "TCP_TOTAL_CACHE_ACCESSES"),
 }
 
 
 class Quantities:
-    """Columns are named PREFIX and the quantity, or for a spread PREFIX, its kind, the counter and an index."""
+    """After PREFIX, a column is named for its quantity, or for a spread's kind, counter and index."""
 
     def __init__(self, process: Process, spreads: bool) -> None:
         self._plans = [

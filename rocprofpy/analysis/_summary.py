@@ -9,7 +9,15 @@ from numpy.typing import NDArray
 
 from rocprofpy.analysis._quantities import Quantities
 from rocprofpy.analysis._traits import DURATION
-from rocprofpy.capture._profile import DURATION_NS, GRID_SIZE, RANGE_SEPARATOR, WORKGROUP_SIZE, Agent, Process, Profile
+from rocprofpy.capture._profile import (
+    DURATION_NS,
+    GRID_SIZE,
+    RANGE_SEPARATOR,
+    WORKGROUP_SIZE,
+    Agent,
+    Process,
+    Profile,
+)
 
 Array = NDArray[np.float64]
 
@@ -34,13 +42,19 @@ class Summary:
     agents: Sequence[Agent] = ()
 
     @property
+    def used_agents(self) -> list[Agent]:
+        return [self.agents[at] for at in self.groups["agent"].drop_nulls().unique().sort()]
+
+    @property
     def means(self) -> Array:
         return np.divide(self.sums, self.counted, out=np.full_like(self.sums, np.nan), where=self.counted > 0)
 
     @property
     def deviations(self) -> Array:
         """A sample's, which one dispatch does not have."""
-        variance = np.divide(self.squares, self.counted - 1, out=np.full_like(self.sums, np.nan), where=self.counted > 1)
+        variance = np.divide(
+            self.squares, self.counted - 1, out=np.full_like(self.sums, np.nan), where=self.counted > 1
+        )
         deviations = np.sqrt(variance)
         return np.where(deviations < 1e-12 * np.abs(self.means), 0, deviations)
 
@@ -49,7 +63,11 @@ class Summary:
 
     def rows(self, chosen: NDArray[np.integer]) -> "Summary":
         return replace(
-            self, groups=self.groups[chosen], counted=self.counted[chosen], sums=self.sums[chosen], squares=self.squares[chosen]
+            self,
+            groups=self.groups[chosen],
+            counted=self.counted[chosen],
+            sums=self.sums[chosen],
+            squares=self.squares[chosen],
         )
 
     def by(self, keys: Sequence[str]) -> "Summary":
@@ -65,7 +83,7 @@ class Summary:
     def with_outer_ranges(self) -> "Summary":
         """Each group once for every range around it, so that a range includes those inside it."""
         paths = self.groups["range_path"].cast(pl.String).to_list()
-        levels = [path.split(RANGE_SEPARATOR) if path else [] for path in paths]
+        levels: list[list[str]] = [path.split(RANGE_SEPARATOR) if path else [] for path in paths]
         outer = [
             (row, RANGE_SEPARATOR.join(own[:depth]) or None)
             for row, own in enumerate(levels)
@@ -76,8 +94,10 @@ class Summary:
         return replace(repeated, groups=repeated.groups.with_columns(column))
 
 
-def summarize(profile: Profile, *, ranges: bool = False, quantities: bool = False, spreads: bool = False) -> Summary:
-    """By kernel, shape, GPU and rank, and if asked by range. The names are DURATION, counters and quantities."""
+def summarize(
+    profile: Profile, *, ranges: bool = False, quantities: bool = False, spreads: bool = False
+) -> Summary:
+    """By kernel, shape, GPU and rank, and if asked by range. Names are DURATION, counters, quantities."""
     keys = ["kernel_name", *SHAPE, *["range_path"] * ranges]
     agents: list[Agent] = []
     pieces: list[Summary] = []
@@ -97,16 +117,22 @@ def summarize(profile: Profile, *, ranges: bool = False, quantities: bool = Fals
 
 def _places(process: Process, first: int) -> pl.DataFrame:
     rank = f"pid {process.pid}" if process.rank is None else f"rank {process.rank}"
-    rows = [(agent.agent_id, number, agent.gpu_index, rank) for number, agent in enumerate(process.agents, first)]
+    rows = [
+        (agent.agent_id, number, agent.gpu_index, rank) for number, agent in enumerate(process.agents, first)
+    ]
     schema = {"agent_id": pl.UInt32, "agent": pl.UInt32, "gpu": pl.UInt32, "rank": pl.String}
     return pl.DataFrame(rows, schema, orient="row").unique("agent_id")
 
 
-def _pieces(process: Process, names: Sequence[str], keys: Sequence[str], quantities: Quantities | None) -> Iterator[Summary]:
+def _pieces(
+    process: Process, names: Sequence[str], keys: Sequence[str], quantities: Quantities | None
+) -> Iterator[Summary]:
     for batch in process.batches():
         if batch.dispatches.is_empty():
             continue
-        table = batch.dispatches.with_columns(grid_size=GRID_SIZE, workgroup_size=WORKGROUP_SIZE, calls=pl.lit(1, pl.Int64))
+        table = batch.dispatches.with_columns(
+            grid_size=GRID_SIZE, workgroup_size=WORKGROUP_SIZE, calls=pl.lit(1, pl.Int64)
+        )
         columns = {DURATION: table.select(DURATION_NS.cast(pl.Float64)).to_series().to_numpy()}
         if names:
             columns |= zip(names, batch.counts.totals.to_numpy().T, strict=True)
@@ -128,7 +154,9 @@ def _of_dispatches(table: pl.DataFrame, keys: Sequence[str], columns: Mapping[st
     return Summary(groups, list(columns), counted.T, sums.T, squares.T)
 
 
-def _grouped(table: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, NDArray[np.intp], NDArray[np.intp]]:
+def _grouped(
+    table: pl.DataFrame, keys: Sequence[str]
+) -> tuple[pl.DataFrame, NDArray[np.intp], NDArray[np.intp]]:
     """The groups, the rows in the order of their groups, and where in that order each group starts."""
     firsts = [name for name in (*_AXES, "agent") if name in table.columns and name not in keys]
     groups = (
@@ -137,11 +165,17 @@ def _grouped(table: pl.DataFrame, keys: Sequence[str]) -> tuple[pl.DataFrame, ND
         .agg("index", pl.sum("calls"), pl.max(*RESOURCES), pl.first(*firsts))
     )
     sizes = groups["index"].list.len().to_numpy().astype(np.intp)
-    return groups.drop("index"), groups["index"].explode().to_numpy().astype(np.intp), np.cumsum(sizes) - sizes
+    return (
+        groups.drop("index"),
+        groups["index"].explode().to_numpy().astype(np.intp),
+        np.cumsum(sizes) - sizes,
+    )
 
 
 def _stacked(pieces: Sequence[Summary]) -> Summary:
-    position = {name: at for at, name in enumerate(dict.fromkeys(name for piece in pieces for name in piece.names))}
+    position = {
+        name: at for at, name in enumerate(dict.fromkeys(name for piece in pieces for name in piece.names))
+    }
     groups = pl.concat(piece.groups.select(pieces[-1].groups.columns) for piece in pieces)
     arrays = np.zeros((3, len(groups), len(position)))
     start = 0

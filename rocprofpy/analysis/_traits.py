@@ -33,7 +33,11 @@ class Traits:
 
 
 def traits_of(profile: Profile) -> dict[str, Traits]:
-    counters = {counter.name: counter for process in profile.processes for counter in (*process._inputs, *process.counters)}
+    counters = {
+        counter.name: counter
+        for process in profile.processes
+        for counter in (*process._inputs, *process.counters)
+    }
     architecture = next((agent.architecture for agent in profile.agents if agent.architecture), None)
     formulas = {
         stored["name"]: stored.get("expression")
@@ -73,7 +77,10 @@ def traits_of(profile: Profile) -> dict[str, Traits]:
         degree, repeats = of_name(node.name)
         return degree, repeats and len(node) == 1
 
-    described = {name: (counters[name].unit if name in counters else "", *of_name(name)) for name in profile.counter_names}
+    described = {
+        name: (counters[name].unit if name in counters else "", *of_name(name))
+        for name in profile.counter_names
+    }
     traits = {name: Traits(unit, degree == 1, repeats) for name, (unit, degree, repeats) in described.items()}
     return {DURATION: Traits("ns", adds_up=True, is_exact=False)} | traits
 

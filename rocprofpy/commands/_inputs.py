@@ -36,7 +36,7 @@ def _is_input(word: str, earlier: Sequence[str]) -> bool:
     return earlier[0].startswith("-") and os.path.exists(word)  # noqa: PTH110 - false for a name too long
 
 
-selection_options = combined(
+input_options = combined(
     click.option("--kernel-include-regex", metavar="REGEX", help="Only kernels whose names match."),
     click.option("--kernel-exclude-regex", metavar="REGEX", help="No kernels whose names match."),
     click.option(
@@ -47,7 +47,36 @@ selection_options = combined(
     ),
     click.option("--gpu", cls=WordList, multiple=True, metavar="INDEX...", help="Only these GPUs, from 0."),
     click.option("--rank", cls=WordList, multiple=True, metavar="RANK...", help="Only these ranks."),
+    click.option("--arch", metavar="ARCH", help="The GPU, such as gfx90a, of files that do not name theirs."),
 )
+
+
+metric_options = combined(
+    click.option(
+        "--pmc",
+        cls=WordList,
+        multiple=True,
+        metavar="NAME...",
+        help="Only these counters and metrics. Those not stored are computed from those that are.",
+    ),
+    click.option("--metric", multiple=True, metavar="NAME=EXPRESSION", help="Compute a metric of your own."),
+    click.option(
+        "-E", "--extra-counters", type=Path, multiple=True, metavar="FILE", help="More definitions."
+    ),
+)
+
+
+def with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profile":
+    from rocprofpy.analysis._derived import with_metrics
+
+    chosen = " ".join(options["pmc"]).replace(",", " ").split()
+    if options["pmc"] and not chosen:
+        raise RocprofpyError("--pmc needs at least one counter or metric.")
+    defined = [text.partition("=")[0].strip() for text in options["metric"]]
+    if not chosen and not defined:
+        return profile
+    names = [*(chosen or profile.counter_names), *defined]
+    return with_metrics(profile, names, extras=options["extra_counters"], inline=options["metric"])
 
 
 def open_inputs(paths: Sequence[Path], options: dict[str, Any]) -> "Profile":
@@ -61,7 +90,7 @@ def open_inputs(paths: Sequence[Path], options: dict[str, Any]) -> "Profile":
         gpus=_numbers("--gpu", options["gpu"]),
         ranks=_numbers("--rank", options["rank"]),
     )
-    profile = load(paths)
+    profile = load(paths, architecture=options["arch"])
     for warning in profile.warnings:
         say(warning)
     return select(profile, selection)

@@ -15,7 +15,7 @@ from rocprofpy.run._passes import Outcome, Run
 from rocprofpy.run._process import check_program, own_environment
 from rocprofpy.run._schedule import Schedule
 
-_NEEDED_AFTERWARDS = ("rocprofpy.capture._reader", "rocprofpy.output._summary", "rich.console")
+_NEEDED_AFTERWARDS = ("rocprofpy.capture._reader", "rocprofpy.output.terminal._report")
 
 
 def profile_program(command: Sequence[str], request: Request) -> int:
@@ -39,10 +39,9 @@ def _import_ahead(writers: Mapping[str, EntryPoint]) -> None:
 
 
 def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:
-    from rich.console import Console
-
     from rocprofpy.capture._reader import read_capture
-    from rocprofpy.output._summary import summary_table
+    from rocprofpy.output.terminal._layout import show, terminal_width
+    from rocprofpy.output.terminal._report import report_lines
     from rocprofpy.run._diagnosis import counter_warnings, why_empty
 
     capture = capture_folder(outcome.prefix)
@@ -51,7 +50,7 @@ def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:
         write_outputs(profile, request.output, outcome.prefix) if profile.processes else ([], [])
     )
     if profile.dispatch_count:
-        Console(stderr=True).print(summary_table(request.output.named(profile)))
+        show(report_lines(request.output.named(profile), terminal_width(err=True)), err=True)
     if profile.processes:
         say("Wrote " + " ".join(map(str, [*written, capture])))
     elif not outcome.failed:

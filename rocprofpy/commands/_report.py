@@ -5,13 +5,26 @@ from typing import Any
 
 import click
 
-from rocprofpy.commands._inputs import Reader, selection_options
+from rocprofpy.commands._common import WordList
+from rocprofpy.commands._inputs import Reader, input_options, metric_options
 from rocprofpy.commands._output_options import output_options
 
 
 @click.command(cls=Reader)
 @click.argument("inputs", nargs=-1, required=True, type=Path, metavar="INPUT...")
-@selection_options
+@input_options
+@metric_options
+@click.option(
+    "--group-by",
+    cls=WordList,
+    multiple=True,
+    metavar="KEY...",
+    help="kernel, shape, range, gpu or rank, or several of them.  [default: kernel]",
+)
+@click.option(
+    "--top", type=click.IntRange(0), metavar="N", help="How many rows to show; 0 is all.  [default: 10]"
+)
+@click.option("--json", "as_json", is_flag=True, help="Print every row as JSON.")
 @click.option("-d", "--output-directory", metavar="DIR", help="Where to write.  [default: .]")
 @click.option("-o", "--output-file", metavar="PREFIX", help="How file names start.  [default: report]")
 @click.option("--force", is_flag=True, help="Replace files that exist, instead of numbering the prefix.")
@@ -19,7 +32,8 @@ from rocprofpy.commands._output_options import output_options
 def report(inputs: tuple[Path, ...], **options: Any) -> None:
     """Show or convert stored results.
 
-    An INPUT is a capture or a folder that holds captures. Several are taken for the ranks of one job.
+    An INPUT is a capture, a result of rocprof, rocprofv2, rocprofv3 or rocprof-compute, or a folder that
+    holds them. The passes of a run are joined, and its ranks merged.
     """
     from rocprofpy.commands._reporting import make_report
 

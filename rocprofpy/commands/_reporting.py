@@ -7,15 +7,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
+import click
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.analysis._groups import GROUPINGS
 from rocprofpy.capture._profile import Profile
 from rocprofpy.commands._common import say
-from rocprofpy.commands._inputs import open_inputs
+from rocprofpy.commands._inputs import open_inputs, with_chosen_metrics
 from rocprofpy.commands._output_options import OutputRequest, read_output_options, write_outputs
-from rocprofpy.output._summary import summary_table
+from rocprofpy.output._groups_json import groups_json
 from rocprofpy.output._writers import DEFAULT_FORMATS
+from rocprofpy.output.terminal._layout import show, terminal_width
+from rocprofpy.output.terminal._report import report_lines
 from rocprofpy.run._destination import Destination
 
 
@@ -23,15 +26,29 @@ def make_report(inputs: Sequence[Path], options: dict[str, Any]) -> int:
     placed = options["output_directory"] or options["output_file"]
     has_other_output = options["stats"] or options["summary_output_file"]
     request = read_output_options(options, DEFAULT_FORMATS if placed and not has_other_output else ())
-    profile = open_inputs(inputs, options)
+    groupings = _groupings(options["group_by"])
+    profile = with_chosen_metrics(open_inputs(inputs, options), options)
     failures = []
     if request.writers or request.stats or request.has_summary:
         failures = _write(profile, request, options)
-    if profile.dispatch_count:
-        Console().print(summary_table(request.named(profile)))
+    named = request.named(profile)
+    if options["as_json"]:
+        click.echo(groups_json(named, groupings, options["top"] or None))
+    elif profile.dispatch_count:
+        show(report_lines(named, terminal_width(), groupings, options["top"], chosen=bool(options["pmc"])))
+    else:
+        say("These results hold no kernels. --summary shows what else was traced.")
     for failure in failures:
         say(failure)
     return int(bool(failures))
+
+
+def _groupings(given: Sequence[str]) -> list[str]:
+    words = " ".join(given).replace(",", " ").lower().split()
+    for word in words:
+        if word not in GROUPINGS:
+            raise RocprofpyError(f"--group-by takes {', '.join(GROUPINGS)}, not {word!r}.")
+    return words or ["kernel"]
 
 
 def _write(profile: Profile, request: OutputRequest, options: dict[str, Any]) -> list[str]:

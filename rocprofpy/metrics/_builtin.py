@@ -9,7 +9,13 @@ from pathlib import Path
 from rocprofpy.metrics._blocks import find_block
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._expressions import is_level_counter
-from rocprofpy.metrics._implied import CONSTANTS, accumulation_of, implied_definition, reduction_of, split_suffix
+from rocprofpy.metrics._implied import (
+    CONSTANTS,
+    accumulation_of,
+    implied_definition,
+    reduction_of,
+    split_suffix,
+)
 
 # Each column of the tables, and the chips that count alike.
 _COLUMNS = {

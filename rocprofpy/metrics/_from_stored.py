@@ -17,7 +17,11 @@ class NotStoredError(Exception):
 
 class StoredEvaluator(_Evaluator):
     def __init__(
-        self, catalogue: Catalogue, find: Callable[[str], Values | None], constants: Mapping[str, int], rows: int
+        self,
+        catalogue: Catalogue,
+        find: Callable[[str], Values | None],
+        constants: Mapping[str, int],
+        rows: int,
     ) -> None:
         self._found: dict[str, Values] = {}
         super().__init__(catalogue, self._found, constants, rows)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rocprofpy.analysis._groups import Group, compute_units
+from rocprofpy.analysis._summary import Summary
 from rocprofpy.capture._profile import Agent
 
 
@@ -47,10 +48,20 @@ def occupancy(group: Group) -> str:
     return f"{found.waves_per_simd:g}/{found.most_waves_per_simd}{limiter}"
 
 
-def gpu(agent: Agent) -> str:
+def title(summary: Summary) -> str:
+    gpus = dict.fromkeys(map(_gpu, summary.used_agents)) or ["an unknown GPU"]
+    dispatches = counted(int(summary.groups["calls"].sum()), "dispatch")
+    return (
+        f"{dispatches} of {counted(summary.groups['kernel_name'].n_unique(), 'kernel')} on {', '.join(gpus)}"
+    )
+
+
+def _gpu(agent: Agent) -> str:
     units = compute_units(agent)
-    details = ", ".join(filter(None, (agent.architecture, units and f"{units} CUs")))
-    return f"{agent.product_name} ({details})" if agent.product_name and details else details or "Unknown GPU"
+    details = ", ".join(filter(None, (agent.architecture, f"{units} CUs" if units else None)))
+    return (
+        f"{agent.product_name} ({details})" if agent.product_name and details else details or "an unknown GPU"
+    )
 
 
 def _scaled(value: float | None, units: Mapping[str, float]) -> str:

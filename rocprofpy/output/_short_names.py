@@ -18,7 +18,10 @@ def short_names(names: Sequence[str], width: int) -> list[str]:
     """Where two would look the same, they keep their namespaces and parameters if those fit."""
     short = {name: short_name(name, width) for name in names}
     uses = Counter(short.values())
-    return [fit(printable(name), width) if uses[short[name]] > 1 and len(name) <= width else short[name] for name in names]
+    return [
+        fit(printable(name), width) if uses[short[name]] > 1 and len(name) <= width else short[name]
+        for name in names
+    ]
 
 
 def short_name(name: str, width: int) -> str:

@@ -56,7 +56,12 @@ def from_rocminfo(path: Path) -> list[Agent]:
             wave_size=figures.get("Wavefront Size"),
             clock_mhz=figures.get("Max Clock Freq. (MHz)"),
         )
-        names = {"node_id": "Node", "agent_type": "Device Type", "name": "Name", "product_name": "Marketing Name"}
+        names = {
+            "node_id": "Node",
+            "agent_type": "Device Type",
+            "name": "Name",
+            "product_name": "Marketing Name",
+        }
         records.append(shape | {name: given.get(key) for name, key in names.items()})
     return from_records(records)
 
@@ -74,7 +79,9 @@ def from_sysinfo(row: Mapping[str, str], peaks: Mapping[str, float]) -> Agent:
         wave_size=either("wavesize"),
         clock_mhz=either("maxsclk", "sclk"),
     )
-    properties = {name: value for name, value in (shape | {"num_xcc": _whole(either("numxcd"))}).items() if value}
+    properties = {
+        name: value for name, value in (shape | {"num_xcc": _whole(either("numxcd"))}).items() if value
+    }
     product = (either("gpumodel", "name") or "").upper() or None
     return Agent(0, 0, 0, _architecture(either("gpuarch", "gpusoc")), product, "", properties, {}, peaks)
 

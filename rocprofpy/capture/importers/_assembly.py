@@ -10,7 +10,16 @@ import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture._kernels import CODE_OBJECT_SCHEMA, KERNEL_SCHEMA
-from rocprofpy.capture._profile import DISPATCH_SCHEMA, EVENT_SCHEMAS, Batch, Counter, Counts, Process, Profile, Samples
+from rocprofpy.capture._profile import (
+    DISPATCH_SCHEMA,
+    EVENT_SCHEMAS,
+    Batch,
+    Counter,
+    Counts,
+    Process,
+    Profile,
+    Samples,
+)
 from rocprofpy.capture.importers._files import read_files
 from rocprofpy.capture.importers._part import Part, by_process
 from rocprofpy.capture.importers._passes import join_passes
@@ -46,19 +55,25 @@ def import_files(files: Mapping[Path, bool], architecture: str | None) -> Profil
 
 
 def _check_one_machine(parts: Sequence[Part]) -> None:
-    machines = {(part.device, frozenset(own.architecture for own in part.agents) - {None}): part for part in parts}
+    machines = {
+        (part.device, frozenset(own.architecture for own in part.agents) - {None}): part for part in parts
+    }
     known = [(machine, part) for machine, part in machines.items() if machine[1]]
     for (device, architectures), part in known[1:]:
         (first_device, first_architectures), first = known[0]
         if device != first_device or architectures.isdisjoint(first_architectures):
-            raise RocprofpyError(f"{first.path} and {part.path} are from different kinds of GPU. Name one of them.")
+            raise RocprofpyError(
+                f"{first.path} and {part.path} are from different kinds of GPU. Name one of them."
+            )
 
 
 def _process(part: Part, names: Sequence[str]) -> Process:
     table = _with_kernel_ids(part.dispatches)
     used = set(table["agent_id"].unique())
     counters = {
-        agent.agent_id: {name: _counter(part, name, agent.agent_id, agent.architecture) for name in part.values}
+        agent.agent_id: {
+            name: _counter(part, name, agent.agent_id, agent.architecture) for name in part.values
+        }
         for agent in part.agents
         if agent.agent_id in used
     }
@@ -72,7 +87,9 @@ def _process(part: Part, names: Sequence[str]) -> Process:
         counted, samples = np.zeros(len(agent_ids), bool), []
         for name, values in part.values.items():
             data = values.data[rows]
-            totals[name] = total(Values(values.dimensions, data)) if values.totals is None else values.totals[rows]
+            totals[name] = (
+                total(Values(values.dimensions, data)) if values.totals is None else values.totals[rows]
+            )
             counted |= (known := ~np.isnan(data).reshape(len(data), -1).all(axis=1))
             for agent_id, here in on_agent.items():
                 if len(members := np.flatnonzero(known & here)):
@@ -85,7 +102,9 @@ def _process(part: Part, names: Sequence[str]) -> Process:
             piece = table.slice(start, step).with_columns(process_id=part.pid)
             yield Batch(conform(piece, DISPATCH_SCHEMA), partial(count, slice(start, start + step)))
 
-    timed = [own for own in (table, *part.events.values()) if "start_ns" in own.columns and own["end_ns"].count()]
+    timed = [
+        own for own in (table, *part.events.values()) if "start_ns" in own.columns and own["end_ns"].count()
+    ]
     rank = re.search(r"rank[-_]?(\d{1,9})", "/".join(part.path.parts[-3:]))
     return Process(
         pid=part.pid,
@@ -100,7 +119,7 @@ def _process(part: Part, names: Sequence[str]) -> Process:
         dispatch_count=len(table),
         _batches=batches,
         _events={kind: partial(events.iter_slices, _MOST_ROWS) for kind, events in part.events.items()},
-        rank=int(rank[1]) if rank else None,
+        rank=int(rank[1]) if part.rank is None and rank else part.rank,
     )
 
 
@@ -132,6 +151,8 @@ def _with_kernel_ids(table: pl.DataFrame) -> pl.DataFrame:
 
 def _kernels(table: pl.DataFrame, symbols: Mapping[str, str]) -> pl.DataFrame:
     shared = [name for name in KERNEL_SCHEMA if name in table.columns]
-    kernels = table.select(shared).filter(pl.col("kernel_id").is_first_distinct()).cast({"kernel_name": pl.String})
+    kernels = (
+        table.select(shared).filter(pl.col("kernel_id").is_first_distinct()).cast({"kernel_name": pl.String})
+    )
     symbol = pl.Series([symbols.get(name, name) for name in kernels["kernel_name"]], dtype=pl.String)
     return conform(kernels.with_columns(symbol=symbol), KERNEL_SCHEMA)

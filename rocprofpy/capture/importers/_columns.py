@@ -56,17 +56,21 @@ EVENT_HEADINGS = _SHARED | _by_heading(
     bytes="allocationsize bytes",
     address="address",
 )
-_UNUSED = frozenset(
-    "kind queueindex sig obj fbar wavesize dispatchns completens durationns xccindex unnamed name data "
-    "roctxrange section lane".split()
-)
+_UNUSED = """
+    kind queueindex sig obj fbar wavesize dispatchns completens durationns xccindex unnamed name data
+    roctxrange section lane
+""".split()  # noqa: SIM905
 TYPES: Mapping[str, pl.DataType] = {
-    **{name: dtype for schema in (*EVENT_SCHEMAS.values(), DISPATCH_SCHEMA) for name, dtype in schema.items()},
+    **{
+        name: dtype for schema in (*EVENT_SCHEMAS.values(), DISPATCH_SCHEMA) for name, dtype in schema.items()
+    },
     **dict.fromkeys(("index", "grid_size"), pl.UInt64()),
     "old_vgpr_count": pl.UInt32(),
     "counter_value": pl.Float64(),
     # Such as "Agent 2" and 0x7f00.
-    **dict.fromkeys(("counter_name", "agent_id", "source_agent_id", "destination_agent_id"), pl.Categorical()),
+    **dict.fromkeys(
+        ("counter_name", "agent_id", "source_agent_id", "destination_agent_id"), pl.Categorical()
+    ),
     "address": pl.String(),
 }
 

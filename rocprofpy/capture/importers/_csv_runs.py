@@ -74,7 +74,9 @@ def read_run(tables: Sequence[CsvTable], prefix: Path) -> Part:
         merged = own.pop(0)
         while own:
             merged = _same_run(merged, own.pop(0))
-        part = replace(part, dispatches=merged.dispatches, values=merged.values, warnings=part.warnings + merged.warnings)
+        part = replace(
+            part, dispatches=merged.dispatches, values=merged.values, warnings=part.warnings + merged.warnings
+        )
     if Path(f"{prefix}_run_info.csv").is_file():
         part.dispatches = _unguarded(part.dispatches, "kernel_name")
         part.events = {kind: _unguarded(table, "name") for kind, table in part.events.items()}
@@ -110,9 +112,13 @@ def _same_run(first: Part, second: Part) -> Part:
 def _read_events(table: CsvTable, part: Part) -> dict[str, pl.DataFrame]:
     columns = known_columns(table.headings, EVENT_HEADINGS)
     events = pl.concat(table.pieces(columns)).drop(table.lost, strict=False)
-    events = events.with_columns(agent_numbers(events[name], part.agents) for name in columns if "agent" in name)
+    events = events.with_columns(
+        agent_numbers(events[name], part.agents) for name in columns if "agent" in name
+    )
     if "address" in columns:
-        address = pl.col("address").str.strip_prefix("0x").str.to_integer(base=16, dtype=pl.UInt64, strict=False)
+        address = (
+            pl.col("address").str.strip_prefix("0x").str.to_integer(base=16, dtype=pl.UInt64, strict=False)
+        )
         return {"memory_allocation": events.with_columns(address)}
     return by_domain(events) if "domain" in columns else {"memory_copy": events}
 
@@ -121,7 +127,11 @@ def _measured_peaks(path: Path) -> dict[str, float]:
     """Of the first GPU. The numbering there is HIP's, which the results do not use."""
     rows = _agents.rows_of(path, "HBMBw") if path.is_file() else []
     cells = rows[0].items() if rows else ()
-    peaks = {name: float(text.replace(",", ".")) for name, text in cells if re.fullmatch(r"\d{1,12}([.,]\d+)?", text)}
+    peaks = {
+        name: float(text.replace(",", "."))
+        for name, text in cells
+        if re.fullmatch(r"\d{1,12}([.,]\d+)?", text)
+    }
     return {name: value for name, value in peaks.items() if value > 0}
 
 

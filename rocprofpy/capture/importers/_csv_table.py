@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
@@ -66,7 +66,9 @@ class CsvTable:
         """All rows of a small file, by folded heading."""
         columns = {folded(name): Column(at, pl.String()) for at, name in enumerate(self.headings) if name}
         pieces = self.pieces(columns, careful=True)
-        return [{name: text or "" for name, text in row.items()} for piece in pieces for row in piece.to_dicts()]
+        return [
+            {name: text or "" for name, text in row.items()} for piece in pieces for row in piece.to_dicts()
+        ]
 
     def pieces(self, columns: Mapping[str, Column], *, careful: bool = False) -> Iterator[pl.DataFrame]:
         with self.path.open("rb") as file:
@@ -124,12 +126,17 @@ class CsvTable:
             except csv.Error:
                 row = None
             self._line = before + first + 1
-            if row is not None and (not any(map(str.strip, row)) or (len(row) == 1 < width and row[0].startswith("#"))):
+            if row is not None and (
+                not any(map(str.strip, row)) or (len(row) == 1 < width and row[0].startswith("#"))
+            ):
                 continue
             if row is None or any(map(str.strip, row[width:])):
                 row = self._around_name("".join(lines[first : reader.line_num]), name, row)
             if len(row) < width:
-                self._refuse(self._line, f"it has {len(row)} of the {width} cells. If the file was cut short, delete the line.")
+                raise self._fault(
+                    self._line,
+                    f"it has {len(row)} of the {width} cells. If the file was cut short, delete the line.",
+                )
             yield row[:width]
         self._line = before + len(lines)
 
@@ -141,8 +148,8 @@ class CsvTable:
             if len(text := text.strip()) > 1 and text[0] == text[-1] == '"' and "\n" not in text:
                 return [cell.strip().removeprefix('"').removesuffix('"') for cell in (*left, text, *right)]
         if cells is None:
-            self._refuse(self._line, "its quotes do not pair up. Double each quote inside a name.")
-        self._refuse(
+            raise self._fault(self._line, "its quotes do not pair up. Double each quote inside a name.")
+        raise self._fault(
             self._line,
             f"it has {len(cells)} cells under {len(self.headings)} headings. "
             f"Put quotes around cells that hold {self._separator!r}.",
@@ -160,7 +167,10 @@ class CsvTable:
         cells = _numbers.blanked(pl.Series(texts, dtype=pl.String))
         self._mark = self._mark or _numbers.decimal_mark(cells)
         numbers = _numbers.plain(cells, self._mark or ".")
-        is_text, is_rounded = (numbers.is_null() & cells.is_not_null()).to_numpy(), _numbers.rounded(numbers).to_numpy()
+        is_text, is_rounded = (
+            (numbers.is_null() & cells.is_not_null()).to_numpy(),
+            _numbers.rounded(numbers).to_numpy(),
+        )
         is_unclear = _numbers.ambiguous(cells).to_numpy() & (self._mark is None)
         if self._separator == ",":
             is_unclear &= cells.str.contains(",").fill_null(False).to_numpy()
@@ -169,7 +179,7 @@ class CsvTable:
         def check(faulty: np.typing.NDArray[np.bool_], start: int, heading: str, problem: str) -> None:
             if faulty.any():
                 row = int(faulty.argmax())
-                self._refuse(lines[row], f"{heading} is {cells[start + row][:60]!r}, {problem}")
+                raise self._fault(lines[row], f"{heading} is {cells[start + row][:60]!r}, {problem}")
 
         for index, (name, column) in enumerate(numeric.items()):
             start, heading = index * len(rows), self.headings[column.position]
@@ -180,7 +190,12 @@ class CsvTable:
                 continue
             check(is_text[own], start, heading, "which is not a number.")
             if column.dtype.is_float():
-                check(is_unclear[own], start, heading, "which may be a fraction or thousands. Save numbers ungrouped.")
+                check(
+                    is_unclear[own],
+                    start,
+                    heading,
+                    "which may be a fraction or thousands. Save numbers ungrouped.",
+                )
                 if is_rounded[own].any():
                     self._warn(f"a spreadsheet has rounded some values of {heading} to six digits or fewer.")
                 table[name] = reals[own]
@@ -192,7 +207,9 @@ class CsvTable:
             if name in _TIMES and inexact.any():
                 example = cells[start + int(inexact.argmax())]
                 if not self.lost & {*_TIMES}:
-                    self._warn(f"a spreadsheet has rounded the timestamps, as in {example}, so times are left empty.")
+                    self._warn(
+                        f"a spreadsheet has rounded the timestamps, as in {example}, so times are left empty."
+                    )
                 self.lost |= {*_TIMES}
             else:
                 check(inexact, start, heading, "as a spreadsheet rounds it. Use the original file.")
@@ -209,8 +226,8 @@ class CsvTable:
     def _warn(self, problem: str) -> None:
         self.warnings[f"In {self.path}, {problem}"] = None
 
-    def _refuse(self, line: int, problem: str) -> NoReturn:
-        raise RocprofpyError(f"{self.path}, line {line}: {problem}")
+    def _fault(self, line: int, problem: str) -> RocprofpyError:
+        return RocprofpyError(f"{self.path}, line {line}: {problem}")
 
 
 def _headings(line: bytes, separator: str) -> list[str]:

@@ -26,7 +26,9 @@ _TYPES: Mapping[str, pl.DataType] = {
     **dict.fromkeys(("agent_id", "source_agent_id", "destination_agent_id"), pl.UInt32()),
     **dict.fromkeys(("event_id", "address"), pl.Int64()),
 }
-_TIMED = 'own.start AS start_ns, own."end" AS end_ns, thread.tid AS thread_id, event.stack_id AS correlation_id'
+_TIMED = (
+    'own.start AS start_ns, own."end" AS end_ns, thread.tid AS thread_id, event.stack_id AS correlation_id'
+)
 _OF_PROCESS = """
     LEFT JOIN rocpd_event event ON event.id = own.event_id AND event.guid = own.guid
     LEFT JOIN rocpd_info_thread thread ON thread.id = own.tid AND thread.guid = own.guid
@@ -46,6 +48,7 @@ _DISPATCHES = f"""
     SELECT {_TIMED}, own.event_id, own.dispatch_id, own.kernel_id, own.queue_id, own.stream_id,
         {_agent("agent_id")} AS agent_id, own.private_segment_size AS scratch_bytes,
         own.group_segment_size AS group_segment_bytes,
+        nullif({_string("own.region_name_id")}, '') AS range_name,
         grid_size_x AS grid_x, grid_size_y AS grid_y, grid_size_z AS grid_z,
         workgroup_size_x AS workgroup_x, workgroup_size_y AS workgroup_y, workgroup_size_z AS workgroup_z
     FROM rocpd_kernel_dispatch own {_OF_PROCESS}
@@ -58,13 +61,23 @@ _KERNELS = """
 _COUNTERS = """
     SELECT event_id, counter.name AS counter_name,
         CASE WHEN count(value) = count(*) THEN sum(value) END AS counter_value
-    FROM rocpd_pmc_event own JOIN rocpd_info_pmc counter ON counter.id = own.pmc_id AND counter.guid = own.guid
-    WHERE own.guid = :guid GROUP BY event_id, pmc_id
+    FROM rocpd_pmc_event own
+    JOIN rocpd_info_pmc counter ON counter.id = own.pmc_id AND counter.guid = own.guid
+    WHERE own.guid = :guid AND counter.pid = :id GROUP BY event_id, pmc_id
 """
 _REGIONS = f"""
     SELECT {_TIMED}, {_string("event.category_id")} AS domain,
-        coalesce(json_extract(event.extdata, '$.message'), {_string("own.name_id")}) AS name
+        coalesce(json_extract(event.extdata, '$.message'), {_string("own.name_id")}) AS name,
+        {_string("own.name_id")} AS operation
     FROM rocpd_region own {_OF_PROCESS}
+"""
+_MARKS = f"""
+    SELECT {_TIMED}, {_string("event.category_id")} AS domain,
+        json_extract(event.extdata, '$.message') AS name, 'roctxMarkA' AS operation
+    FROM (
+        SELECT mark.id, mark.guid, pid, tid, event_id, timestamp AS start, timestamp AS "end"
+        FROM rocpd_sample mark JOIN rocpd_track track ON track.id = mark.track_id AND track.guid = mark.guid
+    ) own {_OF_PROCESS}
 """
 _TRANSFERS = {
     "memory_copy": f"""
@@ -87,11 +100,15 @@ def read_database(path: Path) -> list[Part]:
         database.text_factory = lambda raw: raw.decode(errors="backslashreplace")
         names = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
         if "rocpd_kernel_dispatch" in names:
-            processes = _records(database, "SELECT id, guid, pid, command FROM rocpd_info_process")
+            processes = _records(database, "SELECT id, guid, pid, command, extdata FROM rocpd_info_process")
             return [_read_process(path, database, process) for process in list(processes)]
         if "KERN" not in names:
             raise RocprofpyError(f"{path} is a database of neither rocprofv3 nor rocprof.")
-        tables = {name: _records(database, f"SELECT * FROM {name}") for name in _rocprof_traces.TABLES if name in names}
+        tables = {
+            name: _records(database, f"SELECT * FROM {name}")
+            for name in _rocprof_traces.TABLES
+            if name in names
+        }
         return [_rocprof_traces.read_tables(path, tables)]
 
 
@@ -100,10 +117,17 @@ def _read_process(path: Path, database: sqlite3.Connection, process: Mapping[str
         cursor = database.execute(query, process)
         schema = {column[0]: _TYPES[column[0]] for column in cursor.description}
         pieces = iter(lambda: cursor.fetchmany(_ROWS_AT_A_TIME), [])
-        return pl.concat([pl.DataFrame(schema=schema), *(pl.DataFrame(rows, schema, orient="row") for rows in pieces)])
+        return pl.concat(
+            [pl.DataFrame(schema=schema), *(pl.DataFrame(rows, schema, orient="row") for rows in pieces)]
+        )
 
-    described = database.execute("SELECT extdata FROM rocpd_info_agent WHERE guid = :guid ORDER BY id", process)
-    part = Part(path, agents=from_records(json.loads(text) for (text,) in described), pid=int(str(process["pid"])))
+    described = database.execute(
+        "SELECT extdata FROM rocpd_info_agent WHERE guid = :guid ORDER BY id", process
+    )
+    part = Part(
+        path, agents=from_records(json.loads(text) for (text,) in described), pid=int(str(process["pid"]))
+    )
+    part.rank = json.loads(str(process["extdata"] or "{}")).get("rank")
     apply_facts(part, [("Command", str(process["command"] or ""))])
     apply_facts(part, database.execute("SELECT tag, value FROM rocpd_metadata").fetchall())
 
@@ -113,7 +137,7 @@ def _read_process(path: Path, database: sqlite3.Connection, process: Mapping[str
     part.dispatches = dispatches.select(name for name in DISPATCH_SCHEMA if name in dispatches.columns)
     rows = dispatches.select("event_id").with_row_index("row")
     fill_values(part, [table(_COUNTERS).join(rows, "event_id", maintain_order="left")])
-    part.events = by_domain(table(_REGIONS))
+    part.events = by_domain(pl.concat([table(_REGIONS), table(_MARKS)]))
     part.events |= {kind: events for kind, query in _TRANSFERS.items() if len(events := table(query))}
     return part
 

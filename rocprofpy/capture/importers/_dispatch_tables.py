@@ -20,7 +20,9 @@ _LONGEST_AXIS = 2**32 - 1
 def read_dispatch_csv(table: CsvTable, part: Part) -> None:
     columns = known_columns(table.headings, DISPATCH_HEADINGS)
     if any(folded(heading).startswith("dimension") for heading in table.headings):
-        raise RocprofpyError(f"{table.path} has a row for each instance, and no times. Name the run's folder.")
+        raise RocprofpyError(
+            f"{table.path} has a row for each instance, and no times. Name the run's folder."
+        )
     if "counter_name" in columns or "counter_value" in columns:
         if missing := {"dispatch_id", "counter_name", "counter_value"} - set(columns):
             raise RocprofpyError(f"{table.path} has no {missing.pop().title()} column. Put it back.")
@@ -50,13 +52,21 @@ def fill_from_long(part: Part, pieces: Iterable[pl.DataFrame]) -> None:
     tables, cells, seen = [], [], 0
     for piece in pieces:
         key = [name for name in ("process_id", "agent_id", "dispatch_id") if name in piece.columns]
-        run = piece.select(pl.struct(key).rle_id()).to_series().to_numpy()  # a dispatch's rows are mostly adjacent
+        run = (
+            piece.select(pl.struct(key).rle_id()).to_series().to_numpy()
+        )  # a dispatch's rows are mostly adjacent
         firsts = np.flatnonzero(np.diff(run, prepend=-1))
         tables.append(_standard(piece.drop("counter_name", "counter_value")[firsts], part.agents))
-        cells.append(piece.select("counter_name", "counter_value", run=pl.Series(run + seen)).drop_nulls("counter_name"))
+        cells.append(
+            piece.select("counter_name", "counter_value", run=pl.Series(run + seen)).drop_nulls(
+                "counter_name"
+            )
+        )
         seen += len(firsts)
     runs = pl.concat(tables)
-    first_run = runs.select(key).with_row_index().select(pl.col("index").min().over(key)).to_series().to_numpy()
+    first_run = (
+        runs.select(key).with_row_index().select(pl.col("index").min().over(key)).to_series().to_numpy()
+    )
     is_first = first_run == np.arange(len(runs))
     row_of_run = (np.cumsum(is_first) - 1)[first_run]
     part.dispatches = _numbered_from_one(runs.filter(is_first))
@@ -73,11 +83,15 @@ def fill_values(part: Part, pieces: Iterable[pl.DataFrame]) -> None:
         for (label,), own in piece.partition_by("counter_name", as_dict=True).items():
             if (name := label.strip()) not in data:
                 if len(data) * len(part.dispatches) > MOST_VALUES:
-                    raise RocprofpyError(f"{part.path} makes a table of over {MOST_VALUES:,} values. Split it.")
+                    raise RocprofpyError(
+                        f"{part.path} makes a table of over {MOST_VALUES:,} values. Split it."
+                    )
                 data[name] = np.full(len(part.dispatches), np.nan)
             data[name][own["row"].to_numpy()] = own["counter_value"].to_numpy()
     if given > sum(np.count_nonzero(~np.isnan(values)) for values in data.values()):
-        part.warnings.append(f"{part.path} gives some counters twice for one dispatch. The last value stands.")
+        part.warnings.append(
+            f"{part.path} gives some counters twice for one dispatch. The last value stands."
+        )
     part.values = {name: Values((), _finite(values)) for name, values in data.items()}
 
 
@@ -105,8 +119,14 @@ def _standard(table: pl.DataFrame, agents: Sequence[Agent]) -> pl.DataFrame:
     if "grid_size" in table.columns and "grid_x" not in table.columns:
         # Only the product is known. One too large for an axis gives its factors of two to the next.
         size = pl.col("grid_size")
-        rows = pl.when(size > _LONGEST_AXIS).then(size.xor(size & (size - 1)).clip(upper_bound=1 << 31)).otherwise(1)
-        table = table.with_columns(grid_x=(size // rows).cast(pl.UInt32, strict=False), grid_y=rows.cast(pl.UInt32))
+        rows = (
+            pl.when(size > _LONGEST_AXIS)
+            .then(size.xor(size & (size - 1)).clip(upper_bound=1 << 31))
+            .otherwise(1)
+        )
+        table = table.with_columns(
+            grid_x=(size // rows).cast(pl.UInt32, strict=False), grid_y=rows.cast(pl.UInt32)
+        )
     return table.select(name for name in (*DISPATCH_SCHEMA, "old_vgpr_count") if name in table.columns)
 
 

@@ -22,7 +22,9 @@ def by_domain(calls: pl.DataFrame) -> dict[str, pl.DataFrame]:
 def with_ranges(dispatches: pl.DataFrame, events: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     """A kernel runs after its launch has returned, so it is placed by the call that launched it."""
     if "marker_api" not in events or "hip_api" not in events or "correlation_id" not in dispatches.columns:
-        return dispatches
+        has_names = "range_name" in dispatches.columns
+        return dispatches.with_columns(range_path="range_name") if has_names else dispatches
+    dispatches = dispatches.drop("range_name", strict=False)
     launches = events["hip_api"].select("correlation_id", "thread_id", "start_ns").drop_nulls()
     placed = launches.sort("start_ns").join_asof(
         _changes(events["marker_api"]), on="start_ns", by="thread_id", check_sortedness=False

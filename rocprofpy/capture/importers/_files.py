@@ -17,7 +17,10 @@ from rocprofpy.capture.importers._part import Part
 
 MOST_JSON_BYTES = 4 << 30
 SUFFIXES = (".csv", ".tsv", ".json", ".json.gz", ".db")
-FORMATS = "rocprofpy reads its own captures, the CSV, JSON and .db files of rocprof and rocprofv3, and rocprof-compute's folders"
+FORMATS = (
+    "rocprofpy reads its own captures, the CSV, JSON and .db files of rocprof and rocprofv3, "
+    "and rocprof-compute's folders"
+)
 
 _KIND = re.compile(
     r"(_(kernel_trace|counter_collection|counters_wide|results|(\w{3,6}_api|memory_copy|memory_allocation)_trace))?"
@@ -60,7 +63,9 @@ def _read_run(prefix: Path, paths: Sequence[Path]) -> list[Part]:
     others = [path for wanted in ("database", "json") for path in paths if formats[path] == wanted]
     has_calls = any(Path(f"{prefix}.{api}_stats.csv").exists() for api in ("hip", "hsa"))
     with _reading(paths[0]):
-        tables = [table for path in paths if formats[path] == "text" and (table := _csv_runs.find_table(path))]
+        tables = [
+            table for path in paths if formats[path] == "text" and (table := _csv_runs.find_table(path))
+        ]
         if tables and not (has_calls and others):
             if tables[0].path.name == _csv_runs.WORKLOAD_FILE:
                 return [_csv_runs.read_workload(tables[0])]
@@ -95,8 +100,13 @@ def _content(path: Path, most_bytes: int) -> bytearray:
 
 
 def _read_json(path: Path) -> list[Part]:
-    if path.stat().st_size > MOST_JSON_BYTES or len(content := _content(path, MOST_JSON_BYTES)) == MOST_JSON_BYTES:
-        raise RocprofpyError(f"{path} is over {MOST_JSON_BYTES >> 30} GiB of JSON. Use the run's CSV or rocpd.")
+    if (
+        path.stat().st_size > MOST_JSON_BYTES
+        or len(content := _content(path, MOST_JSON_BYTES)) == MOST_JSON_BYTES
+    ):
+        raise RocprofpyError(
+            f"{path} is over {MOST_JSON_BYTES >> 30} GiB of JSON. Use the run's CSV or rocpd."
+        )
     text = content.decode("utf-8-sig", errors="backslashreplace")
     del content
     document = json.loads(text, object_hook=_rocprofv3_json.compact, strict=False)
@@ -113,11 +123,25 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         yield
     except json.JSONDecodeError as error:
-        raise RocprofpyError(f"{path}, line {error.lineno}: the JSON is cut short or damaged: {error.msg}.") from None
+        raise RocprofpyError(
+            f"{path}, line {error.lineno}: the JSON is cut short or damaged: {error.msg}."
+        ) from None
     except (OSError, EOFError, zlib.error, sqlite3.Error) as error:
         raise RocprofpyError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
     except KeyError as error:
-        raise RocprofpyError(f"{path} lacks {error}, which the profiler writes. Use the original file.") from None
-    except (TypeError, ValueError, IndexError, AttributeError, OverflowError, RecursionError, pl.exceptions.PolarsError) as error:
+        raise RocprofpyError(
+            f"{path} lacks {error}, which the profiler writes. Use the original file."
+        ) from None
+    except (
+        TypeError,
+        ValueError,
+        IndexError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+        pl.exceptions.PolarsError,
+    ) as error:
         detail = str(error).partition("\n")[0][:200]
-        raise RocprofpyError(f"{path} is not as the profiler writes it ({detail}). Use the original file.") from None
+        raise RocprofpyError(
+            f"{path} is not as the profiler writes it ({detail}). Use the original file."
+        ) from None

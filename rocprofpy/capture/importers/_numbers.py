@@ -55,5 +55,7 @@ def lacks_digits(numbers: pl.Series) -> pl.Series:
 def whole(numbers: pl.Series, *, truncate: bool) -> pl.Series:
     """As digits alone, since a time has more of them than a float holds."""
     with_exponent = numbers.filter(numbers.str.contains("[eE]")).unique()
-    numbers = numbers.replace(with_exponent, pl.Series([f"{Decimal(text):f}" for text in with_exponent], dtype=pl.String))
+    numbers = numbers.replace(
+        with_exponent, pl.Series([f"{Decimal(text):f}" for text in with_exponent], dtype=pl.String)
+    )
     return numbers.str.replace(r"\.\d*$" if truncate else r"\.0*$", "")

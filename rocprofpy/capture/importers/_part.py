@@ -31,6 +31,7 @@ class Part:
     fidelity: dict[str, str] = field(default_factory=dict)
     symbols: dict[str, str] = field(default_factory=dict)  # by kernel name
     pid: int = 0
+    rank: int | None = None
     command: list[str] = field(default_factory=list)
     host: dict[str, str] = field(default_factory=dict)
     device: DeviceKind = "hardware"
@@ -43,7 +44,9 @@ class Part:
 
 
 def take(values: Values, rows: Rows) -> Values:
-    return Values(values.dimensions, values.data[rows], None if values.totals is None else values.totals[rows])
+    return Values(
+        values.dimensions, values.data[rows], None if values.totals is None else values.totals[rows]
+    )
 
 
 def placed(values: Values, rows: Rows, length: int) -> Values:
@@ -54,7 +57,9 @@ def placed(values: Values, rows: Rows, length: int) -> Values:
         longer[rows] = data
         return longer
 
-    return Values(values.dimensions, place(values.data), None if values.totals is None else place(values.totals))
+    return Values(
+        values.dimensions, place(values.data), None if values.totals is None else place(values.totals)
+    )
 
 
 def by_process(part: Part) -> Iterator[Part]:
@@ -86,7 +91,11 @@ def join(first: Part, second: Part, keys: tuple[pl.DataFrame, pl.DataFrame]) -> 
 
     dispatches = pl.concat([first.dispatches, second.dispatches.filter(is_new)], how="diagonal_relaxed")
     sources = pl.repeat(None, length, dtype=pl.UInt32, eager=True).scatter(rows, np.arange(len(rows)))
-    unknown = [name for name in second.dispatches.columns if not first.dispatches.get_column(name, default=pl.Series()).count()]
+    unknown = [
+        name
+        for name in second.dispatches.columns
+        if not first.dispatches.get_column(name, default=pl.Series()).count()
+    ]
     dispatches = dispatches.with_columns(second.dispatches[name].gather(sources) for name in unknown)
 
     values = first.values

@@ -46,8 +46,8 @@ def _join(first: Part, second: Part) -> Part:
     joined, shared = join(first, second, (_keys(first.dispatches), _keys(second.dispatches)))
     if not shared and not (_pass_number(first) and _pass_number(second)):
         raise RocprofpyError(
-            f"{first.path} and {second.path} have neither their counters nor their kernels in common, so they "
-            "are not one run's. Name one of them."
+            f"{first.path} and {second.path} have neither their counters nor their kernels in common, "
+            "so they are not one run's. Name one of them."
         )
     if shared == len(first.dispatches) == len(second.dispatches):
         return joined
@@ -59,7 +59,9 @@ def _join(first: Part, second: Part) -> Part:
         f"{len(first.dispatches):,} of earlier passes. The others lack some counters."
     )
     return replace(
-        joined, dispatches=joined.dispatches.with_columns(dispatch_id=own_id), warnings=[*joined.warnings, warning]
+        joined,
+        dispatches=joined.dispatches.with_columns(dispatch_id=own_id),
+        warnings=[*joined.warnings, warning],
     )
 
 

@@ -7,7 +7,12 @@ from typing import Any
 
 import polars as pl
 
-from rocprofpy.capture.importers._columns import DISPATCH_HEADINGS, EVENT_HEADINGS, counter_columns, known_columns
+from rocprofpy.capture.importers._columns import (
+    DISPATCH_HEADINGS,
+    EVENT_HEADINGS,
+    counter_columns,
+    known_columns,
+)
 from rocprofpy.capture.importers._dispatch_tables import fill_from_wide
 from rocprofpy.capture.importers._part import Part
 
@@ -22,7 +27,9 @@ _DOMAINS = {"HIP": ("hip_api", "HIP_RUNTIME_API"), "HSA": ("hsa_api", "HSA_CORE_
 
 def read_chrome_trace(path: Path, document: Record) -> Part:
     events = document[ROOT_KEY]
-    tracks = {str(event["pid"]): event["args"]["name"] for event in events if event.get("name") == "process_name"}
+    tracks = {
+        str(event["pid"]): event["args"]["name"] for event in events if event.get("name") == "process_name"
+    }
     tables: dict[str, list[Record]] = {name: [] for name in TABLES}
     for event in events:
         if event.get("ph") == "X" and "BeginNs" in (record := event.get("args", {})):
@@ -56,7 +63,9 @@ def read_tables(path: Path, tables: Mapping[str, Iterable[Record]]) -> Part:
 def _as_text(records: Iterable[Record]) -> pl.DataFrame:
     def rows() -> Iterator[dict[str, str]]:
         for record in records:
-            yield {key: str(value) for key, value in record.items() if key != "args" and value not in (None, "")}
+            yield {
+                key: str(value) for key, value in record.items() if key != "args" and value not in (None, "")
+            }
 
     return pl.DataFrame(list(rows()), infer_schema_length=None)
 

@@ -24,7 +24,11 @@ _IN_DISPATCH_INFO = (
     *(f"{size}_{axis}" for size in ("grid", "workgroup") for axis in "xyz"),
 )
 _IN_DISPATCH = ("thread_id", "stream_id", "correlation_id", "start_ns", "end_ns", *_IN_DISPATCH_INFO)
-_KERNEL_FIELDS = {"vgpr_count": "arch_vgpr_count", "agpr_count": "accum_vgpr_count", "sgpr_count": "sgpr_count"}
+_KERNEL_FIELDS = {
+    "vgpr_count": "arch_vgpr_count",
+    "agpr_count": "accum_vgpr_count",
+    "sgpr_count": "sgpr_count",
+}
 
 
 def compact(record: Json) -> Any:
@@ -59,7 +63,9 @@ def read_processes(path: Path, document: Json) -> Iterator[Part]:
             partial=bool(metadata.get("partial")),
             warnings=list(map(str, metadata.get("warnings", ()))),
         )
-        agents = {given["id"]: own.agent_id for given, own in zip(process["agents"], part.agents, strict=True)}
+        agents = {
+            given["id"]: own.agent_id for given, own in zip(process["agents"], part.agents, strict=True)
+        }
         _read_dispatches(part, process, agents)
         for kind in EVENT_SCHEMAS:
             if records := process["buffer_records"].get(kind):
@@ -108,7 +114,10 @@ def _read_counters(part: Part, counters: Sequence[Json], samples: Mapping[int, M
 
 
 def _values(counter: Json, rows: Mapping[int, Sequence[float | None]], length: int) -> Values:
-    extents = {DIMENSION_ALIASES.get(own["name"], own["name"]): own["instance_size"] for own in counter.get("dimensions", ())}
+    extents = {
+        DIMENSION_ALIASES.get(own["name"], own["name"]): own["instance_size"]
+        for own in counter.get("dimensions", ())
+    }
     widths = set(map(len, rows.values()))
     if widths == {math.prod(extents.values())}:
         data = np.full((length, *extents.values()), np.nan)
@@ -125,7 +134,10 @@ def _events(kind: str, records: Sequence[Json], strings: Json, agents: Mapping[i
 
     def row(record: Json) -> Json:
         domain = strings["buffer_records"][record["kind"]]
-        operation, correlation_id = domain["operations"][record["operation"]], record["correlation_id"]["internal"]
+        operation, correlation_id = (
+            domain["operations"][record["operation"]],
+            record["correlation_id"]["internal"],
+        )
         address = record.get("address")
         return {
             "thread_id": record["thread_id"],

@@ -22,7 +22,10 @@ _MOST_ALONG_A_DIMENSION = 64
 
 
 def tidy(part: Part, architecture: str | None) -> Part:
-    events = {kind: conform(table, EVENT_SCHEMAS[kind]).with_columns(process_id=pl.lit(part.pid, pl.UInt32)) for kind, table in part.events.items()}
+    events = {
+        kind: conform(table, EVENT_SCHEMAS[kind]).with_columns(process_id=pl.lit(part.pid, pl.UInt32))
+        for kind, table in part.events.items()
+    }
     if "marker_api" in events:
         operation = pl.coalesce("operation", MARKER_OPERATION.cast(pl.Categorical))
         events["marker_api"] = events["marker_api"].with_columns(operation=operation)
@@ -58,7 +61,10 @@ def _agents(part: Part, architecture: str | None) -> list[Agent]:
     used = part.dispatches["agent_id"].drop_nulls().unique().sort().to_list()
     gpus = [agent for agent in part.agents if agent.gpu_index is not None]
     if set(used) <= {gpu.agent_id for gpu in gpus}:
-        return [replace(own, architecture=own.architecture or architecture) if own in gpus else own for own in part.agents]
+        return [
+            replace(own, architecture=own.architecture or architecture) if own in gpus else own
+            for own in part.agents
+        ]
     alike = gpus[0] if len({gpu.architecture for gpu in gpus}) == 1 else None
     typical = part.typical_gpu or alike or Agent(0, 0, 0, None, None, "", {}, {})
     typical = replace(typical, architecture=typical.architecture or architecture)
@@ -73,7 +79,10 @@ def _timed(part: Part) -> pl.DataFrame:
     is_real = (table["start_ns"] > 0) & (table["end_ns"] >= table["start_ns"])
     if is_real.all():
         return table
-    part.warnings = [*part.warnings, f"In {part.path}, {(~is_real).sum():,} dispatches have impossible times, which are left empty."]
+    part.warnings = [
+        *part.warnings,
+        f"In {part.path}, {(~is_real).sum():,} dispatches have impossible times, which are left empty.",
+    ]
     return table.with_columns(pl.when(is_real).then(pl.col("start_ns", "end_ns")))
 
 
@@ -82,7 +91,11 @@ def _resources(table: pl.DataFrame, agents: list[Agent]) -> pl.DataFrame:
     added: dict[str, pl.Expr] = {}
     for size in "grid", "workgroup":
         known = f"{size}_x" in given
-        added |= {f"{size}_{axis}": pl.lit(1 if known else None, pl.UInt32) for axis in "xyz" if f"{size}_{axis}" not in given}
+        added |= {
+            f"{size}_{axis}": pl.lit(1 if known else None, pl.UInt32)
+            for axis in "xyz"
+            if f"{size}_{axis}" not in given
+        }
     if "group_segment_bytes" in given:
         granules = (pl.col("group_segment_bytes") + (LDS_GRANULE_BYTES - 1)) // LDS_GRANULE_BYTES
         added["lds_bytes"] = granules * LDS_GRANULE_BYTES

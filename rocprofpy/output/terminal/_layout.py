@@ -1,7 +1,6 @@
 """Columns, paragraphs and colour."""
 
 import os
-import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -14,9 +13,11 @@ GAP = "  "
 _NARROWEST, _WIDEST = 80, 160
 
 
-def terminal_width(is_terminal: bool) -> int:
+def terminal_width(*, err: bool = False) -> int:
     """A pipe gets the same text wherever it leads."""
-    return min(max(shutil.get_terminal_size().columns, _NARROWEST), _WIDEST) if is_terminal else _NARROWEST
+    descriptor = 2 if err else 1
+    columns = os.get_terminal_size(descriptor).columns if os.isatty(descriptor) else 0
+    return min(max(columns, _NARROWEST), _WIDEST)
 
 
 def show(lines: Iterable[str], *, err: bool = False) -> None:
@@ -30,11 +31,17 @@ def bold(text: str, colour: str | None = None) -> str:
 
 
 def paragraph(text: str, width: int, indent: str = "", hanging: str = "") -> list[str]:
-    return textwrap.wrap(printable(text), width, initial_indent=indent, subsequent_indent=indent + hanging, break_on_hyphens=False)
+    return textwrap.wrap(
+        printable(text),
+        width,
+        initial_indent=indent,
+        subsequent_indent=indent + hanging,
+        break_on_hyphens=False,
+    )
 
 
 def table(rows: Sequence[Sequence[str]], alignments: str, width: int) -> list[str]:
-    """The first row is the heading. A first cell that leaves no room for the others gets a line of its own."""
+    """The first row is the heading. A first cell that crowds out the others gets a line of its own."""
     used = [at for at in range(len(alignments)) if at == 0 or any(row[at] for row in rows[1:])]
     widths = {at: max(cell_len(row[at]) for row in rows) for at in used}
     room = width - sum(widths[at] + len(GAP) for at in used[1:])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from rocprofpy.analysis._findings import findings
-from rocprofpy.analysis._groups import GROUPINGS, Group, ranked_groups
+from rocprofpy.analysis._groups import Group, grouping_keys, ranked_groups
 from rocprofpy.analysis._overview import FIGURES
 from rocprofpy.analysis._summary import summarize
 from rocprofpy.analysis._traits import DURATION, traits_of
@@ -15,7 +15,8 @@ from rocprofpy.output.terminal._layout import GAP, bold, paragraph, table
 
 _GROUPS_SHOWN = 10
 _MOST_COUNTERS = 40
-_MOST_METRIC_LINES = 48
+_MOST_METRIC_LINES = 30
+_LEAST_SHARE_FOR_FINDINGS = 1
 _CASES_SHOWN = 3
 _WIDEST_LABEL = 32
 _WIDEST_UNIT = 17
@@ -23,21 +24,19 @@ _WIDEST_UNIT = 17
 Row = tuple[str, list[str], str]  # a label, a cell for each group, and a unit
 
 
-def grouping_keys(groupings: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(key for grouping in groupings for key in GROUPINGS[grouping]))
-
-
 def report_lines(
-    profile: Profile, width: int, groupings: Sequence[str] = ("kernel",), top: int | None = None, *, chosen: bool = False
+    profile: Profile,
+    width: int,
+    groupings: Sequence[str] = ("kernel",),
+    top: int | None = None,
+    *,
+    chosen: bool = False,
 ) -> list[str]:
     """`top` is how many groups to show in full, 0 for all. `chosen` shows every counter, and nothing else."""
     keys = grouping_keys(groupings)
     summary = summarize(profile, ranges="range" in groupings, quantities=True)
     groups, count = ranked_groups(summary, keys, _GROUPS_SHOWN if top is None else top or None)
-    used = dict.fromkeys(_figures.gpu(summary.agents[at]) for at in summary.groups["agent"].drop_nulls().unique().sort())
-    kernels = _figures.counted(summary.groups["kernel_name"].n_unique(), "kernel")
-    title = f"{_figures.counted(profile.dispatch_count, 'dispatch')} of {kernels} on {', '.join(used) or 'Unknown GPU'}"
-    lines = [*map(bold, paragraph(title, width)), "", *_ranking(groups, groupings, width)]
+    lines = [*map(bold, paragraph(_figures.title(summary), width)), "", *_ranking(groups, groupings, width)]
 
     is_of_kernels = "kernel_name" in keys
     lists_counters = chosen or len(profile.counter_names) <= _MOST_COUNTERS
@@ -47,7 +46,7 @@ def report_lines(
     blocks = list(_metric_blocks(rows, heading, width)) if rows else []
     kept = len(blocks) if top is not None else max(_MOST_METRIC_LINES // (len(rows) + 2), 1)
     lines += [line for block in blocks[:kept] for line in ("", *block)]
-    lines += _findings(groups, width) if is_of_kernels else []
+    lines += _findings(groups, width, profile.device == "hardware") if is_of_kernels else []
 
     notes = []
     if is_of_kernels and any(group.shape_count > 1 for group in groups):
@@ -55,7 +54,9 @@ def report_lines(
     if count > len(groups) or kept < len(blocks):
         notes.append(f"`rocprofpy report --top 0` shows all {count:,} in full.")
     if not lists_counters:
-        notes.append(f"There are {len(profile.counter_names):,} counters. Choose some with `rocprofpy report --pmc`.")
+        notes.append(
+            f"There are {len(profile.counter_names):,} counters. Choose some with `rocprofpy report --pmc`."
+        )
     if profile.device == "virtual":
         notes.append("Times are the simulator's, and say nothing of a real GPU's.")
     if profile.partial:
@@ -66,17 +67,25 @@ def report_lines(
 def _ranking(groups: Sequence[Group], groupings: Sequence[str], width: int) -> list[str]:
     digits = len(str(len(groups)))
     labels = _labels(groups, width - digits - 1)
-    title = ", ".join(dict.fromkeys({"gpu": "GPU", "shape": "Kernel"}.get(own, own.title()) for own in groupings))
+    title = ", ".join(
+        dict.fromkeys({"gpu": "GPU", "shape": "Kernel"}.get(own, own.title()) for own in groupings)
+    )
     rows = [[f"{'#':>{digits}} {title}", "Calls", "Time", "Share", "Mean", "Grid", "Workgroup", "Occupancy"]]
     for number, (group, label) in enumerate(zip(groups, labels, strict=True), 1):
-        times = [_figures.duration(group.total_ns), _figures.percent(group.share), _figures.duration(group.means.get(DURATION))]
+        times = [
+            _figures.duration(group.total_ns),
+            _figures.percent(group.share),
+            _figures.duration(group.means.get(DURATION)),
+        ]
         launch = ["", "", ""]
         if "kernel_name" in group.keys:
             grid = _figures.axes(group.launch, "grid") + "*" * (group.shape_count > 1)
             launch = [grid, _figures.axes(group.launch, "workgroup"), _figures.occupancy(group)]
         rows.append([f"{number:>{digits}} {label}", f"{group.calls:,}", *times, *launch])
-    if sum(max(len(row[at]) for row in rows) + len(GAP) for at in range(1, len(rows[0]))) > width - len(rows[0][0]):
-        for row in rows:  # the mean follows from the others
+    if sum(
+        max(map(len, column)) + len(GAP) for column in zip(*rows, strict=True) if any(column[1:])
+    ) > width + len(GAP):
+        for row in rows:  # the names need the room, and the mean follows from the others
             row[4] = ""
     return table(rows, "<>>>>>><", width)
 
@@ -98,8 +107,15 @@ def _labels(groups: Sequence[Group], width: int) -> list[str]:
 def _overview(profile: Profile, groups: Sequence[Group]) -> Iterator[Row]:
     for figure in FIGURES:
         values = [figure.of(group) for group in groups]
-        if any(value is not None for value in values) and not (figure.is_speed and profile.device == "virtual"):
-            yield figure.label, list(map(_figures.number, values)), figure.unit
+        if any(value is not None for value in values) and not (
+            figure.is_speed and profile.device == "virtual"
+        ):
+            is_size = figure.unit == "bytes"
+            yield (
+                figure.label,
+                list(map(_figures.size if is_size else _figures.number, values)),
+                figure.unit * (not is_size),
+            )
 
 
 def _counters(profile: Profile, groups: Sequence[Group], *, summed: bool) -> Iterator[Row]:
@@ -116,7 +132,9 @@ def _metric_blocks(rows: Sequence[Row], heading: str, width: int) -> Iterator[li
     rows = [(heading, [f"#{number}" for number in range(1, len(rows[0][1]) + 1)], "Unit"), *rows]
     label_width = min(max(len(label) for label, _, _ in rows), _WIDEST_LABEL)
     room = width - label_width - len(GAP) - max(len(unit) for _, _, unit in rows)
-    widths = [len(GAP) + max(map(len, column)) for column in zip(*(cells for _, cells, _ in rows), strict=True)]
+    widths = [
+        len(GAP) + max(map(len, column)) for column in zip(*(cells for _, cells, _ in rows), strict=True)
+    ]
     start = 0
     while start < len(widths):
         end = start + 1
@@ -127,12 +145,20 @@ def _metric_blocks(rows: Sequence[Row], heading: str, width: int) -> Iterator[li
         start = end
 
 
-def _findings(groups: Sequence[Group], width: int) -> Iterator[str]:
+def _findings(groups: Sequence[Group], width: int, has_real_times: bool) -> Iterator[str]:
     numbers = {id(group): number for number, group in enumerate(groups, 1)}
+    if has_real_times:
+        groups = [
+            group for group in groups if group.share is None or group.share >= _LEAST_SHARE_FOR_FINDINGS
+        ]
     for kind, cases in findings(groups):
         yield from ("", bold(kind.title, "yellow"))
         for group, evidence in cases[:_CASES_SHOWN]:
-            yield from paragraph(f"#{numbers[id(group)]} {short_name(group.name, 40)}: {evidence}.", width, GAP, GAP)
+            yield from paragraph(
+                f"#{numbers[id(group)]} {short_name(group.name, 40)}: {evidence}.", width, GAP, GAP
+            )
         if others := cases[_CASES_SHOWN:]:
-            yield from paragraph(f"Also {', '.join(f'#{numbers[id(group)]}' for group, _ in others)}.", width, GAP, GAP)
+            yield from paragraph(
+                f"Also {', '.join(f'#{numbers[id(group)]}' for group, _ in others)}.", width, GAP, GAP
+            )
         yield from paragraph(kind.advice, width, GAP)
