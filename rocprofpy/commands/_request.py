@@ -9,6 +9,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import definitions_from, say
 from rocprofpy.commands._output_options import OutputRequest, read_output_options
 from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers
+from rocprofpy.run._presets import expand_presets, placeholders
 from rocprofpy.run._schedule import Definitions, Schedule, make_schedule
 from rocprofpy.run._tracing import SWITCHES, Tracing, parse_periods, traced_parts
 from rocprofpy.run.inputs._job import Job, parse_dispatch_range, parse_iteration_ranges, split_names
@@ -30,7 +31,7 @@ class Request:
 
     def schedule(self, architectures: Sequence[str], virtual: bool) -> Schedule:
         planned = make_schedule(
-            self.jobs,
+            expand_presets(self.jobs, architectures, self.definitions, virtual),
             architectures,
             self.definitions,
             virtual=virtual,
@@ -76,6 +77,8 @@ def _jobs(options: dict[str, Any]) -> list[Job]:
     groups = tuple(map(split_names, options["pmc"]))
     if not all(groups):
         raise RocprofpyError("--pmc needs at least one counter. `rocprofpy list-counters` shows them.")
+    if presets := placeholders(options["preset"]):
+        groups += (presets,)
     if not groups and not any(job.groups for job in jobs):  # a metric defined on the spot is then the request
         groups = tuple(filter(None, [tuple(text.partition("=")[0].strip() for text in options["metric"])]))
     if groups or not jobs:

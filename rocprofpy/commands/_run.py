@@ -15,6 +15,13 @@ _ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, f
 @click.option(
     "--pmc", cls=WordList, multiple=True, metavar="NAME...", help="Counters and metrics, any number."
 )
+@click.option(
+    "--preset",
+    cls=WordList,
+    multiple=True,
+    metavar="NAME...",
+    help="The counters for a question: instructions, memory, lds, roofline or full.",
+)
 @click.option("--kernel-trace", is_flag=True, help="Trace kernels. The default when nothing else is named.")
 @click.option("--hip-trace", is_flag=True, help="Trace HIP calls.")
 @click.option("--hsa-trace", is_flag=True, help="Trace HSA calls.")

@@ -1,0 +1,94 @@
+"""Sets of counters for common questions, narrowed to what each GPU has."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.metrics._definitions import Catalogue
+from rocprofpy.run._fidelity import UNAVAILABLE, name_fidelity
+from rocprofpy.run._schedule import Definitions
+from rocprofpy.run.inputs._job import Job
+
+_MARK = "preset "  # stands among a job's counters until the GPU is known
+
+
+class _Preset(NamedTuple):
+    needs: str  # one of these, or it would not answer its question
+    names: str
+
+
+_FLOPS = " ".join(
+    [f"SQ_INSTS_VALU_{kind}_F{bits}" for bits in (16, 32, 64) for kind in ("ADD", "MUL", "FMA", "TRANS")]
+    + [f"SQ_INSTS_VALU_MFMA_MOPS_{kind}" for kind in ("F8", "F16", "BF16", "F32", "F64")]
+)
+_PRESETS = {
+    "instructions": _Preset(
+        "SQ_INSTS_VALU",
+        "SQ_WAVES SQ_INSTS SQ_INSTS_VALU SQ_INSTS_SALU SQ_INSTS_VMEM SQ_INSTS_TEX_LOAD SQ_INSTS_TEX_STORE "
+        "SQ_INSTS_SMEM SQ_INSTS_LDS SQ_INSTS_BRANCH",
+    ),
+    "memory": _Preset(
+        "FETCH_SIZE",
+        "SQ_WAVES SQ_INSTS_VMEM TCP_TOTAL_ACCESSES_sum TCP_TOTAL_CACHE_ACCESSES_sum TCP_TCC_READ_REQ_sum "
+        "TCP_TCC_WRITE_REQ_sum TCC_REQ_sum L2CacheHit FETCH_SIZE WRITE_SIZE",
+    ),
+    "lds": _Preset(
+        "SQ_LDS_BANK_CONFLICT SQC_LDS_BANK_CONFLICT",
+        "SQ_WAVES SQ_INSTS_LDS SQ_LDS_IDX_ACTIVE SQ_LDS_BANK_CONFLICT "
+        "SQC_LDS_IDX_ACTIVE SQC_LDS_BANK_CONFLICT",
+    ),
+    "roofline": _Preset("SQ_INSTS_VALU_FMA_F32", f"{_FLOPS} FETCH_SIZE WRITE_SIZE"),
+}
+_PRESETS["full"] = _Preset(
+    "SQ_WAVES",
+    " ".join(preset.names for preset in _PRESETS.values())
+    + " SQ_INSTS_MFMA VALUUtilization GPUBusy VALUBusy MemUnitBusy",
+)
+
+
+def placeholders(given: Sequence[str]) -> tuple[str, ...]:
+    names = " ".join(given).replace(",", " ").lower().split()
+    if unknown := [name for name in names if name not in _PRESETS] or [""] * (bool(given) and not names):
+        raise RocprofpyError(f"There is no preset {unknown[0]!r}. Choose from {', '.join(_PRESETS)}.")
+    return tuple(_MARK + name for name in names)
+
+
+def expand_presets(
+    jobs: Sequence[Job], architectures: Sequence[str], definitions: Definitions, virtual: bool
+) -> list[Job]:
+    def expanded(name: str) -> list[str]:
+        if not name.startswith(_MARK):
+            return [name]
+        return _names_for(name.removeprefix(_MARK), architectures, definitions, virtual)
+
+    def group_of(names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(own for name in names for own in expanded(name)))
+
+    return [replace(job, groups=tuple(map(group_of, job.groups))) for job in jobs]
+
+
+def _names_for(
+    preset: str, architectures: Sequence[str], definitions: Definitions, virtual: bool
+) -> list[str]:
+    """Of unlike GPUs, such as a card and a desktop's own, the one with most of the counters decides."""
+    offers, errors = [], []
+    for architecture in dict.fromkeys(architectures):
+        try:
+            offers.append(_available(preset, definitions.load(architecture), virtual))
+        except RocprofpyError as error:
+            errors.append(error)
+    if not offers:
+        raise errors[0]
+    return max(offers, key=len)
+
+
+def _available(preset: str, catalogue: Catalogue, virtual: bool) -> list[str]:
+    def has(name: str) -> bool:
+        return name in catalogue and not (virtual and name_fidelity(catalogue, name) == UNAVAILABLE)
+
+    others = [name for name, own in _PRESETS.items() if any(map(has, own.needs.split()))]
+    if preset not in others:
+        advice = f"It has {', '.join(others)}." if others else "Name counters with --pmc."
+        raise RocprofpyError(f"{catalogue.architecture} lacks the counters of the preset {preset}. {advice}")
+    return list(filter(has, _PRESETS[preset].names.split()))
