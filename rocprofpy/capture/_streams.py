@@ -45,19 +45,26 @@ class Stream:
         """A copy, so that the mapping ends here and its pages leave our memory."""
         if not self.count:
             return np.empty(0, self._record)
-        mapped = np.memmap(self._path, self._record, "r", _HEADER_BYTES, (self.count,))
-        return (
-            np.array(mapped[positions])
-            if isinstance(positions, slice)
-            else np.asarray(mapped.take(positions))
-        )
+        # As opaque bytes, since numpy copies a structure one field at a time.
+        mapped = self._mapped().view(np.dtype((np.void, self._record.itemsize)))
+        copied = np.array(mapped[positions]) if isinstance(positions, slice) else mapped.take(positions)
+        return np.asarray(copied).view(self._record)
 
     def read(self) -> NDArray[Any]:
         return self.take(slice(None))
 
     def column(self, name: str) -> NDArray[Any]:
-        return np.concatenate([np.empty(0, self._record[name]), *(w[name].copy() for w in self.windows())])
+        values = np.empty(self.count, self._record[name])
+        for window in self._windows():
+            values[window] = self._mapped()[name][window]
+        return values
 
     def windows(self) -> Iterator[NDArray[Any]]:
+        return map(self.take, self._windows())
+
+    def _windows(self) -> Iterator[slice]:
         step = max(_WINDOW_BYTES // self._record.itemsize, 1)
-        return (self.take(slice(first, first + step)) for first in range(0, self.count, step))
+        return (slice(first, first + step) for first in range(0, self.count, step))
+
+    def _mapped(self) -> NDArray[Any]:
+        return np.memmap(self._path, self._record, "r", _HEADER_BYTES, (self.count,))
