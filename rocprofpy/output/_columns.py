@@ -10,6 +10,8 @@ from rocprofpy.capture._profile import Batch, Profile
 
 def map_distinct(column: pl.Series, function: Callable[[Any], Any], dtype: pl.DataType) -> pl.Series:
     """Names and ids repeat, so Python sees each value once. Nulls stay null."""
+    if (only := constant(column)) is not None:
+        return pl.repeat(function(only), len(column), dtype=dtype, eager=True).alias(column.name)
     distinct = column.drop_nulls().unique(maintain_order=True)
     if distinct.is_empty():
         return column.cast(dtype)
@@ -25,22 +27,21 @@ def map_combinations(table: pl.DataFrame, function: Callable[..., int]) -> pl.Se
     return table.join(known, table.columns, "left", nulls_equal=True, maintain_order="left")["number"]
 
 
-def constant(column: pl.Series) -> int | None:
-    """The one integer that a column holds, which then need not be converted row by row."""
-    if not column.dtype.is_integer() or column.has_nulls():
+def constant(column: pl.Series) -> Any:
+    """The one integer or category that a column holds, which need not be converted row by row. Else None."""
+    codes = column.to_physical()
+    if column.is_empty() or not codes.dtype.is_integer() or column.has_nulls() or codes.min() != codes.max():
         return None
-    least = column.min()
-    return least if isinstance(least, int) and least == column.max() else None
+    return column[0]
 
 
-def labelled(column: str, pattern: str) -> pl.Expr:
-    """Each number as text, in the pattern of str.format."""
-    return pl.col(column).map_batches(
-        lambda numbers: map_distinct(numbers, pattern.format, pl.String()), pl.String
-    )
+def labelled(column: str, pattern: str, dtype: pl.DataType | None = None) -> pl.Expr:
+    """Each number as text, in the pattern of str.format. Categories, unless another type is given."""
+    text = dtype or pl.Categorical()
+    return pl.col(column).map_batches(lambda numbers: map_distinct(numbers, pattern.format, text), text)
 
 
-ADDRESS = labelled("address", "0x{:016x}")
+ADDRESS = labelled("address", "0x{:016x}", pl.String())
 
 
 def event_tables(profile: Profile, kind: str) -> Iterator[pl.DataFrame]:

@@ -1,11 +1,12 @@
 """CSV as rocprofv3 formats it, but with quotes escaped and text that a spreadsheet leaves as text."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import BinaryIO
 
 import polars as pl
 
-from rocprofpy.output._columns import map_distinct
+from rocprofpy.output._columns import constant, map_distinct
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _EXACT_INTEGERS = 2**53
@@ -22,7 +23,7 @@ def number(value: float) -> str:
 
 def write_table(file: BinaryIO, header: Sequence[str], pieces: Iterable[pl.DataFrame]) -> None:
     """Unknown values are left empty."""
-    cells = (pl.DataFrame([_cells(piece[name]) for name in header]) for piece in pieces)
+    cells = (_cells(piece.select(pl.col(name) for name in header)) for piece in pieces)
     write_rows(file, list(map(quoted, header)), cells)
 
 
@@ -41,7 +42,20 @@ def fixed_point(values: pl.Series, decimals: int, otherwise: Callable[[float], s
     return whole.zip_with(is_whole, map_distinct(others, otherwise, pl.String()))
 
 
-def _cells(column: pl.Series) -> pl.Series:
+def _cells(table: pl.DataFrame) -> pl.DataFrame:
+    """Time goes by the cell, so neighbouring columns that hold one value each become one column."""
+    columns: list[pl.Series] = []
+    pairs = ((column, constant(column)) for column in table)
+    for varies, run in itertools.groupby(pairs, lambda pair: pair[1] is None):
+        if varies:
+            columns += (_formatted(column) for column, _ in run)
+        else:
+            text = ",".join(quoted(value) if isinstance(value, str) else str(value) for _, value in run)
+            columns.append(pl.repeat(text, len(table), eager=True))
+    return pl.DataFrame({str(position): column for position, column in enumerate(columns)})
+
+
+def _formatted(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         return fixed_point(column, 6, number)
     return column if column.dtype.is_integer() else map_distinct(column, quoted, pl.String())

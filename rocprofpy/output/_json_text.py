@@ -25,17 +25,20 @@ def format_rows(table: pl.DataFrame, shape: Any) -> pl.Series:
 
     Joining columns to the text between them takes a third of the time of polars' writer for nested structs.
     """
-    pieces: list[pl.Expr] = []
+    pieces = list(_pieces(shape))
+    wanted = (piece.alias(str(n)) for n, piece in enumerate(pieces) if isinstance(piece, pl.Expr))
+    columns = table.select(wanted)
+    parts: list[pl.Expr] = []
     pending = ""
-    for piece in _pieces(shape):
+    for position, piece in enumerate(pieces):
         if isinstance(piece, str):
             pending += piece
-        elif (value := constant(column := table.select(piece).to_series())) is not None:
+        elif (value := constant(columns[str(position)])) is not None:
             pending += str(value)
         else:
-            pieces += [pl.lit(pending), pl.lit(column).cast(pl.String).fill_null("null")]
+            parts += [pl.lit(pending), pl.col(str(position)).cast(pl.String).fill_null("null")]
             pending = ""
-    return pl.select(pl.concat_str(*pieces, pl.repeat(pending, len(table)))).to_series()
+    return columns.select(pl.concat_str(*parts, pl.repeat(pending, len(table)))).to_series()
 
 
 def _pieces(shape: Any) -> Iterator[str | pl.Expr]:

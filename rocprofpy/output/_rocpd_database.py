@@ -83,7 +83,8 @@ class Database:
         for piece in rows.with_columns(id=ids).iter_slices(_ROWS_AT_A_TIME):
             # Binding takes most of the time, so what is the same throughout goes into the statement.
             values = {
-                column.name: "?" if (same := constant(column)) is None else str(same) for column in piece
+                column.name: str(same) if isinstance(same := constant(column), int) else "?"
+                for column in piece
             }
             bound = [piece[name].to_list() for name, value in values.items() if value == "?"]
             parameters = zip(*bound, strict=True) if bound else [()]
