@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rocprofpy.capture import _format
 
-_INDEX = "code.json"
+INDEX = "code.json"
 _OWN_COPIES = "code-*.hsaco"
 
 
@@ -18,14 +18,13 @@ class CodeFile(NamedTuple):
 
 
 def store_once(process_folder: Path) -> None:
-    """Only for a process that has ended, since another could be writing a file just now."""
     found = code_files(process_folder)
     if not found:
         return
-    _shared_folder(process_folder).mkdir(exist_ok=True)
+    shared_folder(process_folder).mkdir(exist_ok=True)
     # The index goes first, so that each file is in one of its two places whenever we are killed.
     _format.write_json(
-        process_folder / _INDEX, {str(number): file.content_hash for number, file in found.items()}
+        process_folder / INDEX, {str(number): file.content_hash for number, file in found.items()}
     )
     for content_hash, path in found.values():
         path.replace(_shared_path(process_folder, content_hash))
@@ -35,7 +34,7 @@ def code_files(process_folder: Path) -> dict[int, CodeFile]:
     """By code object id."""
     found = {}
     with suppress(OSError, ValueError):
-        for number, content_hash in json.loads((process_folder / _INDEX).read_bytes()).items():
+        for number, content_hash in json.loads((process_folder / INDEX).read_bytes()).items():
             if (path := _shared_path(process_folder, content_hash)).exists():
                 found[int(number)] = CodeFile(content_hash, path)
     for path in process_folder.glob(_OWN_COPIES):
@@ -45,9 +44,9 @@ def code_files(process_folder: Path) -> dict[int, CodeFile]:
     return found
 
 
-def _shared_folder(process_folder: Path) -> Path:
+def shared_folder(process_folder: Path) -> Path:
     return process_folder.parents[1] / "code"
 
 
 def _shared_path(process_folder: Path, content_hash: str) -> Path:
-    return _shared_folder(process_folder) / f"{int(content_hash, 16):032x}.hsaco"
+    return shared_folder(process_folder) / f"{int(content_hash, 16):032x}.hsaco"

@@ -7,8 +7,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocprofpy.capture import _format
+from rocprofpy.capture._groups import Group
 from rocprofpy.capture._merging import Merged
-from rocprofpy.capture._process_files import NOWHERE, Group, Positions
+from rocprofpy.capture._process_files import NOWHERE, Positions
 from rocprofpy.capture._profile import Agent, Counter, Counts, Samples
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._evaluation import Values, evaluate, total
@@ -17,7 +18,7 @@ from rocprofpy.metrics._expressions import ACCUMULATORS
 Rows = NDArray[np.intp]
 
 
-class _AgentCounters:
+class AgentCounters:
     """The run's counters as they are defined on one agent."""
 
     def __init__(
@@ -58,7 +59,7 @@ class ProcessCounters:
         self._names = manifest["counters"]
         groups = [group for files in filter(None, merged.passes) for group in files.groups]
         self._agents = {
-            agent.agent_id: _AgentCounters(
+            agent.agent_id: AgentCounters(
                 agent, manifest["architectures"][agent.architecture], self._names, own
             )
             for agent in agents

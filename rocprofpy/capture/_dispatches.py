@@ -61,16 +61,19 @@ class DispatchTable:
             )
         granules = (pl.col("group_segment_size") + (LDS_GRANULE_BYTES - 1)) // LDS_GRANULE_BYTES
         records = files.dispatches(positions)
-        launcher = pl.col("correlation_id").replace(0, None) if files is first else pl.lit(None)
-        own_id = pl.col("dispatch_id").cast(pl.UInt64) + (first.first_own_correlation_id("dispatches") - 1)
+        number_in_file = pl.lit(pl.Series(ids, dtype=pl.UInt64))
         return (
             records.with_columns(**files.markers.ranges(records["range_id"].to_numpy()))
             .rename({"kernel_id": "stored_id", "private_segment_size": "scratch_bytes"})
-            .with_columns(dispatch_id=pl.Series(ids))
+            .with_columns(
+                dispatch_id=number_in_file + (first.ids.dispatch_ids.start - 1),
+                correlation_id=first.ids.correlation(
+                    "dispatches", number_in_file, has_launcher=files is first
+                ),
+            )
             .join(self._kernel_columns[number], "stored_id", "left", maintain_order="left")
             .with_columns(
                 process_id=first.description["pid"],
-                correlation_id=pl.coalesce(launcher, own_id),
                 stream_id=None,
                 kernel_id=pl.col("kernel_id").fill_null(0),
                 kernel_name=pl.col("kernel_name").fill_null(UNKNOWN_KERNEL),

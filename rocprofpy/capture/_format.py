@@ -1,4 +1,4 @@
-"""The layout of a capture folder and its JSON files. docs/formats.md describes them; both are frozen."""
+"""The layout of a capture folder and its JSON files. docs/capture.md describes them; both are frozen."""
 
 import json
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ MAGIC = "rocprofpy-capture"
 MANIFEST = "capture.json"
 AGENTS = "agents.json"
 PROCESS = "process.json"
+SESSION = "session.json"
 
 DeviceKind = Literal["hardware", "virtual"]
 
@@ -31,6 +32,7 @@ class Manifest(TypedDict):
     functions: list[str | None]  # by the number in a call's record; None for one not asked for
     serialized: bool
     counters: list[str]
+    device_counters: list[str]
     architectures: dict[str, Architecture]
     passes: int
     exit_statuses: list[int]  # of the passes that were seen to end
@@ -60,6 +62,12 @@ class ProcessFile(TypedDict):
     command: list[str]
     runtime: str | None  # until it starts HSA
     products: list[Product]
+
+
+class SessionFile(TypedDict):
+    """Beside the process's file, where the capture is one session of the Python API."""
+
+    dispatches_before: int
 
 
 class SlotFile(TypedDict):

@@ -13,31 +13,31 @@ from rocprofpy.capture._format import DeviceKind
 
 DISPATCH_SCHEMA = pl.Schema(
     {
-        "process_id": pl.UInt32,
-        "dispatch_id": pl.UInt64,
-        "correlation_id": pl.UInt64,
-        "agent_id": pl.UInt32,
-        "queue_id": pl.UInt32,
-        "stream_id": pl.UInt32,  # HIP's; 0 is the default stream, and null is unknown
-        "thread_id": pl.UInt32,
-        "kernel_id": pl.UInt32,
+        "process_id": pl.UInt32(),
+        "dispatch_id": pl.UInt64(),
+        "correlation_id": pl.UInt64(),
+        "agent_id": pl.UInt32(),
+        "queue_id": pl.UInt32(),
+        "stream_id": pl.UInt32(),  # HIP's; 0 is the default stream, and null is unknown
+        "thread_id": pl.UInt32(),
+        "kernel_id": pl.UInt32(),
         "kernel_name": pl.Categorical(),
         "range_name": pl.Categorical(),  # the innermost ROCTx range around the launch
         "range_path": pl.Categorical(),  # all of them, outermost first, joined by RANGE_SEPARATOR
-        "start_ns": pl.Int64,
-        "end_ns": pl.Int64,
-        "grid_x": pl.UInt32,
-        "grid_y": pl.UInt32,
-        "grid_z": pl.UInt32,
-        "workgroup_x": pl.UInt32,
-        "workgroup_y": pl.UInt32,
-        "workgroup_z": pl.UInt32,
-        "group_segment_bytes": pl.UInt32,
-        "lds_bytes": pl.UInt32,
-        "scratch_bytes": pl.UInt32,
-        "vgpr_count": pl.UInt32,
-        "agpr_count": pl.UInt32,
-        "sgpr_count": pl.UInt32,
+        "start_ns": pl.Int64(),
+        "end_ns": pl.Int64(),
+        "grid_x": pl.UInt32(),
+        "grid_y": pl.UInt32(),
+        "grid_z": pl.UInt32(),
+        "workgroup_x": pl.UInt32(),
+        "workgroup_y": pl.UInt32(),
+        "workgroup_z": pl.UInt32(),
+        "group_segment_bytes": pl.UInt32(),
+        "lds_bytes": pl.UInt32(),
+        "scratch_bytes": pl.UInt32(),
+        "vgpr_count": pl.UInt32(),
+        "agpr_count": pl.UInt32(),
+        "sgpr_count": pl.UInt32(),
     }
 )
 RANGE_SEPARATOR = " > "
@@ -66,6 +66,9 @@ EVENT_SCHEMAS = {
         _EVENT | {"agent_id": pl.UInt32(), "bytes": pl.UInt64(), "address": pl.UInt64()}
     ),
 }
+DEVICE_SCHEMA = pl.Schema(
+    {"process_id": pl.UInt32(), "agent_id": pl.UInt32(), "start_ns": pl.Int64(), "end_ns": pl.Int64()}
+)
 DISPATCH_KEYS = ("process_id", "dispatch_id", "kernel_name")
 
 GRID_SIZE = pl.col("grid_x").cast(pl.UInt64) * pl.col("grid_y") * pl.col("grid_z")
@@ -151,9 +154,15 @@ class Process:
     rank: int | None = None
     _inputs: Sequence[Counter] = field(repr=False, default=())
     _definitions: Mapping[str, Sequence[Mapping[str, Any]]] = field(repr=False, default_factory=dict)
+    _device_tables: Sequence[Callable[[], Iterator[pl.DataFrame]]] = field(repr=False, default=())
 
     def batches(self) -> Iterator[Batch]:
         return self._batches()
+
+    def device_batches(self) -> Iterator[pl.DataFrame]:
+        """Tables of device-wide counters, each of one GPU."""
+        process_id = pl.lit(self.pid, pl.UInt32).alias("process_id")
+        return (table.select(process_id, pl.all()) for tables in self._device_tables for table in tables())
 
     def event_batches(self, kind: str) -> Iterator[pl.DataFrame]:
         """Tables of API calls, markers, copies or allocations. `kind` is one of the profile's `traces`."""
@@ -172,6 +181,7 @@ class Profile:
     partial: bool = False
     warnings: Sequence[str] = ()
     traces: Sequence[str] = ()  # the kinds of event that were traced besides kernels
+    device_counter_names: Sequence[str] = ()
 
     @property
     def agents(self) -> Sequence[Agent]:
@@ -210,3 +220,11 @@ class Profile:
             for batch in self.batches()
         )
         return pl.concat([empty, *tables])
+
+    @cached_property
+    def device_counters(self) -> pl.DataFrame:
+        """A row for each GPU and interval between two polls, and a column for each device-wide counter."""
+        empty = pl.DataFrame(schema=DEVICE_SCHEMA | dict.fromkeys(self.device_counter_names, pl.Float64()))
+        return pl.concat(
+            [empty, *(table for process in self.processes for table in process.device_batches())]
+        )

@@ -5,10 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture import _format, _gaps
+from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._counting import ProcessCounters
+from rocprofpy.capture._device_series import DeviceSeries
 from rocprofpy.capture._dispatches import DispatchTable
+from rocprofpy.capture._groups import read_groups
 from rocprofpy.capture._merging import Merged, merge_passes
 from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.capture._profile import Agent, Process, Profile
@@ -23,7 +28,7 @@ def read_captures(folders: Sequence[Path]) -> Profile:
     manifests = [_read_descriptions(folder)[0] for folder in folders]
     if len({manifest["device"] for manifest in manifests}) > 1:
         raise RocprofpyError("Some of these captures are from hardware and some virtual. Read them apart.")
-    if len({frozenset(manifest["counters"]) for manifest in manifests}) > 1:
+    if len({(frozenset(manifest["counters"]), *manifest["device_counters"]) for manifest in manifests}) > 1:
         raise RocprofpyError(
             "These captures hold different counters, so they are not one job's. Read them apart."
         )
@@ -79,7 +84,16 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
         partial=bool(losses),
         warnings=manifest["warnings"] + losses + gaps,
         traces=manifest["traces"],
+        device_counter_names=manifest["device_counters"],
     )
+
+
+def read_device_totals(folder: Path) -> list[pl.DataFrame]:
+    """For each GPU of a capture that is still being written, without reading its kernels."""
+    manifest, stored = _read_descriptions(folder)
+    agents = [_agent(agent, None) for agent in stored]
+    groups = (group for process in folder.glob("pass-1/*") for group in read_groups(process, "device", []))
+    return [DeviceSeries(group, manifest, agents, Clock(0)).so_far() for group in groups]
 
 
 def _read_descriptions(folder: Path) -> tuple[_format.Manifest, list[_format.AgentFile]]:
@@ -105,11 +119,16 @@ def _read_pass(
     folder: Path, architectures: Mapping[int, str], clock_offset_ns: int, damage: list[str]
 ) -> list[ProcessFiles]:
     processes = []
-    for process_folder in sorted(folder.glob("process-*")):
+    for process_folder in sorted(folder.glob("process-*"), key=lambda path: (len(path.name), path)):
         try:
             processes.append(ProcessFiles(process_folder, architectures, clock_offset_ns, damage))
         except (OSError, ValueError, KeyError):
             damage.append(f"{process_folder / _format.PROCESS} cannot be read")
+    latest: dict[int, ProcessFiles] = {}
+    for files in processes:
+        if earlier := latest.get(files.description["pid"]):
+            files.follow(earlier)
+        latest[files.description["pid"]] = files
     return processes
 
 
@@ -119,6 +138,7 @@ def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_forma
     agents = [_agent(agent, products.get(agent["agent_id"])) for agent in stored]
     counters = ProcessCounters(merged, manifest, agents)
     table = DispatchTable(merged, counters)
+    series = [DeviceSeries(group, manifest, agents, first.clock) for group in first.device_groups]
     return Process(
         pid=first.description["pid"],
         command=first.description["command"],
@@ -126,13 +146,14 @@ def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_forma
         start_ns=first.start_ns,
         end_ns=first.end_ns,
         agents=agents,
-        counters=counters.counters,
+        counters=counters.counters + [counter for own in series for counter in own.counters],
         kernels=table.kernels,
         code_objects=first.code_objects,
         dispatch_count=merged.row_count,
         _batches=table.batches,
         _events=Timeline(first, manifest, agents).events,
         rank=manifest["rank"],
+        _device_tables=[own.intervals for own in series],
         _inputs=counters.inputs,
         _definitions={name: stored["definitions"] for name, stored in manifest["architectures"].items()},
     )

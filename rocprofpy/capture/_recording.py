@@ -6,12 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from rocprofpy.capture import _format
-from rocprofpy.capture._code_files import store_once
+from rocprofpy.capture._code_files import INDEX, shared_folder, store_once
 from rocprofpy.hsa._names import as_text
 from rocprofpy.hsa._topology import Node
-from rocprofpy.hsa.shim._controller import Group
+from rocprofpy.hsa.shim._orders import Group
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
 from rocprofpy.metrics._planning import Pass
+
+_LASTING_FILES = (_format.PROCESS, INDEX, "strings.bin", "kernels.bin", "code_objects.bin", "markers.bin")
 
 
 class Recording:
@@ -88,13 +90,13 @@ class PassRecorder:
             words=group.words,
             slots=slots,
         )
-        _format.write_json(folder / f"samples-{group.number}.json", description)
+        kind = "device" if group.device_wide else "samples"
+        _format.write_json(folder / f"{kind}-{group.number}.json", description)
 
-    def close(self) -> None:
-        for folder, process in self._processes.items():
-            if not Path("/proc", str(process["pid"])).exists():
-                with suppress(OSError):  # the copies are as good where they are
-                    store_once(folder)
+    def gather_code_objects(self) -> None:
+        for folder in list(self._processes):
+            with suppress(OSError):  # the copies are as good where they are
+                store_once(folder)
 
     def warn(self, message: str) -> None:
         if self._recording.note(message):
@@ -103,6 +105,25 @@ class PassRecorder:
     def fail(self, message: str) -> None:
         self.failed = True
         self.warn(message)
+
+
+class SessionRecorder(PassRecorder):
+    """A session has its own dispatches and counts. For all else it links to the files of its process."""
+
+    def join(self, lasting: Path, dispatches_before: int) -> None:
+        """`lasting` is the process's folder in the capture that lasts as long as it does."""
+        self._lasting = lasting
+        self._session = _format.SessionFile(dispatches_before=dispatches_before)
+
+    def add_process(self, pid: int) -> Path:
+        folder = self._folder / self._lasting.name
+        folder.mkdir(parents=True)
+        for name in _LASTING_FILES:
+            (folder / name).symlink_to(self._lasting / name)
+        with suppress(FileExistsError):
+            shared_folder(folder).symlink_to(shared_folder(self._lasting))
+        _format.write_json(folder / _format.SESSION, self._session)
+        return folder
 
 
 def describe_agent(node: Node) -> _format.AgentFile:

@@ -28,12 +28,13 @@ class Stream:
             return
         try:
             with path.open("rb") as file:
-                file.readinto(self.header)
+                header_bytes = file.readinto(self.header)
             stored = max(path.stat().st_size - _HEADER_BYTES, 0) // record.itemsize
         except OSError as error:
             damage.append(f"{path} cannot be read ({error.strerror})")
             return
-        if self.header.magic != STREAM_MAGIC.encode() or self.header.record_bytes != record.itemsize:
+        found = header_bytes, self.header.magic, self.header.record_bytes
+        if found != (_HEADER_BYTES, STREAM_MAGIC.encode(), record.itemsize):
             self.header = stream_header_t()
             damage.append(f"{path} has a damaged header")
             return

@@ -7,11 +7,10 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa._names import demangle
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._messages import MAX_INTERVALS
-from rocprofpy.hsa.shim._controller import Intervals, Orders
+from rocprofpy.hsa.shim._orders import Intervals, Orders
 from rocprofpy.hsa.shim._programs import Counter
 from rocprofpy.metrics._planning import Pass
-from rocprofpy.run._schedule import ScheduledPass
-from rocprofpy.run._tracing import Tracing
+from rocprofpy.run._schedule import Schedule, ScheduledPass
 from rocprofpy.run.inputs._job import Filters, Interval
 
 
@@ -26,22 +25,18 @@ def groups_by_agent(scheduled: ScheduledPass, gpus: Sequence[Node]) -> dict[int,
     return {gpu.agent_id: scheduled.groups.get(gpu.architecture, ()) for gpu in chosen}
 
 
-def make_orders(
-    scheduled: ScheduledPass, gpus: Sequence[Node], serialize: bool, tracing: Tracing, is_first: bool
-) -> Orders:
+def make_orders(schedule: Schedule, scheduled: ScheduledPass, gpus: Sequence[Node]) -> Orders:
     return Orders(
         groups={
             agent_id: [[Counter(slot.block, slot.event) for slot in group.slots] for group in groups]
             for agent_id, groups in groups_by_agent(scheduled, gpus).items()
         },
         launches_per_group=min(scheduled.launches_per_group, 2**32 - 1),
-        serialize=serialize,
+        serialize=schedule.serialize,
         selects_kernel=_kernel_selector(scheduled.filters),
         iterations=_intervals(scheduled.filters.iterations),
         dispatches=_intervals(scheduled.filters.dispatches),
-        traces=tracing.probe_traces(is_first),
-        start_paused=tracing.start_paused,
-        periods=tracing.periods,
+        poll_interval_ns=schedule.poll_interval_ns,
     )
 
 

@@ -1,23 +1,20 @@
 """Runs the program once for each pass, into one capture."""
 
-import os
-import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.capture import _format
 from rocprofpy.capture._recording import PassRecorder, Recording
-from rocprofpy.hsa._names import as_text
-from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._controller import Controller
+from rocprofpy.hsa.shim._counting import Counting
 from rocprofpy.hsa.shim._environment import with_probe
 from rocprofpy.hsa.shim._server import Server
 from rocprofpy.run._destination import Destination, capture_folder
 from rocprofpy.run._machine import Machine
+from rocprofpy.run._manifest import make_manifest
 from rocprofpy.run._orders import groups_by_agent, make_orders
 from rocprofpy.run._placeholders import rank_and_size
 from rocprofpy.run._process import Supervisor, supervising
@@ -51,10 +48,7 @@ class Run:
         self._schedule = schedule
         self._destination = destination
         self._say = say
-        self._orders = [
-            make_orders(scheduled, machine.gpus, schedule.serialize, schedule.tracing, index == 0)
-            for index, scheduled in enumerate(schedule.passes)
-        ]
+        self._orders = [make_orders(schedule, scheduled, machine.gpus) for scheduled in schedule.passes]
         self._stdin = repeatable_stdin(len(schedule.passes))
         self._started: tuple[Path, Recording] | None = None
         self._failed = False
@@ -83,12 +77,12 @@ class Run:
     def _run_pass(
         self, index: int, supervisor: Supervisor, builders: Builders, meanwhile: Callable[[], None] | None
     ) -> int:
-        orders = self._orders[index]
+        settings = self._schedule.tracing.settings(index == 0)
         with ExitStack() as cleanup:
             server = cleanup.enter_context(closing(Server()))
             stdin = cleanup.enter_context(self._stdin.for_pass())
             environment = cleanup.enter_context(
-                with_probe(self._machine.environment, server.address, orders.traces)
+                with_probe(self._machine.environment, server.address, settings.traces)
             )
             pid = supervisor.start(self._command, environment, stdin)
             # The default name holds the pid. Until it is claimed, probes wait for their first answer.
@@ -96,13 +90,13 @@ class Run:
             _, recording = self._started
             groups = groups_by_agent(self._schedule.passes[index], self._machine.gpus)
             recorder = PassRecorder(recording, index + 1, groups, self._say)
-            controller = Controller(self._machine.nodes, orders, builders, recorder)
-            server.serve(controller.answer)
+            counting = Counting(self._orders[index], builders, recorder)
+            server.serve(Controller(self._machine.nodes, settings, counting).answer)
             if meanwhile:
                 meanwhile()
             status = supervisor.wait(pid)
-        controller.close()
-        recorder.close()
+        counting.close()
+        recorder.gather_code_objects()
         recording.end_pass(status)
         self._failed |= recorder.failed
         return status
@@ -111,31 +105,7 @@ class Run:
         prefix, wanted = self._destination.claim(pid), self._destination.wanted(pid)
         if prefix.name != wanted.name:
             self._say(f"Another run has the name {wanted}, so this one is {prefix}.")
-        system, place = os.uname(), rank_and_size(self._machine.environment)
-        manifest = _format.Manifest(
-            magic=_format.MAGIC,
-            version=CAPTURE_VERSION,
-            command=[as_text(os.fsencode(word)) for word in self._command],
-            device=self._machine.kind,
-            host={
-                "system_name": system.sysname,
-                "hostname": system.nodename,
-                "release": system.release,
-                "version": system.version,
-                "hardware_name": system.machine,
-            },
-            boot_time_ns=time.time_ns() - time.clock_gettime_ns(time.CLOCK_BOOTTIME),
-            rank=place[0] if place else None,
-            kernel_trace=self._schedule.tracing.kernels,
-            traces=self._schedule.tracing.kinds,
-            functions=self._schedule.tracing.functions,
-            serialized=self._schedule.serialize,
-            counters=list(self._schedule.names),
-            architectures=self._schedule.architectures,
-            passes=len(self._schedule.passes),
-            exit_statuses=[],
-            warnings=[],
-        )
+        manifest = make_manifest(self._command, self._machine, self._schedule)
         return prefix, Recording(capture_folder(prefix), manifest, self._machine.nodes)
 
     def _title(self, index: int) -> str:

@@ -55,6 +55,7 @@ class Schedule:
     architectures: dict[str, Architecture]
     split: Sequence[str]
     warnings: Sequence[str]
+    poll_interval_ns: int | None = None  # of device-wide counters; zero polls only when asked
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain
 from rocprofpy.hsa.pyhsa._messages import MAX_PERIODS, trace_t
-from rocprofpy.hsa.shim._controller import Period
+from rocprofpy.hsa.shim._orders import Period, Settings
 
 _HIP_RUNTIME, _HIP_COMPILER = "HIP_RUNTIME_API_EXT", "HIP_COMPILER_API_EXT"
 _HSA_CORE, _HSA_AMD = "HSA_CORE_API", "HSA_AMD_EXT_API"
@@ -53,11 +53,12 @@ class Tracing:
         names = [name if function_domain(name) in self.parts else None for name in TRACED_FUNCTIONS]
         return names if any(names) else []
 
-    def probe_traces(self, is_first_pass: bool) -> int:
+    def settings(self, is_first_pass: bool) -> Settings:
         """The timeline is the first pass's. Markers go on, since they pause and name the kernels."""
         bits: int = sum(trace_t[f"TRACE_{kind.upper()}"] for kind in self.kinds)
         bits |= trace_t.TRACE_MARKER_API if self.needs_markers else 0
-        return bits if is_first_pass else bits & trace_t.TRACE_MARKER_API
+        bits &= -1 if is_first_pass else trace_t.TRACE_MARKER_API
+        return Settings(bits, self.start_paused, self.periods)
 
 
 def traced_parts(switches: Iterable[str]) -> frozenset[str]:

@@ -1,21 +1,19 @@
 """The virtual GPU has to be as unforgiving as hardware. Each case breaks the probe, and sees it noticed."""
 
+import os
 import signal
 
 import pytest
 from support.probe import build_probe
 from support.profiler import overlapping
-from support.rocm import CONDA_PREFIX, Runtime, require
 
 pytestmark = pytest.mark.virtual_only
-ABORTED = 128 + signal.SIGABRT
+FAULTED = os.EX_SOFTWARE
 
 
-@pytest.fixture(scope="module")
-def runtime():
-    """ROCm 5 makes all host memory executable, so only a later one can show that mistake."""
-    require(CONDA_PREFIX.exists(), "ROCm 6.3.3")
-    return Runtime("conda", "gfx90a", CONDA_PREFIX)
+@pytest.fixture
+def runtime(system_runtime):
+    return system_runtime
 
 
 @pytest.fixture
@@ -28,14 +26,15 @@ def broken(profiler):
 
 
 def test_buffers_that_are_not_mapped_to_the_gpu(broken, hsa):
-    profiler = broken(("counters.c", "hsa.hsa_amd_agents_allow_access(1, &gpu->agent, NULL, memory)", "0"))
-    result = profiler.run("--pmc SQ_WAVES", *hsa("dispatches", "sequence", "empty:1"), status=ABORTED)
+    profiler = broken(("buffers.c", "hsa.hsa_amd_agents_allow_access(1, &gpu->agent, NULL, memory)", "0"))
+    result = profiler.run("--pmc SQ_WAVES", *hsa("dispatches", "sequence", "empty:1"), status=FAULTED)
     assert "not mapped" in result.stderr
 
 
-def test_commands_that_are_not_executable(broken, hsa):
-    profiler = broken(("counters.c", "HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG", "0"))
-    result = profiler.run("--pmc SQ_WAVES", *hsa("dispatches", "sequence", "empty:1"), status=ABORTED)
+def test_commands_that_are_not_executable(broken, rocr7):
+    """Earlier runtimes make all memory executable, whatever they are asked for."""
+    profiler = broken(("buffers.c", "HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG", "0"))
+    result = profiler.run("--pmc SQ_WAVES", *rocr7, "empty:1", status=FAULTED)
     assert "not executable" in result.stderr
 
 
@@ -55,7 +54,7 @@ def test_reading_counters_without_the_barrier_bit(broken, hsa):
 
 
 def test_counting_without_serializing(broken, hsa):
-    profiler = broken(("serializer.c", "if (!probe.settings.serialize)", "if (true)"))
+    profiler = broken(("serializer.c", "if (!probe.settings.orders.serialize)", "if (true)"))
     result = profiler.run("--pmc SQ_WAVES --kernel-trace", *hsa("dispatches", "four_queues", 4, 100_000_000))
     assert overlapping(result.intervals()) == 3
     assert result.counter() != [1, 2, 3, 4]

@@ -70,7 +70,7 @@ def test_a_gpu_that_the_container_lacks_is_an_error(gpu_machine, node):
 def test_a_gpu_that_the_user_may_not_open_is_an_error(gpu_machine):
     (gpu_machine / "dev/kfd").unlink()
     (gpu_machine / "dev/kfd").symlink_to("/proc/sys/kernel/osrelease")  # not even root may write it
-    with pytest.raises(RocprofpyError, match="usermod -aG|Read-only"):
+    with pytest.raises(RocprofpyError, match=r"usermod -aG|Read-only"):
         choose("auto", gpu_machine)
 
 

@@ -1,12 +1,11 @@
 """That the probe gets into the program, and leaves the user's own tools there."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from support.rocm import PROGRAMS, Runtime
+from support.rocm import PROGRAMS
 
 from rocprofpy.hsa.shim._environment import PROBE
 from rocprofpy.hsa.shim._hazards import runtime_defect
@@ -56,16 +55,8 @@ def test_a_path_with_spaces(profiler, hsa):
     assert "failed" not in result.stderr
 
 
-@pytest.mark.skipif("ROCPROFPY_TEST_ROCR7" not in os.environ, reason="needs ROCPROFPY_TEST_ROCR7")
-def test_beside_a_rocprofiler_sdk_client(profiler, system_runtime, other_tool):
-    """The variable names the prefix of a ROCr 7 that was built with rocprofiler-register."""
-    runtime = Runtime("rocr7", system_runtime.arch, Path(os.environ["ROCPROFPY_TEST_ROCR7"]))
-    program = [
-        runtime.hsa_program("hsa_dispatches.c"),
-        runtime.code_object("kernels.hip"),
-        "sequence",
-        "empty:4",
-    ]
+def test_beside_a_rocprofiler_sdk_client(profiler, rocr7, other_tool):
+    program = [*rocr7, "empty:4"]
     client = {"LD_PRELOAD": other_tool("-DSDK_CLIENT"), "HSA_TOOLS_LIB": other_tool()}
     alone = profiler.command("emulate", "--", *program, env=client).stdout
     assert alone == "SDK has the table\n"  # so this runtime does pass over tools of our kind

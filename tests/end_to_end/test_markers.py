@@ -85,5 +85,6 @@ def test_kernels_take_the_name_of_their_range(profiler, play):
 
 def test_a_collection_period(profiler, play):
     script = "launch=1 sleep=1000 launch=2 sleep=1000 launch=3"
-    result = profiler.run("-P 900:900:1 --collection-period-unit msec --pmc SQ_WAVES", *play(script))
+    options = "-P 900:1000:1 --collection-period-unit msec --pmc SQ_WAVES --marker-trace"
+    result = profiler.run(options, *play(script))
     assert result.counter() == [2]

@@ -75,7 +75,11 @@ def test_eight_threads_on_eight_queues(profiler, hsa, options):
 
 @both_modes
 def test_a_queue_that_waits_for_a_later_submission_elsewhere(profiler, hsa, options):
-    check(profiler.run(options, *hsa("schedules", "crossed_queues")), options, [1] + [2] * 40 + [3])
+    result = profiler.run(options, *hsa("schedules", "crossed_queues"))
+    starts = [int(row["Start_Timestamp"]) for row in result.kernels()]
+    assert [waves for _, waves in sorted(zip(starts, check(result, options), strict=True))] == [1, 3] + [
+        2
+    ] * 40
 
 
 @both_modes

@@ -68,7 +68,7 @@ def test_our_own_hsa_calls_never_show(profiler, hsa, more):
     program = hsa("dispatches", "sequence", "empty:1", "busy:2")
     profile = profiler.run(f"--hsa-trace --memory-allocation-trace {more}", *program).profile()
     names = profile.events("hsa_api")["name"].to_list()
-    assert names.count("hsa_queue_create") == names.count("hsa_signal_create") == 1
+    assert names.count("hsa_queue_create") == names.count("hsa_executable_iterate_agent_symbols") + 1 == 1
     assert not any(name.startswith("hsa_amd_") for name in names)
     assert launchers(profile, profile.dispatches, "hsa_api") == ["hsa_signal_store_screlease"] * 2
     assert profile.events("memory_allocation")["bytes"].to_list() == [4096]

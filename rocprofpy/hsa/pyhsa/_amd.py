@@ -20,6 +20,10 @@ class hsa_amd_signal_attribute_t(IntEnum):
     HSA_AMD_SIGNAL_AMD_GPU_ONLY = 1
 
 
+class hsa_amd_queue_priority_t(IntEnum):
+    HSA_AMD_QUEUE_PRIORITY_HIGH = 2
+
+
 class hsa_amd_segment_t(IntEnum):
     HSA_AMD_SEGMENT_GLOBAL = 0
 

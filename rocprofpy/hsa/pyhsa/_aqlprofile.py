@@ -15,6 +15,7 @@ class hsa_ven_amd_aqlprofile_event_type_t(IntEnum):
 class hsa_ven_amd_aqlprofile_info_type_t(IntEnum):
     HSA_VEN_AMD_AQLPROFILE_INFO_BLOCK_COUNTERS = 4
     HSA_VEN_AMD_AQLPROFILE_INFO_BLOCK_ID = 5
+    HSA_VEN_AMD_AQLPROFILE_INFO_ENABLE_CMD = 6
 
 
 class hsa_ext_amd_aql_pm4_packet_t(Structure):

@@ -7,7 +7,18 @@ from enum import IntEnum
 from types import ModuleType
 from typing import Any
 
-from . import _amd, _aqlprofile, _core, _development, _functions, _loader, _messages, _records, _table
+from . import (
+    _amd,
+    _aqlprofile,
+    _core,
+    _development,
+    _functions,
+    _loader,
+    _messages,
+    _records,
+    _session,
+    _table,
+)
 
 MODULES = (_core, _amd, _development, _loader, _table, _aqlprofile, _records, _messages)
 _SCALARS: dict[Any, str] = {
@@ -80,9 +91,16 @@ def _api() -> Iterator[str]:
     yield "#define FOR_EACH_HSA_FUNCTION(X) " + " ".join(numbered[hip_count:])
 
 
+def _exports() -> Iterator[str]:
+    yield '#define EXPORT __attribute__((visibility("default")))'
+    for declared in _session.FUNCTIONS:
+        arguments = ", ".join(map(c_type, declared.arguments)) or "void"
+        yield f"EXPORT {c_type(declared.result)} {declared.name}({arguments});"
+
+
 def header() -> str:
     declarations = [line for module in MODULES for line in _declarations(module)]
-    return "\n".join(["#pragma once", "#include <stdint.h>", *declarations, *_api()])
+    return "\n".join(["#pragma once", "#include <stdint.h>", *declarations, *_api(), *_exports()])
 
 
 if __name__ == "__main__":

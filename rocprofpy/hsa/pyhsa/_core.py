@@ -180,9 +180,12 @@ FUNCTIONS = [
     function("hsa_queue_destroy", status, queue),
     function("hsa_queue_inactivate", status, queue),
     *(function(f"hsa_queue_add_write_index_{order}", c_uint64, queue, c_uint64) for order in _ORDERINGS),
+    function("hsa_queue_load_read_index_scacquire", c_uint64, queue),
+    function("hsa_queue_load_write_index_scacquire", c_uint64, queue),
     function("hsa_memory_allocate", status, hsa_region_t, c_size_t, POINTER(pointer)),
     function("hsa_memory_free", status, pointer),
     function("hsa_signal_subtract_screlease", None, hsa_signal_t, c_int64),
+    function("hsa_signal_store_screlease", None, hsa_signal_t, c_int64),
     function("hsa_signal_destroy", status, hsa_signal_t),
     *(function(f"hsa_signal_load_{order}", c_int64, hsa_signal_t) for order in _ORDERINGS[:2]),
     *(

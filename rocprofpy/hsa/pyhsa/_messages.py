@@ -14,11 +14,12 @@ MAX_PATH_BYTES = 4096
 
 class question_t(IntEnum):
     ASK_SETTINGS = 1  # nothing -> settings_t
-    ASK_AGENTS = 2  # runtime_report_t -> agent_orders_t for each of its agents
+    ASK_AGENTS = 2  # runtime_report_t -> a byte for each of its agents, that agent's id
     ASK_SELECTION = 3  # kernel names, each ended by a NUL -> a byte each, non-zero if it is to be counted
     ASK_SIZES = 4  # nothing -> a group_sizes_t for each group of counters
     ASK_PACKETS = 5  # group_addresses_t -> a set_packets_t for each buffer set, then all their commands
     TELL_STALL = 6  # the running kernel's name and the waiting one's, each ended by a NUL -> nothing
+    ASK_ORDERS = 7  # nothing -> the orders_t of the session that begins
 
 
 class trace_t(IntEnum):
@@ -56,10 +57,6 @@ class runtime_report_t(Structure):
     )
 
 
-class agent_orders_t(Structure):
-    _fields_ = (("agent_id", c_uint8), ("counted", c_uint8))
-
-
 class period_t(Structure):
     """Nanoseconds off, then on, `repeats` times or for ever if that is zero."""
 
@@ -76,7 +73,24 @@ class intervals_t(Structure):
     _fields_ = (("count", c_uint32), ("items", interval_t * MAX_INTERVALS))
 
 
+class orders_t(Structure):
+    """What is counted, and where dispatches and counts go. Each session has its own."""
+
+    _fields_ = (
+        ("folder", c_char * MAX_PATH_BYTES),
+        ("serialize", c_uint8),
+        ("select_kernels", c_uint8),
+        ("device_wide", c_uint8),
+        ("poll_interval", c_uint64),  # for device-wide counters, in nanoseconds; zero is only when asked
+        ("launches_per_group", c_uint32),
+        ("iterations", intervals_t),
+        ("dispatches", intervals_t),
+    )
+
+
 class settings_t(Structure):
+    """What holds for a process's whole life."""
+
     _fields_ = (
         ("process", c_uint32),
         ("folder", c_char * MAX_PATH_BYTES),
@@ -84,11 +98,8 @@ class settings_t(Structure):
         ("period_count", c_uint32),
         ("periods", period_t * MAX_PERIODS),
         ("start_paused", c_uint8),
-        ("serialize", c_uint8),
-        ("select_kernels", c_uint8),
-        ("launches_per_group", c_uint32),
-        ("iterations", intervals_t),
-        ("dispatches", intervals_t),
+        ("in_sessions", c_uint8),  # then the orders are empty until one begins
+        ("orders", orders_t),
     )
 
 
@@ -109,6 +120,15 @@ class group_addresses_t(Structure):
 
 
 class set_packets_t(Structure):
-    """`stop` reads the counters before it stops them."""
+    """`stop` reads the counters before it stops them. The last two are for device-wide counting alone."""
 
-    _fields_ = (("start", hsa_ext_amd_aql_pm4_packet_t), ("stop", hsa_ext_amd_aql_pm4_packet_t))
+    _fields_ = (
+        ("start", hsa_ext_amd_aql_pm4_packet_t),
+        ("stop", hsa_ext_amd_aql_pm4_packet_t),
+        ("read", hsa_ext_amd_aql_pm4_packet_t),
+        ("enable", hsa_ext_amd_aql_pm4_packet_t),  # makes the waves of the queue that runs it count
+    )
+
+
+class queue_report_t(Structure):
+    _fields_ = (("queue_id", c_uint32), ("agent_id", c_uint32), ("size", c_uint32), ("type", c_uint32))

@@ -51,7 +51,9 @@ def _folders(runtime: Path | None, environment: Mapping[str, str]) -> Iterator[P
 class AqlprofileProcess:
     """aqlprofile, running on the same ROCr as the target."""
 
-    def __init__(self, library: Path, runtime: Path, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, library: Path, runtime: Path, environment: Mapping[str, str], reads_apart: bool
+    ) -> None:
         self.library = library
         self._folder = tempfile.TemporaryDirectory(prefix="rocprofpy-aqlprofile-")
         self._log = Path(self._folder.name, "log")
@@ -60,7 +62,7 @@ class AqlprofileProcess:
         search = [self._folder.name, runtime.parent, library.parent, environment.get("LD_LIBRARY_PATH")]
         settings = {
             "LD_LIBRARY_PATH": ":".join(str(folder) for folder in search if folder),
-            "AQLPROFILE_READ_API": "0",
+            "AQLPROFILE_READ_API": str(int(reads_apart)),
             "HSA_TOOLS_DISABLE_REGISTER": "1",
         }
         inherited = {name: value for name, value in environment.items() if name not in _HIDDEN_FROM_WORKER}

@@ -42,8 +42,9 @@ class _Aqlprofile:
         self._call("stop", profile, stop)
         # Under AQLPROFILE_READ_API=0 this fails and the stop stream holds the read, unless that is ignored.
         reads_apart = not self._library.hsa_ven_amd_aqlprofile_read(profile, read)
-        stop_stream = (_stream(read) if reads_apart else b"") + _stream(stop)
-        return Program(_stream(start), stop_stream, bytes(start), profile.output_buffer.size)
+        reading, enabling = (_stream(read), self._enable()) if reads_apart else (b"", b"")
+        size = profile.output_buffer.size
+        return Program(_stream(start), reading + _stream(stop), bytes(start), size, reading, enabling)
 
     def samples(self, events: Sequence[Event]) -> list[Sample]:
         """Learned by decoding a buffer in which each word holds its own position."""
@@ -62,6 +63,14 @@ class _Aqlprofile:
 
         self._call("iterate_data", profile, aql.data_callback(collect), None)
         return samples
+
+    def _enable(self) -> bytes:
+        profile, packet = _Profile(agent=self._agent), aql.hsa_ext_amd_aql_pm4_packet_t()
+        self._call("get_info", profile, _INFO.HSA_VEN_AMD_AQLPROFILE_INFO_ENABLE_CMD, None)
+        commands = ctypes.create_string_buffer(profile.command_buffer.size)
+        profile.command_buffer.ptr = ctypes.addressof(commands)
+        self._call("get_info", profile, _INFO.HSA_VEN_AMD_AQLPROFILE_INFO_ENABLE_CMD, ctypes.byref(packet))
+        return _stream(packet)
 
     def _query(self, block: str) -> aql.hsa_ven_amd_aqlprofile_id_query_t:
         query = aql.hsa_ven_amd_aqlprofile_id_query_t(block.encode())

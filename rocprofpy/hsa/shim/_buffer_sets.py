@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._messages import group_addresses_t, group_sizes_t, set_packets_t
-from rocprofpy.hsa.shim._programs import Counter, PacketBuilder, on_every_instance, point_packet
+from rocprofpy.hsa.shim._programs import Counter, PacketBuilder, Program, on_every_instance, point_packet
 from rocprofpy.hsa.shim._sample_layout import lay_out
 
 _ALIGNMENT = 256
@@ -19,29 +20,39 @@ def _aligned(size: int) -> int:
 class BufferSets:
     """The output address is part of the commands, so each set needs its own copy of them."""
 
-    def __init__(self, group: int, builder: PacketBuilder, gpu: Node, counters: Sequence[Counter]) -> None:
+    def __init__(
+        self, group: int, builder: PacketBuilder, gpu: Node, counters: Sequence[Counter], device_wide: bool
+    ) -> None:
         self._builder = builder
+        self._device_wide = device_wide
         self._events = on_every_instance(builder, counters)
         program = builder.program(self._events, None)
         self.layouts = lay_out(
             counters, builder.samples(self._events), gpu.engines_per_xcc, gpu.arrays_per_engine
         )
-        command_stride = _aligned(len(program.start)) + _aligned(len(program.stop))
+        if not all(self._streams(program)):
+            raise RocprofpyError("this aqlprofile cannot read counters without stopping them.")
+        command_stride = sum(_aligned(len(stream)) for stream in self._streams(program))
         output_stride = _aligned(program.output_bytes)
         affordable = _MEMORY_BUDGET // (command_stride + output_stride)
-        set_count = min(max(affordable, _FEWEST_SETS), _MOST_SETS)
+        set_count = 1 if device_wide else min(max(affordable, _FEWEST_SETS), _MOST_SETS)
         self.sizes = group_sizes_t(group, set_count, command_stride, output_stride, program.output_bytes)
 
     def build(self, addresses: group_addresses_t) -> bytes:
-        """Each set's two packets, then the commands that they point at."""
+        """Each set's packets, then the commands that they point at."""
         packets, commands = bytearray(), bytearray()
         for index in range(self.sizes.set_count):
             program = self._builder.program(
                 self._events, addresses.outputs + index * self.sizes.output_stride
             )
             pointed = []
-            for stream in program.start, program.stop:
+            for stream in self._streams(program):
                 pointed.append(point_packet(program.packet, addresses.commands + len(commands), len(stream)))
                 commands += stream.ljust(_aligned(len(stream)), b"\0")
             packets += bytes(set_packets_t(*pointed))
         return bytes(packets + commands)
+
+    def _streams(self, program: Program) -> tuple[bytes, ...]:
+        """In the order of set_packets_t."""
+        apart = (program.read, program.enable) if self._device_wide else ()
+        return program.start, program.stop, *apart

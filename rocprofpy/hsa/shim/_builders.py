@@ -22,26 +22,27 @@ class Builders:
     def __init__(self, environment: Mapping[str, str], warn: Callable[[str], None]) -> None:
         self._environment = environment
         self._warn = warn
-        self._processes: dict[Path, AqlprofileProcess | None] = {}
-        self._chosen: dict[tuple[Path, int], PacketBuilder] = {}
+        self._processes: dict[tuple[Path, bool], AqlprofileProcess | None] = {}
+        self._chosen: dict[tuple[Path, int, bool], PacketBuilder] = {}
 
-    def for_gpu(self, gpu: Node, runtime: Path) -> PacketBuilder:
-        key = runtime, gpu.agent_id
+    def for_gpu(self, gpu: Node, runtime: Path, reads_apart: bool) -> PacketBuilder:
+        """aqlprofile decides as it loads whether it gives a read that does not stop the counters."""
+        key = runtime, gpu.agent_id, reads_apart
         if key not in self._chosen:
-            self._chosen[key] = self._choose(gpu, runtime)
+            self._chosen[key] = self._choose(gpu, runtime, reads_apart)
         return self._chosen[key]
 
     def close(self) -> None:
         for process in filter(None, self._processes.values()):
             process.close()
 
-    def _choose(self, gpu: Node, runtime: Path) -> PacketBuilder:
-        if runtime not in self._processes:
+    def _choose(self, gpu: Node, runtime: Path, reads_apart: bool) -> PacketBuilder:
+        if (runtime, reads_apart) not in self._processes:
             library = find_aqlprofile(runtime, self._environment)
-            self._processes[runtime] = (
-                AqlprofileProcess(library, runtime, self._environment) if library else None
+            self._processes[runtime, reads_apart] = (
+                AqlprofileProcess(library, runtime, self._environment, reads_apart) if library else None
             )
-        if process := self._processes[runtime]:
+        if process := self._processes[runtime, reads_apart]:
             builder = AqlprofileBuilder(process, gpu)
             try:
                 builder.instances("GRBM")  # every GPU has one, so this shows whether the library works

@@ -80,7 +80,8 @@ class Gfx9Builder:
         stop = (
             ADDRESS_EVERYTHING + _set(CP_PERFMON_CNTL, STOP) + _set(RLC_PERFMON_CLK_CNTL, 0) + WAIT_FOR_WAVES
         )
-        return Program(_pack(self._start(placed)), _pack(read + stop), VENDOR_PACKET, output_bytes)
+        start, enable = _pack(self._start(placed)), _pack(COUNT_THIS_QUEUE)
+        return Program(start, _pack(read + stop), VENDOR_PACKET, output_bytes, _pack(read), enable)
 
     def samples(self, events: Sequence[Event]) -> list[Sample]:
         of_one_xcc = [

@@ -38,6 +38,9 @@ class Program(NamedTuple):
     stop: bytes  # reads the counters, then stops them
     packet: bytes  # a vendor packet to point at either
     output_bytes: int
+    # For device-wide counting. A builder that was not asked for them may leave them empty.
+    read: bytes = b""
+    enable: bytes = b""
 
 
 class PacketBuilder(Protocol):

@@ -1,7 +1,6 @@
 /* Tells the controller which agents this runtime has, and sets up a gpu_t for each GPU. */
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "probe.h"
 
@@ -34,23 +33,19 @@ static void describe_runtime(runtime_report_t *report) {
         report->runtime_path[0] = 0;
 }
 
-static void initialize_gpu(gpu_t *gpu, hsa_agent_t agent, agent_orders_t orders) {
+static void initialize_gpu(gpu_t *gpu, hsa_agent_t agent, uint32_t id) {
     *gpu = (gpu_t){
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-        .setup_lock = PTHREAD_MUTEX_INITIALIZER,
         .agent = agent,
-        .id = orders.agent_id,
-        .wants_counters = orders.counted,
+        .id = id,
+        .dispatches = probe.recording,
         .kernels.value_bytes = sizeof(kernel_t),
-        .unknown_kernel.selected = !probe.settings.select_kernels,
+        .unknown_kernel.selected = !probe.settings.orders.select_kernels,
         .code_objects.value_bytes = sizeof(code_object_record_t *),
         .copy_times.value_bytes = sizeof(hsa_amd_profiling_dispatch_time_t),
         .swaps.value_bytes = sizeof(swap_t),
     };
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&gpu->wakeup, &attributes);
+    condition_initialize(&gpu->wakeup);
 }
 
 static void note_owner(uint64_t handle, uint64_t agent_id) {
@@ -58,22 +53,22 @@ static void note_owner(uint64_t handle, uint64_t agent_id) {
     if (owner) *owner = agent_id;
 }
 
-static uint32_t note_pool(hsa_amd_memory_pool_t pool, void *orders) {
-    note_owner(pool.handle, ((agent_orders_t *)orders)->agent_id);
+static uint32_t note_pool(hsa_amd_memory_pool_t pool, void *id) {
+    note_owner(pool.handle, *(uint8_t *)id);
     return HSA_STATUS_SUCCESS;
 }
 
-static bool adopt_agents(const census_t *census, agent_orders_t *orders) {
+static bool adopt_agents(const census_t *census, uint8_t *ids) {
     probe.agent_ids.value_bytes = sizeof(uint64_t);
     probe.gpus = calloc(census->report.agent_count, sizeof(gpu_t));
     probe.gpu_count = 0;
     probe.cpu.handle = 0;
     for (uint32_t i = 0; probe.gpus && i < census->report.agent_count; i++) {
-        note_owner(census->handles[i].handle, orders[i].agent_id);
-        hsa.hsa_amd_agent_iterate_memory_pools(census->handles[i], note_pool, &orders[i]);
+        note_owner(census->handles[i].handle, ids[i]);
+        hsa.hsa_amd_agent_iterate_memory_pools(census->handles[i], note_pool, &ids[i]);
         uint32_t type = census->report.agents[i].device_type;
         if (type == HSA_DEVICE_TYPE_GPU)
-            initialize_gpu(&probe.gpus[probe.gpu_count++], census->handles[i], orders[i]);
+            initialize_gpu(&probe.gpus[probe.gpu_count++], census->handles[i], ids[i]);
         if (type == HSA_DEVICE_TYPE_CPU && !probe.cpu.handle) probe.cpu = census->handles[i];
     }
     return probe.gpus;
@@ -85,9 +80,9 @@ bool agents_introduce(void) {
     describe_runtime(&census->report);
     hsa.hsa_iterate_agents(add_agent, census);
     size_t size;
-    agent_orders_t *orders = ask(ASK_AGENTS, 0, &census->report, sizeof census->report, &size);
-    bool ready = size && size == census->report.agent_count * sizeof *orders && adopt_agents(census, orders);
-    free(orders);
+    uint8_t *ids = ask(ASK_AGENTS, 0, &census->report, sizeof census->report, &size);
+    bool ready = size && size == census->report.agent_count && adopt_agents(census, ids);
+    free(ids);
     free(census);
     return ready;
 }

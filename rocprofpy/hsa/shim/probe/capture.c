@@ -25,20 +25,43 @@ static bool open_streams(void) {
                    sizeof(allocation_record_t));
 }
 
+/* A signal handler of the application's can call exit on a thread that holds one of our locks. */
+static bool locks_are_obtainable(void) {
+    FOR_EACH_GPU (gpu)
+        if (!comes_free(&gpu->lock)) return false;
+    return comes_free(&probe.setup_lock);
+}
+
 /* HIP 5 never shuts HSA down. Everything stays in place, because later exit handlers may still dispatch. */
 void capture_finish(void) {
     if (state != OPEN) return;
-    for (uint32_t i = 0; i < probe.gpu_count; i++) launches_drain(&probe.gpus[i], NULL);
+    if (!locks_are_obtainable()) {
+        /* Every hook now stands aside. */
+        probe.active = false;
+        probe.gpu_count = 0;
+        return;
+    }
+    pthread_mutex_lock(&probe.setup_lock);
+    FOR_EACH_GPU (gpu) {
+        launches_drain(gpu, NULL);
+        /* Its thread calls the runtime, which may be gone before that thread is. */
+        if (gpu->counting.sampler) counters_stop(gpu);
+    }
+    pthread_mutex_unlock(&probe.setup_lock);
     probe.dispatches.header->closed_at = boot_time();
 }
 
 /* The child has neither our threads nor the GPU's memory. If it has anything to record, it starts afresh. */
 static void disown_in_child(void) {
-    probe = (probe_t){0};
+    probe = (probe_t){.loaded_at = probe.loaded_at};
+    controller_disown_in_child();
     this_thread = (thread_t){0};
     opening = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     state = UNTRIED;
 }
+
+/* Collection periods count from the program's start, however late it starts HSA. */
+__attribute__((constructor)) static void note_start(void) { probe.loaded_at = boot_time(); }
 
 static void watch_process(void) {
     atexit(capture_finish);
@@ -54,12 +77,13 @@ static bool open_capture(void) {
     free(settings);
     probe.paused = probe.settings.start_paused;
     probe.messages.value_bytes = sizeof(text_t);
+    if (!probe.settings.in_sessions) probe.recording = &probe.dispatches;
     return size == sizeof *settings && open_streams();
 }
 
 /* HIP calls and markers can come before HSA starts, or without it. */
 bool capture_start(void) {
-    if (__atomic_load_n(&state, __ATOMIC_ACQUIRE) == UNTRIED) {
+    if (__atomic_load_n(&state, __ATOMIC_ACQUIRE) == UNTRIED && controller_is_known()) {
         pthread_mutex_lock(&opening);
         if (state == UNTRIED) __atomic_store_n(&state, open_capture() ? OPEN : FAILED, __ATOMIC_RELEASE);
         pthread_mutex_unlock(&opening);
@@ -79,7 +103,7 @@ static bool inside_a_period(uint64_t elapsed) {
 
 bool collecting(void) {
     if (__atomic_load_n(&probe.paused, __ATOMIC_RELAXED)) return false;
-    return !probe.settings.period_count || inside_a_period(boot_time() - probe.dispatches.header->opened_at);
+    return !probe.settings.period_count || inside_a_period(boot_time() - probe.loaded_at);
 }
 
 const char *text_start(text_t text) { return stream_record(&probe.strings, text.offset); }

@@ -28,8 +28,9 @@ static void describe(hsa_loaded_code_object_t loaded, code_object_record_t *reco
 
 /* The application may have freed the binary already. Then write fails, where reading it would crash. */
 static void save_binary(const code_object_record_t *record, uint32_t id) {
-    char path[MAX_PATH_BYTES + 32];
-    snprintf(path, sizeof path, "%s/code-%u.hsaco", probe.settings.folder, id);
+    char path[MAX_PATH_BYTES + 32], whole[sizeof path];
+    snprintf(path, sizeof path, "%s/code-%u.partial", probe.settings.folder, id);
+    snprintf(whole, sizeof whole, "%s/code-%u.hsaco", probe.settings.folder, id);
     uint64_t size = record->memory_size, written = 0;
     int file =
         size && file_size_is_allowed(size) ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
@@ -39,7 +40,7 @@ static void save_binary(const code_object_record_t *record, uint32_t id) {
         if (done > 0) written += done;
         else if (errno != EINTR) break;
     }
-    if (close(file) || written < size) unlink(path);
+    if (close(file) || written < size || rename(path, whole)) unlink(path);
 }
 
 static gpu_t *gpu_of(hsa_loaded_code_object_t loaded) {
@@ -57,7 +58,9 @@ static uint32_t record_load(hsa_executable_t executable, hsa_loaded_code_object_
     record->agent_id = gpu->id;
     describe(loaded, record);
     save_binary(record, position + 1);
+    pthread_mutex_lock(&probe.setup_lock);
     kernels_add(gpu, executable, record, position + 1);
+    pthread_mutex_unlock(&probe.setup_lock);
     pthread_mutex_lock(&gpu->lock);
     code_object_record_t **known = map_insert(&gpu->code_objects, loaded.handle);
     if (known) *known = record;
@@ -69,7 +72,9 @@ static uint32_t record_unload(hsa_executable_t executable, hsa_loaded_code_objec
     (void)unused;
     gpu_t *gpu = gpu_of(loaded);
     if (!gpu) return HSA_STATUS_SUCCESS;
+    pthread_mutex_lock(&probe.setup_lock);
     kernels_forget(gpu, executable);
+    pthread_mutex_unlock(&probe.setup_lock);
     pthread_mutex_lock(&gpu->lock);
     code_object_record_t **known = map_find(&gpu->code_objects, loaded.handle);
     if (known && *known) (*known)->unloaded_at = boot_time();

@@ -12,14 +12,32 @@
 
 static struct sockaddr_un address = {.sun_family = AF_UNIX};
 static socklen_t address_size;
-static bool controller_lost;
+static bool controller_lost, chosen_by_program;
 
-/* Read at load time: the application may have cleared its environment by the time it starts HSA. */
-__attribute__((constructor)) static void remember_address(void) {
-    const char *name = getenv(CONTROLLER_VARIABLE);
+static void set_address(const char *name) {
     if (!name || strlen(name) >= sizeof address.sun_path - 1) return;
     strcpy(address.sun_path + 1, name); /* the leading NUL makes it an abstract address */
     address_size = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name);
+}
+
+/* Read at load time: the application may have cleared its environment by the time it starts HSA. */
+__attribute__((constructor)) static void remember_address(void) { set_address(getenv(CONTROLLER_VARIABLE)); }
+
+/* The child of a Python program inherits HSA_TOOLS_LIB and no controller. There the probe does nothing. */
+bool controller_is_known(void) {
+    if (!address_size) remember_address();
+    return address_size;
+}
+
+void controller_choose(const char *name) {
+    set_address(name);
+    chosen_by_program = true;
+}
+
+void controller_disown_in_child(void) {
+    if (!chosen_by_program) return;
+    address_size = 0;
+    controller_lost = false;
 }
 
 static bool transfer(int connection, void *data, size_t size, bool sending) {
@@ -59,7 +77,6 @@ static void *converse(int connection, message_t *message, const void *data) {
 void *ask(uint32_t question, uint32_t agent_id, const void *data, size_t size, size_t *answer_size) {
     *answer_size = 0;
     if (__atomic_load_n(&controller_lost, __ATOMIC_RELAXED)) return NULL;
-    if (!address_size) remember_address();
     message_t message = {question, probe.settings.process, agent_id, size};
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     void *answer = connection < 0 ? NULL : converse(connection, &message, data);

@@ -15,10 +15,7 @@ struct copy {
 static copy_t *prepare(hsa_agent_t source, hsa_agent_t destination, uint64_t bytes, hsa_signal_t done) {
     gpu_t *gpu = find_gpu(source) ?: find_gpu(destination) ?: probe.gpu_count ? probe.gpus : NULL;
     if (!gpu || !bytes || !done.handle) return NULL;
-    pthread_mutex_lock(&gpu->setup_lock);
-    bool watched = harvester_start(gpu);
-    pthread_mutex_unlock(&gpu->setup_lock);
-    copy_t *copy = watched ? malloc(sizeof *copy) : NULL;
+    copy_t *copy = harvester_start(gpu) ? malloc(sizeof *copy) : NULL;
     if (!copy) return NULL;
     *copy = (copy_t){.gpu = gpu, .application_signal = done};
     if (!hsa.hsa_amd_signal_create(1, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, &copy->timing)) return copy;
@@ -113,7 +110,7 @@ static uint32_t copy_rectangle(void *to, void *to_offset, void *from, void *from
 /* The application's signal never took part in a copy, so it gets the times of the last one it stood for. */
 static uint32_t get_copy_time(hsa_signal_t signal, hsa_amd_profiling_dispatch_time_t *times) {
     hsa_amd_profiling_dispatch_time_t latest = {0};
-    for (gpu_t *gpu = probe.gpus; gpu < probe.gpus + probe.gpu_count; gpu++) {
+    FOR_EACH_GPU (gpu) {
         pthread_mutex_lock(&gpu->lock);
         const hsa_amd_profiling_dispatch_time_t *kept = map_find(&gpu->copy_times, signal.handle);
         if (kept && kept->end > latest.end) latest = *kept;

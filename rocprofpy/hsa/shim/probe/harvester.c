@@ -2,11 +2,9 @@
  *
  * It polls. Sleeping on the signals would take a driver event for each launch in flight, and ROCr's signal
  * thread can be held up by the application's callbacks. */
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <time.h>
 
 #include "probe.h"
 
@@ -57,26 +55,17 @@ static void *harvest(void *data) {
         }
         dozed = gpu->thread_dozing = !awaited;
         uint64_t until = now + (gpu->thread_dozing ? DOZE : nap_after(now - waiting_since));
-        pthread_cond_timedwait(&gpu->wakeup, &gpu->lock, &(struct timespec){until / SECOND, until % SECOND});
+        condition_wait_until(&gpu->wakeup, &gpu->lock, until);
     }
     pthread_mutex_unlock(&gpu->lock);
     return NULL;
 }
 
-/* Wants the setup lock held. */
 bool harvester_start(gpu_t *gpu) {
-    if (gpu->thread_running) return true;
-    /* The application's signals must go to its own threads. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    gpu->thread_running = true;
-    int error = pthread_create(&gpu->thread, NULL, harvest, gpu);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (!error) return true;
-    gpu->thread_running = false;
-    SAY_ONCE("cannot start a thread (%s); the program runs on unprofiled", strerror(error));
-    return false;
+    pthread_mutex_lock(&gpu->lock);
+    bool running = gpu->thread_running = gpu->thread_running || start_thread(&gpu->thread, harvest, gpu);
+    pthread_mutex_unlock(&gpu->lock);
+    return running;
 }
 
 /* Wants the GPU's lock held. */

@@ -7,44 +7,17 @@
 
 #include "probe.h"
 
-#define BARRIER_BIT (1 << HSA_PACKET_HEADER_BARRIER)
-#define SYSTEM_ACQUIRE (HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE)
-#define SYSTEM_RELEASE (HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE)
-#define PACKET_TYPE(header) ((header) & 0xff)
 /* The hardware may be a few packets late in advancing its read index. */
 #define RING_SLACK 8
-
-typedef union {
-    hsa_kernel_dispatch_packet_t dispatch;
-    hsa_amd_ext_kernel_dispatch_packet_t extended;
-    hsa_barrier_and_packet_t barrier;
-    hsa_ext_amd_aql_pm4_packet_t pm4;
-} packet_t;
 
 typedef struct {
     packet_t packets[MAX_PACKETS_PER_DISPATCH];
     uint32_t count;
 } rewrite_t;
 
-static const hsa_signal_t NO_SIGNAL;
-
 static packet_t *add(rewrite_t *rewrite, packet_t packet) {
     rewrite->packets[rewrite->count] = packet;
     return &rewrite->packets[rewrite->count++];
-}
-
-static void add_barrier(rewrite_t *rewrite, uint16_t flags, hsa_signal_t dependency,
-                        hsa_signal_t completion) {
-    add(rewrite, (packet_t){.barrier = {.header = HSA_PACKET_TYPE_BARRIER_AND | flags,
-                                        .dep_signal = {dependency},
-                                        .completion_signal = completion}});
-}
-
-static void add_pm4(rewrite_t *rewrite, hsa_ext_amd_aql_pm4_packet_t pm4, uint16_t flags,
-                    hsa_signal_t completion) {
-    pm4.header = HSA_PACKET_TYPE_VENDOR_SPECIFIC | flags;
-    pm4.completion_signal = completion;
-    add(rewrite, (packet_t){.pm4 = pm4});
 }
 
 static bool is_extended_dispatch(const packet_t *packet) {
@@ -65,7 +38,7 @@ static hsa_dim3_t grid_of(const packet_t *packet) {
 
 static dispatch_record_t *record_dispatch(const queue_t *queue, const packet_t *packet, uint32_t kernel_id,
                                           const author_t *author, uint64_t *dispatch_id) {
-    dispatch_record_t *record = stream_append(&probe.dispatches, 1, dispatch_id);
+    dispatch_record_t *record = stream_append(queue->gpu->dispatches, 1, dispatch_id);
     ++*dispatch_id;
     if (!record) return NULL;
     hsa_dim3_t grid = grid_of(packet);
@@ -94,25 +67,27 @@ static void add_gate(rewrite_t *rewrite, queue_t *queue, launch_t *launch, const
     queue->may_be_blocked |= own_dependency.handle != 0;
     /* Behind a packet that may block, only the GPU knows when this dispatch's turn has come. */
     signal_set(launch->gate, queue->may_be_blocked ? GATE_UNREACHED : GATE_CLOSED);
-    if (queue->may_be_blocked) add_barrier(rewrite, BARRIER_BIT, own_dependency, launch->gate);
+    if (queue->may_be_blocked) add(rewrite, barrier_packet(BARRIER_BIT, own_dependency, launch->gate));
     queue->may_be_blocked = false;
     serializer_add(queue, launch);
     /* An open gate is still written: its fences keep earlier kernels' dirty cache lines out of the counts. */
     hsa_signal_t dependency = launch->opened ? NO_SIGNAL : launch->gate;
-    add_barrier(rewrite, BARRIER_BIT | SYSTEM_ACQUIRE | SYSTEM_RELEASE, dependency, NO_SIGNAL);
+    add(rewrite, barrier_packet(BARRIER_BIT | SYSTEM_ACQUIRE | SYSTEM_RELEASE, dependency, NO_SIGNAL));
 }
 
 static bool rewrite_dispatch(rewrite_t *rewrite, queue_t *queue, const packet_t *packet, uint64_t index) {
     gpu_t *gpu = queue->gpu;
     author_t author = author_of(queue, index);
-    if (!author.collecting && !gpu->group_count) return false;
+    /* A session has to know when the work before it has ended, so that is watched without being recorded. */
+    if (!author.collecting && !gpu->counting.group_count && !probe.settings.in_sessions) return false;
     kernel_t *kernel = map_find(&gpu->kernels, packet->dispatch.kernel_object);
     if (!kernel || !kernel->id) kernel = &gpu->unknown_kernel;
     uint64_t dispatch_id = 0;
-    dispatch_record_t *record =
-        author.collecting ? record_dispatch(queue, packet, kernel->id, &author, &dispatch_id) : NULL;
+    dispatch_record_t *record = author.collecting && gpu->dispatches
+                                    ? record_dispatch(queue, packet, kernel->id, &author, &dispatch_id)
+                                    : NULL;
     /* Dispatches that are left out take their turn too, or they would add to the others' counts. */
-    launch_t *launch = launch_begin(queue, gpu->group_count);
+    launch_t *launch = launch_begin(queue, index, gpu->counting.group_count);
     if (!launch) return false;
     launch->record = record;
     launch->dispatch_id = dispatch_id;
@@ -120,18 +95,24 @@ static bool rewrite_dispatch(rewrite_t *rewrite, queue_t *queue, const packet_t 
     launch->set = record && launch->gated ? counters_choose_set(queue, kernel, dispatch_id) : NULL;
 
     if (launch->gated) add_gate(rewrite, queue, launch, packet);
-    if (launch->set) add_pm4(rewrite, launch->set->packets.start, BARRIER_BIT, NO_SIGNAL);
+    else queue->may_be_blocked = true;
+    if (gpu->counting.enable && !queue->waves_count) {
+        add(rewrite, pm4_packet(*gpu->counting.enable, 0, NO_SIGNAL));
+        queue->waves_count = launch->follows_enable = true;
+    }
+    if (launch->set) add(rewrite, pm4_packet(launch->set->packets.start, BARRIER_BIT, NO_SIGNAL));
     packet_t *timed = add(rewrite, *packet);
     timed->dispatch.completion_signal = launch->timing;
-    if (launch->gated) timed->dispatch.header |= BARRIER_BIT;
+    if (launch->gated || launch->follows_enable) timed->dispatch.header |= BARRIER_BIT;
     launch->waits_for_earlier = timed->dispatch.header & BARRIER_BIT;
-    if (launch->set) add_pm4(rewrite, launch->set->packets.stop, BARRIER_BIT | SYSTEM_RELEASE, launch->gate);
+    if (launch->set)
+        add(rewrite, pm4_packet(launch->set->packets.stop, BARRIER_BIT | SYSTEM_RELEASE, launch->gate));
     launch->ring_position = queue->ring_watched = queue->ring_written + rewrite->count;
 
     hsa_signal_t application_signal = packet->dispatch.completion_signal;
     if (application_signal.handle) {
         launch_stands_in_for(gpu, launch, application_signal);
-        add_barrier(rewrite, BARRIER_BIT, NO_SIGNAL, application_signal);
+        add(rewrite, barrier_packet(BARRIER_BIT, NO_SIGNAL, application_signal));
     }
     return true;
 }
@@ -143,7 +124,7 @@ static bool may_block(const packet_t *packet) {
     return false;
 }
 
-static void pass_through(rewrite_t *rewrite, queue_t *queue, const packet_t *packet) {
+static void pass_through(rewrite_t *rewrite, queue_t *queue, const packet_t *packet, uint64_t index) {
     add(rewrite, *packet);
     queue->may_be_blocked |= may_block(packet);
     /* From here on the signal's own timestamps are the right ones. */
@@ -151,9 +132,9 @@ static void pass_through(rewrite_t *rewrite, queue_t *queue, const packet_t *pac
     if (swap) *swap = (swap_t){0};
     /* Without a dispatch now and then, nothing would tell us how far the hardware has come. */
     if (probe.ring_can_overflow || queue->ring_written - queue->ring_watched < queue->ring_size / 4) return;
-    launch_t *launch = launch_begin(queue, false);
+    launch_t *launch = launch_begin(queue, index, false);
     if (!launch) return;
-    add_barrier(rewrite, 0, NO_SIGNAL, launch->timing);
+    add(rewrite, barrier_packet(0, NO_SIGNAL, launch->timing));
     launch->ring_position = queue->ring_watched = queue->ring_written + rewrite->count;
 }
 
@@ -190,7 +171,7 @@ void intercept_packets(void *packets, uint64_t count, uint64_t index, void *data
         bool is_dispatch = PACKET_TYPE(packet->dispatch.header) == HSA_PACKET_TYPE_KERNEL_DISPATCH ||
                            is_extended_dispatch(packet);
         if (!is_dispatch || !rewrite_dispatch(&rewrite, queue, packet, index))
-            pass_through(&rewrite, queue, packet);
+            pass_through(&rewrite, queue, packet, index);
         queue->ring_written += rewrite.count;
         pthread_mutex_unlock(&queue->gpu->lock);
         writer(rewrite.packets, rewrite.count);

@@ -7,7 +7,7 @@
 #define SYMBOL_INFO(symbol, what, value)                                                                     \
     hsa.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_##what, value)
 
-/* The kernels of one code object, gathered for a single question to the controller. */
+/* Kernels, gathered for a single question to the controller. */
 typedef struct {
     gpu_t *gpu;
     const code_object_record_t *code_object;
@@ -26,6 +26,12 @@ static bool make_room(load_t *load) {
     load->items = larger;
     load->capacity = 2 * load->count + 16;
     return true;
+}
+
+static void add_kernel(load_t *load, uint64_t object, uint32_t id, text_t name) {
+    kernel_t kernel = {.id = id, .name = name, .selected = !probe.settings.orders.select_kernels};
+    load->items[load->count++] = (struct loaded_kernel){object, kernel};
+    load->name_bytes += name.length + 1;
 }
 
 static uint64_t kernel_object_of(hsa_executable_symbol_t symbol) {
@@ -63,9 +69,7 @@ static uint32_t record_kernel(hsa_executable_t executable, hsa_agent_t agent, hs
     kernel_record_t *stored = stream_append(&probe.kernels, 1, &position);
     if (!stored) return HSA_STATUS_INFO_BREAK;
     *stored = record;
-    kernel_t kernel = {.id = position + 1, .name = record.name, .selected = !probe.settings.select_kernels};
-    load->items[load->count++] = (struct loaded_kernel){record.kernel_object, kernel};
-    load->name_bytes += length + 1;
+    add_kernel(load, record.kernel_object, position + 1, record.name);
     return HSA_STATUS_SUCCESS;
 }
 
@@ -83,22 +87,35 @@ static void select_kernels(load_t *load) {
     free(names);
 }
 
-static void publish_kernels(const load_t *load) {
+static void publish_kernels(load_t *load) {
+    if (load->count && probe.settings.orders.select_kernels) select_kernels(load);
     pthread_mutex_lock(&load->gpu->lock);
     for (size_t i = 0; i < load->count; i++) {
         kernel_t *kernel = map_insert(&load->gpu->kernels, load->items[i].object);
         if (kernel) *kernel = load->items[i].kernel;
     }
     pthread_mutex_unlock(&load->gpu->lock);
+    free(load->items);
 }
 
 void kernels_add(gpu_t *gpu, hsa_executable_t executable, const code_object_record_t *code_object,
                  uint32_t id) {
     load_t load = {.gpu = gpu, .code_object = code_object, .code_object_id = id};
     hsa.hsa_executable_iterate_agent_symbols(executable, gpu->agent, record_kernel, &load);
-    if (load.count && gpu->wants_counters && probe.settings.select_kernels) select_kernels(&load);
     publish_kernels(&load);
-    free(load.items);
+}
+
+/* For new orders: each kernel is judged again, and its launches are counted from nothing. */
+void kernels_start_afresh(gpu_t *gpu) {
+    load_t load = {.gpu = gpu};
+    pthread_mutex_lock(&gpu->lock);
+    gpu->unknown_kernel = (kernel_t){.selected = !probe.settings.orders.select_kernels};
+    uint64_t object;
+    const kernel_t *kernel;
+    for (size_t position = 0; (kernel = map_next(&gpu->kernels, &position, &object));)
+        if (kernel->id && make_room(&load)) add_kernel(&load, object, kernel->id, kernel->name);
+    pthread_mutex_unlock(&gpu->lock);
+    publish_kernels(&load);
 }
 
 static uint32_t forget_kernel(hsa_executable_t executable, hsa_agent_t agent, hsa_executable_symbol_t symbol,

@@ -16,7 +16,7 @@ void count_in_flight(gpu_t *gpu, int change) {
     __atomic_store_n(&gpu->in_flight, gpu->in_flight + change, __ATOMIC_RELAXED);
 }
 
-launch_t *launch_begin(queue_t *queue, bool gated) {
+launch_t *launch_begin(queue_t *queue, uint64_t packet_index, bool gated) {
     gpu_t *gpu = queue->gpu;
     if (gated || !gpu->spare_launches) launches_retire(queue);
     if (!gpu->spare_launches) gpu->spare_launches = calloc(1, sizeof(launch_t));
@@ -26,7 +26,8 @@ launch_t *launch_begin(queue_t *queue, bool gated) {
         return NULL;
     }
     gpu->spare_launches = launch->next;
-    *launch = (launch_t){.timing = launch->timing, .gate = launch->gate, .gated = gated};
+    *launch = (launch_t){
+        .timing = launch->timing, .gate = launch->gate, .packet_index = packet_index, .gated = gated};
     signal_set(launch->timing, 1);
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = launch;
     queue->newest = launch;
@@ -59,7 +60,7 @@ static void finish(queue_t *queue, launch_t *launch) {
     hsa_amd_profiling_dispatch_time_t times = {0};
     if (launch->record || launch->application_signal.handle)
         hsa.hsa_amd_profiling_get_dispatch_time(queue->gpu->agent, launch->timing, &times);
-    if (launch->set) counters_save(launch);
+    if (launch->set) group_save(launch->set->group, launch->set, launch->dispatch_id);
     if (launch->record) {
         launch->record->start = ticks_to_time(times.start);
         launch->record->end = ticks_to_time(times.end);

@@ -50,6 +50,14 @@ void *map_insert(map_t *map, uint64_t key) {
     return entry + 1;
 }
 
+void *map_next(const map_t *map, size_t *position, uint64_t *key) {
+    while (*position < map->capacity) {
+        uint64_t *entry = entry_at(map, (*position)++);
+        if ((*key = *entry)) return entry + 1;
+    }
+    return NULL;
+}
+
 void map_free(map_t *map) {
     free(map->entries);
     *map = (map_t){.value_bytes = map->value_bytes};

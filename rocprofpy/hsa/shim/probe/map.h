@@ -12,4 +12,6 @@ typedef struct {
 void *map_find(const map_t *map, uint64_t key);
 /* The key's value, zeroed if new, or null without memory. Moves the other values. */
 void *map_insert(map_t *map, uint64_t key);
+/* The next value and its key, or null at the end. `position` starts at zero. */
+void *map_next(const map_t *map, size_t *position, uint64_t *key);
 void map_free(map_t *map);

@@ -8,6 +8,7 @@
 #include "abi.h" /* generated from pyhsa */
 #include "interposer/interface.h"
 #include "map.h"
+#include "packets.h"
 #include "stream.h"
 
 #define MICROSECOND 1000ull
@@ -18,6 +19,7 @@
 typedef struct gpu gpu_t;
 typedef struct queue queue_t;
 typedef struct copy copy_t;
+typedef struct sampler sampler_t;
 
 typedef struct {
     uint32_t id;
@@ -30,19 +32,27 @@ typedef struct {
 typedef struct {
     set_packets_t packets;
     const void *output;
-    stream_t *samples;
+    struct group *group;
     uint32_t users; /* launches in flight whose packets name this set */
     queue_t *last_user;
     bool busy; /* the GPU may write it, or it holds samples that are not copied yet */
 } buffer_set_t;
 
 /* Counters that are collected together. */
-typedef struct {
+typedef struct group {
     stream_t samples;
     void *commands, *outputs;
     buffer_set_t *sets;
     uint32_t set_count, next_set;
 } group_t;
+
+/* What one GPU counts under the present orders: groups that its dispatches take in turn, or a sampler. */
+typedef struct {
+    group_t *groups;
+    uint32_t group_count;
+    sampler_t *sampler;
+    const hsa_ext_amd_aql_pm4_packet_t *enable; /* with a sampler, what each queue has to run once */
+} counting_t;
 
 /* The life of a gate signal. The GPU subtracts one at each step but GATE_OPEN, which the host stores. */
 enum { GATE_UNREACHED = 2, GATE_CLOSED = 1, GATE_OPEN = 0, GATE_COUNTERS_READ = -1 };
@@ -56,8 +66,8 @@ typedef struct launch {
     uint64_t dispatch_id;
     buffer_set_t *set; /* null if it is not counted */
     text_t kernel_name;
-    uint64_t ring_position;
-    bool gated, opened, waits_for_earlier;
+    uint64_t packet_index, ring_position;
+    bool gated, opened, waits_for_earlier, follows_enable;
 } launch_t;
 
 /* The kernel's times, for a signal of the application's that we moved to a later packet. */
@@ -85,7 +95,8 @@ struct queue {
     gpu_t *gpu;
     hsa_queue_t *handle;
     uint32_t id, ring_size;
-    bool inactive;
+    bool inactive, waves_count;
+    uint64_t fence; /* a session waits for the application's packets before this one */
     author_t *authors;
     uint32_t watch_slot;
     launch_t *oldest, *newest;
@@ -98,12 +109,12 @@ struct queue {
     uint64_t ring_written, ring_consumed, ring_watched;
 };
 
-/* `lock` guards the GPU and its queues. No lock spans GPUs. */
+/* `lock` guards the GPU and its queues. No lock that a dispatch takes spans GPUs. */
 struct gpu {
     pthread_mutex_t lock;
     hsa_agent_t agent;
     uint32_t id;
-    bool wants_counters, has_had_queue;
+    bool has_had_queue;
     queue_t *queues, *cooperative;
     map_t kernels; /* kernel object -> kernel_t */
     kernel_t unknown_kernel;
@@ -113,10 +124,9 @@ struct gpu {
     copy_t *copies;
     launch_t *spare_launches;
     uint64_t in_flight;
-    /* Taken before `lock`, for the slow work of making queues. */
-    pthread_mutex_t setup_lock;
-    group_t *groups;
-    uint32_t group_count;
+    /* Changed with both `lock` and the setup lock held. */
+    stream_t *dispatches; /* null between sessions */
+    counting_t counting;
     /* The serializer's view. */
     queue_t *owner;
     uint64_t tickets, queues_in_line, closed_gates;
@@ -132,7 +142,11 @@ typedef struct {
     bool active; /* between OnLoad and OnUnload */
     bool paused;
     bool ring_can_overflow; /* false before ROCm 6.0 */
+    /* For rare, slow work: making queues, loading code, changing orders. Taken before any GPU's lock. */
+    pthread_mutex_t setup_lock;
     settings_t settings;
+    stream_t *recording; /* where dispatches go; null between sessions */
+    uint64_t loaded_at;
     uint64_t timestamp_frequency;
     map_t agent_ids; /* an agent or one of its memory pools -> the agent's id */
     hsa_agent_t cpu;
@@ -143,6 +157,7 @@ typedef struct {
     map_t messages; /* the hash of a marker's message -> text_t */
 } probe_t;
 extern probe_t probe;
+#define FOR_EACH_GPU(gpu) for (gpu_t *gpu = probe.gpus; gpu < probe.gpus + probe.gpu_count; gpu++)
 
 /* capture.c */
 bool capture_start(void);
@@ -180,10 +195,17 @@ uint64_t monotonic_time(void);
 uint64_t boot_time(void);
 bool file_size_is_allowed(uint64_t size);
 void sleep_for(uint64_t nanoseconds);
+bool start_thread(pthread_t *thread, void *(*work)(void *), void *data);
+bool comes_free(pthread_mutex_t *lock);
+void condition_initialize(pthread_cond_t *condition);
+void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t monotonic_time);
 uint32_t thread_id(void);
 extern __thread thread_t this_thread;
 
-/* controller.c: returns the answer, to be freed, or null if none came. */
+/* controller.c: `ask` returns the answer, to be freed, or null if none came. */
+bool controller_is_known(void);
+void controller_choose(const char *name);
+void controller_disown_in_child(void);
 void *ask(uint32_t question, uint32_t agent_id, const void *data, size_t size, size_t *answer_size);
 
 /* agents.c */
@@ -194,10 +216,11 @@ uint32_t agent_id_of(uint64_t agent_or_pool);
 /* code_objects.c */
 void code_objects_hook(void);
 
-/* kernels.c */
+/* kernels.c: these want the setup lock held. */
 void kernels_add(gpu_t *gpu, hsa_executable_t executable, const code_object_record_t *code_object,
                  uint32_t id);
 void kernels_forget(gpu_t *gpu, hsa_executable_t executable);
+void kernels_start_afresh(gpu_t *gpu);
 
 /* calls.c */
 void calls_hook(void);
@@ -210,11 +233,20 @@ void allocations_hook(void);
 void copies_hook(void);
 void copies_retire(gpu_t *gpu);
 
-/* counters.c */
-void counters_prepare(gpu_t *gpu);
-void counters_release(gpu_t *gpu);
+/* buffers.c */
+bool group_prepare(gpu_t *gpu, group_t *group, const group_sizes_t *sizes, const char *kind);
+void group_save(group_t *group, const buffer_set_t *set, uint64_t key);
+void group_release(group_t *group);
+
+/* sampler.c: null if it cannot be started. */
+sampler_t *sampler_start(gpu_t *gpu, group_t *group);
+bool sampler_poll(sampler_t *sampler);
+bool sampler_stop(sampler_t *sampler);
+
+/* counters.c: starting and stopping want the setup lock held, and choosing the GPU's. */
+void counters_start(gpu_t *gpu);
+void counters_stop(gpu_t *gpu);
 buffer_set_t *counters_choose_set(queue_t *queue, kernel_t *kernel, uint64_t dispatch_id);
-void counters_save(const launch_t *launch);
 
 /* queues.c */
 void queues_hook(void);
@@ -236,7 +268,7 @@ void waits_hook(void);
 
 /* launches.c: all but the last two want the GPU's lock held. */
 void count_in_flight(gpu_t *gpu, int change);
-launch_t *launch_begin(queue_t *queue, bool gated);
+launch_t *launch_begin(queue_t *queue, uint64_t packet_index, bool gated);
 void launch_stands_in_for(gpu_t *gpu, launch_t *launch, hsa_signal_t application_signal);
 void launches_retire(queue_t *queue);
 void launches_abandon(queue_t *queue);

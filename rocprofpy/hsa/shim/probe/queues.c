@@ -12,13 +12,13 @@ static uint32_t ring_size(const gpu_t *gpu, uint32_t requested) {
     uint32_t largest = 0;
     hsa.hsa_agent_get_info(gpu->agent, HSA_AGENT_INFO_QUEUE_MAX_SIZE, &largest);
     if (probe.ring_can_overflow || requested > largest) return requested;
-    uint32_t enlarged = requested * (gpu->group_count ? 8 : 4);
+    uint32_t enlarged = requested * (gpu->counting.group_count || probe.settings.in_sessions ? 8 : 4);
     return enlarged < largest ? enlarged : largest;
 }
 
 /* The first queue on a GPU sets up its counters and its thread. */
 static bool prepare_gpu(gpu_t *gpu) {
-    if (gpu->wants_counters && !gpu->has_had_queue) counters_prepare(gpu);
+    if (probe.recording && !gpu->has_had_queue && !gpu->counting.groups) counters_start(gpu);
     gpu->has_had_queue = true;
     return harvester_start(gpu);
 }
@@ -45,7 +45,7 @@ static uint32_t create_queue(hsa_agent_t agent, uint32_t size, uint32_t type, er
         return hsa.hsa_queue_create(agent, size, type, callback, data, private_size, group_size, result);
 
     uint32_t status = HSA_STATUS_SUCCESS;
-    pthread_mutex_lock(&gpu->setup_lock);
+    pthread_mutex_lock(&probe.setup_lock);
     if (type == HSA_QUEUE_TYPE_COOPERATIVE && gpu->cooperative) {
         *result = gpu->cooperative->handle;
     } else if (!prepare_gpu(gpu)) {
@@ -60,7 +60,7 @@ static uint32_t create_queue(hsa_agent_t agent, uint32_t size, uint32_t type, er
             queue = NULL;
         }
     }
-    pthread_mutex_unlock(&gpu->setup_lock);
+    pthread_mutex_unlock(&probe.setup_lock);
     free(queue);
     return status;
 }

@@ -42,7 +42,7 @@ static queue_t *hand_out_tickets(gpu_t *gpu) {
 
 void serializer_open_gates(gpu_t *gpu) {
     if (!gpu->closed_gates) return;
-    if (!probe.settings.serialize) {
+    if (!probe.settings.orders.serialize) {
         /* Gates then only keep a buffer set from being used twice at once. */
         for (queue_t *queue = gpu->queues; queue; queue = queue->next) open_what_can_be(queue);
         return;

@@ -8,10 +8,13 @@ probe_t probe;
 /* Always succeeds: ROCr 5.2 crashes at shutdown after a tool has failed. */
 EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, const char *const *failed) {
     (void)version, (void)failed_count, (void)failed;
-    if (probe.active || !capture_start() || !api_attach(table) || !agents_introduce()) return true;
+    if (probe.active || !capture_start() || !api_attach(table)) return true;
+    pthread_mutex_lock(&probe.setup_lock);
+    probe.active = agents_introduce();
+    pthread_mutex_unlock(&probe.setup_lock);
+    if (!probe.active) return true;
     /* After hsa_shut_down and another hsa_init, the same files and ids go on. */
     probe.dispatches.header->closed_at = 0;
-    probe.active = true;
     code_objects_hook();
     queues_hook();
     authors_hook();
@@ -25,8 +28,7 @@ EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, 
 
 static void release_gpu(gpu_t *gpu) {
     harvester_stop(gpu);
-    /* What the GPU may still be using is left for the runtime, which frees everything next. */
-    if (!gpu->in_flight) counters_release(gpu);
+    counters_stop(gpu);
     launches_release(gpu);
     while (gpu->queues) queue_forget(gpu->queues);
     map_free(&gpu->kernels);
@@ -36,11 +38,13 @@ static void release_gpu(gpu_t *gpu) {
 }
 
 EXPORT void OnUnload(void) {
+    if (probe.active) capture_finish();
     if (!probe.active) return;
-    capture_finish();
-    for (uint32_t i = 0; i < probe.gpu_count; i++) release_gpu(&probe.gpus[i]);
+    pthread_mutex_lock(&probe.setup_lock);
+    FOR_EACH_GPU (gpu) release_gpu(gpu);
     probe.active = false;
     probe.gpu_count = 0;
     free(probe.gpus);
     map_free(&probe.agent_ids);
+    pthread_mutex_unlock(&probe.setup_lock);
 }

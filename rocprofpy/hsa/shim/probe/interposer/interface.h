@@ -5,8 +5,6 @@
 
 #include "abi.h"
 
-#define EXPORT __attribute__((visibility("default")))
-
 /* One wrapper serves for any signature: the six integer and two floating registers that HIP and HSA use,
  * and twelve words of the stack, which is more than any of their functions takes. */
 #define ANY_PARAMETERS                                                                                       \
@@ -22,10 +20,8 @@ typedef uint64_t (*any_function_t)(ANY_PARAMETERS);
 EXPORT call_record_t *rocprofpy_hip_call_begin(uint32_t function);
 EXPORT void rocprofpy_hip_call_end(call_record_t *call);
 
-/* markers.c */
+/* markers.c, besides the push and pop that abi.h declares */
 EXPORT void rocprofpy_mark(const char *message);
-EXPORT int rocprofpy_range_push(const char *message);
-EXPORT int rocprofpy_range_pop(void);
 EXPORT uint64_t rocprofpy_range_start(const char *message);
 EXPORT void rocprofpy_range_stop(uint64_t id);
 EXPORT void rocprofpy_set_paused(bool paused);

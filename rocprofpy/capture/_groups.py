@@ -1,0 +1,48 @@
+"""The stored samples of counters that were collected together."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocprofpy.capture import _format
+from rocprofpy.capture._streams import Stream
+from rocprofpy.metrics._evaluation import Values
+
+
+@dataclass(frozen=True)
+class Group:
+    """On one agent. A record's key is its dispatch's id or, for device-wide counters, its time."""
+
+    description: _format.GroupFile
+    stream: Stream
+
+    def values(self, rows: NDArray[np.integer]) -> dict[str, Values]:
+        """By slot key."""
+        words = self.stream.take(rows)["samples"]
+        return {
+            slot["key"]: Values(
+                tuple(slot["extents"]),
+                words[:, slot["positions"]].astype(np.float64).reshape(len(rows), *slot["extents"].values()),
+            )
+            for slot in self.description["slots"]
+        }
+
+
+def read_groups(folder: Path, kind: str, damage: list[str]) -> list[Group]:
+    return [group for path in sorted(folder.glob(f"{kind}-*.json")) if (group := _group(path, damage))]
+
+
+def _group(path: Path, damage: list[str]) -> Group | None:
+    samples = path.with_suffix(".bin")
+    if not samples.exists():  # the probe could not set it up, and said so
+        return None
+    try:
+        description: _format.GroupFile = json.loads(path.read_bytes())
+        record = np.dtype([("key", "u8"), ("samples", "u8", (description["words"],))])
+    except (OSError, ValueError, KeyError):
+        damage.append(f"{path} cannot be read")
+        return None
+    return Group(description, Stream(samples, record, damage))

@@ -1,0 +1,20 @@
+"""The probe's functions for the Python API."""
+
+from ctypes import POINTER, c_bool, c_char_p, c_int32, c_uint32, c_uint64
+
+from ._declare import function
+from ._messages import queue_report_t
+
+FUNCTIONS = [
+    function("rocprofpy_enable", c_bool, c_char_p),
+    function("rocprofpy_is_attached", c_bool),
+    function("rocprofpy_begin", c_bool),
+    function("rocprofpy_collect", None, c_bool),
+    function("rocprofpy_end", c_uint64),
+    function("rocprofpy_set_fence", None),
+    function("rocprofpy_queues_behind_fence", c_uint32),
+    function("rocprofpy_queues", c_uint32, POINTER(queue_report_t), c_uint32),
+    function("rocprofpy_poll", c_bool),
+    function("rocprofpy_range_push", c_int32, c_char_p),
+    function("rocprofpy_range_pop", c_int32),
+]

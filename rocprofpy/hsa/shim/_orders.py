@@ -1,0 +1,71 @@
+"""What the controller is told to collect, and whom it tells about it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from rocprofpy.hsa._topology import Node
+from rocprofpy.hsa.shim._programs import Counter
+from rocprofpy.hsa.shim._sample_layout import SlotLayout
+
+Intervals = Sequence[tuple[int, int | None]]
+
+
+class Period(NamedTuple):
+    delay_ns: int
+    length_ns: int
+    repeats: int
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What holds for the whole life of each process."""
+
+    traces: int = 0
+    start_paused: bool = False
+    periods: Sequence[Period] = ()
+    in_sessions: bool = False
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What to count in one pass."""
+
+    # By agent id. With several groups, each kernel's dispatches take them in turn.
+    groups: Mapping[int, Sequence[Sequence[Counter]]] = field(default_factory=dict)
+    launches_per_group: int = 1
+    serialize: bool = True
+    selects_kernel: Callable[[str], bool] | None = None
+    iterations: Intervals = ()
+    dispatches: Intervals = ()
+    poll_interval_ns: int | None = None  # makes the counting device-wide; zero polls only when asked
+
+
+@dataclass(frozen=True)
+class Group:
+    """One of the orders' groups of counters, as it was set up in a process."""
+
+    number: int
+    gpu: Node
+    turn: int
+    builder: str
+    layouts: list[SlotLayout]
+    words: int
+    device_wide: bool
+
+
+class Recorder(Protocol):
+    """Keeps what is needed to read the probe's records, and hears of trouble."""
+
+    def add_process(self, pid: int) -> Path:
+        """Make the folder for this process's records."""
+
+    def add_runtime(self, folder: Path, runtime: Path, products: Mapping[int, tuple[str, int]]) -> None:
+        """With the name and family of each agent that the process sees."""
+
+    def add_group(self, folder: Path, group: Group) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+    def fail(self, message: str) -> None: ...
