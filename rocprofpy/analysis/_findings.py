@@ -1,6 +1,8 @@
 """Likely causes of a slow kernel, each with the figures that show it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from rocprofpy.analysis._groups import RUNTIME_KERNELS, Group
@@ -44,7 +46,26 @@ def _scratch(kernel: Group) -> str | None:
     scratch, vgprs = kernel.launch["scratch_bytes"], kernel.launch["vgpr_count"]
     if not scratch:
         return None
-    return f"{scratch:,} bytes of scratch memory per work-item" + (f", with {vgprs} VGPRs" if vgprs else "")
+    figures = [f"{scratch:,} bytes of scratch memory per work-item"]
+    figures += [f"{vgprs} VGPRs in use"] if vgprs else []
+    figures += [f"{spills} spilled"] if (spills := _spilled_vgprs(kernel)) is not None else []
+    return ", ".join(figures)
+
+
+def _spilled_vgprs(kernel: Group) -> int | None:
+    """The compiler's own count, from the capture's copy of the binary."""
+    for process in kernel.processes:
+        loaded = process.kernels.filter(kernel_name=kernel.name).join(process.code_objects, "code_object_id")
+        for symbol, path in loaded.select("symbol", "path").drop_nulls().head(1).iter_rows():
+            return _spills_in(Path(path)).get(symbol)
+    return None
+
+
+@lru_cache(maxsize=16)
+def _spills_in(path: Path) -> dict[str, int | None]:
+    from rocprofpy.capture._code_objects import read_kernels  # slow to import, and seldom needed
+
+    return {own.symbol: own.vgpr_spills for own in read_kernels(path, [])} if path.is_file() else {}
 
 
 def _coalescing(kernel: Group) -> str | None:

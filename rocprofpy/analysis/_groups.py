@@ -13,7 +13,7 @@ from rocprofpy.analysis._occupancy import Occupancy, occupancy
 from rocprofpy.analysis._quantities import PREFIX
 from rocprofpy.analysis._summary import SHAPE, Summary
 from rocprofpy.analysis._traits import DURATION
-from rocprofpy.capture._profile import Agent
+from rocprofpy.capture._profile import Agent, Process
 
 GROUPINGS = {
     "kernel": ("kernel_name",),
@@ -36,6 +36,7 @@ class Group:
     launch: Mapping[str, Any]  # the sizes and resources of the launches that cost most
     shape_count: int
     agent: Agent | None
+    processes: Sequence[Process]
 
     @property
     def name(self) -> str:
@@ -137,4 +138,5 @@ def _group(launches: Summary, keys: Sequence[str], whole_ns: float) -> Group:
         launch=launch,
         shape_count=len(calls),
         agent=None if launch["agent"] is None else launches.agents[launch["agent"]],
+        processes=launches.processes,
     )

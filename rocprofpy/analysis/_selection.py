@@ -20,19 +20,27 @@ class Selection:
     gpus: Sequence[int] = ()
     ranks: Sequence[int] = ()
 
+    def tests(self) -> list[tuple[str, Callable[[str], bool]]]:
+        """Each column that is filtered on, and the test of its values."""
+        return [
+            (column, _matcher(option, pattern, wanted))
+            for column, option, pattern, wanted in (
+                ("kernel_name", "--kernel-include-regex", self.include_regex, True),
+                ("kernel_name", "--kernel-exclude-regex", self.exclude_regex, False),
+                ("range_path", "--range", self.range_regex, True),
+            )
+            if pattern is not None
+        ]
+
+    def kernels_among(self, names: Sequence[str]) -> list[str]:
+        tests = [test for column, test in self.tests() if column == "kernel_name"]
+        return [name for name in names if all(test(name) for test in tests)]
+
 
 def select(profile: Profile, selection: Selection) -> Profile:
     if selection == Selection():
         return profile
-    tests = [
-        (column, _matcher(option, pattern, wanted))
-        for column, option, pattern, wanted in (
-            ("kernel_name", "--kernel-include-regex", selection.include_regex, True),
-            ("kernel_name", "--kernel-exclude-regex", selection.exclude_regex, False),
-            ("range_path", "--range", selection.range_regex, True),
-        )
-        if pattern is not None
-    ]
+    tests = selection.tests()
     processes = [
         _narrowed(process, tests, selection.gpus)
         for process in profile.processes

@@ -40,6 +40,7 @@ class Summary:
     sums: Array
     squares: Array  # of the deviations from the mean
     agents: Sequence[Agent] = ()
+    processes: Sequence[Process] = ()
 
     @property
     def used_agents(self) -> list[Agent]:
@@ -112,7 +113,7 @@ def summarize(
                 pieces = [_stacked(pieces).by([*keys, *_PLACE])]
     if not pieces:
         raise ValueError("a profile without dispatches has no summary")
-    return replace(_stacked(pieces).by([*keys, *_PLACE]), agents=agents)
+    return replace(_stacked(pieces).by([*keys, *_PLACE]), agents=agents, processes=profile.processes)
 
 
 def _places(process: Process, first: int) -> pl.DataFrame:

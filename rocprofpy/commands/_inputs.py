@@ -11,6 +11,8 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import WordList, combined, say
 
 if TYPE_CHECKING:
+    from rocprofpy.analysis._selection import Selection
+    from rocprofpy.analysis._snapshot import Snapshot
     from rocprofpy.capture._profile import Profile
 
 
@@ -66,34 +68,56 @@ metric_options = combined(
 )
 
 
-def with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profile":
-    from rocprofpy.analysis._derived import with_metrics
-
+def chosen_names(options: dict[str, Any]) -> list[str]:
     chosen = " ".join(options["pmc"]).replace(",", " ").split()
     if options["pmc"] and not chosen:
         raise RocprofpyError("--pmc needs at least one counter or metric.")
-    defined = [text.partition("=")[0].strip() for text in options["metric"]]
-    if not chosen and not defined:
+    return [*chosen, *(text.partition("=")[0].strip() for text in options["metric"])]
+
+
+def with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profile":
+    from rocprofpy.analysis._derived import with_metrics
+
+    if not (names := chosen_names(options)):
         return profile
-    names = [*(chosen or profile.counter_names), *defined]
+    names = names if options["pmc"] else [*profile.counter_names, *names]
     return with_metrics(profile, names, extras=options["extra_counters"], inline=options["metric"])
 
 
 def open_inputs(paths: Sequence[Path], options: dict[str, Any]) -> "Profile":
-    from rocprofpy.analysis._selection import Selection, select
+    from rocprofpy.analysis._baselines import is_baseline
+    from rocprofpy.analysis._selection import select
     from rocprofpy.capture._loading import load
 
-    selection = Selection(
+    if baselines := list(filter(is_baseline, paths)):
+        raise RocprofpyError(f"{baselines[0]} is a baseline, which only `diff` and `check --baseline` read.")
+    selection = _selection(options)
+    profile = load(paths, architecture=options["arch"])
+    for warning in profile.warnings:
+        say(warning)
+    return select(profile, selection)
+
+
+def open_baseline(path: Path, options: dict[str, Any]) -> "Snapshot | None":
+    """If it is a baseline file. Of the filters, only those on names apply to it."""
+    from rocprofpy.analysis._baselines import is_baseline, read_baseline
+
+    if not is_baseline(path):
+        return None
+    snapshot = read_baseline(path)
+    return snapshot.of_kernels(_selection(options).kernels_among(snapshot.kernel_names))
+
+
+def _selection(options: dict[str, Any]) -> "Selection":
+    from rocprofpy.analysis._selection import Selection
+
+    return Selection(
         include_regex=options["kernel_include_regex"],
         exclude_regex=options["kernel_exclude_regex"],
         range_regex=options["range_regex"],
         gpus=_numbers("--gpu", options["gpu"]),
         ranks=_numbers("--rank", options["rank"]),
     )
-    profile = load(paths, architecture=options["arch"])
-    for warning in profile.warnings:
-        say(warning)
-    return select(profile, selection)
 
 
 def _numbers(option: str, given: Sequence[str]) -> tuple[int, ...]:

@@ -1,10 +1,11 @@
-"""Numbers as they are shown to people. What is unknown is empty."""
+"""Times, sizes and launches as they are shown to people. What is unknown is empty."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from rocprofpy.analysis._groups import Group, compute_units
 from rocprofpy.analysis._summary import Summary
+from rocprofpy.analysis._wording import counted
 from rocprofpy.capture._profile import Agent
 
 
@@ -16,20 +17,8 @@ def size(byte_count: float | None) -> str:
     return _scaled(byte_count, {"GiB": 2**30, "MiB": 2**20, "KiB": 2**10, "B": 1})
 
 
-def number(value: float | None) -> str:
-    if value is None:
-        return ""
-    if abs(value) >= 1e13:
-        return f"{value:.4e}"
-    return f"{value:,.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:.4g}"
-
-
 def percent(value: float | None) -> str:
     return "" if value is None else f"{value:.1f}%"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
 
 
 def axes(launch: Mapping[str, Any], kind: str) -> str:

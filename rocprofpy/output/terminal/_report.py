@@ -7,6 +7,7 @@ from rocprofpy.analysis._groups import Group, grouping_keys, ranked_groups
 from rocprofpy.analysis._overview import FIGURES
 from rocprofpy.analysis._summary import summarize
 from rocprofpy.analysis._traits import DURATION, traits_of
+from rocprofpy.analysis._wording import number
 from rocprofpy.capture._profile import Profile
 from rocprofpy.output import _figures
 from rocprofpy.output._short_names import fit, short_name, short_names
@@ -71,7 +72,7 @@ def _ranking(groups: Sequence[Group], groupings: Sequence[str], width: int) -> l
         dict.fromkeys({"gpu": "GPU", "shape": "Kernel"}.get(own, own.title()) for own in groupings)
     )
     rows = [[f"{'#':>{digits}} {title}", "Calls", "Time", "Share", "Mean", "Grid", "Workgroup", "Occupancy"]]
-    for number, (group, label) in enumerate(zip(groups, labels, strict=True), 1):
+    for place, (group, label) in enumerate(zip(groups, labels, strict=True), 1):
         times = [
             _figures.duration(group.total_ns),
             _figures.percent(group.share),
@@ -81,7 +82,7 @@ def _ranking(groups: Sequence[Group], groupings: Sequence[str], width: int) -> l
         if "kernel_name" in group.keys:
             grid = _figures.axes(group.launch, "grid") + "*" * (group.shape_count > 1)
             launch = [grid, _figures.axes(group.launch, "workgroup"), _figures.occupancy(group)]
-        rows.append([f"{number:>{digits}} {label}", f"{group.calls:,}", *times, *launch])
+        rows.append([f"{place:>{digits}} {label}", f"{group.calls:,}", *times, *launch])
     if sum(
         max(map(len, column)) + len(GAP) for column in zip(*rows, strict=True) if any(column[1:])
     ) > width + len(GAP):
@@ -113,7 +114,7 @@ def _overview(profile: Profile, groups: Sequence[Group]) -> Iterator[Row]:
             is_size = figure.unit == "bytes"
             yield (
                 figure.label,
-                list(map(_figures.size if is_size else _figures.number, values)),
+                list(map(_figures.size if is_size else number, values)),
                 figure.unit * (not is_size),
             )
 
@@ -122,14 +123,14 @@ def _counters(profile: Profile, groups: Sequence[Group], *, summed: bool) -> Ite
     traits = traits_of(profile)
     for name in profile.counter_names:
         is_total = summed and traits[name].adds_up
-        cells = [_figures.number((group.totals if is_total else group.means).get(name)) for group in groups]
+        cells = [number((group.totals if is_total else group.means).get(name)) for group in groups]
         label = printable(name) + " (mean)" * (summed and not is_total)
         yield label, cells, fit(printable(traits[name].unit), _WIDEST_UNIT)
 
 
 def _metric_blocks(rows: Sequence[Row], heading: str, width: int) -> Iterator[list[str]]:
     """With as many groups side by side as fit."""
-    rows = [(heading, [f"#{number}" for number in range(1, len(rows[0][1]) + 1)], "Unit"), *rows]
+    rows = [(heading, [f"#{place}" for place in range(1, len(rows[0][1]) + 1)], "Unit"), *rows]
     label_width = min(max(len(label) for label, _, _ in rows), _WIDEST_LABEL)
     room = width - label_width - len(GAP) - max(len(unit) for _, _, unit in rows)
     widths = [
@@ -146,7 +147,7 @@ def _metric_blocks(rows: Sequence[Row], heading: str, width: int) -> Iterator[li
 
 
 def _findings(groups: Sequence[Group], width: int, has_real_times: bool) -> Iterator[str]:
-    numbers = {id(group): number for number, group in enumerate(groups, 1)}
+    numbers = {id(group): place for place, group in enumerate(groups, 1)}
     if has_real_times:
         groups = [
             group for group in groups if group.share is None or group.share >= _LEAST_SHARE_FOR_FINDINGS

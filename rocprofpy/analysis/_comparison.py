@@ -1,0 +1,188 @@
+"""Two snapshots side by side, with change told from noise."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from rocprofpy.analysis._snapshot import CALLS, LAUNCH, Snapshot
+from rocprofpy.analysis._traits import Traits
+
+Verdict = Literal["changed", "unclear", "noise", "missing", "same"]
+
+VERDICTS: tuple[Verdict, ...] = ("changed", "unclear", "noise", "missing", "same")
+ROUNDING = 1e-11  # by which two equal means may differ, relatively
+_LEAST_CHANGE = 0.02  # runs differ by more than their dispatches do
+# Student's t, two-sided at 99%, by degrees of freedom.
+_CRITICAL = {1: 63.66, 2: 9.92, 3: 5.84, 4: 4.6, 5: 4.03, 7: 3.5, 10: 3.17, 20: 2.85, 60: 2.66, 1000: 2.58}
+
+
+class Change(NamedTuple):
+    metric: str
+    before: float | None
+    after: float | None
+    verdict: Verdict
+    was_counted: bool  # before, though perhaps for too few dispatches to give a total
+
+
+class Match(NamedTuple):
+    """A kernel in both runs. On totals, it stands for all its shapes; else the values are means of one."""
+
+    name: str
+    on_totals: bool
+    grid_size: int | None
+    workgroup_size: int | None
+    changes: Sequence[Change]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    matches: Sequence[Match]
+    new: Sequence[str]
+    vanished: Sequence[str]
+    traits: Mapping[str, Traits]
+
+
+def incomparable(before: Snapshot, after: Snapshot) -> str | None:
+    if before.device != after.device:
+        earlier, later = (
+            "the virtual GPU" if own.device == "virtual" else "hardware" for own in (before, after)
+        )
+    elif before.architectures and after.architectures and before.architectures != after.architectures:
+        earlier, later = (", ".join(own.architectures) for own in (before, after))
+    else:
+        return None
+    return f"The baseline is from {earlier} and the run from {later}."
+
+
+def compare(before: Snapshot, after: Snapshot, *, counts_must_match: bool) -> Comparison:
+    """A kernel whose shapes differ is compared on totals, and also by the shapes that both runs have.
+
+    With `counts_must_match`, one whose shapes or counts differ is compared on totals alone.
+    """
+    traits = {**before.traits, **after.traits}
+    old, new = before.kernel_names, after.kernel_names
+    shared = set(old) & set(new)
+    sides = [
+        snapshot.values.filter(pl.col("kernel_name").is_in(list(shared))) for snapshot in (before, after)
+    ]
+    key = [*LAUNCH, CALLS] if counts_must_match else list(LAUNCH)
+    launches = pl.concat(side.filter(metric=CALLS).select(key) for side in sides)
+    unlike = pl.col("kernel_name").is_in(launches.filter(launches.is_unique())["kernel_name"].implode())
+    alike = launches.filter(launches.is_duplicated()).select(LAUNCH)
+    alike = alike.filter(~unlike) if counts_must_match else alike
+
+    adding = [name for name, own in traits.items() if own.adds_up]
+    earlier, later = (
+        pl.concat(
+            [
+                _totals(side.filter(unlike), adding),
+                _means(side.join(alike, LAUNCH, "semi", nulls_equal=True, maintain_order="left")),
+            ],
+            how="diagonal_relaxed",
+        )
+        for side in sides
+    )
+    both = later.join(
+        earlier,
+        [*LAUNCH, "on_totals", "metric"],
+        "full",
+        suffix="_before",
+        coalesce=True,
+        nulls_equal=True,
+        maintain_order="left_right",
+    )
+    # The virtual GPU counts the same way every time.
+    is_virtual = before.device == after.device == "virtual"
+    exact = [name for name, own in traits.items() if own.is_exact or is_virtual]
+    rows = both.select(
+        "kernel_name",
+        "on_totals",
+        *LAUNCH[1:],
+        "metric",
+        "value_before",
+        "value",
+        _verdicts(both, exact),
+        pl.col("freedom_before").is_not_null(),
+    )
+    matches: dict[tuple[str, bool, int | None, int | None], list[Change]] = {}
+    for row in rows.iter_rows():
+        matches.setdefault(row[:4], []).append(Change(*row[4:]))
+    place = {name: at for at, name in enumerate(new)}
+    return Comparison(
+        matches=sorted(
+            (Match(*identity, changes) for identity, changes in matches.items()),
+            key=lambda match: place[match.name],
+        ),
+        new=[name for name in new if name not in shared],
+        vanished=[name for name in old if name not in shared],
+        traits=traits,
+    )
+
+
+def _means(values: pl.DataFrame) -> pl.DataFrame:
+    variance = pl.col("deviation") ** 2 / pl.col("counted")
+    return values.select(
+        *LAUNCH, "metric", on_totals=False, value="mean", variance=variance, freedom=pl.col("counted") - 1
+    )
+
+
+def _totals(values: pl.DataFrame, adding: Sequence[str]) -> pl.DataFrame:
+    """What does not add up is averaged. A total is unknown if some shape was never counted."""
+    metric, calls = pl.col("metric"), pl.col(CALLS)
+    all_calls = pl.when(metric == CALLS).then(calls).sum().over("kernel_name")
+    covered = calls.sum().over("kernel_name", "metric")
+    weight = (
+        pl.when(metric == CALLS)
+        .then(1)
+        .when(~metric.is_in(adding))
+        .then(calls / covered)
+        .when(covered == all_calls)
+        .then(calls)
+    )
+    terms = values.with_columns(
+        value=weight * pl.col("mean"), variance=(weight * pl.col("deviation")) ** 2 / pl.col("counted")
+    )
+    sums = [
+        pl.when(~pl.col(name).has_nulls()).then(pl.sum(name)).alias(name) for name in ("value", "variance")
+    ]
+    totals = terms.group_by("kernel_name", "metric", maintain_order=True).agg(
+        *sums, freedom=(pl.col("counted") - 1).sum()
+    )
+    return totals.with_columns(on_totals=True)
+
+
+def _verdicts(both: pl.DataFrame, exact: Sequence[str]) -> pl.Expr:
+    """By Welch's test, where both sides have repeats."""
+    before, after = pl.col("value_before"), pl.col("value")
+    variance = pl.col("variance") + pl.col("variance_before")
+    shares = [pl.col(f"variance{side}") ** 2 / pl.col(f"freedom{side}") for side in ("", "_before")]
+    freedom = both.select((variance**2 / (shares[0] + shares[1])).fill_nan(1).fill_null(1)).to_series()
+    critical = pl.Series(np.interp(freedom.to_numpy(), list(_CRITICAL), list(_CRITICAL.values())))
+    difference = (after - before).abs()
+    verdicts: dict[Verdict, pl.Expr] = {
+        "missing": difference.is_null(),
+        "same": difference <= ROUNDING * before.abs(),
+        "changed": pl.col("metric").is_in(exact)
+        | ((difference > critical * variance.sqrt()) & (difference > _LEAST_CHANGE * before.abs())),
+        "unclear": variance.is_null(),
+    }
+    return pl.coalesce(
+        *(pl.when(holds).then(pl.lit(name)) for name, holds in verdicts.items()), pl.lit("noise")
+    ).alias("verdict")
+
+
+def shape_text(grid_size: int | None, workgroup_size: int | None) -> str:
+    return "per dispatch" + (
+        f" of {grid_size:,} in groups of {workgroup_size}" if grid_size and workgroup_size else ""
+    )
+
+
+def basis_text(match: Match) -> str:
+    return (
+        "over all launches, whose shape or count changed"
+        if match.on_totals
+        else shape_text(match.grid_size, match.workgroup_size)
+    )

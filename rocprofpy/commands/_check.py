@@ -1,0 +1,28 @@
+"""rocprofpy check"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rocprofpy.commands._inputs import Reader, input_options
+
+
+@click.command(cls=Reader)
+@click.argument("runs", nargs=-1, required=True, type=Path, metavar="RUN...")
+@click.option("--baseline", type=Path, metavar="RUN_OR_FILE", help="What exact counters may not rise above.")
+@click.option("--budget", type=Path, metavar="FILE", help="Limits and allowed changes, in TOML.")
+@click.option(
+    "--save-baseline", type=Path, metavar="FILE", help="Keep the run as a baseline, unless it fails."
+)
+@click.option("--junit", type=Path, metavar="FILE", help="Write the result as JUnit XML.")
+@click.option("--markdown", type=Path, metavar="FILE", help="Write the result as Markdown.")
+@input_options
+def check(runs: tuple[Path, ...], **options: Any) -> None:
+    """Hold a run to a baseline and a budget.
+
+    Exits with 0 for a pass, 1 for a breach, and 2 if anything could not be checked.
+    """
+    from rocprofpy.commands._checking import run_check
+
+    raise SystemExit(run_check(runs, options))

@@ -1,0 +1,69 @@
+"""rocprofpy diff"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rocprofpy.commands._common import say
+from rocprofpy.commands._inputs import (
+    Reader,
+    chosen_names,
+    input_options,
+    metric_options,
+    open_baseline,
+    open_inputs,
+    with_chosen_metrics,
+)
+
+if TYPE_CHECKING:
+    from rocprofpy.analysis._snapshot import Snapshot
+
+
+@click.command(cls=Reader)
+@click.argument("before", type=Path)
+@click.argument("after", type=Path)
+@input_options
+@metric_options
+@click.option("--all", "everything", is_flag=True, help="Show every metric of every kernel, changed or not.")
+@click.option(
+    "-f",
+    "--format",
+    "form",
+    type=click.Choice(["terminal", "markdown", "json"], case_sensitive=False),
+    default="terminal",
+    show_default=True,
+    help="What to print.",
+)
+@click.option("--json", "as_json", is_flag=True, help="The same as -f json.")
+def diff(before: Path, after: Path, everything: bool, form: str, as_json: bool, **options: Any) -> None:
+    """Compare two runs, kernel by kernel.
+
+    BEFORE and AFTER are anything that `report` reads, or baseline files. To fail on a change, use `check`.
+    """
+    from rocprofpy.analysis._comparison import compare, incomparable
+    from rocprofpy.output._diff_json import diff_json
+    from rocprofpy.output._markdown import diff_markdown
+    from rocprofpy.output.terminal._comparisons import diff_lines
+    from rocprofpy.output.terminal._layout import show, terminal_width
+
+    earlier, later = _snapshot(before, options), _snapshot(after, options)
+    if reason := incomparable(earlier, later):
+        say(f"{reason} Differences may be the GPUs' and not the program's.")
+    comparison = compare(earlier, later, counts_must_match=False)
+    if as_json or form == "json":
+        click.echo(diff_json(comparison))
+    elif form == "markdown":
+        click.echo(diff_markdown(comparison, everything=everything), nl=False)
+    else:
+        show(diff_lines(comparison, terminal_width(), everything=everything))
+
+
+def _snapshot(path: Path, options: dict[str, Any]) -> "Snapshot":
+    """Only this is kept of a run, so that two are never in memory at once."""
+    from rocprofpy.analysis._snapshot import take_snapshot
+
+    snapshot = open_baseline(path, options) or take_snapshot(
+        with_chosen_metrics(open_inputs([path], options), options)
+    )
+    return snapshot.only(chosen_names(options)) if options["pmc"] else snapshot
