@@ -1,0 +1,44 @@
+"""The most that a GPU can compute and move."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from rocprofpy.analysis._groups import compute_units
+from rocprofpy.capture._profile import Agent
+
+_PEAKS = Path(__file__).with_name("data") / "peaks.toml"
+_MEASURED = {
+    "vector_f16": "fp16flops",
+    "vector_f32": "fp32flops",
+    "vector_f64": "fp64flops",
+    "matrix_f8": "mfmaf8flops",
+    "matrix_f16": "mfmaf16flops",
+    "matrix_f32": "mfmaf32flops",
+    "matrix_f64": "mfmaf64flops",
+}
+
+
+class Roofs(NamedTuple):
+    bandwidth: float | None  # GB/s
+    rates: Mapping[str, float]  # GFLOP/s, by the kind of operation
+    source: str
+
+
+def roofs_of(agent: Agent) -> Roofs | None:
+    """Those measured on the GPU itself, if the run has them."""
+    measured = agent._measured_peaks
+    if "hbmbw" in measured:
+        rates = {kind: measured[column] for kind, column in _MEASURED.items() if column in measured}
+        return Roofs(measured["hbmbw"], rates, "measured by rocprof-compute, in this run's roofline.csv")
+    published = tomllib.loads(_PEAKS.read_text(encoding="utf-8")).get(agent.architecture or "")
+    units, megahertz = compute_units(agent), agent.properties.get("max_engine_clk_fcompute")
+    if not (published and units and megahertz):
+        return None
+    is_listed = any(product in (agent.product_name or "") for product in published["products"] or [""])
+    return Roofs(
+        published["bandwidth"] if is_listed and units in published["compute_units"] else None,
+        {kind: operations * units * megahertz / 1000 for kind, operations in published["operations"].items()},
+        f"theoretical for {units} compute units at {megahertz:,} MHz, from {published['source']}",
+    )
