@@ -63,11 +63,11 @@ def _body(profile: Profile, title: str) -> Iterator[Content]:
         yield _header(title, "No kernels were dispatched."), banners
         return
     summary = summarize(profile, quantities=True, spreads=True)
-    whole_ns = summary.column(summary.sums, DURATION).sum()
+    whole_ns = float(summary.column(summary.sums, DURATION).sum())
     has_times = profile.device == "hardware" and whole_ns > 0
     kernels, count = ranked_groups(summary, ["kernel_name"], _MOST_KERNELS, by_time=has_times)
     yield (
-        _header(title, _figures.title(summary) + f", {_figures.duration(whole_ns)} in all" * bool(has_times)),
+        _header(title, _figures.title(summary) + f", {_figures.duration(whole_ns)} in all" * has_times),
         banners,
     )
 

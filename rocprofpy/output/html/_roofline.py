@@ -93,7 +93,7 @@ def _chart(points: Sequence[_Point], roofs: Roofs | None, kinds: Sequence[str], 
         [*(point.intensity for point in points), *ridges, *(ridge * 10 for ridge in ridges)], _LEFT, _RIGHT
     )
     heights = [*(point.rate for point in points), *(rate * 1.5 for rate in rates.values())]
-    up = _axis(heights + [bandwidth * 10.0**across.low] if bandwidth else heights, _BOTTOM, _TOP)
+    up = _axis([*heights, bandwidth * 10.0**across.low] if bandwidth else heights, _BOTTOM, _TOP)
     dots = (
         tag(
             f"circle.{point.kind}" + ".bound" * (not has_times),
