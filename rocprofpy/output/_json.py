@@ -18,6 +18,7 @@ _OTHER_RECORDS = """
     hip_api hsa_api marker_api rccl_api memory_copy memory_allocation scratch_memory rocdecode_api rocjpeg_api
     pc_sample_host_trap pc_sample_stochastic
 """
+_VALUES_AT_A_TIME = 1 << 16
 
 
 def _handle(name: str) -> describe.Json:
@@ -128,13 +129,13 @@ class _Records:
         shape = {**_THREAD, "dispatch_data": {"size": 168, **_DISPATCH}, "records": pl.col("list"), **_STREAM}
         for batch in self._process.batches():
             values = counter_values(batch, metric_instances=True)
-            lists = (
-                values.select("row", list=format_rows(values, value))
-                .group_by("row", maintain_order=True)
-                .agg(pl.col("list").str.join(","))
-            )
-            counted = self._named(batch.dispatches[lists["row"]])
-            yield from rows(counted.with_columns(list="[" + lists["list"] + "]"), shape)
+            # Whole dispatches, with few enough values that their text stays small.
+            step = _VALUES_AT_A_TIME * len(batch.dispatches) // max(len(values), 1) + 1
+            for _, piece in values.group_by(piece=pl.col("row") // step, maintain_order=True):
+                texts = piece.select("row", list=format_rows(piece, value))
+                lists = texts.group_by("row", maintain_order=True).agg(pl.col("list").str.join(","))
+                counted = self._named(batch.dispatches[lists["row"]])
+                yield from rows(counted.with_columns(list="[" + lists["list"] + "]"), shape)
 
     def events(self, kind: str) -> Iterator[pl.Series]:
         for table in self._process.event_batches(kind):

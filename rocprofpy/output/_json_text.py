@@ -23,22 +23,22 @@ def text_column(texts: pl.Series) -> pl.Series:
 def format_rows(table: pl.DataFrame, shape: Any) -> pl.Series:
     """Each row as JSON. In `shape`, an expression stands for numbers, or for text that is JSON already.
 
-    Joining columns to the text between them takes a third of the time of polars' writer for nested structs.
+    Filling in a pattern takes a third of the time of polars' own writer, which is slow at nested structs.
     """
     pieces = list(_pieces(shape))
     wanted = (piece.alias(str(n)) for n, piece in enumerate(pieces) if isinstance(piece, pl.Expr))
     columns = table.select(wanted)
-    parts: list[pl.Expr] = []
-    pending = ""
+    pattern = ""
+    varying: list[pl.Series] = []
     for position, piece in enumerate(pieces):
         if isinstance(piece, str):
-            pending += piece
-        elif (value := constant(columns[str(position)])) is not None:
-            pending += str(value)
+            pattern += piece.replace("{", "{{").replace("}", "}}")
+        elif (value := constant(column := columns[str(position)])) is not None:
+            pattern += str(value)
         else:
-            parts += [pl.lit(pending), pl.col(str(position)).cast(pl.String).fill_null("null")]
-            pending = ""
-    return columns.select(pl.concat_str(*parts, pl.repeat(pending, len(table)))).to_series()
+            pattern += "{}"
+            varying.append(column.cast(pl.String).fill_null("null") if column.has_nulls() else column)
+    return table.with_columns(text=pl.format(pattern, *varying))["text"]
 
 
 def _pieces(shape: Any) -> Iterator[str | pl.Expr]:

@@ -1,5 +1,6 @@
 """An SQLite database with the tables and views of rocpd's schema 3, filled a table of rows at a time."""
 
+import itertools
 import sqlite3
 import uuid
 from collections.abc import Mapping
@@ -47,6 +48,7 @@ _TABLES = {
 _WITHOUT_EXTDATA = ("metadata", "info_node", "string")
 _VIEWS = Path(__file__).with_name("rocpd_views.sql")
 _ROWS_AT_A_TIME = 1 << 13
+_ROWS_IN_A_STATEMENT = 32  # an SQLite before 3.32 takes 999 parameters
 
 
 class Database:
@@ -76,20 +78,21 @@ class Database:
         return number
 
     def extend(self, table: str, rows: pl.DataFrame) -> pl.Series:
-        """Returns the rows' ids, which follow the table's last."""
+        """Returns the rows' ids, which SQLite numbers on from the table's last."""
         first = self._highest[table] + 1
         self._highest[table] += len(rows)
-        ids = pl.int_range(first, first + len(rows), eager=True)
-        for piece in rows.with_columns(id=ids).iter_slices(_ROWS_AT_A_TIME):
-            # Binding takes most of the time, so what is the same throughout goes into the statement.
-            values = {
-                column.name: str(same) if isinstance(same := constant(column), int) else "?"
-                for column in piece
-            }
+        for piece in rows.iter_slices(_ROWS_AT_A_TIME):
+            # Time goes by the bound value and by the statement, so there are as few of each as can be.
+            same = {column.name: constant(column) for column in piece}
+            values = {name: str(value) if isinstance(value, int) else "?" for name, value in same.items()}
             bound = [piece[name].to_list() for name, value in values.items() if value == "?"]
-            parameters = zip(*bound, strict=True) if bound else [()]
-            self._connection.executemany(self._insert(table, values), parameters)
-        return ids
+            parameters = itertools.chain.from_iterable(zip(*bound, strict=True))
+            full, rest = divmod(len(piece), _ROWS_IN_A_STATEMENT)
+            for statements, count in (full, _ROWS_IN_A_STATEMENT), (int(rest > 0), rest):
+                groups = (tuple(itertools.islice(parameters, count * len(bound))) for _ in range(statements))
+                if statements:
+                    self._connection.executemany(self._insert(table, values, count), groups)
+        return pl.int_range(first, first + len(rows), eager=True)
 
     def string(self, text: str) -> int:
         if text not in self._strings:
@@ -99,9 +102,10 @@ class Database:
     def strings(self, texts: pl.Series) -> pl.Series:
         return map_distinct(texts.fill_null(""), self.string, pl.Int64())
 
-    def _insert(self, table: str, values: Mapping[str, str]) -> str:
+    def _insert(self, table: str, values: Mapping[str, str], rows: int = 1) -> str:
         columns = ", ".join(f'"{name}"' for name in values)
-        return f"INSERT INTO rocpd_{table}{self._suffix} ({columns}) VALUES ({', '.join(values.values())})"
+        tuples = ", ".join([f"({', '.join(values.values())})"] * rows)
+        return f"INSERT INTO rocpd_{table}{self._suffix} ({columns}) VALUES {tuples}"
 
     def _definition(self, table: str, guid: str) -> str:
         names = _TABLES[table].split() + ["extdata:JSONB"] * (table not in _WITHOUT_EXTDATA)

@@ -107,8 +107,14 @@ def test_summary(process):
 
 
 def test_lists_longer_than_a_piece_stay_whole_and_in_order(write):
-    count = 17_000
-    profile = make_profile(make_process([dispatch(n) for n in range(1, count + 1)], batch_rows=count - 1))
+    numbers = list(range(1, 17_000))
+    values = {"C": [[n, 0, 0, 0] for n in numbers]}
+    profile = make_profile(make_process([dispatch(n) for n in numbers], values, batch_rows=len(numbers) - 1))
     (process,) = json_processes(write(profile, "-f json")["results.json"])
-    records = process["buffer_records"]["kernel_dispatch"]
-    assert [record["dispatch_info"]["dispatch_id"] for record in records] == list(range(1, count + 1))
+    assert [
+        own["dispatch_info"]["dispatch_id"] for own in process["buffer_records"]["kernel_dispatch"]
+    ] == numbers
+    assert [
+        [value["value"] for value in own["records"]]
+        for own in process["callback_records"]["counter_collection"]
+    ] == values["C"]

@@ -69,3 +69,12 @@ def test_a_kernel_that_never_finished_is_listed_without_times(write):
     database = write(profile, "-f rocpd")["results.db"]
     assert sql(database, "select duration from kernels") == [(100,), (None,)]
     assert sql(database, "select total_calls, average from top_kernels") == [(2, 0.1)]
+
+
+@pytest.mark.parametrize("count", [32, 33, 8200])
+def test_counters_stay_with_their_dispatches_however_many_there_are(write, count):
+    numbers = range(1, count + 1)
+    process = make_process([dispatch(n) for n in numbers], {"C": [[n, 1] for n in numbers]}, batch_rows=8199)
+    database = write(make_profile(process), "-f rocpd")["results.db"]
+    rows = sql(database, "select dispatch_id, stack_id, value from counters_collection order by 1")
+    assert rows == [(n, n, n + 1) for n in numbers]
