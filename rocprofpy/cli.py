@@ -8,6 +8,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._check import check
 from rocprofpy.commands._common import say
 from rocprofpy.commands._diff import diff
+from rocprofpy.commands._doctor import doctor
 from rocprofpy.commands._emulate import emulate
 from rocprofpy.commands._kernels import kernels
 from rocprofpy.commands._list_agents import list_agents
@@ -34,7 +35,9 @@ class _Commands(click.Group):
             raise SystemExit(_REFUSED) from None
 
 
-@click.group(cls=_Commands, commands=[run, report, diff, check, emulate, kernels, list_counters, list_agents])
+@click.group(
+    cls=_Commands, commands=[run, report, diff, check, emulate, kernels, list_counters, list_agents, doctor]
+)
 @click.help_option("-h", "--help")
 @click.version_option(package_name="rocprofpy")
 def main() -> None:

@@ -37,11 +37,13 @@ class DeviceSeries:
         return (self._between(polls[first : first + step + 1]) for first in range(0, len(polls) - 1, step))
 
     def so_far(self) -> pl.DataFrame:
-        """One row, from the first poll to the latest, which has to be complete."""
-        return self._between(np.array([0, self._group.stream.count - 1]))
+        """One row, from the first poll to the latest, or none. Only the last record can be half written."""
+        latest = np.array(range(self._group.stream.count)[-2:], np.intp)
+        polls = latest[self._group.stream.take(latest)["key"] > 0][-1:]
+        return self._between(np.concatenate([np.zeros_like(polls), polls]))
 
     def _between(self, polls: NDArray[np.integer]) -> pl.DataFrame:
-        rows = len(polls) - 1
+        rows = max(len(polls) - 1, 0)
         samples = {key: _increase(values) for key, values in self._group.values(polls).items()}
         totals = {name: total(self._definitions.evaluate(name, samples, rows)) for name in self._names}
         times = self._group.stream.take(polls)["key"]

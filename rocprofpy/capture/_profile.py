@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from rocprofpy.capture._format import DeviceKind
+
+if TYPE_CHECKING:
+    from rocprofpy.capture._device_series import DeviceSeries
 
 DISPATCH_SCHEMA = pl.Schema(
     {
@@ -154,15 +157,17 @@ class Process:
     rank: int | None = None
     _inputs: Sequence[Counter] = field(repr=False, default=())
     _definitions: Mapping[str, Sequence[Mapping[str, Any]]] = field(repr=False, default_factory=dict)
-    _device_tables: Sequence[Callable[[], Iterator[pl.DataFrame]]] = field(repr=False, default=())
+    _device_series: Sequence["DeviceSeries"] = field(repr=False, default=())
 
     def batches(self) -> Iterator[Batch]:
         return self._batches()
 
     def device_batches(self) -> Iterator[pl.DataFrame]:
         """Tables of device-wide counters, each of one GPU."""
-        process_id = pl.lit(self.pid, pl.UInt32).alias("process_id")
-        return (table.select(process_id, pl.all()) for tables in self._device_tables for table in tables())
+        return (self._with_pid(table) for series in self._device_series for table in series.intervals())
+
+    def _with_pid(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.select(pl.lit(self.pid, pl.UInt32).alias("process_id"), pl.all())
 
     def event_batches(self, kind: str) -> Iterator[pl.DataFrame]:
         """Tables of API calls, markers, copies or allocations. `kind` is one of the profile's `traces`."""
@@ -224,7 +229,17 @@ class Profile:
     @cached_property
     def device_counters(self) -> pl.DataFrame:
         """A row for each GPU and interval between two polls, and a column for each device-wide counter."""
-        empty = pl.DataFrame(schema=DEVICE_SCHEMA | dict.fromkeys(self.device_counter_names, pl.Float64()))
-        return pl.concat(
-            [empty, *(table for process in self.processes for table in process.device_batches())]
+        return self._device_table(table for process in self.processes for table in process.device_batches())
+
+    @cached_property
+    def device_totals(self) -> pl.DataFrame:
+        """The same with one row for each GPU, from its first poll to its last."""
+        return self._device_table(
+            process._with_pid(series.so_far())
+            for process in self.processes
+            for series in process._device_series
         )
+
+    def _device_table(self, tables: Iterator[pl.DataFrame]) -> pl.DataFrame:
+        schema = DEVICE_SCHEMA | dict.fromkeys(self.device_counter_names, pl.Float64())
+        return pl.concat([pl.DataFrame(schema=schema), *tables])

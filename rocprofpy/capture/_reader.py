@@ -91,7 +91,7 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
 def read_device_totals(folder: Path) -> list[pl.DataFrame]:
     """For each GPU of a capture that is still being written, without reading its kernels."""
     manifest, stored = _read_descriptions(folder)
-    agents = [_agent(agent, None) for agent in stored]
+    agents = [make_agent(agent, None) for agent in stored]
     groups = (group for process in folder.glob("pass-1/*") for group in read_groups(process, "device", []))
     return [DeviceSeries(group, manifest, agents, Clock(0)).so_far() for group in groups]
 
@@ -135,7 +135,7 @@ def _read_pass(
 def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_format.AgentFile]) -> Process:
     first = merged.first
     products = {product["agent_id"]: product for product in first.description["products"]}
-    agents = [_agent(agent, products.get(agent["agent_id"])) for agent in stored]
+    agents = [make_agent(agent, products.get(agent["agent_id"])) for agent in stored]
     counters = ProcessCounters(merged, manifest, agents)
     table = DispatchTable(merged, counters)
     series = [DeviceSeries(group, manifest, agents, first.clock) for group in first.device_groups]
@@ -146,20 +146,20 @@ def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_forma
         start_ns=first.start_ns,
         end_ns=first.end_ns,
         agents=agents,
-        counters=counters.counters + [counter for own in series for counter in own.counters],
+        counters=counters.counters,
         kernels=table.kernels,
         code_objects=first.code_objects,
         dispatch_count=merged.row_count,
         _batches=table.batches,
         _events=Timeline(first, manifest, agents).events,
         rank=manifest["rank"],
-        _device_tables=[own.intervals for own in series],
+        _device_series=series,
         _inputs=counters.inputs,
         _definitions={name: stored["definitions"] for name, stored in manifest["architectures"].items()},
     )
 
 
-def _agent(stored: _format.AgentFile, product: _format.Product | None) -> Agent:
+def make_agent(stored: _format.AgentFile, product: _format.Product | None) -> Agent:
     """An agent that was hidden from the process has no product."""
     family = {"family_id": product["family_id"]} if product and product["family_id"] else {}
     return Agent(

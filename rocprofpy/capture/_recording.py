@@ -50,7 +50,7 @@ class PassRecorder:
         groups: Mapping[int, Sequence[Pass]],
         say: Callable[[str], None],
     ) -> None:
-        self.failed = False
+        self.failures: list[str] = []
         self._recording = recording
         self._folder = _format.pass_folder(recording.folder, number)
         self._groups = groups
@@ -103,7 +103,7 @@ class PassRecorder:
             self._say(message)
 
     def fail(self, message: str) -> None:
-        self.failed = True
+        self.failures.append(message)
         self.warn(message)
 
 

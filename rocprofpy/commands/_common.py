@@ -110,7 +110,7 @@ definition_options = combined(
 def definitions_from(options: dict[str, Any], more_extras: tuple[Path, ...] = ()) -> "Definitions":
     import os
 
-    from rocprofpy.hsa.shim._aqlprofile import rocm_roots
+    from rocprofpy.hsa._libraries import rocm_roots
     from rocprofpy.run._schedule import Definitions
 
     extras = (*more_extras, *options["extra_counters"])

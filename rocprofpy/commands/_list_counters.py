@@ -29,6 +29,7 @@ def list_counters(
 ) -> None:
     """List counters and metrics. PATTERN is text in a name or description, or a name with * and ?."""
     from rocprofpy.metrics._blocks import find_block
+    from rocprofpy.run._listing import describe_counters
 
     catalogue = definitions_from(options).load(options["arch"] or _first_gpu(options["device"]))
     for warning in catalogue.warnings:
@@ -40,7 +41,7 @@ def list_counters(
         if explain
         else [name for name in catalogue if _matches(catalogue, name, pattern)]
     )
-    entries = [entry for name in names if (entry := _describe(catalogue, name))]
+    entries = describe_counters(catalogue, names)
     entries = [entry for entry in entries if not block or block.upper() in entry["blocks"]]
     if not entries:
         raise RocprofpyError(
@@ -63,33 +64,9 @@ def _matches(catalogue: "Catalogue", name: str, pattern: str) -> bool:
     return pattern.lower() in text.lower() or fnmatch.fnmatchcase(name.lower(), pattern.lower())
 
 
-def _describe(catalogue: "Catalogue", name: str) -> dict[str, Any] | None:
-    from rocprofpy.metrics._blocks import block_dimensions
-    from rocprofpy.run._fidelity import name_fidelity
-    from rocprofpy.vgpu._devices import DEVICES
-
-    definition = catalogue.describe(name)
-    try:
-        slots = catalogue.slots(name)
-    except RocprofpyError:  # the catalogue's warnings have named it
-        return None
-    return {
-        "name": name,
-        "architecture": catalogue.architecture,
-        "description": definition.description,
-        "unit": definition.unit,
-        "block": definition.block,
-        "event": definition.event,
-        "expression": definition.expression,
-        "blocks": list(dict.fromkeys(slot.block for slot in slots)),
-        "dimensions": block_dimensions(catalogue.architecture, definition.block) if definition.block else (),
-        "virtual_gpu": name_fidelity(catalogue, name) if catalogue.architecture in DEVICES else None,
-    }
-
-
 def _format(entry: dict[str, Any]) -> str:
     per = ", ".join(name.removeprefix("DIMENSION_") for name in entry["dimensions"])
-    facts = [f"{entry['block']} per {per}" if entry["block"] else "derived", entry["unit"]]
+    facts = [(entry["block"] or "derived") + (per and f" per {per}"), entry["unit"]]
     facts.append(entry["virtual_gpu"] and f"virtual GPU: {entry['virtual_gpu']}")
     width = shutil.get_terminal_size().columns
     lines = [f"{click.style(entry['name'], bold=True)}  ({'; '.join(filter(None, facts))})"]

@@ -11,9 +11,17 @@ from rocprofpy.commands._output_options import OutputRequest, read_output_option
 from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers
 from rocprofpy.run._presets import expand_presets, placeholders
 from rocprofpy.run._schedule import Definitions, Schedule, make_schedule
-from rocprofpy.run._tracing import SWITCHES, Tracing, parse_periods, traced_parts
+from rocprofpy.run._tracing import SWITCHES, Tracing, parse_periods, poll_interval, traced_parts
 from rocprofpy.run.inputs._job import Job, parse_dispatch_range, parse_iteration_ranges, split_names
 from rocprofpy.run.inputs._reader import read_input_file
+
+_ONLY_PER_DISPATCH = {"input_file": "-i"} | {
+    name: "--" + name.replace("_", "-")
+    for name in (
+        *("pmc", "preset", "rotate", "selected_regions", "collection_period", "dispatch_range"),
+        *("kernel_include_regex", "kernel_exclude_regex", "kernel_iteration_range"),
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,7 @@ class Request:
     prefix: str | None
     output: OutputRequest
     tracing: Tracing
+    poll_interval_ns: int | None
 
     def schedule(self, architectures: Sequence[str], virtual: bool) -> Schedule:
         planned = make_schedule(
@@ -38,6 +47,7 @@ class Request:
             single_pass=self.single_pass,
             tracing=self.tracing,
             serialize=self.serialize,
+            poll_interval_ns=self.poll_interval_ns,
         )
         for warning in planned.warnings:
             say(warning)
@@ -49,6 +59,7 @@ def read_request(options: dict[str, Any]) -> Request:
         raise RocprofpyError(
             "--arch and --json go with --dry-run. For a run, use --device virtual:ARCH and -f json."
         )
+    poll_interval_ns = _device_wide_interval(options)
     jobs = _jobs(options)
     options = _with_settings_of(jobs, options)
     extras = tuple(dict.fromkeys(path for job in jobs for path in job.extra_counters))
@@ -63,8 +74,20 @@ def read_request(options: dict[str, Any]) -> Request:
         or _first("output_directory", [job.output_directory for job in jobs]),
         prefix=options["output_file"] or _first("output_file", [job.output_file for job in jobs]),
         output=read_output_options(options, _formats(jobs, options)),
-        tracing=_tracing(options, counts=any(job.groups for job in jobs)),
+        tracing=_tracing(options, counts=any(job.groups for job in jobs) and not poll_interval_ns),
+        poll_interval_ns=poll_interval_ns,
     )
+
+
+def _device_wide_interval(options: dict[str, Any]) -> int | None:
+    if not options["device_pmc"]:
+        if options["interval"]:
+            raise RocprofpyError("--interval goes with --device-pmc.")
+        return None
+    for name, option in _ONLY_PER_DISPATCH.items():
+        if options[name]:
+            raise RocprofpyError(f"--device-pmc counts the whole GPU all the time, so leave out {option}.")
+    return poll_interval(options["interval"] or "10ms")
 
 
 def _jobs(options: dict[str, Any]) -> list[Job]:
@@ -74,9 +97,11 @@ def _jobs(options: dict[str, Any]) -> list[Job]:
         jobs += input_file.jobs
         for warning in input_file.warnings:
             say(warning)
-    groups = tuple(map(split_names, options["pmc"]))
+    device_wide = [" ".join(options["device_pmc"])] if options["device_pmc"] else []
+    groups = tuple(map(split_names, device_wide or options["pmc"]))
     if not all(groups):
-        raise RocprofpyError("--pmc needs at least one counter. `rocprofpy list-counters` shows them.")
+        option = "--device-pmc" if device_wide else "--pmc"
+        raise RocprofpyError(f"{option} needs at least one counter. `rocprofpy list-counters` shows them.")
     if presets := placeholders(options["preset"]):
         groups += (presets,)
     if not groups and not any(job.groups for job in jobs):  # a metric defined on the spot is then the request

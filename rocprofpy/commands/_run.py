@@ -22,6 +22,14 @@ _ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, f
     metavar="NAME...",
     help="The counters for a question: instructions, memory, lds, roofline or full.",
 )
+@click.option(
+    "--device-pmc",
+    cls=WordList,
+    multiple=True,
+    metavar="NAME...",
+    help="Counters to read over time for the whole GPU, without serializing kernels.",
+)
+@click.option("--interval", metavar="TIME", help="How often --device-pmc is read.  [default: 10ms]")
 @click.option("--kernel-trace", is_flag=True, help="Trace kernels. The default when nothing else is named.")
 @click.option("--hip-trace", is_flag=True, help="Trace HIP calls.")
 @click.option("--hsa-trace", is_flag=True, help="Trace HSA calls.")

@@ -33,6 +33,7 @@ COUNTED_DISPATCH = """
     Workgroup_Size LDS_Block_Size Scratch_Size VGPR_Count Accum_VGPR_Count SGPR_Count
 """.split()  # noqa: SIM905
 TIMES = ["Start_Timestamp", "End_Timestamp"]
+_DEVICE_INTERVAL = ["Process_Id", "Agent_Id", *TIMES]
 
 _API_TRACE = "Domain Function Process_Id Thread_Id Correlation_Id Start_Timestamp End_Timestamp"
 EVENT_TRACES = {
@@ -89,6 +90,10 @@ class CsvWriter:
             with files.open("counter_collection.csv") as file:
                 header = [*COUNTED_DISPATCH, "Counter_Name", "Counter_Value", *TIMES]
                 write_table(file, header, _counter_rows(profile))
+        if profile.device_counter_names:
+            with files.open("device_counter_collection.csv") as file:
+                header = [*_DEVICE_INTERVAL, "Counter_Name", "Counter_Value"]
+                write_table(file, header, _device_rows(profile))
         for kind in profile.traces:
             write_events(profile, kind, _header(EVENT_TRACES[kind], profile), files, f"{kind}_trace.csv")
 
@@ -126,12 +131,21 @@ def write_descriptions(profile: Profile, files: OutputFiles) -> None:
 
 
 def _counter_rows(profile: Profile) -> Iterator[pl.DataFrame]:
-    names = pl.Series(profile.counter_names, dtype=pl.Categorical)
     for batch in profile.batches():
         counted = batch.counts.counted
         dispatches = dispatch_columns(batch, COUNTED_DISPATCH + TIMES).filter(counted)
-        values = batch.counts.totals.filter(counted).to_numpy().ravel()
-        rows, columns = np.divmod(np.arange(len(values)), len(names))
-        yield dispatches[rows].with_columns(
-            Counter_Name=names[columns], Counter_Value=pl.Series(values, nan_to_null=True)
-        )
+        yield _row_for_each_counter(dispatches, batch.counts.totals.filter(counted))
+
+
+def _device_rows(profile: Profile) -> Iterator[pl.DataFrame]:
+    for table in (table for process in profile.processes for table in process.device_batches()):
+        intervals = _columns(table, "", _DEVICE_INTERVAL)
+        yield _row_for_each_counter(intervals, table[list(profile.device_counter_names)])
+
+
+def _row_for_each_counter(keys: pl.DataFrame, counters: pl.DataFrame) -> pl.DataFrame:
+    names, values = pl.Series(counters.columns, dtype=pl.Categorical), counters.to_numpy().ravel()
+    rows, columns = np.divmod(np.arange(len(values)), len(names))
+    return keys[rows].with_columns(
+        Counter_Name=names[columns], Counter_Value=pl.Series(values, nan_to_null=True)
+    )

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from rocprofpy.analysis._statistics import KERNELS, Tally
-from rocprofpy.capture._profile import Process, Profile
+from rocprofpy.capture._profile import DEVICE_SCHEMA, Process, Profile
 from rocprofpy.output import _json_descriptions as describe
 from rocprofpy.output._columns import ADDRESS, counter_values, map_distinct
 from rocprofpy.output._files import OutputFiles
@@ -106,7 +106,14 @@ def _describe(profile: Profile, process: Process, files: OutputFiles) -> describ
         "kernel_symbols": lambda: describe.kernel_symbols(list(records.symbols.rows.values())),
         "strings": records.strings,
         "summary": lambda: describe.summary(records.tallies),
-    }
+    } | ({"device_counters": _device_counters(profile, process)} if profile.device_counter_names else {})
+
+
+def _device_counters(profile: Profile, process: Process) -> Iterator[pl.Series]:
+    """Ours alone: rocprofv3 has no device-wide counting."""
+    values = {name: pl.nth(len(DEVICE_SCHEMA) + n) for n, name in enumerate(profile.device_counter_names)}
+    for table in process.device_batches():
+        yield from rows(table, {"agent_id": _handle("agent_id"), **_TIMES, "values": values})
 
 
 class _Records:

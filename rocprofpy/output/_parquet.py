@@ -29,6 +29,8 @@ class ParquetWriter:
             keys = {key: DISPATCH_SCHEMA[key] for key in DISPATCH_KEYS}
             schema = pl.Schema(keys | dict.fromkeys(profile.counter_names, pl.Float64()))
             write("counters", schema, partial(_counters, profile))
+        if profile.device_counter_names:
+            write("device_counters", profile.device_counters.schema, lambda: iter([profile.device_counters]))
         for kind in profile.traces:
             write(kind, EVENT_SCHEMAS[kind], partial(event_tables, profile, kind))
 

@@ -91,6 +91,15 @@ class _Timeline:
         self._bytes("ALLOCATE BYTES on", _allocation_changes(process))
         for batch in process.batches():
             self._dispatches(batch)
+        for intervals in process.device_batches():
+            self._device_counters(intervals.filter(_DRAWN))
+
+    def _device_counters(self, intervals: pl.DataFrame) -> None:
+        """Each value stands from the start of its interval."""
+        for name in self._profile.device_counter_names:
+            if len(known := intervals.filter(intervals[name].is_not_null())):
+                track = self._tracks.counter(known["agent_id"][0], f"{name} (device-wide)")
+                self._packets.samples(track, known["start_ns"], known[name])
 
     def _calls(self, kind: str, events: pl.DataFrame) -> None:
         if kind == "marker_api":

@@ -2,12 +2,18 @@
 
 import shlex
 
-from rocprofpy.capture._profile import Profile
+from rocprofpy.capture._profile import Counter, Process, Profile
 
 
 def run_facts(profile: Profile) -> list[tuple[str, str]]:
     facts = [("Device", str(profile.device)), ("Command", shlex.join(profile.command))]
     facts.append(("Results", "partial" if profile.partial else "complete"))
-    counters = (counter for process in profile.processes for counter in process.counters if counter.fidelity)
+    counters = (
+        counter for process in profile.processes for counter in _described(process) if counter.fidelity
+    )
     facts += dict.fromkeys((f"Fidelity of {counter.name}", counter.fidelity or "") for counter in counters)
     return facts + [("Warning", warning) for warning in profile.warnings]
+
+
+def _described(process: Process) -> list[Counter]:
+    return [*process.counters, *(counter for series in process._device_series for counter in series.counters)]

@@ -54,3 +54,14 @@ def open_machine(
         architectures = listed.replace(",", " ").split() or [DEFAULT_VIRTUAL_GPU]
         with virtual_machine(architectures, environment) as virtual:
             yield Machine("virtual", virtual.environment, read_topology(virtual.topology))
+
+
+def own_machine(environment: Mapping[str, str]) -> Machine:
+    """The GPUs of this very process, which it is too late to give a virtual one."""
+    if _ENCLOSING_VIRTUAL_MACHINE not in environment and not has_amd_gpu(Path("/")):
+        raise RocprofpyError(
+            "This machine has no AMD GPU. For a virtual one, start the program as "
+            "`rocprofpy emulate -- python ...`."
+        )
+    with open_machine("auto", environment, print) as machine:
+        return machine

@@ -98,7 +98,7 @@ class Run:
         counting.close()
         recorder.gather_code_objects()
         recording.end_pass(status)
-        self._failed |= recorder.failed
+        self._failed |= bool(recorder.failures)
         return status
 
     def _start_recording(self, pid: int) -> tuple[Path, Recording]:

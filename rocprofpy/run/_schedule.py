@@ -75,6 +75,7 @@ def make_schedule(
     single_pass: bool,
     tracing: Tracing,
     serialize: bool,
+    poll_interval_ns: int | None = None,
 ) -> Schedule:
     counting = [job for job in jobs if job.groups]
     planned, warnings = _plan_each(
@@ -88,6 +89,11 @@ def make_schedule(
     if single_pass and len(passes) > 1:
         raise RocprofpyError(
             f"The input has {len(passes)} jobs, and each is a pass. Leave out --single-pass."
+        )
+    if poll_interval_ns is not None and len(passes) > 1:
+        raise RocprofpyError(
+            f"Device-wide counters are read together, but these need {len(passes)} passes. Choose fewer, "
+            f"such as {' '.join(passes[0].names) or 'hardware counters alone'}."
         )
     if tracing.periods and len(passes) > 1:
         raise RocprofpyError(
@@ -111,6 +117,7 @@ def make_schedule(
         architectures={architecture: own.stored for architecture, own in planned.items()},
         split=split,
         warnings=_distinct([*(warning for own in planned.values() for warning in own.warnings), *warnings]),
+        poll_interval_ns=poll_interval_ns,
     )
 
 

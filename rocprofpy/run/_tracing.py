@@ -1,6 +1,8 @@
 """What is traced besides kernels, and when anything is collected at all."""
 
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from rocprofpy._errors import RocprofpyError
@@ -28,6 +30,8 @@ SWITCHES = {
     "sys_trace": (_HIP_RUNTIME, _HIP_COMPILER, _HSA_CORE, _HSA_AMD, *_AROUND_KERNELS),
 }
 PERIOD_UNITS = {"hour": 3600e9, "min": 60e9, "sec": 1e9, "msec": 1e6, "usec": 1e3, "nsec": 1.0}
+_POLL_UNITS = {"min": 60e9, "s": 1e9, "ms": 1e6, "us": 1e3}
+_SHORTEST_POLL, _LONGEST_POLL = 100e3, 3600e9
 
 
 @dataclass(frozen=True)
@@ -84,3 +88,12 @@ def _parse_period(word: str, unit_ns: float) -> Period:
     except (ValueError, OverflowError):
         pass
     raise RocprofpyError(f"{word!r} is not a collection period. Write DELAY:LENGTH:REPEATS, such as 10:2:1.")
+
+
+def poll_interval(text: str) -> int:
+    """In nanoseconds, from such as 10ms."""
+    found = re.fullmatch(r"([\d.]+(?:e[-+]?\d+)?)\s*(min|s|ms|us)(?:ec)?", text.strip().lower())
+    with suppress(ValueError):
+        if found and _SHORTEST_POLL <= (length := float(found[1]) * _POLL_UNITS[found[2]]) <= _LONGEST_POLL:
+            return round(length)
+    raise RocprofpyError(f"{text!r} is not an interval from 100us to 60min. Write it as 500us, 10ms or 1s.")

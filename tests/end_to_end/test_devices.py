@@ -1,5 +1,6 @@
 """Which GPUs a run gets. The machines here are folders that look like the driver's."""
 
+import itertools
 import json
 import shutil
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from rocprofpy import RocprofpyError
+from rocprofpy.run._checkup import check_up
 from rocprofpy.run._hardware import has_amd_gpu, topology_folder
 from rocprofpy.run._machine import open_machine
 
@@ -81,3 +83,50 @@ def test_list_agents(profiler):
     assert ended.stdout.splitlines()[-1].split()[:5] == ["1", "0", "gfx90a", "virtual", "104"]
     agents = json.loads(profiler.command("list-agents", "--device", "virtual:gfx90a,gfx942", "--json").stdout)
     assert [agent["architecture"] for agent in agents] == ["CPU", "gfx90a", "gfx942"]
+
+
+def test_doctor_proves_the_path(profiler, runtime):
+    ended = profiler.command(
+        "doctor", "--device", profiler.device, "--runtime", runtime.library("hsa-runtime64")
+    )
+    assert ended.status == 0, ended.stdout
+    assert "ok    Counting     GPU 0 ran 1234 waves, and SQ_WAVES is 1234." in ended.stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "environment", "message"),
+    [
+        (["--runtime", "."], {}, "FAIL  Runtime      libhsa-runtime64.so was not found. Install ROCm"),
+        ([], {"ROCPROFPY_AQLPROFILE": "."}, "FAIL  aqlprofile   ROCPROFPY_AQLPROFILE is '.'"),
+        (
+            [],
+            {"ROCR_VISIBLE_DEVICES": "-1"},
+            "FAIL  Counting     The program that runs the known kernel saw no GPU",
+        ),
+    ],
+)
+def test_doctor_names_what_is_wrong(profiler, options, environment, message):
+    ended = profiler.command("doctor", *options, env=environment)
+    assert ended.status == 1
+    assert message in ended.stdout
+
+
+@pytest.mark.parametrize(("level", "status"), [("auto", "FAIL"), ("profile_standard", "ok")])
+def test_doctor_on_a_radeon(gpu_machine, level, status):
+    properties = topology_folder(gpu_machine) / "nodes/1/properties"
+    properties.write_text(properties.read_text().replace("90010", "110000"))
+    card = gpu_machine / "sys/class/drm/renderD128/device"
+    card.mkdir(parents=True)
+    (card / "power_dpm_force_performance_level").write_text(f"{level}\n")
+    findings = check_up("auto", None, {"ROCPROFPY_AQLPROFILE": "none"}, gpu_machine)
+    found = {finding.subject: finding for finding in itertools.islice(findings, 5)}
+    assert (found["Permissions"].status, found["Power state"].status) == ("ok", status)
+    assert ("stable_std" in found["Power state"].text) == (status == "FAIL")
+    assert "gfx1100 need it" in found["aqlprofile"].text
+
+
+def test_doctor_stops_at_a_gpu_that_cannot_be_reached(gpu_machine):
+    (gpu_machine / "dev/kfd").unlink()
+    [(status, _, text)] = check_up("auto", None, {}, gpu_machine)
+    assert status == "FAIL"
+    assert "--device /dev/kfd" in text

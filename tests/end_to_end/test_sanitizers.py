@@ -15,13 +15,36 @@ SETTINGS = {
 }
 
 
-@pytest.fixture(scope="module", params=list(SETTINGS))
-def sanitized(request, tmp_path_factory):
+MISTAKES = {
+    "address": ("map.c", "calloc(larger.capacity,", "calloc(larger.capacity / 2,"),
+    "thread": ("waits.c", "        pthread_mutex_lock(&gpu->lock);
+        launches_advance(gpu);
+", "        gpu->progress++;
+        pthread_mutex_lock(&gpu->lock);
+"),
+}
+
+
+def sanitize(kind, folder, *edits):
     """The probe, and the words that run a program under its sanitizer."""
-    kind = request.param
-    probe = build_probe(tmp_path_factory.mktemp(kind), ["-g", f"-fsanitize={kind}"])
+    probe = build_probe(folder, ["-g", f"-fsanitize={kind}"], edits)
     library = subprocess.check_output(["cc", f"-print-file-name=lib{kind[0]}san.so"], text=True).strip()
     return probe, ["setarch", "--addr-no-randomize", *preloading(library, **SETTINGS[kind])]
+
+
+@pytest.fixture(scope="module", params=list(SETTINGS))
+def sanitized(request, tmp_path_factory):
+    return sanitize(request.param, tmp_path_factory.mktemp(request.param))
+
+
+@pytest.mark.parametrize("kind", SETTINGS)
+def test_a_planted_mistake_is_reported(profiler, system_runtime, kind):
+    probe, prefix = sanitize(kind, profiler.folder, MISTAKES[kind])
+    profiler.use_probe(probe)
+    program = [system_runtime.hsa_program("hsa_schedules.c"), system_runtime.code_object("kernels.hip")]
+    ended = profiler.command(*profiler.arguments(OPTIONS, [*prefix, *program, "stress", 1])[1])
+    assert ended.status != 0
+    assert f"{kind.title()}Sanitizer" in ended.stderr
 
 
 def test_the_probe_is_clean(profiler, hsa, runtime, sanitized):
@@ -37,3 +60,6 @@ def test_the_probe_is_clean(profiler, hsa, runtime, sanitized):
         result = profiler.run(OPTIONS, *prefix, *hsa(*scenario))
         assert "Sanitizer" not in result.stderr
         assert len(result.kernels()) == dispatches
+    result = profiler.run("--device-pmc SQ_WAVES --interval 1ms", *prefix, *hsa("schedules", "eight_threads"))
+    assert "Sanitizer" not in result.stderr
+    assert result.profile().device_totals["SQ_WAVES"].item() == 300 * 36

@@ -186,6 +186,7 @@ FUNCTIONS = [
     function("hsa_memory_free", status, pointer),
     function("hsa_signal_subtract_screlease", None, hsa_signal_t, c_int64),
     function("hsa_signal_store_screlease", None, hsa_signal_t, c_int64),
+    function("hsa_signal_create", status, c_int64, c_uint32, pointer, POINTER(hsa_signal_t)),
     function("hsa_signal_destroy", status, hsa_signal_t),
     *(function(f"hsa_signal_load_{order}", c_int64, hsa_signal_t) for order in _ORDERINGS[:2]),
     *(

@@ -1,28 +1,20 @@
 """Finds AMD's aqlprofile, and builds counter packets with it in a child process."""
 
-import os
-import pickle
-import re
-import subprocess
-import sys
+import itertools
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
+from rocprofpy._child import Child, ChildEnded
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.hsa._libraries import first_library, usual_folders
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.shim._programs import Event, Program, Sample
 
 LOCATION_VARIABLE = "ROCPROFPY_AQLPROFILE"
 _UNVERSIONED = "libhsa-amd-aqlprofile64.so"
-_FILE_NAMES = (f"{_UNVERSIONED}.1", _UNVERSIONED)
 _HIDDEN_FROM_WORKER = ("HSA_TOOLS_LIB", "ROCR_VISIBLE_DEVICES", "ROCP_TOOL_LIBRARIES")
-
-
-def rocm_roots(environment: Mapping[str, str]) -> list[Path]:
-    return [Path(root) for root in (environment.get("ROCM_PATH"), "/opt/rocm") if root]
 
 
 def find_aqlprofile(runtime: Path | None, environment: Mapping[str, str]) -> Path | None:
@@ -30,22 +22,14 @@ def find_aqlprofile(runtime: Path | None, environment: Mapping[str, str]) -> Pat
     chosen = environment.get(LOCATION_VARIABLE)
     if chosen == "none":
         return None
-    folders = [Path(chosen)] if chosen else _folders(runtime, environment)
-    candidates = (folder if folder.is_file() else folder / name for folder in folders for name in _FILE_NAMES)
-    found = next((path.absolute() for path in candidates if os.access(path, os.R_OK)), None)
+    if chosen:
+        found = first_library(_UNVERSIONED, [Path(chosen)])
+    else:
+        beside_runtime = [runtime.parent] if runtime else []
+        found = first_library(_UNVERSIONED, itertools.chain(beside_runtime, usual_folders(environment)))
     if chosen and not found:
         raise RocprofpyError(f"{LOCATION_VARIABLE} is {chosen!r}, but {_UNVERSIONED} is not there.")
     return found
-
-
-def _folders(runtime: Path | None, environment: Mapping[str, str]) -> Iterator[Path]:
-    if runtime:
-        yield runtime.parent
-    yield from (root / "lib" for root in rocm_roots(environment))
-    yield from (Path(folder) for folder in environment.get("LD_LIBRARY_PATH", "").split(":") if folder)
-    with suppress(OSError):
-        cache = os.fsdecode(subprocess.run(["/sbin/ldconfig", "-p"], capture_output=True).stdout)
-        yield from map(Path, re.findall(rf"=> (.*)/{re.escape(_UNVERSIONED)}", cache))
 
 
 class AqlprofileProcess:
@@ -67,33 +51,18 @@ class AqlprofileProcess:
         }
         inherited = {name: value for name, value in environment.items() if name not in _HIDDEN_FROM_WORKER}
         with self._log.open("wb") as log:
-            self._worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__name__}_worker", runtime, library],
-                env=inherited | settings,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                start_new_session=True,  # Ctrl-C is for the target
-            )
+            arguments = [str(runtime), str(library)]
+            self._worker = Child(f"{__name__}_worker", arguments, inherited | settings, stderr=log)
 
     def call(self, gpu: Node, method: str, *arguments: Any) -> Any:
-        assert self._worker.stdin
-        assert self._worker.stdout
         try:
-            pickle.dump((gpu.pci_address, method, arguments), self._worker.stdin)
-            self._worker.stdin.flush()
-            answer = pickle.load(self._worker.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+            return self._worker.call("ask", gpu.pci_address, method, arguments)
+        except ChildEnded:
             last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
             raise RocprofpyError(f"{self.library} stopped: {last_words or 'it crashed'}.") from None
-        if isinstance(answer, RocprofpyError):
-            raise answer
-        return answer
 
     def close(self) -> None:
-        self._worker.kill()
-        with suppress(OSError):
-            self._worker.communicate()
+        self._worker.close()
         self._folder.cleanup()
 
 

@@ -2,13 +2,12 @@
 
 import ctypes
 import mmap
-import os
-import pickle
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
+from rocprofpy._child import serve
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa import _aqlprofile as aql
 from rocprofpy.hsa.pyhsa._declare import bind
@@ -117,24 +116,18 @@ def _writable(address: int, size: int) -> Iterator[None]:
             libc.munmap(first, length)
 
 
-def serve(runtime_path: str, library_path: str) -> None:
-    """Answer pickled (GPU, method, arguments) from stdin until it ends."""
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # the library prints
-    runtime = Runtime(runtime_path)
-    library = ctypes.CDLL(library_path)
-    bind(library, aql.FUNCTIONS)
-    with suppress(EOFError):
-        while True:
-            pci_address, method, arguments = pickle.load(sys.stdin.buffer)
-            try:
-                agent = runtime.gpu_at(pci_address)
-                answer = getattr(_Aqlprofile(library, agent), method)(*arguments)
-            except (RocprofpyError, LookupError) as error:
-                answer = RocprofpyError(str(error))
-            pickle.dump(answer, answers)
-            answers.flush()
+class _Worker:
+    def __init__(self, runtime_path: str, library_path: str) -> None:
+        self._runtime = Runtime(runtime_path)
+        self._library = ctypes.CDLL(library_path)
+        bind(self._library, aql.FUNCTIONS)
+
+    def ask(self, pci_address: tuple[int, int], method: str, arguments: Sequence[Any]) -> Any:
+        try:
+            return getattr(_Aqlprofile(self._library, self._runtime.gpu_at(pci_address)), method)(*arguments)
+        except LookupError as error:
+            raise RocprofpyError(str(error)) from None
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[1:])
+    serve(lambda: _Worker(*sys.argv[1:]))

@@ -12,12 +12,11 @@ PROBE = Path(__file__).with_name("librocprofpy_probe.so")
 INTERPOSER = Path(__file__).with_name("librocprofpy_interposer.so")
 
 
-def tool_variables(environment: Mapping[str, str], controller_address: str) -> dict[str, str]:
+def tool_variables(environment: Mapping[str, str]) -> dict[str, str]:
     # ROCr splits the list at spaces, and understands backslashes.
     quoted = re.sub(r'[ "\\]', r"\\\g<0>", str(PROBE))
     others = environment.get("HSA_TOOLS_LIB", "").replace(quoted, "").strip()
     return {
-        CONTROLLER_VARIABLE: controller_address,
         "HSA_TOOLS_LIB": f"{others} {quoted}".lstrip(),
         # Without this, ROCr ignores HSA_TOOLS_LIB when a rocprofiler-sdk client, such as PyTorch, is there.
         "HSA_TOOLS_ROCPROFILER_V1_TOOLS": "1",
@@ -31,4 +30,4 @@ def with_probe(
 ) -> Iterator[dict[str, str]]:
     interposed = traces & (trace_t.TRACE_HIP_API | trace_t.TRACE_MARKER_API)
     with preloading([PROBE, INTERPOSER] if interposed else [PROBE], environment) as preloaded:
-        yield preloaded | tool_variables(environment, controller_address)
+        yield preloaded | tool_variables(environment) | {CONTROLLER_VARIABLE: controller_address}

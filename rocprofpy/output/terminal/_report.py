@@ -44,9 +44,11 @@ def report_lines(
     rows = list(_overview(profile, groups)) if is_of_kernels and not chosen else []
     rows += _counters(profile, groups, summed=not is_of_kernels) if lists_counters else []
     heading = "Mean per dispatch" if is_of_kernels else "Total"
-    blocks = list(_metric_blocks(rows, heading, width)) if rows else []
+    places = [f"#{place}" for place in range(1, len(groups) + 1)]
+    blocks = list(_metric_blocks(rows, heading, places, width)) if rows else []
     kept = len(blocks) if top is not None else max(_MOST_METRIC_LINES // (len(rows) + 2), 1)
     lines += [line for block in blocks[:kept] for line in ("", *block)]
+    lines += _device_totals(profile, width) if profile.device_counter_names else []
     lines += _findings(groups, width, profile.device == "hardware") if is_of_kernels else []
 
     notes = []
@@ -128,9 +130,16 @@ def _counters(profile: Profile, groups: Sequence[Group], *, summed: bool) -> Ite
         yield label, cells, fit(printable(traits[name].unit), _WIDEST_UNIT)
 
 
-def _metric_blocks(rows: Sequence[Row], heading: str, width: int) -> Iterator[list[str]]:
+def _device_totals(profile: Profile, width: int) -> list[str]:
+    totals = profile.device_totals
+    places = [f"Agent {agent}" for agent in totals["agent_id"]]
+    rows = [(printable(name), list(map(number, totals[name])), "") for name in profile.device_counter_names]
+    return [line for block in _metric_blocks(rows, "Device-wide", places, width) for line in ("", *block)]
+
+
+def _metric_blocks(rows: Sequence[Row], heading: str, titles: list[str], width: int) -> Iterator[list[str]]:
     """With as many groups side by side as fit."""
-    rows = [(heading, [f"#{place}" for place in range(1, len(rows[0][1]) + 1)], "Unit"), *rows]
+    rows = [(heading, titles, "Unit"), *rows]
     label_width = min(max(len(label) for label, _, _ in rows), _WIDEST_LABEL)
     room = width - label_width - len(GAP) - max(len(unit) for _, _, unit in rows)
     widths = [

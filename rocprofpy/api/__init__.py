@@ -1,0 +1,1 @@
+"""Profiling from inside a Python program. `rocprofpy` itself exports what is public."""

@@ -1,0 +1,108 @@
+"""This process's link to its probe, and to the controller that answers the probe."""
+
+import atexit
+import ctypes
+import os
+import re
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from rocprofpy._child import Child, ChildEnded
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.hsa.pyhsa import _session
+from rocprofpy.hsa.pyhsa._core import hsa_system_info_t
+from rocprofpy.hsa.pyhsa._declare import bind
+from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE
+from rocprofpy.hsa.shim._environment import PROBE, tool_variables
+from rocprofpy.run._machine import own_machine
+
+_TOO_LATE = (
+    "The GPU runtime was started before rocprofpy's shim could load. Call rocprofpy.enable() at the top of "
+    "the script, before anything uses HIP or PyTorch's GPU, and leave HSA_TOOLS_LIB as it sets it. Under "
+    "pytest, add --rocprofpy."
+)
+
+
+class Link:
+    def __init__(self) -> None:
+        self.machine = own_machine(os.environ)
+        if _runtime_is_started():
+            raise RocprofpyError(_TOO_LATE)
+        self.probe = load_probe()
+        self.session_lock = threading.Lock()  # held by the session that is active
+        self.dispatches_used = 0
+        self._host = Child("rocprofpy.api._host", sys.orig_argv, os.environ)
+        atexit.register(self._host.close)
+        self._calling = threading.Lock()
+        if not self.probe.rocprofpy_enable(self.call("address").encode()):
+            raise RocprofpyError("The shim cannot record. Check that TMPDIR has room and can be written.")
+        os.environ.update(tool_variables(os.environ))
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """A method of the Host."""
+        try:
+            with self._calling:
+                return self._host.call(method, *arguments)
+        except ChildEnded:
+            raise RocprofpyError(
+                "rocprofpy's controller process has ended. Start the program again."
+            ) from None
+
+    def check_attached(self) -> None:
+        if not self.probe.rocprofpy_is_attached() and _runtime_is_started():
+            raise RocprofpyError(_TOO_LATE)
+
+    def disown(self) -> None:
+        atexit.unregister(self._host.close)
+        self._host.disown()
+
+
+current: Link | None = None
+_enabling = threading.Lock()
+
+
+def enable() -> None:
+    """Make sure that the shim loads when the GPU runtime starts. Call it at the top of a script.
+
+    It does nothing the second time, or under `rocprofpy run`.
+    """
+    if CONTROLLER_VARIABLE not in os.environ:
+        get_link()
+
+
+def get_link() -> Link:
+    global current
+    if CONTROLLER_VARIABLE in os.environ:
+        raise RocprofpyError(
+            "This process is under `rocprofpy run`, so it cannot profile itself too. Start it with plain "
+            "python, or under `rocprofpy emulate` where there is no GPU."
+        )
+    with _enabling:
+        current = current or Link()
+    return current
+
+
+def load_probe() -> ctypes.CDLL:
+    probe = ctypes.CDLL(str(PROBE))
+    bind(probe, _session.FUNCTIONS)
+    return probe
+
+
+def _runtime_is_started() -> bool:
+    """Merely importing PyTorch loads the runtime, and does not start it."""
+    loaded = set(re.findall(rb" (/.*/libhsa-runtime64[^/\n]*)\n", Path("/proc/self/maps").read_bytes()))
+    attribute, answer = hsa_system_info_t.HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, ctypes.c_uint64()
+    runtimes = (ctypes.CDLL(os.fsdecode(path), os.RTLD_NOLOAD) for path in loaded)
+    return any(runtime.hsa_system_get_info(attribute, ctypes.byref(answer)) == 0 for runtime in runtimes)
+
+
+def _forget_in_child() -> None:
+    global current, _enabling
+    if current:
+        current.disown()
+    current, _enabling = None, threading.Lock()
+
+
+os.register_at_fork(after_in_child=_forget_in_child)

@@ -1,0 +1,94 @@
+"""A profile that can write itself, and hold itself to a budget."""
+
+import os
+import shutil
+import warnings
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.capture import _loading
+from rocprofpy.capture._loading import Location
+from rocprofpy.capture._profile import Profile
+from rocprofpy.capture._reader import read_capture
+from rocprofpy.output._files import OutputFiles
+from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers, write_all
+from rocprofpy.run._destination import Destination, capture_folder
+from rocprofpy.run._diagnosis import counter_warnings
+from rocprofpy.run._schedule import Schedule
+
+
+class OwnedCapture:
+    """A session's records, which are deleted once nothing refers to them."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        weakref.finalize(self, _remove, folder, os.getpid()).atexit = False
+
+
+def _remove(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Result(Profile):
+    """What a session recorded, or what `load` read."""
+
+    _capture: OwnedCapture | None = field(repr=False, default=None)
+
+    def write(
+        self,
+        directory: Location = ".",
+        formats: str | Iterable[str] = DEFAULT_FORMATS,
+        prefix: str = "profile",
+    ) -> list[Path]:
+        """Writes files named `prefix_...`, and a session's capture. A prefix that is taken gets a number."""
+        writers = find_writers(formats.replace(",", " ").split() if isinstance(formats, str) else formats)
+        destination = Destination(os.fspath(directory), prefix, self.command or [""], os.environ)
+        destination.check()
+        files = OutputFiles(destination.claim(os.getpid()))
+        capture = capture_folder(files.prefix)
+        failures = write_all(self, writers, files)
+        if self._capture:
+            shutil.copytree(self._capture.folder, capture, ignore_dangling_symlinks=True, dirs_exist_ok=True)
+        else:
+            capture.rmdir()
+        if failures:
+            raise RocprofpyError(" ".join(failures))
+        return files.written + [capture] * bool(self._capture)
+
+    def check(
+        self,
+        budget: Location | Mapping[str, object] | None = None,
+        baseline: Location | Profile | None = None,
+    ) -> None:
+        """As `rocprofpy check`. A breach is an AssertionError; what cannot be checked, a RocprofpyError."""
+        from rocprofpy.analysis._check import check
+
+        __tracebackhide__ = True
+        outcome = check(self, baseline, budget)
+        if not outcome.passed:
+            raise (AssertionError if outcome.verdict == "breach" else RocprofpyError)(outcome.text)
+
+
+def load(paths: Location | Sequence[Location], *, architecture: str | None = None) -> Result:
+    """Anything that `rocprofpy report` reads. `architecture` is for files that do not name their GPU."""
+    return _as_result(_loading.load(paths, architecture=architecture))
+
+
+def read_session(capture: OwnedCapture, schedule: Schedule, *, is_live: bool) -> Result:
+    profile = read_capture(capture.folder)
+    if is_live:
+        return _as_result(profile, _capture=capture, partial=True, warnings=["The session is still active."])
+    found = [*profile.warnings, *counter_warnings(profile, schedule.passes)]
+    for warning in found:
+        warnings.warn(warning, stacklevel=3)
+    return _as_result(profile, _capture=capture, warnings=found)
+
+
+def _as_result(profile: Profile, **changes: Any) -> Result:
+    return Result(**{own.name: getattr(profile, own.name) for own in fields(profile)} | changes)

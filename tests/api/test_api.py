@@ -1,0 +1,133 @@
+"""The Python API, in programs that use real HIP through ctypes."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.rocm import ROOT
+
+import rocprofpy
+from rocprofpy.run._hardware import has_amd_gpu
+
+EXAMPLES = ROOT / "examples" / "python"
+PYTEST = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest", "-c", "/dev/null"]
+START_HIP = "tiny_hip.call('hipInit', 0)"
+
+
+@pytest.fixture
+def environment(runtime):
+    return {"HIP_LIBRARY": runtime.library("amdhip64"), "PYTHONPATH": f"{ROOT}:{EXAMPLES}"}
+
+
+@pytest.fixture
+def python(profiler, environment):
+    """Plain python, under `emulate` unless the GPU is real."""
+
+    def run(*arguments, status=0):
+        if profiler.device == "hardware":
+            profiler.entry = ["env"]
+        prefix = [] if profiler.device == "hardware" else ["emulate", "--"]
+        ended = profiler.command(*prefix, sys.executable, *arguments, env=environment)
+        assert ended.status == status, ended.stdout + ended.stderr
+        return ended
+
+    return run
+
+
+def catching(statements):
+    handler = "except rocprofpy.RocprofpyError as error:\n  print(error)"
+    return f"import os, rocprofpy, tiny_hip\ntry:\n  {statements}\n{handler}"
+
+
+def test_sessions(python):
+    ended = python(*PYTEST, "--rocprofpy", "-W", "error", Path(__file__).with_name("inside_sessions.py"))
+    assert re.search(r"\n\d\d passed in ", ended.stdout)
+
+
+def test_the_example(python, runtime):
+    waves = [f"{items // runtime.wave_size}.0" for items in (4096, 2048)]
+    assert re.findall(r"saxpy\W+([\d.]+)", python(EXAMPLES / "saxpy.py").stdout) == waves
+
+
+def test_the_fixture_fails_a_test_that_breaks_its_budget(python, tmp_path):
+    shutil.copy(EXAMPLES / "test_saxpy.py", tmp_path / "test_over.py")
+    (tmp_path / "budget.toml").write_text((EXAMPLES / "budget.toml").read_text().replace("1000", "10"))
+    ended = python(*PYTEST, "--rocprofpy", EXAMPLES / "test_saxpy.py", "test_over.py", status=1)
+    assert "1 failed, 3 passed" in ended.stdout
+    assert re.search(r"test_it_keeps_to_its_budget.*AssertionError.*saxpy: SQ_INSTS_VALU", ended.stdout, re.S)
+
+
+def test_a_session_may_be_what_comes_first(python):
+    script = """if True:
+        import rocprofpy
+        with rocprofpy.profile("SQ_WAVES", kernels="saxpy") as session:
+            import saxpy
+            saxpy.step(1)
+        print(len(session.result.counters), rocprofpy.queues()[0].cooperative)
+    """
+    assert python("-c", script).stdout == "1 False\n"
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        f"{START_HIP}; rocprofpy.enable()",
+        f"rocprofpy.enable(); del os.environ['HSA_TOOLS_LIB']; {START_HIP}; rocprofpy.profile().start()",
+    ],
+)
+def test_a_runtime_that_started_without_the_shim_is_an_error(python, statements):
+    assert "started before rocprofpy's shim could load" in python("-c", catching(statements)).stdout
+
+
+def test_children_are_left_alone_and_can_profile_themselves(python, tmp_path, environment):
+    environment["TMPDIR"] = str(tmp_path)
+    script = f"""if True:
+        import os, subprocess, sys, rocprofpy
+        rocprofpy.enable()
+        subprocess.run([sys.executable, "-c", "import tiny_hip; {START_HIP}"], check=True)
+        if child := os.fork():
+            os.waitpid(child, 0)
+        rocprofpy.enable()
+        import saxpy
+        print(len(rocprofpy.profile("SQ_WAVES").replay(lambda: saxpy.step(1)).counters))
+    """
+    ended = python("-c", script)
+    assert (ended.stdout, ended.stderr) == ("1\n1\n", "")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_under_run_ranges_are_recorded_and_sessions_refused(profiler, environment):
+    statements = "import saxpy; rocprofpy.range('mine')(saxpy.step)(1); rocprofpy.profile()"
+    options = "--marker-trace --kernel-trace --kernel-rename"
+    result = profiler.run(options, sys.executable, "-c", catching(statements), env=environment)
+    assert [row["Kernel_Name"] for row in result.kernels()] == ["mine"]
+    assert "under `rocprofpy run`" in result.stdout
+
+
+@pytest.mark.skipif(has_amd_gpu(Path("/")), reason="this machine has an AMD GPU")
+def test_without_a_gpu_the_error_names_emulate_and_the_rest_works():
+    with pytest.raises(rocprofpy.RocprofpyError, match="rocprofpy emulate"):
+        rocprofpy.profile("SQ_WAVES")
+    assert rocprofpy.range("idle")(len)("abc") == 3
+    counters = {row["name"]: row for row in rocprofpy.counters("gfx942").rows(named=True)}
+    assert counters["TCC_HIT"]["dimensions"] == ["DIMENSION_XCC", "DIMENSION_INSTANCE"]
+    assert counters["TCC_HIT_sum"]["dimensions"] == []
+
+
+def test_every_public_name_is_there_and_a_star_import_spares_range():
+    names = {}
+    exec("from rocprofpy import *", names)
+    assert names.keys() - {"__builtins__"} == set(dir(rocprofpy)) - {"range"}
+
+
+def test_the_plugin_imports_nothing_for_a_project_that_does_not_use_it(tmp_path):
+    (tmp_path / "test_own.py").write_text("""if True:
+        import sys
+        def test_it():
+            ours = {name for name in sys.modules if name.startswith(("rocprofpy", "polars", "numpy"))}
+            assert ours == {"rocprofpy", "rocprofpy._errors", "rocprofpy.api", "rocprofpy.api._pytest_plugin"}
+    """)
+    subprocess.run([sys.executable, *PYTEST, "test_own.py"], cwd=tmp_path, check=True)
