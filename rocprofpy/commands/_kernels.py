@@ -13,7 +13,6 @@ from rocprofpy.output._text import printable
 if TYPE_CHECKING:
     from rocprofpy.analysis._kernel_resources import Kernel
 
-_RESULT_SUFFIXES = (".csv", ".json", ".db", ".gz")
 _PROBLEMS_SHOWN = 5
 _COLUMNS = {
     "Target": "architecture",
@@ -65,9 +64,10 @@ def _find(source: Path, unused_too: bool) -> list["Kernel"]:
     from rocprofpy.analysis._kernel_resources import Kernel, kernels_of_run
     from rocprofpy.capture._code_objects import read_kernels
     from rocprofpy.capture._loading import load
+    from rocprofpy.capture.importers._files import SUFFIXES
 
     problems: list[str] = []
-    if source.is_file() and source.suffix.lower() not in _RESULT_SUFFIXES:
+    if source.is_file() and not source.name.lower().endswith(SUFFIXES):
         found = [Kernel(compiled) for compiled in dict.fromkeys(read_kernels(source, problems))]
         advice = (
             "Give a code object, an offload bundle, a program or library with GPU code, or a run's folder."
