@@ -1,5 +1,6 @@
 """The Python API, in programs that use real HIP through ctypes."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -19,7 +20,8 @@ START_HIP = "tiny_hip.call('hipInit', 0)"
 
 @pytest.fixture
 def environment(runtime):
-    return {"HIP_LIBRARY": runtime.library("amdhip64"), "PYTHONPATH": f"{ROOT}:{EXAMPLES}"}
+    path = os.pathsep.join(filter(None, [str(EXAMPLES), os.environ.get("PYTHONPATH")]))
+    return {"HIP_LIBRARY": runtime.library("amdhip64"), "PYTHONPATH": path}
 
 
 @pytest.fixture

@@ -17,11 +17,7 @@ SETTINGS = {
 
 MISTAKES = {
     "address": ("map.c", "calloc(larger.capacity,", "calloc(larger.capacity / 2,"),
-    "thread": ("waits.c", "        pthread_mutex_lock(&gpu->lock);
-        launches_advance(gpu);
-", "        gpu->progress++;
-        pthread_mutex_lock(&gpu->lock);
-"),
+    "thread": ("waits.c", "continue;", "continue; else gpu->progress++;"),
 }
 
 
