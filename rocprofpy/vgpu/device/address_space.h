@@ -15,7 +15,7 @@ typedef struct Mapping {
     uint8_t *bytes;
     unsigned access;
     struct Instruction *decoded; /* an entry for each word, once a wave has run here */
-    uint64_t cache_name;         /* see caches.c */
+    uint32_t handle;             /* the driver's: small, and unique among the buffers that exist */
 } Mapping;
 
 typedef struct {

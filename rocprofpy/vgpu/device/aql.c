@@ -100,7 +100,8 @@ static bool run_dispatches(Queue *queue) {
     for (unsigned age = 0; age < queue->in_flight; age++) dispatch_run(dispatch_in_flight(queue, age));
     /* Like the hardware's, completions are reported in order. */
     while (queue->in_flight && dispatch_is_done(dispatch_in_flight(queue, 0))) {
-        const Dispatch *dispatch = dispatch_in_flight(queue, 0);
+        Dispatch *dispatch = dispatch_in_flight(queue, 0);
+        dispatch_end(dispatch);
         queue->oldest++;
         queue->in_flight--;
         if (dispatch->scratch_bytes_per_wave) scratch_after_dispatch(queue);

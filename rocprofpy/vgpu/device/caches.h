@@ -7,8 +7,13 @@ typedef enum { REQUEST_READ, REQUEST_WRITE, REQUEST_ATOMIC, REQUEST_ATOMIC_RETUR
 
 enum { SECTOR_BYTES = 64 };
 
-void caches_start(Gpu *gpu);
-void caches_empty(struct Caches *caches);
-/* One instruction's accesses to one buffer: distinct 64-byte sectors, numbered from its start. */
-void caches_access(Gpu *gpu, const ComputeUnit *unit, RequestKind kind, Mapping *mapping,
-                   const uint64_t *sectors, unsigned count);
+/* Empty caches for one dispatch alone, so that its counts do not depend on what else runs. */
+struct Caches *caches_take(Gpu *gpu);
+void caches_return(Gpu *gpu, struct Caches *caches);
+
+/* One instruction's accesses to one buffer, in 64-byte sectors that are numbered from its start. */
+void caches_access_range(struct Caches *caches, const ComputeUnit *unit, RequestKind kind,
+                         const Mapping *mapping, uint32_t first, unsigned count,
+                         unsigned waves_per_workgroup);
+void caches_access_list(struct Caches *caches, const ComputeUnit *unit, RequestKind kind,
+                        const Mapping *mapping, const uint32_t *distinct_sectors, unsigned count);

@@ -78,7 +78,7 @@ static void prepare_user_sgprs(Dispatch *dispatch, uint64_t packet_address) {
 
 /* As many as the hardware's wave slots and LDS hold. Registers are not limited. */
 static unsigned count_most_resident(const Dispatch *dispatch) {
-    unsigned per_unit = WAVES_PER_CU / ((items_per_workgroup(&dispatch->packet) + LANES - 1) / LANES);
+    unsigned per_unit = WAVES_PER_CU / dispatch->waves_per_workgroup;
     if (dispatch->lds_bytes * per_unit > MAX_LDS_BYTES) per_unit = MAX_LDS_BYTES / dispatch->lds_bytes;
     return per_unit * dispatch->queue->gpu->description.compute_units;
 }
@@ -89,18 +89,19 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     dispatch->queue = queue;
     dispatch->packet = *packet;
     read_descriptor(dispatch, &gpu->memory);
+    dispatch->waves_per_workgroup = (items_per_workgroup(packet) + LANES - 1) / LANES;
     dispatch->lds_bytes = (packet->lds_bytes + LDS_GRANULE - 1) & -LDS_GRANULE;
     dispatch->scratch_bytes_per_wave = packet->scratch_bytes ? scratch_bytes_per_wave(queue) : 0;
     dispatch->is_counted = queue->counts_waves;
     prepare_user_sgprs(dispatch, address);
 
     memset(dispatch->next_id, 0, sizeof dispatch->next_id);
-    dispatch->next_unit = 0;
+    dispatch->next_unit = gpu->compute_units;
     dispatch->all_started = !packet->grid_size[0] || !packet->grid_size[1] || !packet->grid_size[2];
     dispatch->wanted_resident = 1;
     dispatch->most_resident = count_most_resident(dispatch);
     dispatch->turns_since_a_finish = dispatch->turns_without_work = 0;
-    if (gpu->caches) caches_empty(gpu->caches);
+    dispatch->caches = NULL;
 }
 
 static void enqueue(Dispatch *dispatch, Workgroup *group) {
@@ -179,6 +180,9 @@ static void after_unfinished_turn(Dispatch *dispatch, unsigned work) {
 }
 
 void dispatch_run(Dispatch *dispatch) {
+    Gpu *gpu = dispatch->queue->gpu;
+    /* Counting for the whole device may begin in the middle of a kernel. */
+    if (gpu->models_caches && !dispatch->caches) dispatch->caches = caches_take(gpu);
     for (unsigned work = 0; work < WORK_PER_TURN && !dispatch_is_done(dispatch);) {
         bool has_room = !dispatch->all_started && dispatch->resident < dispatch->wanted_resident;
         Workgroup *group = has_room ? workgroup_start(dispatch) : NULL;
@@ -196,6 +200,7 @@ void dispatch_run(Dispatch *dispatch) {
     }
 }
 
-void dispatch_abandon(Dispatch *dispatch) {
+void dispatch_end(Dispatch *dispatch) {
     while (dispatch->resident) workgroup_release(dispatch, dequeue(dispatch));
+    if (dispatch->caches) caches_return(dispatch->queue->gpu, dispatch->caches);
 }

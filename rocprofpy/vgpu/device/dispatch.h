@@ -27,13 +27,14 @@ typedef struct Dispatch {
     DispatchPacket packet;
     KernelDescriptor kernel;
     uint64_t entry;
-    uint32_t lds_bytes, scratch_bytes_per_wave;
+    uint32_t waves_per_workgroup, lds_bytes, scratch_bytes_per_wave;
     bool is_counted;
+    struct Caches *caches; /* NULL unless they are modelled */
     uint32_t user_sgprs[MAX_USER_SGPRS];
     uint32_t descriptor_hint, code_hint;
 
     uint32_t next_id[3];
-    unsigned next_unit;
+    const ComputeUnit *next_unit;
     bool all_started;
 
     /* The workgroups that have started and not finished, in the order of their next turns. */
@@ -49,7 +50,8 @@ typedef struct Dispatch {
 void dispatch_start(Dispatch *dispatch, struct Queue *queue, const DispatchPacket *packet, uint64_t address);
 /* Runs for a bounded time. */
 void dispatch_run(Dispatch *dispatch);
-void dispatch_abandon(Dispatch *dispatch);
+/* Gives back what it holds, whether or not it is done. */
+void dispatch_end(Dispatch *dispatch);
 
 static inline bool dispatch_is_done(const Dispatch *dispatch) {
     return dispatch->all_started && !dispatch->resident;

@@ -27,6 +27,7 @@ static void lay_out_compute_units(Gpu *gpu) {
     for (unsigned index = 0; index < shape->compute_units; index++) {
         ComputeUnit *unit = &gpu->compute_units[index];
         unit->index = index;
+        unit->next = &gpu->compute_units[(index + 1) % shape->compute_units];
         unit->xcc = index % shape->xccs;
         unit->engine_in_xcc = index / shape->xccs % engines_per_xcc;
         unit->slot = index / shape->shader_engines;

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct ComputeUnit {
     unsigned index, xcc, engine_in_xcc, slot;
     uint64_t *engine_tallies, *tallies;
+    const struct ComputeUnit *next; /* where the next workgroup goes */
 } ComputeUnit;
 
 /* A global wave sync resource, which is how a cooperative grid meets. */
@@ -59,12 +60,12 @@ typedef struct Gpu {
     Tallies *engine_tallies, *cu_tallies, *channel_tallies;
     Tallies uncounted; /* takes the place of an engine's for queues that have counting off */
     struct Perfmon *perfmon;
-    bool models_lds, models_coalescer;
-    struct Caches *caches; /* NULL until a counter needs them */
+    bool models_lds, models_coalescer, models_caches; /* each from when a counter first needs it */
 
     GridBarrier grid_barriers[GWS_RESOURCES];
     struct Wave *free_waves;
     struct Workgroup *free_workgroups;
+    struct Caches *free_caches;
 } Gpu;
 
 Gpu *gpu_create(unsigned index, const Description *description, FILE *events);

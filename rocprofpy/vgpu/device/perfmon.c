@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "device/caches.h"
 #include "device/perfmon_blocks.h"
 #include "fault.h"
 
@@ -145,7 +144,7 @@ static const uint64_t *tallies_of(const Gpu *gpu, const Block *block, unsigned x
 static void start_models_for(Gpu *gpu, const Event *event) {
     for (unsigned i = 0; i < event->count; i++) {
         Tally tally = event->tallies[i];
-        if (tally >= FIRST_CACHE_MODEL_TALLY) caches_start(gpu);
+        if (tally >= FIRST_CACHE_MODEL_TALLY) gpu->models_caches = true;
         else if (tally >= FIRST_COALESCER_TALLY) gpu->models_coalescer = true;
         else if (tally >= FIRST_LDS_MODEL_TALLY) gpu->models_lds = true;
     }

@@ -25,7 +25,7 @@ Queue *queue_create(Gpu *gpu, const QueueLayout *layout, unsigned doorbell) {
 }
 
 void queue_destroy(Queue *queue) {
-    for (unsigned age = 0; age < queue->in_flight; age++) dispatch_abandon(dispatch_in_flight(queue, age));
+    for (unsigned age = 0; age < queue->in_flight; age++) dispatch_end(dispatch_in_flight(queue, age));
     free(queue);
 }
 

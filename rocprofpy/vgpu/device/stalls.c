@@ -4,6 +4,7 @@
  */
 #include "device/dispatch.h"
 #include "device/queue.h"
+#include "shader/ramps.h"
 
 enum { ROUNDS_BEFORE_WATCHING = 64, PATIENCE_SECONDS = 10 };
 
@@ -17,9 +18,10 @@ static uint64_t hash_state(const Dispatch *dispatch, const Workgroup *group) {
     size_t vector_bytes = ((dispatch->kernel.resources1 & 0x3f) + 1) * 8 * sizeof(Row);
     uint64_t hash = mix(1, group->lds, dispatch->lds_bytes);
     for (unsigned i = 0; i < group->wave_count; i++) {
-        const Wave *wave = group->waves[i];
-        if (wave->state == WAVE_READY)
-            hash = mix(mix(hash ^ wave->pc, wave->s, sizeof wave->s), wave->v, vector_bytes);
+        Wave *wave = group->waves[i];
+        if (wave->state != WAVE_READY) continue;
+        write_out_all_ramps(wave);
+        hash = mix(mix(hash ^ wave->pc, wave->s, FIRST_RAMP * sizeof *wave->s), wave->v, vector_bytes);
     }
     return hash;
 }

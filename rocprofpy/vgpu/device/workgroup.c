@@ -53,7 +53,7 @@ static unsigned shape_next_workgroup(Dispatch *dispatch) {
 
 static void advance(Dispatch *dispatch) {
     const DispatchPacket *packet = &dispatch->packet;
-    if (++dispatch->next_unit == dispatch->queue->gpu->description.compute_units) dispatch->next_unit = 0;
+    dispatch->next_unit = dispatch->next_unit->next;
     for (int axis = 0; axis < 3; axis++) {
         if ((uint64_t)++dispatch->next_id[axis] * packet->workgroup_size[axis] < packet->grid_size[axis])
             return;
@@ -78,12 +78,19 @@ static void set_scalar_registers(const Dispatch *dispatch, const Workgroup *grou
     else if (wants & WANTS_SCRATCH_OFFSET) *next = offset;
 }
 
+static void set_item_ids(Wave *wave, const Row ids, unsigned lanes) {
+    wave->ramps = lanes == LANES && ids[LANES - 1] - ids[0] == LANES - 1;
+    wave->s[FIRST_RAMP] = ids[0];
+    wave->steps[FIRST_RAMP] = 1;
+    if (!wave->ramps) memcpy(wave->v[0], ids, sizeof(Row));
+}
+
 static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index, unsigned lanes) {
     Gpu *gpu = dispatch->queue->gpu;
     Wave *wave = take_wave(gpu);
     wave->gpu = gpu;
     wave->dispatch = dispatch;
-    wave->unit = &gpu->compute_units[dispatch->next_unit];
+    wave->unit = dispatch->next_unit;
     wave->tallies = dispatch->is_counted ? wave->unit->engine_tallies : gpu->uncounted;
     wave->index = index;
     wave->state = WAVE_READY;
@@ -96,7 +103,7 @@ static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index, un
     set_mode(wave, (resources >> 12 & 0xff) | (resources >> 21 & 1) << 8 | (resources >> 23 & 1) << 9);
     set_scalar_registers(dispatch, group, wave);
     set_scalar_pair(wave, EXEC, ALL_LANES >> (LANES - lanes));
-    memcpy(wave->v[0], dispatch->item_ids[index], sizeof(Row));
+    set_item_ids(wave, dispatch->item_ids[index], lanes);
     wave->tallies[TALLY_waves_under_16 + lanes / 16]++;
     return wave;
 }

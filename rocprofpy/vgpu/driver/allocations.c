@@ -13,7 +13,7 @@ enum { PAGE_SHIFT = 12 };
 typedef struct {
     Gpu *owner; /* NULL in a free slot */
     uint64_t address, size;
-    uint32_t flags;
+    uint32_t handle, flags;
     uint32_t mapped_gpus; /* a bit for each */
     uint32_t next_free;
     /* Until the host maps a buffer, its bytes lie apart, so that its address stays unreadable. */
@@ -55,6 +55,7 @@ static uint64_t insert(const Allocation *allocation) {
         handle = ++table.count;
     }
     table.slots[handle - 1] = *allocation;
+    table.slots[handle - 1].handle = handle;
     pthread_mutex_unlock(&table.lock);
     return handle;
 }
@@ -89,6 +90,8 @@ int allocation_create(KfdAllocate *request) {
         return_vram(&allocation);
         return -ENOMEM;
     }
+    /* Huge pages spare the host most of its page faults and TLB misses. */
+    if (allocation.flags & KFD_MEMORY_VRAM) madvise(allocation.bytes, allocation.size, MADV_HUGEPAGE);
     request->handle = insert(&allocation);
     request->mmap_offset = request->handle << PAGE_SHIFT;
     return 0;
@@ -105,6 +108,7 @@ static void set_mapped_on(Gpu *gpu, const Allocation *allocation, bool mapped) {
             .size = allocation->size,
             .bytes = allocation->bytes,
             .access = access,
+            .handle = allocation->handle,
         };
         address_space_insert(&gpu->memory, &mapping);
     } else {

@@ -1,92 +1,124 @@
 /* Counts how the lanes of one instruction combine into cache requests, and collide in LDS banks. */
+#include "device/dispatch.h"
 #include "shader/memory_unit.h"
 
 enum { QUAD = 4, COALESCED_GROUP = 16, BANKS = 32 };
+#define FIRST_IN_QUADS 0x1111111111111111
+#define FIRST_IN_COALESCED_GROUPS 0x0001000100010001
 
-static void count_lanes_and_lookups(const Wave *wave, const Instruction *in, bool is_coalesced,
+INLINE void count_lanes_and_lookups(const Wave *wave, const Instruction *in, bool is_coalesced,
                                     uint64_t lanes, unsigned lookups) {
     uint64_t *tallies = wave->unit->tallies;
-    uint64_t quads = (lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & 0x1111111111111111;
-    tallies[TALLY_lanes_read + request_kind(in)] += count_lanes(is_coalesced ? quads : lanes);
+    uint64_t quads = (lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & FIRST_IN_QUADS;
+    tallies[TALLY_lanes_read + request_kind(in)] +=
+        lanes == ALL_LANES && is_coalesced ? LANES / QUAD : count_lanes(is_coalesced ? quads : lanes);
     tallies[TALLY_ta_coalesced] += is_coalesced;
     tallies[TALLY_l1_lookups] += lookups;
 }
 
-void count_consecutive(const Wave *wave, const Instruction *in, Mapping *mapping, uint64_t address,
+void count_consecutive(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t address,
                        unsigned size) {
-    uint64_t offset = address - mapping->address, sectors[LANES];
+    uint64_t offset = address - mapping->address;
+    unsigned sectors = (offset % SECTOR_BYTES + size * LANES + SECTOR_BYTES - 1) / SECTOR_BYTES;
     if (wave->gpu->models_coalescer) {
-        unsigned groups = LANES / (size <= 4 ? COALESCED_GROUP : QUAD), span = size * LANES / groups;
-        unsigned lookups = 0;
-        for (uint64_t start = offset; start < offset + size * LANES; start += span)
-            lookups += 1 + (start % SECTOR_BYTES + span > SECTOR_BYTES);
-        count_lanes_and_lookups(wave, in, size <= 4, ALL_LANES, lookups);
+        /* One for each group, and another wherever a sector ends inside a group. */
+        bool is_coalesced = size <= 4;
+        unsigned group = is_coalesced ? COALESCED_GROUP : QUAD,
+                 splits = offset & (size * group - 1) ? sectors - 1 : 0;
+        count_lanes_and_lookups(wave, in, is_coalesced, ALL_LANES, LANES / group + splits);
     }
-    if (wave->gpu->caches) {
-        unsigned count = (offset % SECTOR_BYTES + size * LANES + SECTOR_BYTES - 1) / SECTOR_BYTES;
-        for (unsigned i = 0; i < count; i++) sectors[i] = offset / SECTOR_BYTES + i;
-        caches_access(wave->gpu, wave->unit, request_kind(in), mapping, sectors, count);
+    if (wave->dispatch->caches)
+        caches_access_range(wave->dispatch->caches, wave->unit, request_kind(in), mapping,
+                            offset / SECTOR_BYTES, sectors, wave->dispatch->waves_per_workgroup);
+}
+
+/* Where each lane's bytes lie in the buffer. Entry 0 is spare, so that every lane has one before it. */
+typedef struct {
+    uint32_t offsets[1 + LANES], sectors[1 + LANES];
+    uint64_t straddling, moving_on;
+} Footprint;
+
+INLINE void measure(Footprint *print, const Addresses addresses, uint64_t base, unsigned size,
+                    uint64_t lanes) {
+    print->offsets[0] = print->sectors[0] = 0;
+    EACH_LANE(lane) {
+        print->offsets[1 + lane] = addresses[lane] - base;
+        print->sectors[1 + lane] = (addresses[lane] - base) / SECTOR_BYTES;
     }
+    print->straddling = LANES_WHERE(lane, print->offsets[1 + lane] % SECTOR_BYTES + size > SECTOR_BYTES);
+    uint64_t changes = LANES_WHERE(lane, print->sectors[1 + lane] != print->sectors[lane]);
+    print->moving_on = lanes & (changes | ~(lanes << 1) | print->straddling);
+}
+
+INLINE bool quad_is_regular(const uint32_t *offsets, unsigned size, uint64_t lanes) {
+    uint32_t unequal = 0, scattered = 0, first = lanes ? __builtin_ctzll(lanes) : 0;
+    EACH_ACTIVE_LANE(lane, lanes) {
+        unequal |= offsets[lane] - offsets[first];
+        scattered |= offsets[lane] - offsets[first] - (lane - first) * size;
+    }
+    return !unequal || !scattered;
 }
 
 /* Narrow accesses go four times as fast when each quad of lanes has one address, or consecutive ones. */
-static bool quads_are_regular(const Addresses addresses, unsigned size, uint64_t lanes) {
-    for (unsigned quad = 0; quad < LANES; quad += QUAD) {
-        uint64_t active = lanes & 0xfull << quad, unequal = 0, scattered = 0;
-        unsigned first = active ? __builtin_ctzll(active) : 0;
-        EACH_ACTIVE_LANE(lane, active) {
-            unequal |= addresses[lane] - addresses[first];
-            scattered |= addresses[lane] - addresses[first] - (lane - first) * size;
-        }
-        if (unequal && scattered) return false;
-    }
+INLINE bool quads_are_regular(const Footprint *print, unsigned size, uint64_t lanes) {
+    const uint32_t *offsets = print->offsets + 1, *before = print->offsets;
+    uint64_t same = LANES_WHERE(lane, offsets[lane] == before[lane]);
+    uint64_t onward = LANES_WHERE(lane, offsets[lane] == before[lane] + size);
+    uint64_t regular = (same >> 1 & same >> 2 & same >> 3) | (onward >> 1 & onward >> 2 & onward >> 3);
+    /* The others may still be, without their idle lanes. */
+    EACH_ACTIVE_LANE(first, FIRST_IN_QUADS & ~regular)
+        if (!quad_is_regular(offsets, size, lanes & 0xfull << first)) return false;
     return true;
 }
 
-typedef struct {
-    uint64_t values[2 * LANES];
-    unsigned count;
-    uint64_t seen; /* a bit for each value modulo 64, which spares most searches */
-} SectorSet;
-
-INLINE void add_sector(SectorSet *set, uint64_t sector) {
-    if (set->seen >> sector % 64 & 1)
-        for (unsigned i = set->count; i-- > 0;)
-            if (set->values[i] == sector) return;
-    set->seen |= 1ull << sector % 64;
-    set->values[set->count++] = sector;
+/* `seen` has a bit for a hash of each sector, which spares most searches. Returns the new count. */
+INLINE unsigned add_sector(uint32_t *sectors, unsigned count, uint64_t *seen, uint32_t sector) {
+    uint64_t bit = 1ull << (sector ^ sector >> 6) % 64;
+    for (unsigned i = *seen & bit ? count : 0; i-- > 0;)
+        if (sectors[i] == sector) return count;
+    *seen |= bit;
+    sectors[count] = sector;
+    return count + 1;
 }
 
-INLINE void collect_sectors(SectorSet *set, const Addresses addresses, uint64_t base, unsigned size,
-                            uint64_t lanes) {
-    set->count = set->seen = 0;
-    uint64_t previous = UINT64_MAX;
+INLINE unsigned distinct_sectors(uint32_t *sectors, const Footprint *print, uint64_t lanes) {
+    unsigned count = 0;
+    uint64_t seen = 0;
     EACH_ACTIVE_LANE(lane, lanes) {
-        uint64_t offset = addresses[lane] - base, last = (offset + size - 1) / SECTOR_BYTES;
-        if (offset / SECTOR_BYTES != last) add_sector(set, last - 1);
-        if (last != previous) add_sector(set, last);
-        previous = last;
+        count = add_sector(sectors, count, &seen, print->sectors[1 + lane]);
+        if (print->straddling >> lane & 1)
+            count = add_sector(sectors, count, &seen, print->sectors[1 + lane] + 1);
     }
+    return count;
 }
 
-void count_scattered(const Wave *wave, const Instruction *in, Mapping *mapping, const Addresses addresses,
-                     unsigned size, uint64_t lanes) {
-    SectorSet sectors;
+INLINE void count_any(const Wave *wave, const Instruction *in, const Mapping *mapping,
+                      const Addresses addresses, unsigned size, uint64_t lanes) {
+    Footprint print;
+    uint32_t sectors[2 * LANES];
+    measure(&print, addresses, mapping->address, size, lanes);
     if (wave->gpu->models_coalescer) {
         bool is_coalesced =
-            size <= 4 && in->opcode->transfer.kind != ATOMIC && quads_are_regular(addresses, size, lanes);
-        unsigned group = is_coalesced ? COALESCED_GROUP : QUAD, lookups = 0;
-        for (unsigned first = 0; first < LANES; first += group) {
-            collect_sectors(&sectors, addresses, mapping->address, size,
-                            lanes & ((1ull << group) - 1) << first);
-            lookups += sectors.count;
-        }
+            size <= 4 && in->opcode->transfer.kind != ATOMIC && quads_are_regular(&print, size, lanes);
+        uint64_t firsts = is_coalesced ? FIRST_IN_COALESCED_GROUPS : FIRST_IN_QUADS;
+        uint64_t group = is_coalesced ? 0xffff : 0xf, leaders = print.moving_on | (lanes & firsts);
+        unsigned lookups = 0;
+        EACH_ACTIVE_LANE(first, firsts)
+            lookups += distinct_sectors(sectors, &print, leaders & group << first);
         count_lanes_and_lookups(wave, in, is_coalesced, lanes, lookups);
     }
-    if (wave->gpu->caches) {
-        collect_sectors(&sectors, addresses, mapping->address, size, lanes);
-        caches_access(wave->gpu, wave->unit, request_kind(in), mapping, sectors.values, sectors.count);
-    }
+    if (wave->dispatch->caches)
+        caches_access_list(wave->dispatch->caches, wave->unit, request_kind(in), mapping, sectors,
+                           distinct_sectors(sectors, &print, print.moving_on));
+}
+TWO_BUILDS(static, void, count_any,
+           (const Wave *wave, const Instruction *in, const Mapping *mapping, const Addresses addresses,
+            unsigned size, uint64_t lanes),
+           (wave, in, mapping, addresses, size, lanes))
+
+void count_scattered(const Wave *wave, const Instruction *in, const Mapping *mapping,
+                     const Addresses addresses, unsigned size, uint64_t lanes) {
+    (wave->gpu->has_avx2 ? count_any_avx2 : count_any_baseline)(wave, in, mapping, addresses, size, lanes);
 }
 
 /* The cycles for one pass: the most distinct words that any bank has to deliver. */

@@ -8,6 +8,7 @@
 #include "device/dispatch.h"
 #include "fault.h"
 #include "shader/decode.h"
+#include "shader/ramps.h"
 
 /* One entry more than there are words, so that running off the end reaches the decoder. */
 static size_t decoded_bytes(const Mapping *mapping) { return (mapping->size / 4 + 1) * sizeof(Instruction); }
@@ -25,7 +26,8 @@ static unsigned fetch(const Mapping *code, uint64_t address, uint32_t words[2]) 
     return count;
 }
 
-static void decode_in_place(const Wave *wave, const Mapping *code, Instruction *in) {
+__attribute__((noinline)) static void decode_in_place(const Wave *wave, const Mapping *code,
+                                                      Instruction *in) {
     uint64_t index = in - code->decoded, address = code->address + index * 4;
     uint32_t words[2];
     unsigned available = fetch(code, address, words);
@@ -37,6 +39,8 @@ static void decode_in_place(const Wave *wave, const Mapping *code, Instruction *
         ((in->opcode->code & JUMPS) && index + in->immediate >= code->size / 4))
         wave_fault_at(wave, address, "execution leaves the kernel's code");
     in->address = address;
+    in->next = in + in->words;
+    plan_for_ramps(in);
 }
 
 static Mapping *code_at_pc(const Wave *wave) {
@@ -53,11 +57,16 @@ void wave_run(Wave *wave) {
     while (wave->state == WAVE_READY && wave->budget) {
         const Mapping *code = code_at_pc(wave);
         const Instruction *in = &code->decoded[(wave->pc - code->address) / 4];
-        do {
-            if (__builtin_expect(!in->execute, 0)) decode_in_place(wave, code, (Instruction *)in);
-            tallies[in->tally]++;
-            in = in->execute(wave, in);
-        } while (in);
+        while (in) {
+            /* With a call of its own for each instruction of a short kernel, the host predicts them best. */
+#pragma GCC unroll 48
+            for (int i = 0; i < 48; i++) {
+                if (__builtin_expect(!in->execute, 0)) decode_in_place(wave, code, (Instruction *)in);
+                if (__builtin_expect(wave->ramps & in->rows_awaited, 0)) write_out_ramps_for(wave, in);
+                tallies[in->tally]++;
+                if (!(in = in->execute(wave, in))) break;
+            }
+        }
     }
 }
 

@@ -68,7 +68,6 @@ static bool decode_transfer(Decoder *decoder, Segment segment, unsigned target, 
     in->target = target + bank;
     in->target_registers = in->returns ? registers : 0;
     in->tally = (segment == SEGMENT_BUFFER ? TALLY_buffer_read : TALLY_flat_read) + request_kind(in);
-    in->execute = memory_handler(segment, decoder->has_avx2);
     return true;
 }
 
@@ -90,6 +89,7 @@ void decode_flat(Decoder *decoder) {
     in->sources[0] = vector_registers(field(decoder, 39, 32), address_registers);
     in->sources[2] =
         has_base ? scalar_registers(decoder, base, segment == SEGMENT_SCRATCH ? 1 : 2) : constant(0);
+    choose_memory_handler(in, decoder->has_avx2);
 }
 
 void decode_buffer(Decoder *decoder) {
@@ -103,4 +103,5 @@ void decode_buffer(Decoder *decoder) {
     in->sources[0] = vector_registers(field(decoder, 39, 32), in->has_offset + in->has_index);
     in->sources[2] = scalar_registers(decoder, field(decoder, 52, 48) * 4, 4);
     in->mask = decode_operand(decoder, field(decoder, 63, 56), U32);
+    choose_memory_handler(in, decoder->has_avx2);
 }

@@ -105,14 +105,21 @@ typedef struct {
     bool is_vector;
     uint8_t registers; /* 0 for no operand */
     uint8_t select, select_high, modifiers;
+    uint8_t slot; /* in the wave's scalars, also for a ramp */
 } Operand;
 
 typedef enum { SEGMENT_FLAT, SEGMENT_SCRATCH, SEGMENT_GLOBAL, SEGMENT_BUFFER } Segment;
 
 struct Instruction {
     Handler *execute; /* NULL until decoded */
+    const Instruction *next;
+    /* Bits for the vector registers that can be ramps. The awaited must be rows before `execute` is called.
+     */
+    uint64_t rows_awaited, rows_read, rows_written;
+    Handler *shortcut, *long_way;
     Kernel *kernel;
     uint8_t words, tally;
+    bool is_plain;        /* no modifiers, and it replaces its whole target in every active lane */
     uint8_t sensitive_to; /* UNUSUAL_ bits */
     uint8_t mask_target;
     uint16_t target;
@@ -141,7 +148,7 @@ struct Instruction {
     };
 };
 
-INLINE const Instruction *next(const Instruction *in) { return in + in->words; }
+INLINE const Instruction *next(const Instruction *in) { return in->next; }
 
 INLINE uint32_t scalar32(const Wave *wave, const Operand *operand) {
     return wave->s[operand->index] | (uint32_t)operand->constant;

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "shader/ramps.h"
+
 __attribute__((noreturn, cold)) static void report(const Wave *wave, const Instruction *in,
                                                    const Access *access, const Mapping *mapping,
                                                    uint64_t address, unsigned lane) {
@@ -21,10 +23,13 @@ INLINE Mapping *mapping_for(const Wave *wave, const Instruction *in, uint64_t ad
     return find_mapping(&wave->gpu->memory, address, (uint32_t *)&in->mapping_hint);
 }
 
-INLINE bool is_modelled(const Wave *wave) { return wave->gpu->models_coalescer || wave->gpu->caches; }
+INLINE bool is_modelled(const Wave *wave) { return wave->gpu->models_coalescer || wave->gpu->models_caches; }
 
 INLINE void move_consecutive(const Access *access, uint32_t *memory, size_t words) {
+    enum { WORDS_PER_HOST_LINE = 16, WAVES_AHEAD = 3 };
     if (access->transfer->kind == LOAD) {
+        for (size_t word = 0; word < words * LANES; word += WORDS_PER_HOST_LINE)
+            __builtin_prefetch(memory + WAVES_AHEAD * words * LANES + word);
         Row *rows = access->target;
         EACH_LANE(lane)
             for (size_t word = 0; word < words; word++) rows[word][lane] = memory[lane * words + word];
@@ -35,18 +40,27 @@ INLINE void move_consecutive(const Access *access, uint32_t *memory, size_t word
     }
 }
 
-/* The usual case: all lanes, on consecutive elements of one, two or four words. False if it is not. */
-INLINE bool try_consecutive(Wave *wave, const Instruction *in, const Access *access, uint64_t address,
-                            const Row low_words) {
-    const Transfer *transfer = access->transfer;
-    uint32_t size = transfer->bytes, first = low_words[0], differences = 0;
-    if (transfer->kind == ATOMIC || (size != 4 && size != 8 && size != 16) || low_words[1] - first != size)
-        return false;
+/* The usual case: all lanes, on consecutive elements of one, two or four words. */
+INLINE bool can_be_consecutive(const Transfer *transfer) {
+    return transfer->kind != ATOMIC &&
+           (transfer->bytes == 4 || transfer->bytes == 8 || transfer->bytes == 16);
+}
+
+INLINE bool is_consecutive(const Row low_words, uint32_t size) {
+    uint32_t first = low_words[0], differences = 0;
+    if (low_words[1] - first != size) return false;
     unsigned shift = __builtin_ctz(size);
     EACH_LANE(lane) differences |= (low_words[lane] - first) ^ (uint32_t)lane << shift;
-    if (differences || low_words[LANES - 1] < first || address % 4) return false;
+    return !differences && low_words[LANES - 1] > first;
+}
+
+/* False if the lanes have to go one by one after all. */
+INLINE bool try_consecutive(Wave *wave, const Instruction *in, const Access *access, uint64_t address) {
+
+    uint32_t size = access->transfer->bytes;
+    bool loads = access->transfer->kind == LOAD;
     Mapping *mapping = mapping_for(wave, in, address);
-    if (!allows(mapping, address, size * LANES, transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE))
+    if (address % 4 || !allows(mapping, address, size * LANES, loads ? ACCESS_READ : ACCESS_WRITE))
         return false;
     wave->touched |= mapping->access;
     uint32_t *memory = (uint32_t *)bytes_at(mapping, address);
@@ -130,7 +144,10 @@ INLINE void access_by_pointer(Wave *wave, const Instruction *in, const Access *a
         EACH_LANE(lane) addresses[lane] = base + (pointer[0][lane] | (uint64_t)pointer[1][lane] << 32);
     } else {
         base += is_wide ? (uint64_t)pointer[1][0] << 32 : 0;
-        if (lanes == ALL_LANES && try_consecutive(wave, in, access, base + pointer[0][0], pointer[0])) return;
+        if (lanes == ALL_LANES && can_be_consecutive(access->transfer) &&
+            is_consecutive(pointer[0], access->transfer->bytes) &&
+            try_consecutive(wave, in, access, base + pointer[0][0]))
+            return;
         EACH_LANE(lane) addresses[lane] = base + pointer[0][lane];
     }
     access_global(wave, in, access, addresses, lanes);
@@ -161,6 +178,25 @@ INLINE const Instruction *flat_or_global(Wave *wave, const Instruction *in) {
 }
 HANDLER_BUILDS(static, flat_or_global)
 
+/* A pointer that is a ramp shows by its step that the elements are consecutive. */
+INLINE const Instruction *by_ramp(Wave *wave, const Instruction *in) {
+    const Operand *pointer = &in->sources[0], *data = &in->sources[1];
+    const Transfer *transfer = &in->opcode->transfer;
+    bool is_wide = pointer->registers == 2;
+    uint64_t ramps = wave->ramps & in->rows_read;
+    if (ramps != (is_wide ? 3ull : 1ull) << pointer->index || active_lanes(wave) != ALL_LANES ||
+        wave->steps[pointer->slot] != transfer->bytes || (is_wide && wave->steps[pointer->slot + 1]))
+        return take_the_long_way(wave, in);
+    uint64_t address = (is_wide ? scalar_pair(wave, pointer->slot) : wave->s[pointer->slot]) +
+                       scalar64(wave, &in->sources[2]) + in->immediate;
+    Access access = {transfer, &wave->v[in->target], &wave->v[data->index], NULL};
+    if (!try_consecutive(wave, in, &access, address)) return take_the_long_way(wave, in);
+    wave->ramps &= ~in->rows_written;
+    wave->unit->tallies[TALLY_ta_flat_read + transfer->kind - LOAD]++;
+    return next(in);
+}
+HANDLER_BUILDS(static, by_ramp)
+
 HANDLER(scratch) {
     Row staging, offsets;
     Access access = begin(wave, in, &staging);
@@ -178,7 +214,16 @@ HANDLER(buffer) {
     return finish(wave, in, &staging);
 }
 
-Handler *memory_handler(Segment segment, bool has_avx2) {
-    static Handler *const BY_POINTER[] = BOTH_BUILDS(flat_or_global);
-    return segment == SEGMENT_BUFFER ? buffer : segment == SEGMENT_SCRATCH ? scratch : BY_POINTER[has_avx2];
+void choose_memory_handler(Instruction *in, bool has_avx2) {
+    static Handler *const BY_POINTER[] = BOTH_BUILDS(flat_or_global), *const BY_RAMP[] = BOTH_BUILDS(by_ramp);
+    if (in->segment == SEGMENT_BUFFER || in->segment == SEGMENT_SCRATCH) {
+        in->execute = in->segment == SEGMENT_BUFFER ? buffer : scratch;
+        return;
+    }
+    in->execute = BY_POINTER[has_avx2];
+    const Operand *pointer = &in->sources[0], *data = &in->sources[1];
+    bool stores_its_pointer =
+        rows_from(pointer->index, pointer->registers) & rows_from(data->index, data->registers);
+    in->is_plain = can_be_consecutive(&in->opcode->transfer) && !in->to_lds && !stores_its_pointer;
+    in->shortcut = BY_RAMP[has_avx2];
 }

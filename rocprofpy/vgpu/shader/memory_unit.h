@@ -13,7 +13,7 @@ typedef struct {
     const Row *data, *extra;
 } Access;
 
-Handler *memory_handler(Segment segment, bool has_avx2);
+void choose_memory_handler(Instruction *in, bool has_avx2);
 
 /* Each lane's bytes are at its address plus `host_offset`, and have been checked. */
 void move_lanes(const Access *access, const Addresses addresses, uint64_t host_offset, uint64_t lanes,
@@ -29,9 +29,9 @@ void access_scratch(Wave *wave, const Instruction *in, const Access *access, uin
 void access_buffer(Wave *wave, const Instruction *in, const Access *access, uint64_t lanes);
 
 /* See coalescer.c. `size` is the bytes of each lane. */
-void count_scattered(const Wave *wave, const Instruction *in, Mapping *mapping, const Addresses addresses,
-                     unsigned size, uint64_t lanes);
-void count_consecutive(const Wave *wave, const Instruction *in, Mapping *mapping, uint64_t address,
+void count_scattered(const Wave *wave, const Instruction *in, const Mapping *mapping,
+                     const Addresses addresses, unsigned size, uint64_t lanes);
+void count_consecutive(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t address,
                        unsigned size);
 void count_bank_conflicts(const Wave *wave, const Row offsets, unsigned size, uint64_t lanes);
 

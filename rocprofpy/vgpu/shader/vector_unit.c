@@ -183,5 +183,6 @@ void choose_vector_handler(Instruction *in, bool has_avx2) {
     if (!opcode->has_kernel) return;
     in->sensitive_to =
         UNUSUAL_INDEXING | sensitivity_of(opcode->result_type) | sensitivity_of(opcode->source_types[0]);
-    in->execute = (opcode->code & PACKED ? TWICE : is_plain(in) ? PLAIN : GENERAL)[has_avx2];
+    in->is_plain = !(opcode->code & PACKED) && is_plain(in);
+    in->execute = (opcode->code & PACKED ? TWICE : in->is_plain ? PLAIN : GENERAL)[has_avx2];
 }

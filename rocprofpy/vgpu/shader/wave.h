@@ -13,7 +13,9 @@ typedef uint32_t Row[LANES];
 
 /* Scalar registers have the numbers that instructions use. The last three pairs are ours. */
 enum { FLAT_SCRATCH = 102, VCC = 106, M0 = 124, EXEC = 126, ARCHITECTED_SCALARS = 128 };
-enum { ALWAYS_ZERO = 130, SCC = 132, DISCARDED = 134, SCALAR_SLOTS = 136 };
+enum { ALWAYS_ZERO = 130, SCC = 132, DISCARDED = 134 };
+/* After them come the first values of the vector registers that can be ramps (see ramps.h). */
+enum { FIRST_RAMP = 136, RAMP_REGISTERS = 64, SCALAR_SLOTS = FIRST_RAMP + RAMP_REGISTERS };
 /* The spare rows keep the widest operand inside the wave, whatever register it starts at. */
 enum { FIRST_AGPR = 256, VECTOR_SLOTS = 512 + 32 };
 
@@ -29,7 +31,8 @@ typedef struct Wave {
     const struct Dispatch *dispatch;
     const ComputeUnit *unit;
     uint64_t *tallies;
-    uint64_t pc; /* current only while the wave is not running */
+    uint64_t pc;    /* current only while the wave is not running */
+    uint64_t ramps; /* a bit for each vector register that is one now */
     uint32_t *code_hint;
     WaveState state;
     unsigned index;
@@ -43,6 +46,7 @@ typedef struct Wave {
     uint32_t grid_barrier, grid_generation;
     struct Wave *next_free;
     _Alignas(64) uint32_t s[SCALAR_SLOTS];
+    uint32_t steps[SCALAR_SLOTS]; /* of the ramps, and 0 for scalars, so that both are read alike */
     _Alignas(64) Row v[VECTOR_SLOTS];
 } Wave;
 

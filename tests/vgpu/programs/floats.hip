@@ -1,11 +1,9 @@
 #include "differential.h"
 
 #define WIDE(...)              \
-    ;                          \
     SAME(f32, f32, __VA_ARGS__); \
     SAME(f64, f64, __VA_ARGS__)
 #define EVERY(...)             \
-    ;                          \
     SAME(f16, f16, __VA_ARGS__); \
     WIDE(__VA_ARGS__)
 
@@ -50,12 +48,10 @@ WIDE(({ T whole; std::modf(a, &whole); }));
 WIDE(T(std::isnan(a) + 2 * std::isinf(b) + 4 * std::isfinite(c) + 8 * __builtin_isnormal(a)));
 
 #define TO_INTEGER(R)            \
-    ;                            \
     SAME(R, f16, converted<R>(a)); \
     SAME(R, f32, converted<R>(a)); \
     SAME(R, f64, converted<R>(a))
 #define FROM_INTEGER(T) \
-    ;                   \
     SAME(f32, T, a);      \
     SAME(f64, T, a)
 TO_INTEGER(i16);
@@ -80,7 +76,6 @@ SAME(f64, f32, a);
 
 // The tolerances are OpenCL's, which the device library is written to.
 #define LIBRARY(tolerance, ...)          \
-    ;                                    \
     NEAR(f32, f32, tolerance, __VA_ARGS__); \
     NEAR(f64, f64, tolerance, __VA_ARGS__)
 LIBRARY(1, std::sqrt(a));
@@ -120,7 +115,6 @@ SAME(f16, f16, f16(std::fma(f32(a), f32(b), f32(c) * 1.1f)));
 typedef f16 f16x2 __attribute__((ext_vector_type(2)));
 typedef f32 f32x2 __attribute__((ext_vector_type(2)));
 #define PAIR(V, T, ...) \
-    ;                   \
     SAME(T, T, ({ V x = {a, b}, y = {c, a}; V result = __VA_ARGS__; result.x - result.y; }))
 PAIR(f16x2, f16, x * y.yx);
 PAIR(f32x2, f32, x * y.yx);

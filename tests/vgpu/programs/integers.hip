@@ -1,13 +1,11 @@
 #include "differential.h"
 
 #define NARROW(...)            \
-    ;                          \
     SAME(i8, i8, __VA_ARGS__);   \
     SAME(u8, u8, __VA_ARGS__);   \
     SAME(i16, i16, __VA_ARGS__); \
     SAME(u16, u16, __VA_ARGS__)
 #define WIDE(...)              \
-    ;                          \
     SAME(i32, i32, __VA_ARGS__); \
     SAME(u32, u32, __VA_ARGS__); \
     SAME(i64, i64, __VA_ARGS__); \
@@ -63,9 +61,7 @@ SAME(u32, u32, larger(a, b) - smaller(a, b) + c);
 SAME(i32, i32, ({ T sum; __builtin_add_overflow(a, b, &sum) ? c : sum; }));
 SAME(u64, u64, ({ T product; __builtin_mul_overflow(a, b, &product) ? c : product; }));
 
-#define SATURATING(R) \
-    ;                 \
-    SAME(R, R, saturated<T>(i64(a) + b) ^ saturated<T>(i64(a) - c))
+#define SATURATING(R) SAME(R, R, saturated<T>(i64(a) + b) ^ saturated<T>(i64(a) - c))
 SATURATING(i16);
 SATURATING(i32);
 SAME(u32, u32, (a + b < a ? ~0u : a + b) ^ (a > c ? a - c : 0));
@@ -75,10 +71,8 @@ typedef i16 i16x2 __attribute__((ext_vector_type(2)));
 typedef u16 u16x2 __attribute__((ext_vector_type(2)));
 typedef u8 u8x4 __attribute__((ext_vector_type(4)));
 #define ELEMENTS(V, ...) \
-    ;                    \
     SAME(u32, u32, ({ V x = bits_as<V>(a), y = bits_as<V>(b), z = bits_as<V>(c); bits_as<u32>(V(__VA_ARGS__)); }))
 #define PAIRS(...)               \
-    ;                            \
     ELEMENTS(i16x2, __VA_ARGS__); \
     ELEMENTS(u16x2, __VA_ARGS__)
 PAIRS(x * y + z.yx - x.xx);

@@ -1,6 +1,7 @@
 /* Branches, calls, barriers, messages and the hardware registers. */
 #include "driver/events.h"
 #include "shader/isa/vector.h"
+#include "shader/ramps.h"
 
 #define CONTROL(name, code, tally) SPECIAL(name, code, tally, NONE, NONE, NONE)
 
@@ -132,6 +133,7 @@ SPECIAL(s_setreg_b32, SOPK(0x12), salu, NONE, U32, NONE) {
         wave_fault(wave, in, "writing hardware register %d is not simulated", in->immediate & 63);
     uint32_t value = scalar32(wave, &in->sources[0]) << field_position(in);
     set_mode(wave, (wave->mode & ~field_mask(in)) | (value & field_mask(in)));
+    if (wave->mode & MODE_INDEXING) write_out_all_ramps(wave);
     return next(in);
 }
 
@@ -148,6 +150,7 @@ CONTROL(s_set_gpr_idx_mode, SOPP(0x1d), internal) {
 }
 
 SPECIAL(s_set_gpr_idx_on, SOPC(0x11), salu, NONE, U32, NONE) {
+    write_out_all_ramps(wave);
     set_mode(wave, wave->mode | MODE_INDEXING);
     s_set_gpr_idx_idx(wave, in);
     return s_set_gpr_idx_mode(wave, in);
