@@ -98,6 +98,7 @@ _EXACT: list[_Row] = [
     ("TA_FLAT_ATOMIC_WAVEFRONTS", 103, 54, "ta_flat_atomic"),
     ("TD_LOAD_WAVEFRONT", 25, 16, _TA),  # on silicon too, this includes stores
     ("TD_ATOMIC_WAVEFRONT", 26, 17, "ta_flat_atomic ta_buffer_atomic"),
+    ("TD_COALESCABLE_WAVEFRONT", 32, 21, "ta_coalesced"),
     ("TD_STORE_WAVEFRONT", 27, 18, "ta_flat_write ta_buffer_write"),
     ("TCP_TA_TCP_STATE_READ", 27, 25, _TA),
     ("TCP_TOTAL_ACCESSES", 29, 27, _LANES),

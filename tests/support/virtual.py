@@ -27,7 +27,7 @@ class VirtualGpu:
 
     def build(self, name, *libraries):
         # Contracting a * b + c would round differently from the host, which has no such instruction.
-        flags = ["-ffp-contract=off", f"-DFOR_{self.arch}"]
+        flags = ["-ffp-contract=off", f"-DFOR_{self.arch}", "-Xarch_host", "-O0"]
         return self.runtime.hip_program(PROGRAMS / f"{name}.hip", *flags, libraries=libraries)
 
     def emulate(self, *command, status=0, gpus=None, env=None):

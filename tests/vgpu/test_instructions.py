@@ -3,7 +3,7 @@
 import pytest
 
 
-@pytest.mark.parametrize("program", ["integers", "floats", "matrix"])
+@pytest.mark.parametrize("program", ["integers", "floats", "assembly", "matrix"])
 def test_arithmetic_agrees_with_the_host(gpu, program):
     result = gpu.profile("--pmc SQ_WAVES", gpu.build(program))
     assert "all passed" in result.stdout

@@ -1,6 +1,7 @@
 #include "device/address_space.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "fault.h"
@@ -47,16 +48,25 @@ void address_space_forget_code(AddressSpace *space, uint64_t address, uint64_t s
         forget_code(&space->mappings[index]);
 }
 
-const char *access_problem(const Mapping *mapping, uint64_t address, uint64_t size, unsigned access) {
-    if (!mapping) return "is not mapped to this GPU";
-    if (!allows(mapping, address, size, 0)) return "runs into memory that is not mapped to this GPU";
-    return access & ~mapping->access & ACCESS_EXECUTE ? "is not executable" : "is read-only";
+const char *access_problem(const AddressSpace *space, uint64_t address, uint64_t size, unsigned access) {
+    enum { NEARBY_BYTES = 4096 };
+    const Mapping *mapping = search_mappings(space, address);
+    if (allows(mapping, address, size, 0))
+        return access & ~mapping->access & ACCESS_EXECUTE ? "is not executable" : "is read-only";
+    uint32_t index = first_ending_after(space, address);
+    const Mapping *near = mapping ? mapping : index ? &space->mappings[index - 1] : NULL;
+    if (!near || address - near->address >= near->size + NEARBY_BYTES) return "is not mapped to this GPU";
+    static _Thread_local char text[160];
+    snprintf(text, sizeof text,
+             "%s not mapped to this GPU: it is at offset %" PRIu64 " of a buffer of %" PRIu64 " bytes",
+             mapping ? "runs into memory that is" : "is", address - near->address, near->size);
+    return text;
 }
 
 void *translate(AddressSpace *space, uint64_t address, uint64_t size, unsigned access, const char *what) {
     const Mapping *mapping = search_mappings(space, address);
     if (!allows(mapping, address, size, access))
         fault("%s (%" PRIu64 " bytes at %#" PRIx64 ") %s", what, size, address,
-              access_problem(mapping, address, size, access));
+              access_problem(space, address, size, access));
     return bytes_at(mapping, address);
 }

@@ -28,8 +28,8 @@ void address_space_remove(AddressSpace *space, uint64_t address);
 void address_space_forget_code(AddressSpace *space, uint64_t address, uint64_t size);
 Mapping *search_mappings(const AddressSpace *space, uint64_t address);
 
-/* Completes "... at ADDRESS, which " for an access that `mapping` (or NULL) does not allow. */
-const char *access_problem(const Mapping *mapping, uint64_t address, uint64_t size, unsigned access);
+/* Completes "... at ADDRESS, which " for an access that is not allowed. */
+const char *access_problem(const AddressSpace *space, uint64_t address, uint64_t size, unsigned access);
 
 /* The bytes behind a range that the command processor uses, or a fault that names `what` they were. */
 void *translate(AddressSpace *space, uint64_t address, uint64_t size, unsigned access, const char *what);

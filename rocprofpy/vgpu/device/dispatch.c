@@ -98,6 +98,7 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     memset(dispatch->next_id, 0, sizeof dispatch->next_id);
     dispatch->next_unit = gpu->compute_units;
     dispatch->all_started = !packet->grid_size[0] || !packet->grid_size[1] || !packet->grid_size[2];
+    dispatch->has_finished_a_workgroup = false;
     dispatch->wanted_resident = 1;
     dispatch->most_resident = count_most_resident(dispatch);
     dispatch->turns_since_a_finish = dispatch->turns_without_work = 0;
@@ -152,17 +153,8 @@ static unsigned run_workgroup(Dispatch *dispatch, Workgroup *group) {
         open_barrier_if_complete(group);
         if (is_held_up) break;
     }
-    if (group->waves_at_barrier) watch_barrier(dispatch, group);
+    if (group->waves_alive) watch_barrier(dispatch, group);
     return work;
-}
-
-static void report_grid_deadlock(const Dispatch *dispatch) {
-    for (const Workgroup *group = dispatch->first; group; group = group->next)
-        for (unsigned i = 0; i < group->wave_count; i++)
-            if (group->waves[i]->state == WAVE_AT_GRID_BARRIER)
-                wave_fault_at(
-                    group->waves[i], group->waves[i]->barrier_address,
-                    "this grid barrier can never complete: the other workgroups have ended or wait too");
 }
 
 /*
@@ -176,7 +168,7 @@ static void after_unfinished_turn(Dispatch *dispatch, unsigned work) {
         dispatch->turns_since_a_finish = 0;
     }
     dispatch->turns_without_work = work ? 0 : dispatch->turns_without_work + 1;
-    if (dispatch->turns_without_work > 2 * dispatch->most_resident) report_grid_deadlock(dispatch);
+    if (dispatch->turns_without_work > 2 * dispatch->most_resident) report_grid_deadlock(dispatch->first);
 }
 
 void dispatch_run(Dispatch *dispatch) {
@@ -195,6 +187,7 @@ void dispatch_run(Dispatch *dispatch) {
             after_unfinished_turn(dispatch, done);
         } else {
             workgroup_release(dispatch, group);
+            dispatch->has_finished_a_workgroup = true;
             dispatch->turns_since_a_finish = dispatch->turns_without_work = 0;
         }
     }

@@ -35,7 +35,7 @@ typedef struct Dispatch {
 
     uint32_t next_id[3];
     const ComputeUnit *next_unit;
-    bool all_started;
+    bool all_started, has_finished_a_workgroup;
 
     /* The workgroups that have started and not finished, in the order of their next turns. */
     Workgroup *first, *last;
@@ -61,6 +61,7 @@ static inline bool dispatch_is_done(const Dispatch *dispatch) {
 Workgroup *workgroup_start(Dispatch *dispatch);
 void workgroup_release(Dispatch *dispatch, Workgroup *group);
 void watch_barrier(Dispatch *dispatch, Workgroup *group);
+void report_grid_deadlock(const Workgroup *group);
 
 /* Writes the kernel's demangled name, from the symbols of its loaded code object. */
 void name_kernel(const Gpu *gpu, uint64_t kernel_object, char *name, size_t size);

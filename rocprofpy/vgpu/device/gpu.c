@@ -89,6 +89,14 @@ bool gpu_suspend_queue(Gpu *gpu, unsigned doorbell, bool suspended) {
     return queue;
 }
 
+bool gpu_make_queue_cooperative(Gpu *gpu, unsigned doorbell) {
+    gpu_pause(gpu);
+    Queue **queue = find_queue(gpu, doorbell);
+    if (queue) (*queue)->is_cooperative = true;
+    gpu_resume(gpu);
+    return queue;
+}
+
 void gpu_set_doorbells(Gpu *gpu, void *doorbells) {
     gpu_pause(gpu);
     gpu->doorbells = doorbells;

@@ -78,6 +78,7 @@ void gpu_start_thread(Gpu *gpu);
 int gpu_add_queue(Gpu *gpu, const QueueLayout *layout);
 bool gpu_remove_queue(Gpu *gpu, unsigned doorbell);
 bool gpu_suspend_queue(Gpu *gpu, unsigned doorbell, bool suspended);
+bool gpu_make_queue_cooperative(Gpu *gpu, unsigned doorbell);
 void gpu_set_doorbells(Gpu *gpu, void *doorbells);
 /* For a paused GPU: stops the queues that live in memory which is about to go. */
 void gpu_stop_queues_in(Gpu *gpu, uint64_t address, uint64_t size);

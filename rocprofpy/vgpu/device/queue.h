@@ -13,7 +13,7 @@ typedef struct Queue {
     Gpu *gpu;
     QueueLayout layout;
     unsigned doorbell;
-    bool suspended, lost_its_memory;
+    bool suspended, lost_its_memory, is_cooperative;
     uint8_t *ring;
     _Atomic uint64_t *read_pointer, *write_pointer;
     /* In packets for AQL and bytes for SDMA: what comes next, and what the last doorbell covered. */

@@ -1,12 +1,12 @@
 /*
- * Finds a workgroup barrier that can never complete: some waves wait at it while the others spin, and the
- * workgroup's registers and LDS have come back to an earlier state.
+ * Finds a barrier that can never complete: some waves wait at it, or have left a cooperative grid, while the
+ * others spin, and the workgroup's registers and LDS have come back to an earlier state.
  */
 #include "device/dispatch.h"
 #include "device/queue.h"
 #include "shader/ramps.h"
 
-enum { ROUNDS_BEFORE_WATCHING = 64, PATIENCE_SECONDS = 10 };
+enum { ROUNDS_BEFORE_WATCHING = 64, PATIENCE_SECONDS = 10, GRID_PATIENCE_SECONDS = 1 };
 
 static uint64_t mix(uint64_t hash, const void *bytes, size_t size) {
     for (const uint64_t *word = bytes; size >= sizeof *word; word++, size -= sizeof *word)
@@ -33,15 +33,25 @@ static void report(const Workgroup *group, const char *awaited) {
                           "this barrier can never complete: the workgroup's other waves spin on %s", awaited);
 }
 
+void report_grid_deadlock(const Workgroup *group) {
+    for (unsigned i = 0; i < group->wave_count; i++) {
+        const Wave *wave = group->waves[i];
+        if (wave->state == WAVE_AT_GRID_BARRIER || wave->state == WAVE_READY)
+            wave_fault_at(
+                wave, wave->state == WAVE_READY ? wave->pc : wave->barrier_address,
+                "this grid barrier can never complete: the other workgroups have ended or wait too");
+    }
+}
+
 /* Device memory can still be written by other work on this GPU, so it gets time. */
-static bool is_out_of_patience(const Dispatch *dispatch, StallWatch *watch) {
+static bool is_out_of_patience(const Dispatch *dispatch, StallWatch *watch, unsigned seconds) {
     const Gpu *gpu = dispatch->queue->gpu;
     uint64_t now = host_nanoseconds();
     if (!watch->repeating_since || watch->packets_finished != gpu->packets_finished) {
         watch->repeating_since = now;
         watch->packets_finished = gpu->packets_finished;
     }
-    return now - watch->repeating_since > PATIENCE_SECONDS * 1000000000ull;
+    return now - watch->repeating_since > seconds * 1000000000ull;
 }
 
 /* A grid's first wave often waits for the rest of the grid, which may just be slow. */
@@ -55,7 +65,10 @@ static bool is_all_that_runs(const Dispatch *dispatch) {
 }
 
 void watch_barrier(Dispatch *dispatch, Workgroup *group) {
+    /* gfx942 has no instruction for a grid barrier: its waves spin on a counter in host memory. */
+    bool may_await_grid = dispatch->queue->is_cooperative && dispatch->has_finished_a_workgroup;
     StallWatch *watch = &group->stall;
+    if (!group->waves_at_barrier && !may_await_grid) return;
     if (++watch->rounds < ROUNDS_BEFORE_WATCHING) return;
     uint64_t state = hash_state(dispatch, group);
     /* Remembering the state at each power of two finds a cycle of any length. */
@@ -71,10 +84,13 @@ void watch_barrier(Dispatch *dispatch, Workgroup *group) {
     bool has_repeated = state == watch->remembered_state;
     if (remember) watch->remembered_state = state;
     /* The host may write its own memory at any time. */
-    if (!has_repeated || (touched & ACCESS_BY_HOST)) return;
+    if (!has_repeated || ((touched & ACCESS_BY_HOST) && !may_await_grid)) return;
     watch->is_repeating = true;
     if (!touched) report(group, "LDS or registers that nothing will change");
-    if (!is_out_of_patience(dispatch, watch)) return;
-    if (is_all_that_runs(dispatch)) report(group, "device memory, and nothing else has run for 10 seconds");
+    if (!is_out_of_patience(dispatch, watch, may_await_grid ? GRID_PATIENCE_SECONDS : PATIENCE_SECONDS))
+        return;
     watch->repeating_since = 0;
+    if (!is_all_that_runs(dispatch)) return;
+    if (may_await_grid) report_grid_deadlock(group);
+    report(group, "device memory, and nothing else has run for 10 seconds");
 }

@@ -12,7 +12,7 @@ enum { PAGE_SHIFT = 12 };
 
 typedef struct {
     Gpu *owner; /* NULL in a free slot */
-    uint64_t address, size;
+    uint64_t address, size, usable_size;
     uint32_t handle, flags;
     uint32_t mapped_gpus; /* a bit for each */
     uint32_t next_free;
@@ -27,6 +27,8 @@ static struct {
     Allocation *slots;
     uint32_t count, capacity, first_free;
 } table = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static _Thread_local uint64_t latest_handle;
 
 void allocations_forget(void) { table = (__typeof__(table)){.lock = PTHREAD_MUTEX_INITIALIZER}; }
 
@@ -92,7 +94,8 @@ int allocation_create(KfdAllocate *request) {
     }
     /* Huge pages spare the host most of its page faults and TLB misses. */
     if (allocation.flags & KFD_MEMORY_VRAM) madvise(allocation.bytes, allocation.size, MADV_HUGEPAGE);
-    request->handle = insert(&allocation);
+    allocation.usable_size = allocation.size;
+    request->handle = latest_handle = insert(&allocation);
     request->mmap_offset = request->handle << PAGE_SHIFT;
     return 0;
 }
@@ -105,7 +108,7 @@ static void set_mapped_on(Gpu *gpu, const Allocation *allocation, bool mapped) {
                           (allocation->lies_apart ? 0 : ACCESS_BY_HOST);
         Mapping mapping = {
             .address = allocation->address,
-            .size = allocation->size,
+            .size = allocation->usable_size,
             .bytes = allocation->bytes,
             .access = access,
             .handle = allocation->handle,
@@ -131,6 +134,21 @@ int allocation_set_mapped(KfdMap *request, bool mapped) {
         if ((before.mapped_gpus >> gpu->index & 1) != mapped) set_mapped_on(gpu, &before, mapped);
     }
     return 0;
+}
+
+void allocation_trim_latest(uint64_t address, uint64_t size) {
+    pthread_mutex_lock(&table.lock);
+    Allocation *found = find(latest_handle);
+    bool is_it = found && found->address == address && size < found->size;
+    uint32_t gpus = is_it ? found->mapped_gpus : 0;
+    if (is_it) found->usable_size = size;
+    pthread_mutex_unlock(&table.lock);
+    for (; gpus; gpus &= gpus - 1) {
+        Gpu *gpu = machine.gpus[__builtin_ctz(gpus)];
+        gpu_pause(gpu);
+        search_mappings(&gpu->memory, address)->size = size;
+        gpu_resume(gpu);
+    }
 }
 
 int allocation_free(uint64_t handle) {

@@ -10,6 +10,8 @@
 int allocation_create(KfdAllocate *request);
 int allocation_free(uint64_t handle);
 int allocation_set_mapped(KfdMap *request, bool mapped);
+/* If this thread's latest buffer starts at `address`, GPUs may use only its first `size` bytes. */
+void allocation_trim_latest(uint64_t address, uint64_t size);
 /* Where the simulator finds the buffer's bytes. NULL for an unknown handle. */
 void *allocation_bytes(uint64_t handle);
 

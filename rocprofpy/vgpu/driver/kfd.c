@@ -69,6 +69,11 @@ static int update_queue(const KfdUpdateQueue *request) {
     return gpu && gpu_suspend_queue(gpu, request->queue_id % MAX_QUEUES, suspended) ? 0 : -EINVAL;
 }
 
+static int make_queue_cooperative(uint32_t queue_id) {
+    Gpu *gpu = gpu_of_queue(queue_id);
+    return gpu && gpu_make_queue_cooperative(gpu, queue_id % MAX_QUEUES) ? 0 : -EINVAL;
+}
+
 static int set_xnack_mode(int32_t *mode) {
     if (*mode > 0) return -EPERM;
     *mode = 0;
@@ -98,6 +103,7 @@ int kfd_ioctl(unsigned number, void *arguments) {
     case KFD_CREATE_QUEUE: return create_queue(arguments);
     case KFD_DESTROY_QUEUE: return destroy_queue(*(uint32_t *)arguments);
     case KFD_UPDATE_QUEUE: return update_queue(arguments);
+    case KFD_ALLOC_QUEUE_GWS: return make_queue_cooperative(*(uint32_t *)arguments);
 
     case KFD_CREATE_EVENT: return event_create(arguments);
     case KFD_DESTROY_EVENT: return event_destroy(*(uint32_t *)arguments);
@@ -110,8 +116,7 @@ int kfd_ioctl(unsigned number, void *arguments) {
     case KFD_SET_MEMORY_POLICY:
     case KFD_SET_SCRATCH_BACKING_VA:
     case KFD_SET_TRAP_HANDLER:
-    case KFD_SET_CU_MASK:
-    case KFD_ALLOC_QUEUE_GWS: return 0;
+    case KFD_SET_CU_MASK: return 0;
 
     /* What a driver without the feature answers (debugging, SVM, IPC). ROCr reports it to its caller. */
     default: return -EINVAL;

@@ -47,7 +47,8 @@ static Mapping *code_at_pc(const Wave *wave) {
     Mapping *code = find_mapping(&wave->gpu->memory, wave->pc, wave->code_hint);
     if (!allows(code, wave->pc, 4, ACCESS_EXECUTE) || wave->pc % 4)
         wave_fault_at(wave, wave->pc, "the code at %#" PRIx64 " %s", wave->pc,
-                      wave->pc % 4 ? "is not aligned" : access_problem(code, wave->pc, 4, ACCESS_EXECUTE));
+                      wave->pc % 4 ? "is not aligned"
+                                   : access_problem(&wave->gpu->memory, wave->pc, 4, ACCESS_EXECUTE));
     if (!code->decoded) code->decoded = reserve_pages(decoded_bytes(code));
     return code;
 }

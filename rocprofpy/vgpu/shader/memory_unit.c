@@ -15,7 +15,7 @@ __attribute__((noreturn, cold)) static void report(const Wave *wave, const Instr
                transfer->bytes, address,
                allows(mapping, address, transfer->bytes, needed)
                    ? "is not aligned"
-                   : access_problem(mapping, address, transfer->bytes, needed));
+                   : access_problem(&wave->gpu->memory, address, transfer->bytes, needed));
 }
 
 /* The hint is the one part of a decoded instruction that changes. */

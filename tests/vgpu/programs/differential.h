@@ -54,6 +54,13 @@ template <class T> T sample(std::mt19937_64 &random) {
     }
 }
 
+template <class T> std::vector<T> samples(size_t count) {
+    std::mt19937_64 random(1);
+    std::vector<T> values(count);
+    for (T &value : values) value = sample<T>(random);
+    return values;
+}
+
 // NaNs all agree. Otherwise the distance is in units of the last place.
 template <class T> bool agree(T x, T y, unsigned tolerance) {
     if constexpr (is_real<T>)
@@ -62,70 +69,86 @@ template <class T> bool agree(T x, T y, unsigned tolerance) {
     return Bits<T>(std::max(bits_as<Bits<T>>(x), bits_as<Bits<T>>(y)) - low) <= tolerance;
 }
 
-template <class F, class R, class T> __global__ void evaluate(R *results, const T *inputs) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < SAMPLES) results[i] = F::apply(inputs[3 * i], inputs[3 * i + 1], inputs[3 * i + 2]);
-}
+// Who shares inputs. Where a whole wave does, the compiler uses the scalar unit as far as it can.
+enum Sharing { BY_LANE = 1, BY_SINGLE_LANE_WAVE = 2, BY_FULL_WAVE = 4 };
 
-// Every lane has the same inputs, so the compiler uses the scalar unit where it can.
-template <class F, class R, class T>
-__global__ void evaluate_uniform(R *__restrict__ results, const T *__restrict__ inputs) {
-    int i = blockIdx.x;
-    results[i] = F::apply(inputs[3 * i], inputs[3 * i + 1], inputs[3 * i + 2]);
+template <class F, Sharing sharing, class R, class T>
+__global__ void evaluate(R *__restrict__ results, const T *__restrict__ inputs) {
+    int i = sharing == BY_LANE ? blockIdx.x * 256 + threadIdx.x : blockIdx.x;
+    if (i >= SAMPLES) return;
+    results[sharing == BY_FULL_WAVE ? i * 64 + threadIdx.x : i] =
+        F::apply(inputs[3 * i], inputs[3 * i + 1], inputs[3 * i + 2], threadIdx.x);
 }
 
 inline int failures, comparisons;
 
-template <class F, class R, class T> void compare(const char *text, unsigned tolerance) {
-    std::mt19937_64 random(std::hash<std::string>()(text));
-    std::vector<T> inputs(3 * SAMPLES);
-    for (T &input : inputs) input = sample<T>(random);
+template <class R, class T>
+void compare(const char *text, unsigned tolerance, Sharing sharing, R (*on_host)(T, T, T, u32),
+             void (*kernel)(R *, const T *)) {
+    static const std::vector<T> inputs = samples<T>(3 * SAMPLES);
+    int lanes = sharing == BY_FULL_WAVE ? 64 : 1, used = sharing == BY_FULL_WAVE ? SAMPLES / 4 : SAMPLES;
     DeviceArray<T> on_device(inputs);
-    DeviceArray<R> results(SAMPLES);
-    auto check = [&](const char *unit) {
-        auto values = results.read();
-        comparisons++;
-        for (int i = 0; i < SAMPLES; i++) {
-            const T *in = &inputs[3 * i];
-            R expected = F::apply(in[0], in[1], in[2]);
-            if (agree(values[i], expected, tolerance)) continue;
-            auto hex = [](auto value) { return (unsigned long long)bits_as<Bits<decltype(value)>>(value); };
-            fprintf(stderr, "%s (%s) of %#llx, %#llx, %#llx: GPU %#llx, host %#llx\n", text, unit, hex(in[0]),
-                    hex(in[1]), hex(in[2]), hex(values[i]), hex(expected));
-            failures++;
-            return;
-        }
-    };
-    evaluate<F><<<(SAMPLES + 255) / 256, 256>>>(results.data, on_device.data);
-    check("vector");
-    if constexpr (!is_real<T> && sizeof(T) >= 4) {
-        evaluate_uniform<F><<<SAMPLES, 1>>>(results.data, on_device.data);
-        check("scalar");
+    DeviceArray<R> results(used * lanes);
+    if (sharing == BY_LANE) kernel<<<(SAMPLES + 255) / 256, 256>>>(results.data, on_device.data);
+    else kernel<<<used, lanes>>>(results.data, on_device.data);
+    auto values = results.read();
+    comparisons++;
+    for (int i = 0; i < used * lanes; i++) {
+        const T *in = &inputs[i / lanes * 3];
+        R expected = on_host(in[0], in[1], in[2], i % lanes);
+        if (agree(values[i], expected, tolerance)) continue;
+        auto hex = [](auto value) { return (unsigned long long)bits_as<Bits<decltype(value)>>(value); };
+        fprintf(stderr, "%s (sharing %d) of %#llx, %#llx, %#llx: GPU %#llx, host %#llx\n", text, sharing,
+                hex(in[0]), hex(in[1]), hex(in[2]), hex(values[i]), hex(expected));
+        failures++;
+        return;
     }
+}
+
+template <class F, int sharings, class R, class T> void compare_each(const char *text, unsigned tolerance) {
+    constexpr Sharing first = Sharing(sharings & -sharings);
+    compare<R, T>(text, tolerance, first, F::apply, evaluate<F, first, R, T>);
+    if constexpr (sharings != first) compare_each<F, sharings - first, R, T>(text, tolerance);
 }
 
 inline std::vector<void (*)()> functions;
 
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
-#define DEFINE_FUNCTION(Name, R, Input, tolerance, ...)            \
-    struct Name {                                                  \
-        using T = Input;                                           \
-        static BOTH R apply(T a, T b, T c) { return __VA_ARGS__; } \
-    };                                                             \
-    static const bool JOIN(Name, _is_listed) =                     \
-        (functions.push_back([] { compare<Name, R, Input>(#Input ": " #__VA_ARGS__, tolerance); }), true)
+#define DEFINE_FUNCTION(Name, text, sharings, R, Input, tolerance, ...)                                    \
+    struct Name {                                                                                          \
+        using T = Input;                                                                                   \
+        static BOTH R apply(T a, T b, T c, u32 lane) { return __VA_ARGS__; }                               \
+    };                                                                                                     \
+    static const bool JOIN(Name, _is_listed) =                                                             \
+        (functions.push_back([] { compare_each<Name, sharings, R, Input>(#Input ": " text, tolerance); }), \
+         true)
+#define FUNCTION(...) DEFINE_FUNCTION(JOIN(Function, __COUNTER__), __VA_ARGS__)
 
 // An expression of the inputs a, b and c, which have type T.
-#define NEAR(R, T, tolerance, ...) DEFINE_FUNCTION(JOIN(Function, __COUNTER__), R, T, tolerance, __VA_ARGS__)
+#define NEAR(R, T, tolerance, ...)                                                                        \
+    FUNCTION(#__VA_ARGS__, (is_real<T> || sizeof(T) < 4 ? BY_LANE : BY_LANE | BY_SINGLE_LANE_WAVE), R, T, \
+             tolerance, __VA_ARGS__)
 #define SAME(R, T, ...) NEAR(R, T, 0, __VA_ARGS__)
+// An expression of `lane` and of inputs that the wave shares, as indices and addresses are.
+#define INDEX(R, T, ...) FUNCTION(#__VA_ARGS__, BY_FULL_WAVE, R, T, 0, __VA_ARGS__)
 
 // For builtins that the host does not have: the second expression says what the first should give.
 #ifdef __HIP_DEVICE_COMPILE__
-#define BUILTIN(on_gpu, on_host) (on_gpu)
+#define BUILTIN(on_gpu, ...) (on_gpu)
 #else
-#define BUILTIN(on_gpu, on_host) (on_host)
+#define BUILTIN(on_gpu, ...) (__VA_ARGS__)
 #endif
+
+// The standard leaves the order of -0 and +0 open, and the compiler or device library loses some signs.
+template <class T> BOTH T unsigned_zero(T value) { return value == 0 ? T(0) : value; }
+template <class T> BOTH T smaller(T a, T b) { return a < b ? a : b; }
+template <class T> BOTH T larger(T a, T b) { return a > b ? a : b; }
+
+template <class T> BOTH T saturated(__int128 value) {
+    return smaller<__int128>(larger<__int128>(value, std::numeric_limits<T>::min()),
+                             std::numeric_limits<T>::max());
+}
 
 CASE(all) {
     for (auto function : functions) function();

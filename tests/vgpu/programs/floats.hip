@@ -15,9 +15,6 @@ template <class To, class From> BOTH To converted(From value) {
                : 1;
 }
 
-// The standard leaves the order of -0 and +0 open, and the compiler or device library loses some signs.
-template <class T> BOTH T unsigned_zero(T value) { return value == 0 ? T(0) : value; }
-
 EVERY(a + b);
 EVERY(a - b);
 EVERY(a * b);

@@ -15,14 +15,7 @@
     WIDE(__VA_ARGS__)
 #define WIDTH (sizeof(T) * 8)
 
-template <class T> BOTH T smaller(T a, T b) { return a < b ? a : b; }
-template <class T> BOTH T larger(T a, T b) { return a > b ? a : b; }
 template <class T> BOTH T divisor(T b) { return b == 0 || b == T(-1) ? 7 : b; }
-
-template <class T> BOTH T saturated(__int128 value) {
-    return smaller<__int128>(larger<__int128>(value, std::numeric_limits<T>::min()),
-                             std::numeric_limits<T>::max());
-}
 
 EVERY(a + b - c);
 EVERY(a * b + c);
@@ -149,3 +142,18 @@ SAME(u32, u32, choose(a, b, c));
 SAME(u64, u32, shuffle_array<u32, 12>(a, b, c) + shuffle_array<u32, 100>(c, a, b));
 SAME(u64, u32, shuffle_array<i8, 301>(a, b, c) + shuffle_array<i16, 150>(c, a, b) + shuffle_array<u64, 70>(b, c, a));
 SAME(u32, u32, ({ u32x16 row = u32x16{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16} * a; row[b % 16] = c; row[c % 16]; }));
+
+// The virtual GPU takes shortcuts on values that rise evenly across a wave, unless they wrap or change sign.
+INDEX(u32, u32, (a - 20 + lane) * b + c);
+INDEX(u32, u32, ((a + lane) << (b & 31)) + (lane << 3) + c);
+INDEX(u32, u32, ((a << 6 | lane) + (b | lane) + (c & lane)) ^ ((a + lane) >> 5 & 0x3ff) ^ (b + lane & 0x3ff));
+INDEX(u64, u64, a - 100 + lane * 4 + (u64(u32(b) + lane) << (c & 63)));
+INDEX(i64, i64, a + i64(i32(u32(b) - 20 + lane)) * 8);
+INDEX(u64, u64, u64(u32(a) + lane) * u32(b) + c);
+#define ORDER(T) \
+    INDEX(u32, T, ({ T x = Bits<T>(a) - 20 + lane, y = Bits<T>(b) - 40 + 2 * lane; \
+                                  (x < b) + 2 * (x <= y) + 4 * (y > c) + 8 * (c >= x); }))
+ORDER(i32);
+ORDER(u32);
+ORDER(i64);
+ORDER(u64);

@@ -84,6 +84,12 @@ CASE(all) {
     SHAPE(f32_32x32x2f32, Plain<float>, float, float, 32, 2, 1);
     SHAPE(f32_16x16x4f32, Plain<float>, float, float, 16, 4, 1);
     SHAPE(f32_32x32x4f16, Plain<_Float16>, Half4, float, 32, 4, 2);
+    SHAPE(f32_16x16x4f16, Plain<_Float16>, Half4, float, 16, 4, 4);
+    SHAPE(f32_32x32x4bf16_1k, Bfloat, Short4, float, 32, 4, 2);
+    SHAPE(f32_16x16x4bf16_1k, Bfloat, Short4, float, 16, 4, 4);
+    SHAPE(f32_4x4x4bf16_1k, Bfloat, Short4, float, 4, 4, 16);
+    SHAPE(i32_32x32x4i8, Plain<int8_t>, int, int, 32, 4, 2);
+    SHAPE(i32_4x4x4i8, Plain<int8_t>, int, int, 4, 4, 16);
     SHAPE(f32_4x4x4f16, Plain<_Float16>, Half4, float, 4, 4, 16);
     SHAPE(f32_32x32x8f16, Plain<_Float16>, Half4, float, 32, 8, 1);
     SHAPE(f32_16x16x16f16, Plain<_Float16>, Half4, float, 16, 16, 1);
@@ -98,11 +104,16 @@ CASE(all) {
     SHAPE(i32_16x16x32_i8, Plain<int8_t>, long, int, 16, 32, 1);
     SHAPE(i32_32x32x16_i8, Plain<int8_t>, long, int, 32, 16, 1);
     SHAPE(f32_16x16x8_xf32, Plain<float>, Vector<float, 2>, float, 16, 8, 1);
+    SHAPE(f32_32x32x4_xf32, Plain<float>, Vector<float, 2>, float, 32, 4, 1);
+    SHAPE(f32_16x16x32_fp8_fp8, Fp8, long, float, 16, 32, 1);
+    SHAPE(f32_32x32x16_bf8_bf8, Bf8, long, float, 32, 16, 1);
     MIXED(f32_16x16x32_fp8_bf8, Fp8, Bf8, long, float, 16, 32, 1);
     MIXED(f32_32x32x16_bf8_fp8, Bf8, Fp8, long, float, 32, 16, 1);
 #else
     SHAPE(i32_16x16x16i8, Plain<int8_t>, int, int, 16, 16, 1);
     SHAPE(i32_32x32x8i8, Plain<int8_t>, int, int, 32, 8, 1);
+    SHAPE(f32_32x32x4bf16, Bfloat, Vector<short, 2>, float, 32, 4, 1);
+    SHAPE(f32_4x4x2bf16, Bfloat, Vector<short, 2>, float, 4, 2, 16);
     SHAPE(f32_16x16x8bf16, Bfloat, Vector<short, 2>, float, 16, 8, 1);
 #endif
 }

@@ -7,13 +7,20 @@ INLINE uint64_t offset_of(const Wave *wave, const Instruction *in) {
     return (uint64_t)scalar32(wave, &in->mask) + in->immediate;
 }
 
+/* Compilers round a load up to the next size that exists, where they know it to stay in the page. */
+static bool is_widened(const Mapping *mapping, uint64_t address, unsigned size, unsigned access) {
+    enum { PAGE_BYTES = 4096 };
+    return access == ACCESS_READ && allows(mapping, address, size / 2 + 1, access) &&
+           address % PAGE_BYTES + size <= PAGE_BYTES;
+}
+
 INLINE void *checked(Wave *wave, const Instruction *in, uint64_t address, unsigned size, unsigned access) {
     address &= ~3ull;
     const Mapping *mapping = find_mapping(&wave->gpu->memory, address, (uint32_t *)&in->mapping_hint);
-    if (!allows(mapping, address, size, access))
+    if (!allows(mapping, address, size, access) && !is_widened(mapping, address, size, access))
         wave_fault(wave, in, "the wave %s %u bytes at %#" PRIx64 ", which %s",
                    access == ACCESS_READ ? "reads" : "writes", size, address,
-                   access_problem(mapping, address, size, access));
+                   access_problem(&wave->gpu->memory, address, size, access));
     wave->touched |= mapping->access;
     return bytes_at(mapping, address);
 }
