@@ -20,9 +20,9 @@ class ParquetWriter:
         def write(name: str, schema: pl.Schema, tables: Callable[[], Iterator[pl.DataFrame]]) -> None:
             # Parquet keeps repeated text once by itself, and every reader knows plain strings.
             source = register_io_source(lambda *_: tables(), schema=schema).cast({pl.Categorical: pl.String})
-            with files.path(f"{name}.parquet") as path:
+            with files.open(f"{name}.parquet") as file:
                 metadata = {"rocprofpy": compact(run_facts(profile))}
-                source.sink_parquet(path, metadata=metadata, row_group_size=_ROWS_IN_A_GROUP)
+                source.sink_parquet(file, metadata=metadata, row_group_size=_ROWS_IN_A_GROUP)
 
         write("dispatches", DISPATCH_SCHEMA, lambda: (batch.dispatches for batch in profile.batches()))
         if profile.counter_names:

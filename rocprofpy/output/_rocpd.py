@@ -1,6 +1,7 @@
 """rocprofv3's SQLite database, rocpd."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
@@ -19,7 +20,9 @@ from rocprofpy.output._rocpd_descriptions import Descriptions, add_node
 class RocpdWriter:
     def write(self, profile: Profile, files: OutputFiles) -> None:
         with files.path("results.db") as path, closing(sqlite3.connect(path)) as connection:
-            database = Database(connection, run_facts(profile))
+            database = Database(
+                connection, run_facts(profile), device_counters=bool(profile.device_counter_names)
+            )
             hosts = {process.host.get("hostname"): process for process in profile.processes}
             nodes = {name: add_node(database, process) for name, process in hosts.items()}
             for process in profile.processes:
@@ -32,6 +35,8 @@ class RocpdWriter:
                     event_ids = records.add_dispatches(batch.dispatches)
                     if profile.counter_names:
                         records.add_counters(batch, event_ids)
+                for intervals in process.device_batches():
+                    records.add_device_counters(intervals, profile.device_counter_names)
             connection.commit()
 
 
@@ -70,6 +75,14 @@ class _Records:
             pmc_id=map_combinations(counters, self._described.counter_id),
         )
         self._database.extend("pmc_event", rows)
+
+    def add_device_counters(self, intervals: pl.DataFrame, names: Sequence[str]) -> None:
+        agents = self._described.ids("agent", intervals["agent_id"])
+        spans = intervals.select(agents, start="start_ns", end="end_ns", **self._described.owner)
+        for name in names:
+            self._database.extend(
+                "device_counter", spans.with_columns(name=pl.lit(name), value=intervals[name])
+            )
 
     def add_events(self, kind: str, table: pl.DataFrame) -> None:
         if kind == "memory_copy":

@@ -45,6 +45,8 @@ _TABLES = {
     "memory_allocate": f"""{_OWNER} tid agent_id type:TEXT level:TEXT start end address size queue_id
         stream_id event_id""",
 }
+# Ours alone, so it is there only when they were collected.
+_DEVICE_COUNTERS = {"device_counter": f"{_OWNER} agent_id start end name:TEXT value:REAL"}
 _WITHOUT_EXTDATA = ("metadata", "info_node", "string")
 _VIEWS = Path(__file__).with_name("rocpd_views.sql")
 _ROWS_AT_A_TIME = 1 << 13
@@ -52,16 +54,19 @@ _ROWS_IN_A_STATEMENT = 32  # an SQLite before 3.32 takes 999 parameters
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection, metadata: list[tuple[str, str]]) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, metadata: list[tuple[str, str]], *, device_counters: bool
+    ) -> None:
         self._connection = connection
         guid = str(uuid.uuid4())
         self._suffix = "_" + guid.replace("-", "_")
         self._strings: dict[str, int] = {}
-        self._taken: dict[str, set[int]] = {name: set() for name in _TABLES}
-        self._highest = dict.fromkeys(_TABLES, 0)
+        tables = _TABLES | _DEVICE_COUNTERS if device_counters else _TABLES
+        self._taken: dict[str, set[int]] = {name: set() for name in tables}
+        self._highest = dict.fromkeys(tables, 0)
         # The file gets its name only once it is whole, so a journal would protect nothing.
         script = ["PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"]
-        script += [self._definition(name, guid) for name in _TABLES]
+        script += [self._definition(name, columns, guid) for name, columns in tables.items()]
         connection.executescript("\n".join([*script, _VIEWS.read_text()]))
         identity = [("schema_version", "3"), ("uuid", self._suffix), ("guid", guid)]
         for tag, value in identity + metadata:
@@ -107,8 +112,8 @@ class Database:
         tuples = ", ".join([f"({', '.join(values.values())})"] * rows)
         return f"INSERT INTO rocpd_{table}{self._suffix} ({columns}) VALUES {tuples}"
 
-    def _definition(self, table: str, guid: str) -> str:
-        names = _TABLES[table].split() + ["extdata:JSONB"] * (table not in _WITHOUT_EXTDATA)
+    def _definition(self, table: str, listed: str, guid: str) -> str:
+        names = listed.split() + ["extdata:JSONB"] * (table not in _WITHOUT_EXTDATA)
         columns = ["id INTEGER PRIMARY KEY"] + [f"guid TEXT DEFAULT '{guid}'"] * (table != "metadata")
         for name, _, kind in (column.partition(":") for column in names):
             columns.append(f'"{name}" {kind or "INTEGER"}' + " DEFAULT '{}'" * (kind == "JSONB"))

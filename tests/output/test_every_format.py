@@ -245,3 +245,17 @@ def test_a_real_run_with_awkward_ranges_and_arguments(profiler, programs):
     assert any(b"saxpy" in data for _, data in binaries)
     for content_hash, data in binaries:
         assert hashlib.sha256(data).digest()[:16] == content_hash[::-1]
+
+
+@pytest.mark.virtual_only
+def test_device_wide_counters_reach_each_format_that_has_a_timeline(profiler, programs):
+    result = profiler.run("--device-pmc SQ_WAVES -f csv json pftrace rocpd parquet", *programs["hsa"])
+    files = {path.name.removeprefix("out_"): path for path in result.folder.iterdir()}
+    found = [
+        map(float, csv_column(files["device_counter_collection.csv"], "Counter_Value")),
+        (interval["values"]["SQ_WAVES"] for interval in result.json()[0]["device_counters"]),
+        (packet.track_event.double_counter_value for packet in perfetto_packets(files)),
+        (value for (value,) in sql(files["results.db"], "select value from rocpd_device_counter")),
+        pl.read_parquet(files["device_counters.parquet"])["SQ_WAVES"],
+    ]
+    assert list(map(sum, found)) == [4 * 16] * 5
