@@ -15,7 +15,7 @@ _MOST_LOOKUPS = 24  # for when the accesses were not counted: eight bytes a lane
 _MOST_CONFLICT_PERCENT = 20
 _LEAST_OCCUPANCY = 0.5
 _MOST_IMBALANCE = 2
-_FEWEST_PER_CHANNEL = 100
+_FEWEST_PER_CHANNEL = 1000  # below which fetching the code can make a channel stand out
 
 
 class Kind(NamedTuple):
@@ -142,7 +142,7 @@ KINDS = (
     ),
     Kind(
         "Uneven L2 channels",
-        "A power-of-two stride sends requests to few channels. Pad the array.",
+        "A power-of-two stride, or one hot address, loads few channels. Pad the array.",
         _channels,
     ),
 )

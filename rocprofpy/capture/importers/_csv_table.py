@@ -17,7 +17,7 @@ from rocprofpy.capture.importers import _numbers
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_BYTES = 1 << 20
 _HEADER_WITHIN_LINES = 50
-_PIECE_BYTES = 16 << 20
+_PIECE_BYTES = 8 << 20
 _CAREFUL_ROWS = 1 << 14
 _MOST_LINES_IN_A_CELL = 1000
 _TIMES = ("start_ns", "end_ns")

@@ -14,9 +14,10 @@ from rocprofpy.capture.importers import _rocprof_traces
 from rocprofpy.capture.importers._agents import from_records
 from rocprofpy.capture.importers._columns import TYPES
 from rocprofpy.capture.importers._csv_runs import apply_facts
-from rocprofpy.capture.importers._dispatch_tables import fill_values
+from rocprofpy.capture.importers._dispatch_tables import pivot
 from rocprofpy.capture.importers._events import by_domain
 from rocprofpy.capture.importers._part import Part
+from rocprofpy.metrics._evaluation import Values
 
 MAGIC = b"SQLite format 3\0"
 
@@ -136,7 +137,8 @@ def _read_process(path: Path, database: sqlite3.Connection, process: Mapping[str
     dispatches = table(_DISPATCHES).join(kernels, "kernel_id", "left", maintain_order="left")
     part.dispatches = dispatches.select(name for name in DISPATCH_SCHEMA if name in dispatches.columns)
     rows = dispatches.select("event_id").with_row_index("row")
-    fill_values(part, [table(_COUNTERS).join(rows, "event_id", maintain_order="left")])
+    cells = table(_COUNTERS).join(rows, "event_id", maintain_order="left")
+    part.values = {name: Values((), data) for name, data in pivot(part, cells, len(rows)).items()}
     part.events = by_domain(pl.concat([table(_REGIONS), table(_MARKS)]))
     part.events |= {kind: events for kind, query in _TRANSFERS.items() if len(events := table(query))}
     return part

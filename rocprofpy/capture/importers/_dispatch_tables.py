@@ -1,19 +1,21 @@
 """Dispatches and counters from a table with a row for each dispatch, or for each dispatch and counter."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture._profile import DISPATCH_SCHEMA, Agent
 from rocprofpy.capture.importers._columns import DISPATCH_HEADINGS, TYPES, counter_columns, known_columns
 from rocprofpy.capture.importers._csv_table import CsvTable, folded
 from rocprofpy.capture.importers._part import Part
-from rocprofpy.metrics._evaluation import Values
+from rocprofpy.metrics._evaluation import Array, Values
 
 MOST_VALUES = 1 << 30
+_KEY = ("process_id", "agent_id", "dispatch_id")
 _LONGEST_AXIS = 2**32 - 1
 
 
@@ -38,7 +40,7 @@ def read_dispatch_csv(table: CsvTable, part: Part) -> None:
 
 def fill_from_wide(part: Part, pieces: Iterable[pl.DataFrame]) -> None:
     tables: list[pl.DataFrame] = []
-    values: dict[str, list[np.typing.NDArray[np.float64]]] = {}
+    values: dict[str, list[Array]] = {}
     for piece in pieces:
         counters = [name for name in piece.columns if name not in TYPES]
         for name in counters:
@@ -49,50 +51,74 @@ def fill_from_wide(part: Part, pieces: Iterable[pl.DataFrame]) -> None:
 
 
 def fill_from_long(part: Part, pieces: Iterable[pl.DataFrame]) -> None:
-    tables, cells, seen = [], [], 0
-    for piece in pieces:
-        key = [name for name in ("process_id", "agent_id", "dispatch_id") if name in piece.columns]
-        run = (
-            piece.select(pl.struct(key).rle_id()).to_series().to_numpy()
-        )  # a dispatch's rows are mostly adjacent
-        firsts = np.flatnonzero(np.diff(run, prepend=-1))
-        tables.append(_standard(piece.drop("counter_name", "counter_value")[firsts], part.agents))
-        cells.append(
-            piece.select("counter_name", "counter_value", run=pl.Series(run + seen)).drop_nulls(
-                "counter_name"
-            )
-        )
-        seen += len(firsts)
-    runs = pl.concat(tables)
-    first_run = (
-        runs.select(key).with_row_index().select(pl.col("index").min().over(key)).to_series().to_numpy()
-    )
-    is_first = first_run == np.arange(len(runs))
-    row_of_run = (np.cumsum(is_first) - 1)[first_run]
-    part.dispatches = _numbered_from_one(runs.filter(is_first))
-    fill_values(part, (piece.with_columns(row=row_of_run[piece["run"].to_numpy()]) for piece in cells))
+    """A dispatch's rows are adjacent as the tools write them, but not once someone has sorted the file."""
+    tables: list[pl.DataFrame] = []
+    blocks: dict[str, list[tuple[int, Array]]] = {}
+    length = 0
+    for piece, runs in _whole_runs(pieces):
+        firsts = np.flatnonzero(np.diff(runs, prepend=-1))
+        tables.append(_standard(piece.drop("counter_name", "counter_value")[firsts], part.agents).rechunk())
+        cells = piece.select("counter_name", "counter_value", row=pl.Series(runs))
+        for name, values in pivot(part, cells, len(firsts)).items():
+            blocks.setdefault(name, []).append((length, values))
+        length += len(firsts)
+    table = pl.concat(tables)
+    keys = table.select(name for name in _KEY if name in table.columns)
+    rows = np.arange(length)
+    if keys["dispatch_id"].n_unique() < length:
+        firsts = keys.with_row_index().select(pl.col("index").min().over(keys.columns)).to_series().to_numpy()
+        if not (is_first := firsts == rows).all():
+            rows, table = (np.cumsum(is_first) - 1)[firsts], table.filter(is_first)
+    part.dispatches = _numbered_from_one(table)
+    _check_size(part, len(blocks), len(table))
+    for name in list(blocks):
+        data, given = np.full(len(table), np.nan), 0
+        for start, values in blocks.pop(name):
+            known = np.flatnonzero(~np.isnan(values))
+            data[rows[start + known]], given = values[known], given + len(known)
+        _check_once(part, data, given)
+        part.values[name] = Values((), data)
 
 
-def fill_values(part: Part, pieces: Iterable[pl.DataFrame]) -> None:
-    """From tables of `row`, `counter_name` and `counter_value`."""
-    data: dict[str, np.typing.NDArray[np.float64]] = {}
-    given = 0
+def _whole_runs(pieces: Iterable[pl.DataFrame]) -> Iterator[tuple[pl.DataFrame, NDArray[np.uint32]]]:
+    """Pieces that end where a dispatch's rows do, with a number for each run of such rows."""
+    rest = None
     for piece in pieces:
-        piece = piece.with_columns(pl.col("counter_value").fill_nan(None))
-        given += piece["counter_value"].count()
-        for (label,), own in piece.partition_by("counter_name", as_dict=True).items():
-            if (name := label.strip()) not in data:
-                if len(data) * len(part.dispatches) > MOST_VALUES:
-                    raise RocprofpyError(
-                        f"{part.path} makes a table of over {MOST_VALUES:,} values. Split it."
-                    )
-                data[name] = np.full(len(part.dispatches), np.nan)
-            data[name][own["row"].to_numpy()] = own["counter_value"].to_numpy()
-    if given > sum(np.count_nonzero(~np.isnan(values)) for values in data.values()):
-        part.warnings.append(
-            f"{part.path} gives some counters twice for one dispatch. The last value stands."
+        piece = piece if rest is None else pl.concat([rest, piece])
+        runs = (
+            piece.select(pl.struct(name for name in _KEY if name in piece.columns).rle_id())
+            .to_series()
+            .to_numpy()
         )
-    part.values = {name: Values((), _finite(values)) for name, values in data.items()}
+        end = int(np.searchsorted(runs, runs[-1])) if len(runs) else 0
+        yield piece[:end], runs[:end]
+        rest = piece[end:]
+    if rest is not None:
+        yield rest, np.zeros(len(rest), np.uint32)
+
+
+def pivot(part: Part, cells: pl.DataFrame, length: int) -> dict[str, Array]:
+    """From a table of `row`, `counter_name` and `counter_value`."""
+    columns = cells.drop_nulls("counter_name").partition_by("counter_name", as_dict=True)
+    _check_size(part, len(columns), length)
+    data = {}
+    for (label,), own in columns.items():
+        values = _finite(own["counter_value"].to_numpy(writable=True))
+        data[label.strip()] = column = np.full(length, np.nan)
+        column[own["row"].to_numpy()] = values
+        _check_once(part, column, np.count_nonzero(~np.isnan(values)))
+    return data
+
+
+def _check_size(part: Part, counters: int, dispatches: int) -> None:
+    if counters * dispatches > MOST_VALUES:
+        raise RocprofpyError(f"{part.path} makes a table of over {MOST_VALUES:,} values. Split it.")
+
+
+def _check_once(part: Part, column: Array, given: int | np.integer) -> None:
+    warning = f"{part.path} gives some counters twice for one dispatch. The last value stands."
+    if given > np.count_nonzero(~np.isnan(column)) and warning not in part.warnings:
+        part.warnings.append(warning)
 
 
 def agent_numbers(labels: pl.Series, agents: Sequence[Agent]) -> pl.Series:
@@ -136,6 +162,6 @@ def _numbered_from_one(table: pl.DataFrame) -> pl.DataFrame:
     return table
 
 
-def _finite(values: np.typing.NDArray[np.float64]) -> np.typing.NDArray[np.float64]:
+def _finite(values: Array) -> Array:
     values[np.isinf(values)] = np.nan
     return values

@@ -39,26 +39,13 @@ class Part:
     warnings: list[str] = field(default_factory=list)
 
     def rows(self, chosen: Rows) -> "Part":
-        values = {name: take(own, chosen) for name, own in self.values.items()}
+        values = {name: _take(own, chosen) for name, own in self.values.items()}
         return replace(self, dispatches=self.dispatches[chosen], values=values)
 
 
-def take(values: Values, rows: Rows) -> Values:
+def _take(values: Values, rows: Rows) -> Values:
     return Values(
         values.dimensions, values.data[rows], None if values.totals is None else values.totals[rows]
-    )
-
-
-def placed(values: Values, rows: Rows, length: int) -> Values:
-    """Spread out over a longer table, whose other rows are unknown."""
-
-    def place(data: NDArray[np.float64]) -> NDArray[np.float64]:
-        longer = np.full((length, *data.shape[1:]), np.nan)
-        longer[rows] = data
-        return longer
-
-    return Values(
-        values.dimensions, place(values.data), None if values.totals is None else place(values.totals)
     )
 
 
@@ -83,29 +70,22 @@ def by_process(part: Part) -> Iterator[Part]:
 def join(first: Part, second: Part, keys: tuple[pl.DataFrame, pl.DataFrame]) -> tuple[Part, int]:
     """The dispatches of both, and how many are in both. Where both know something, the first stands."""
     ours, theirs = keys
-    numbered = ours.with_row_index("row").unique(ours.columns, keep="first")
-    found = theirs.join(numbered, theirs.columns, "left", nulls_equal=True, maintain_order="left")["row"]
-    is_new = found.is_null().to_numpy()
-    length = len(ours) + int(is_new.sum())
-    rows = np.where(is_new, len(ours) + np.cumsum(is_new) - 1, found.fill_null(0).to_numpy())
-
-    dispatches = pl.concat([first.dispatches, second.dispatches.filter(is_new)], how="diagonal_relaxed")
-    sources = pl.repeat(None, length, dtype=pl.UInt32, eager=True).scatter(rows, np.arange(len(rows)))
-    unknown = [
-        name
-        for name in second.dispatches.columns
-        if not first.dispatches.get_column(name, default=pl.Series()).count()
-    ]
-    dispatches = dispatches.with_columns(second.dispatches[name].gather(sources) for name in unknown)
-
-    values = first.values
-    if length > len(ours):
-        values = {name: placed(own, np.arange(len(ours)), length) for name, own in values.items()}
-    added = {name: placed(own, rows, length) for name, own in second.values.items() if name not in values}
+    if not ours.equals(theirs):
+        numbered = ours.with_row_index("row").unique(ours.columns, keep="first")
+        found = theirs.join(numbered, theirs.columns, "left", nulls_equal=True, maintain_order="left")["row"]
+        is_new = found.is_null().to_numpy()
+        rows = np.where(is_new, len(ours) + np.cumsum(is_new) - 1, found.fill_null(0).to_numpy())
+        dispatches = pl.concat([first.dispatches, second.dispatches.filter(is_new)], how="diagonal_relaxed")
+        first = replace(_spread(first, np.arange(len(ours)), len(dispatches)), dispatches=dispatches)
+        second = _spread(second, rows, len(dispatches))
+    known = {column.name for column in first.dispatches[: len(ours)] if column.count()}
+    dispatches = first.dispatches.with_columns(
+        column for column in second.dispatches if column.name not in known
+    )
     joined = replace(
         first,
         dispatches=dispatches,
-        values=values | added,
+        values=first.values | second.values | first.values,
         events=second.events | first.events,
         agents=first.agents or second.agents,
         definitions=second.definitions | first.definitions,
@@ -114,4 +94,20 @@ def join(first: Part, second: Part, keys: tuple[pl.DataFrame, pl.DataFrame]) -> 
         partial=first.partial or second.partial,
         warnings=first.warnings + second.warnings,
     )
-    return joined, len(theirs) - int(is_new.sum())
+    return joined, len(ours) + len(theirs) - len(dispatches)
+
+
+def _spread(part: Part, rows: Rows, length: int) -> Part:
+    """Over a longer table, whose other rows are unknown."""
+
+    def place(data: NDArray[np.float64]) -> NDArray[np.float64]:
+        longer = np.full((length, *data.shape[1:]), np.nan)
+        longer[rows] = data
+        return longer
+
+    values = {
+        name: Values(own.dimensions, place(own.data), None if own.totals is None else place(own.totals))
+        for name, own in part.values.items()
+    }
+    sources = pl.repeat(None, length, dtype=pl.UInt32, eager=True).scatter(rows, np.arange(len(rows)))
+    return replace(part, dispatches=part.dispatches.select(pl.all().gather(sources)), values=values)

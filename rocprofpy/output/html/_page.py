@@ -106,7 +106,7 @@ def _findings(kernels: Sequence[Group]) -> Content:
     def listed(cases: Sequence[tuple[Group, str]]) -> Iterator[Element]:
         for kernel, evidence in cases:
             link = tag("button.name", short_name(kernel.name, 60), data_kernel=places[id(kernel)])
-            yield tag("p.case", link, f" {evidence}.")
+            yield tag("p.case", link, f": {evidence}.")
 
     def more(cases: Sequence[tuple[Group, str]]) -> Element | None:
         return (

@@ -159,4 +159,4 @@ def _roofs(
         yield tag("line.roof", x1=_LEFT, y1=start_y, x2=x, y2=y)
         slope = math.degrees(math.atan2(y - start_y, x - _LEFT))
         middle = f"translate({(_LEFT + x) / 2:.1f} {(start_y + y) / 2:.1f}) rotate({slope:.1f})"
-        yield tag("text.peak", f"Memory {bandwidth:,.0f} GB/s", y=-9, transform=middle, text_anchor="middle")
+        yield tag("text.peak", f"Memory {bandwidth:,.0f} GB/s", y=-14, transform=middle, text_anchor="middle")

@@ -39,4 +39,5 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("keydown", ({ key, target }) => {
   if (key === "Enter" && target.matches("tr")) choose(target.dataset.kernel);
 });
-choose("1");
+const linked = location.hash.slice(1);
+choose(/^\d+$/.test(linked) && document.querySelector(`tr[data-kernel="${linked}"]`) ? linked : "1");
