@@ -93,6 +93,10 @@ def counter_columns(headings: Sequence[str]) -> dict[str, Column]:
         name = heading
         if name in ACCUMULATORS and is_level_counter(level := headings[position - 1]):
             name = level + ACCUMULATION_SUFFIXES[ACCUMULATORS[name]]
-        known = any_definition(name)
-        columns.setdefault(known.name if known else name, Column(position, pl.Float64(), not known))
+        columns.setdefault(counter_name(name), Column(position, pl.Float64(), not any_definition(name)))
     return columns
+
+
+def counter_name(written: str) -> str:
+    known = any_definition(written)
+    return known.name if known else written

@@ -42,10 +42,12 @@ class CsvTable:
         self.warnings: dict[str, None] = {}
         self.lost: set[str] = set()  # columns whose values cannot be used
         self._separator = separator
+        self._is_plain = separator == "," and b", " not in header  # or else a point may group thousands
         self._quotes_all_text = header.rstrip().endswith(b'"')
         self._offset = offset
         self._line = line  # the last that has been read
         self._mark: _numbers.Mark | None = None
+        self._has_fractions = False
 
     @classmethod
     def find(cls, path: Path, is_header: Callable[[set[str]], bool]) -> "CsvTable | None":
@@ -74,8 +76,7 @@ class CsvTable:
         with self.path.open("rb") as file:
             file.seek(self._offset)
             while text := _whole_lines(file):
-                # With another separator, a point may group thousands.
-                table = None if careful or self._separator != "," else self._quickly(text, columns)
+                table = None if careful or not self._is_plain else self._quickly(text, columns)
                 if table is None:
                     yield from self._carefully(_to_end_of_cell(text, file), columns)
                 else:
@@ -174,6 +175,9 @@ class CsvTable:
         is_unclear = _numbers.ambiguous(cells).to_numpy() & (self._mark is None)
         if self._separator == ",":
             is_unclear &= cells.str.contains(",").fill_null(False).to_numpy()
+        elif self._mark == ",":
+            self._has_fractions |= bool(cells.str.contains(",").any())
+            is_unclear = _numbers.lost_their_point(cells).to_numpy() & (not self._has_fractions)
         reals = numbers.cast(pl.Float64)
 
         def check(faulty: np.typing.NDArray[np.bool_], start: int, heading: str, problem: str) -> None:
@@ -188,7 +192,12 @@ class CsvTable:
                 self._lose(name, f"the column {heading!r} holds text, and is left out.")
                 table[name] = reals[own]
                 continue
-            check(is_text[own], start, heading, "which is not a number.")
+            check(
+                is_text[own],
+                start,
+                heading,
+                "which is not a number" + " like the others" * bool(self._mark) + ".",
+            )
             if column.dtype.is_float():
                 check(
                     is_unclear[own],

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture._profile import DISPATCH_SCHEMA, Agent
-from rocprofpy.capture.importers._columns import DISPATCH_HEADINGS, TYPES, counter_columns, known_columns
+from rocprofpy.capture.importers._columns import (
+    DISPATCH_HEADINGS,
+    TYPES,
+    counter_columns,
+    counter_name,
+    known_columns,
+)
 from rocprofpy.capture.importers._csv_table import CsvTable, folded
 from rocprofpy.capture.importers._part import Part
 from rocprofpy.metrics._evaluation import Array, Values
@@ -33,6 +39,10 @@ def read_dispatch_csv(table: CsvTable, part: Part) -> None:
         is_trace = "kind" in map(folded, table.headings)
         counters = {} if is_trace else counter_columns(table.headings)
         fill_from_wide(part, table.pieces(counters | columns))
+    if 0 < part.dispatches.get_column("dispatch_id", default=pl.Series()).count() < len(part.dispatches):
+        raise RocprofpyError(
+            f"{table.path} has a row without a dispatch id, such as a total. Delete the row."
+        )
     part.dispatches = part.dispatches.drop(table.lost, strict=False)
     part.values = {name: values for name, values in part.values.items() if name not in table.lost}
     part.warnings += table.warnings
@@ -99,12 +109,17 @@ def _whole_runs(pieces: Iterable[pl.DataFrame]) -> Iterator[tuple[pl.DataFrame, 
 
 def pivot(part: Part, cells: pl.DataFrame, length: int) -> dict[str, Array]:
     """From a table of `row`, `counter_name` and `counter_value`."""
-    columns = cells.drop_nulls("counter_name").partition_by("counter_name", as_dict=True)
+    labels = cells["counter_name"].drop_nulls().unique()
+    names = pl.Series([counter_name(label.strip()) for label in labels], dtype=pl.Categorical)
+    cells = cells.drop_nulls("counter_name").with_columns(
+        pl.col("counter_name").replace_strict(labels, names)
+    )
+    columns = cells.partition_by("counter_name", as_dict=True)
     _check_size(part, len(columns), length)
     data = {}
-    for (label,), own in columns.items():
+    for (name,), own in columns.items():
         values = _finite(own["counter_value"].to_numpy(writable=True))
-        data[label.strip()] = column = np.full(length, np.nan)
+        data[name] = column = np.full(length, np.nan)
         column[own["row"].to_numpy()] = values
         _check_once(part, column, np.count_nonzero(~np.isnan(values)))
     return data

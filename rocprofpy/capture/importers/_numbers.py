@@ -9,15 +9,15 @@ Mark = Literal[".", ","]
 
 _UNKNOWN = ["", "nan", "-nan", "inf", "-inf", "n/a", "na", "null", "none"]
 _GROUPING = r"[ '’\u{a0}\u{202f}]"  # noqa: RUF001
-_EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_EITHER_WAY = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # rocprofv3 prints nine digits before an exponent, and a spreadsheet at most six.
-_ROUNDED = r"^[-+]?\d(\.\d{1,5})?[eE]\+?0*([6-9]|[1-9]\d)$"
+_ROUNDED = r"^[-+]?[0-9](\.[0-9]{1,5})?[eE]\+?0*([6-9]|[1-9][0-9])$"
 
 
 def _number(mark: Mark) -> str:
     other = "," if mark == "." else "."
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{other}]\d{{3}})+|[1-9]\d{{0,2}}({_GROUPING}\d{{3}})+)"
-    return rf"^[-+]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d{{1,3}})?$"
+    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}([{other}][0-9]{{3}})+|[1-9][0-9]{{0,2}}({_GROUPING}[0-9]{{3}})+)"
+    return rf"^[-+]?({whole}([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]{{1,3}})?$"
 
 
 def blanked(cells: pl.Series) -> pl.Series:
@@ -36,6 +36,11 @@ def ambiguous(cells: pl.Series) -> pl.Series:
     return cells.str.contains(_EITHER_WAY).fill_null(False)
 
 
+def lost_their_point(cells: pl.Series) -> pl.Series:
+    """Where the decimal mark is a comma, a spreadsheet opens 16384.000000 as 16.384.000.000."""
+    return cells.str.contains(r"^[0-9]{1,3}(\.[0-9]{3})+$").fill_null(False)
+
+
 def plain(cells: pl.Series, mark: Mark) -> pl.Series:
     """With a point and no grouping. What is not a number becomes null."""
     digits = cells.str.replace_all(f"{_GROUPING}|[{',' if mark == '.' else '.'}]", "").str.replace(",", ".")
@@ -48,8 +53,8 @@ def rounded(numbers: pl.Series) -> pl.Series:
 
 def lacks_digits(numbers: pl.Series) -> pl.Series:
     """Whether an exponent stands in for some of the digits before the point."""
-    decimals = numbers.str.extract(r"\.(\d*)").str.len_bytes().fill_null(0)
-    return (numbers.str.extract(r"[eE]\+?(\d+)$").cast(pl.UInt32) > decimals).fill_null(False)
+    decimals = numbers.str.extract(r"\.([0-9]*)").str.len_bytes().fill_null(0)
+    return (numbers.str.extract(r"[eE]\+?([0-9]+)$").cast(pl.UInt32) > decimals).fill_null(False)
 
 
 def whole(numbers: pl.Series, *, truncate: bool) -> pl.Series:
@@ -58,4 +63,4 @@ def whole(numbers: pl.Series, *, truncate: bool) -> pl.Series:
     numbers = numbers.replace(
         with_exponent, pl.Series([f"{Decimal(text):f}" for text in with_exponent], dtype=pl.String)
     )
-    return numbers.str.replace(r"\.\d*$" if truncate else r"\.0*$", "")
+    return numbers.str.replace(r"\.[0-9]*$" if truncate else r"\.0*$", "")

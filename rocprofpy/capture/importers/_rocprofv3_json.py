@@ -125,6 +125,7 @@ def _values(counter: Json, rows: Mapping[int, Sequence[float | None]], length: i
     else:  # GPUs of several shapes, or a release that does not describe them
         extents, data = {}, np.full(length, np.nan)
         data[list(rows)] = [np.array(own, float).sum() for own in rows.values()]
+    data[np.isinf(data)] = np.nan
     is_ratio = widths != {1} and "/" in counter.get("expression", "")  # whose instances do not add up
     return Values(tuple(extents), data, np.full(length, np.nan) if is_ratio else None)
 
