@@ -19,10 +19,10 @@ def llvm(tool, *arguments, **options):
     return subprocess.check_output([f"{tool}-19", *arguments], text=True, **options)
 
 
-def disassemble(code_object, arch):
+def disassemble(code_object, arch, *options):
     """The offset, words, name and operands of each instruction that LLVM knows."""
     for name, operands, offset, words in LINE.findall(
-        llvm("llvm-objdump", "-d", f"--mcpu={arch}", code_object)
+        llvm("llvm-objdump", "-d", f"--mcpu={arch}", *options, code_object)
     ):
         if name != ".long":
             yield int(offset, 16), tuple(int(word, 16) for word in words.split()), name, operands

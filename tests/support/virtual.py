@@ -25,9 +25,9 @@ class VirtualGpu:
         self.arch = self.runtime.arch
         self.profiler = Profiler(self.folder, f"virtual:{self.arch}")
 
-    def build(self, name, *libraries):
-        # Contracting a * b + c would round differently from the host, which has no such instruction.
-        flags = ["-ffp-contract=off", f"-DFOR_{self.arch}", "-Xarch_host", "-O0"]
+    def build(self, name, *libraries, flags=()):
+        # Fusing a * b + c would round differently from the host. Optimizing for the host only costs time.
+        flags = ["-ffp-contract=off", f"-DFOR_{self.arch}", "-Xarch_host", "-O0", *flags]
         return self.runtime.hip_program(PROGRAMS / f"{name}.hip", *flags, libraries=libraries)
 
     def emulate(self, *command, status=0, gpus=None, env=None):

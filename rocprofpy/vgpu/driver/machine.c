@@ -93,7 +93,7 @@ static void load_machine(void) {
         fault("this process outlived the command that started it, and the machine (%s) is gone", folder);
     while (machine.gpu_count < MAX_GPUS && (machine.gpus[machine.gpu_count] = load_gpu(machine.gpu_count)))
         machine.gpu_count++;
-    check_program_architectures();
+    check_program();
     started = true;
 }
 

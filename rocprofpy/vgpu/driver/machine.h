@@ -25,4 +25,4 @@ Gpu *gpu_with_id(uint32_t gpu_id);
 /* The driver's entry points. Like a kernel's, they return 0 or a negative errno. */
 int kfd_ioctl(unsigned number, void *arguments);
 
-void check_program_architectures(void);
+void check_program(void);

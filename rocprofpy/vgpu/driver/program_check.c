@@ -1,4 +1,5 @@
-/* Explains a program whose kernels were compiled for another GPU, which HIP reports obscurely or never. */
+/* Explains a program that was built for another GPU or an older ROCm, which HIP reports obscurely or never.
+ */
 #include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
@@ -6,6 +7,7 @@
 #include <unistd.h>
 
 #include "driver/machine.h"
+#include "driver/rocr.h"
 #include "fault.h"
 
 static const char BUNDLE_MAGIC[] = "__CLANG_OFFLOAD_BUNDLE__";
@@ -105,4 +107,12 @@ static int check_object(struct dl_phdr_info *object, size_t size, void *unused) 
     return 0;
 }
 
-void check_program_architectures(void) { dl_iterate_phdr(check_object, NULL); }
+void check_program(void) {
+    dl_iterate_phdr(check_object, NULL);
+    /* ROCr has no version to ask for, but this function came with ROCm 6.0. */
+    for (unsigned i = 0; i < machine.gpu_count; i++)
+        if (machine.gpus[i]->description.architecture == GFX942 && rocr_function("hsa_init") &&
+            !rocr_function("hsa_amd_vmem_map"))
+            fault("gfx942 needs ROCm 6 or later, and the program has loaded an older one: link it to a newer "
+                  "ROCm, or build it with --offload-arch=gfx90a and run it with --device virtual:gfx90a");
+}
