@@ -289,7 +289,7 @@ def test_device_wide_totals_equal_the_sums_over_dispatches():
         work()
         synchronize()
         assert session.poll() == sums
-        time.sleep(0.05)
+        time.sleep(0.3)
     series = session.result.device_counters
     assert series.select(names).sum().row(0, named=True) == sums
     assert len(series) > 5

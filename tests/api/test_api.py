@@ -64,7 +64,7 @@ def test_the_fixture_fails_a_test_that_breaks_its_budget(python, tmp_path):
 
 def test_a_session_may_be_what_comes_first(python):
     script = """if True:
-        import rocprofpy
+        import tiny_hip, rocprofpy
         with rocprofpy.profile("SQ_WAVES", kernels="saxpy") as session:
             import saxpy
             saxpy.step(1)

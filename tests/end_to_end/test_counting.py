@@ -2,10 +2,12 @@
 
 import itertools
 import math
+import re
 
 import pytest
 from support.perfetto import query
 from support.profiler import overlapping
+from support.rocm import PROGRAMS, cached_build
 
 GRIDS = [
     ((1, 1, 1), (1, 1, 1)),
@@ -119,3 +121,15 @@ def test_gpus_are_told_apart_when_the_program_sees_them_in_another_order(profile
     result = profiler.run("--pmc SQ_WAVES", *hsa("dispatches", "every_gpu"), env=visible)
     assert [row["Agent_Id"] for row in result.rows("counter_collection")] == ["Agent 3", "Agent 1"]
     assert result.counter() == [1, 2]
+
+
+def test_the_packets_of_a_lone_queue(profiler, hsa):
+    """B is a barrier that waits for nothing, P is PM4 and K is the kernel. The last B is the program's."""
+    library = cached_build(["cc", "-shared", "-fPIC"], PROGRAMS / "packet_watcher.c", ".so")
+    watcher = {"HSA_TOOLS_LIB": str(library)}
+    program = hsa("dispatches", "sequence", "empty:1", "busy:1", "empty:1")
+    options = "--pmc SQ_WAVES --kernel-exclude-regex busy"
+    assert profiler.run(options, *program, env=watcher).stdout == "BPKP" + "BK" + "BPKP" + "B"
+    assert profiler.run("", *program, env=watcher).stdout == "KKK" + "B"
+    with_own_signal = profiler.run("--pmc SQ_WAVES", *hsa("dispatches", "own_timing"), env=watcher)
+    assert re.match(r"BPKPB\d", with_own_signal.stdout)

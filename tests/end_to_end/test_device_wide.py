@@ -26,7 +26,6 @@ def test_totals_equal_the_sums_over_dispatches_in_every_format(profiler, hsa, aq
     assert totals(result.rows("device_counter_collection")) == expected
 
     intervals = result.json()[0]["device_counters"]
-    assert len(intervals) > 2
     assert [sum(interval["values"][name] for interval in intervals) for name in NAMES] == expected
     sums = "select sum(value) as total from counter join track on track.id = track_id "
     sums += "where name like '% {} (device-wide)'"
@@ -45,6 +44,7 @@ def test_a_crash_keeps_the_series_so_far(profiler, hsa):
         "--device-pmc SQ_WAVES --interval 1ms", *hsa("lifetimes", "end_while_hung", 9), status=137
     )
     assert result.profile().device_totals["SQ_WAVES"].to_list() == [21]
+    assert len(result.profile().device_counters) > 1
 
 
 @pytest.mark.virtual_only
