@@ -7,6 +7,7 @@ import click
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._check import check
 from rocprofpy.commands._common import say
+from rocprofpy.commands._completion import completion
 from rocprofpy.commands._diff import diff
 from rocprofpy.commands._doctor import doctor
 from rocprofpy.commands._emulate import emulate
@@ -36,7 +37,8 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[run, report, diff, check, emulate, kernels, list_counters, list_agents, doctor]
+    cls=_Commands,
+    commands=[run, report, diff, check, emulate, kernels, list_counters, list_agents, doctor, completion],
 )
 @click.help_option("-h", "--help")
 @click.version_option(package_name="rocprofpy")

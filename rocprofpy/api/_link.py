@@ -1,21 +1,16 @@
 """This process's link to its probe, and to the controller that answers the probe."""
 
 import atexit
-import ctypes
 import os
-import re
 import sys
 import threading
-from pathlib import Path
 from typing import Any
 
 from rocprofpy._child import Child, ChildEnded
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.hsa.pyhsa import _session
-from rocprofpy.hsa.pyhsa._core import hsa_system_info_t
-from rocprofpy.hsa.pyhsa._declare import bind
 from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE
-from rocprofpy.hsa.shim._environment import PROBE, tool_variables
+from rocprofpy.hsa.shim._environment import tool_variables
+from rocprofpy.hsa.shim._in_process import load_probe, runtime_is_started
 from rocprofpy.run._machine import own_machine
 
 _TOO_LATE = (
@@ -28,7 +23,7 @@ _TOO_LATE = (
 class Link:
     def __init__(self) -> None:
         self.machine = own_machine(os.environ)
-        if _runtime_is_started():
+        if runtime_is_started():
             raise RocprofpyError(_TOO_LATE)
         self.probe = load_probe()
         self.session_lock = threading.Lock()  # held by the session that is active
@@ -51,7 +46,7 @@ class Link:
             ) from None
 
     def check_attached(self) -> None:
-        if not self.probe.rocprofpy_is_attached() and _runtime_is_started():
+        if not self.probe.rocprofpy_is_attached() and runtime_is_started():
             raise RocprofpyError(_TOO_LATE)
 
     def disown(self) -> None:
@@ -82,20 +77,6 @@ def get_link() -> Link:
     with _enabling:
         current = current or Link()
     return current
-
-
-def load_probe() -> ctypes.CDLL:
-    probe = ctypes.CDLL(str(PROBE))
-    bind(probe, _session.FUNCTIONS)
-    return probe
-
-
-def _runtime_is_started() -> bool:
-    """Merely importing PyTorch loads the runtime, and does not start it."""
-    loaded = set(re.findall(rb" (/.*/libhsa-runtime64[^/\n]*)\n", Path("/proc/self/maps").read_bytes()))
-    attribute, answer = hsa_system_info_t.HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, ctypes.c_uint64()
-    runtimes = (ctypes.CDLL(os.fsdecode(path), os.RTLD_NOLOAD) for path in loaded)
-    return any(runtime.hsa_system_get_info(attribute, ctypes.byref(answer)) == 0 for runtime in runtimes)
 
 
 def _forget_in_child() -> None:

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 from rocprofpy.api import _link
 from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE
+from rocprofpy.hsa.shim._in_process import load_probe
 
-_PROBE_OF_A_RUN = _link.load_probe() if CONTROLLER_VARIABLE in os.environ else None
+_PROBE_OF_A_RUN = load_probe() if CONTROLLER_VARIABLE in os.environ else None
 
 
 @contextmanager

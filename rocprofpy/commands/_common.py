@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.commands._completion import OPEN_LIST, complete_devices
 from rocprofpy.commands._foreign_options import advice_for
 
 if TYPE_CHECKING:
@@ -51,13 +52,14 @@ class Launcher(click.Command):
             word = rest.pop()
             option = options.get(word)
             name = word.partition("=")[0]
-            if name not in options and (advice := advice_for(name)):
+            if name not in options and not ctx.resilient_parsing and (advice := advice_for(name)):
                 raise RocprofpyError(f"{name} is not supported. {advice}")
             if isinstance(option, WordList):
                 words = []
                 while rest and not rest[-1].startswith("-"):
                     words.append(rest.pop())
                 parsed += [word, " ".join(words)]
+                ctx.meta[OPEN_LIST] = None if rest else option
             elif option and option.is_flag:
                 # As with rocprofv3, a switch may be followed by true or false.
                 has_value = rest and rest[-1].lower() in _TRUTH and "--" in rest
@@ -81,6 +83,7 @@ def device_option(default: str = "auto") -> Decorator:
         "--device",
         default=default,
         show_default=True,
+        shell_complete=complete_devices,
         metavar="auto|hardware|virtual[:ARCH,...]",
         help="auto simulates a GPU only on a machine that has no AMD GPU at all.",
     )
@@ -90,7 +93,7 @@ definition_options = combined(
     click.option(
         "-m",
         "--metrics-file",
-        type=Path,
+        type=click.Path(path_type=Path),
         envvar="ROCP_METRICS",
         metavar="FILE",
         help="Counter definitions (XML or YAML) to use in place of the built-in ones. Also ROCP_METRICS.",
@@ -98,7 +101,7 @@ definition_options = combined(
     click.option(
         "-E",
         "--extra-counters",
-        type=Path,
+        type=click.Path(path_type=Path),
         multiple=True,
         metavar="FILE",
         help="Definitions to add or override.",

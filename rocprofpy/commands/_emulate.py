@@ -4,13 +4,20 @@ import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import Launcher, say
+from rocprofpy.commands._completion import complete_program
 
 
 @click.command(cls=Launcher, options_metavar="[OPTIONS] --")
 @click.option(
     "--device", default="virtual", metavar="virtual[:ARCH,...]", help="The GPUs.  [default: one gfx90a]"
 )
-@click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="PROGRAM [ARGUMENTS]...")
+@click.argument(
+    "command",
+    nargs=-1,
+    type=click.UNPROCESSED,
+    shell_complete=complete_program,
+    metavar="PROGRAM [ARGUMENTS]...",
+)
 def emulate(device: str, command: tuple[str, ...]) -> None:
     """Run a program on the virtual GPU, without profiling it."""
     from rocprofpy.run._machine import open_machine

@@ -2,7 +2,6 @@
 
 import fnmatch
 import json
-import os
 import shutil
 import textwrap
 from typing import TYPE_CHECKING, Any
@@ -30,8 +29,9 @@ def list_counters(
     """List counters and metrics. PATTERN is text in a name or description, or a name with * and ?."""
     from rocprofpy.metrics._blocks import find_block
     from rocprofpy.run._listing import describe_counters
+    from rocprofpy.run._machine import first_architecture
 
-    catalogue = definitions_from(options).load(options["arch"] or _first_gpu(options["device"]))
+    catalogue = definitions_from(options).load(options["arch"] or first_architecture(options["device"], say))
     for warning in catalogue.warnings:
         say(warning)
     if block:
@@ -50,13 +50,6 @@ def list_counters(
     if explain:
         entries[0]["explanation"] = catalogue.explain(explain)
     click.echo(json.dumps(entries, indent=2) if as_json else "\n".join(map(_format, entries)))
-
-
-def _first_gpu(device: str) -> str:
-    from rocprofpy.run._machine import open_machine
-
-    with open_machine(device, os.environ, say) as machine:
-        return machine.gpus[0].architecture
 
 
 def _matches(catalogue: "Catalogue", name: str, pattern: str) -> bool:

@@ -10,6 +10,7 @@ import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import WordList, combined
+from rocprofpy.commands._completion import complete_formats
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._stats_choices import DOMAINS, TIME_UNITS
 from rocprofpy.output._writers import find_writers, write_all
@@ -27,6 +28,7 @@ output_options = combined(
         "--output-format",
         cls=WordList,
         multiple=True,
+        shell_complete=complete_formats,
         metavar="FORMAT...",
         help="csv, csv-wide, csv-instances, csv-legacy, json, pftrace, rocpd, parquet, rdf, html "
         "or a plug-in's.",

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from rocprofpy.commands._common import Launcher, WordList, combined, definition_options, device_option
+from rocprofpy.commands._completion import complete_counters, complete_presets, complete_program
 from rocprofpy.commands._output_options import output_options
 
 _NARROWER_TRACES = ("--hip-runtime-trace", "--hip-compiler-trace", "--hsa-core-trace", "--hsa-amd-trace")
@@ -13,11 +14,17 @@ _ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, f
 
 @click.command(cls=Launcher, options_metavar="[OPTIONS] --")
 @click.option(
-    "--pmc", cls=WordList, multiple=True, metavar="NAME...", help="Counters and metrics, any number."
+    "--pmc",
+    cls=WordList,
+    shell_complete=complete_counters,
+    multiple=True,
+    metavar="NAME...",
+    help="Counters and metrics, any number.",
 )
 @click.option(
     "--preset",
     cls=WordList,
+    shell_complete=complete_presets,
     multiple=True,
     metavar="NAME...",
     help="The counters for a question: instructions, memory, lds, roofline or full.",
@@ -25,6 +32,7 @@ _ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, f
 @click.option(
     "--device-pmc",
     cls=WordList,
+    shell_complete=complete_counters,
     multiple=True,
     metavar="NAME...",
     help="Counters to read over time for the whole GPU, without serializing kernels.",
@@ -51,8 +59,17 @@ _ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, f
 @click.option(
     "--collection-period-unit", metavar="UNIT", help="hour, min, sec, msec, usec or nsec.  [default: sec]"
 )
-@click.option("-i", "--input", "input_file", metavar="FILE", help="A rocprof or rocprofv3 input file.")
-@click.option("-d", "--output-directory", metavar="DIR", help="Where to write.  [default: .]")
+@click.option(
+    "-i",
+    "--input",
+    "input_file",
+    type=click.Path(),
+    metavar="FILE",
+    help="A rocprof or rocprofv3 input file.",
+)
+@click.option(
+    "-d", "--output-directory", type=click.Path(), metavar="DIR", help="Where to write.  [default: .]"
+)
 @click.option(
     "-o", "--output-file", metavar="PREFIX", help="How file names start.  [default: %hostname%/%pid%]"
 )
@@ -85,7 +102,13 @@ _ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, f
 @click.option("--dry-run", is_flag=True, help="Print the passes and run nothing.")
 @click.option("--arch", metavar="ARCH", help="With --dry-run: plan for this GPU, such as gfx942.")
 @click.option("--json", "as_json", is_flag=True, help="With --dry-run: print JSON.")
-@click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="PROGRAM [ARGUMENTS]...")
+@click.argument(
+    "command",
+    nargs=-1,
+    type=click.UNPROCESSED,
+    shell_complete=complete_program,
+    metavar="PROGRAM [ARGUMENTS]...",
+)
 def run(command: tuple[str, ...], **options: Any) -> None:
     """Profile a program.
 

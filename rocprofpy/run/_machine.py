@@ -1,5 +1,6 @@
 """Picks the GPUs to run on. This is the only place that knows whether they are real."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -65,3 +66,8 @@ def own_machine(environment: Mapping[str, str]) -> Machine:
         )
     with open_machine("auto", environment, print) as machine:
         return machine
+
+
+def first_architecture(device: str, say: Callable[[str], None] = lambda _: None) -> str:
+    with open_machine(device, os.environ, say) as machine:
+        return machine.gpus[0].architecture

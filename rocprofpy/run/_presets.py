@@ -22,7 +22,7 @@ _FLOPS = " ".join(
     [f"SQ_INSTS_VALU_{kind}_F{bits}" for bits in (16, 32, 64) for kind in ("ADD", "MUL", "FMA", "TRANS")]
     + [f"SQ_INSTS_VALU_MFMA_MOPS_{kind}" for kind in ("F8", "F16", "BF16", "F32", "F64")]
 )
-_PRESETS = {
+PRESETS = {
     "instructions": _Preset(
         "SQ_INSTS_VALU",
         "SQ_WAVES SQ_INSTS SQ_INSTS_VALU SQ_INSTS_SALU SQ_INSTS_VMEM SQ_INSTS_TEX_LOAD SQ_INSTS_TEX_STORE "
@@ -40,17 +40,17 @@ _PRESETS = {
     ),
     "roofline": _Preset("SQ_INSTS_VALU_FMA_F32", f"{_FLOPS} FETCH_SIZE WRITE_SIZE"),
 }
-_PRESETS["full"] = _Preset(
+PRESETS["full"] = _Preset(
     "SQ_WAVES",
-    " ".join(preset.names for preset in _PRESETS.values())
+    " ".join(preset.names for preset in PRESETS.values())
     + " SQ_INSTS_MFMA VALUUtilization GPUBusy VALUBusy MemUnitBusy",
 )
 
 
 def placeholders(given: Sequence[str]) -> tuple[str, ...]:
     names = " ".join(given).replace(",", " ").lower().split()
-    if unknown := [name for name in names if name not in _PRESETS] or [""] * (bool(given) and not names):
-        raise RocprofpyError(f"There is no preset {unknown[0]!r}. Choose from {', '.join(_PRESETS)}.")
+    if unknown := [name for name in names if name not in PRESETS] or [""] * (bool(given) and not names):
+        raise RocprofpyError(f"There is no preset {unknown[0]!r}. Choose from {', '.join(PRESETS)}.")
     return tuple(_MARK + name for name in names)
 
 
@@ -87,8 +87,8 @@ def _available(preset: str, catalogue: Catalogue, virtual: bool) -> list[str]:
     def has(name: str) -> bool:
         return name in catalogue and not (virtual and name_fidelity(catalogue, name) == UNAVAILABLE)
 
-    others = [name for name, own in _PRESETS.items() if any(map(has, own.needs.split()))]
+    others = [name for name, own in PRESETS.items() if any(map(has, own.needs.split()))]
     if preset not in others:
         advice = f"It has {', '.join(others)}." if others else "Name counters with --pmc."
         raise RocprofpyError(f"{catalogue.architecture} lacks the counters of the preset {preset}. {advice}")
-    return list(filter(has, _PRESETS[preset].names.split()))
+    return list(filter(has, PRESETS[preset].names.split()))

@@ -4,6 +4,8 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
@@ -106,3 +108,32 @@ def test_placeholders(profiler, hsa):
 def test_help_imports_nothing_heavy():
     script = "import sys, rocprofpy.cli; print(*{'polars', 'numpy', 'lxml', 'rich'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("list-", ["list-agents", "list-counters"]),
+        ("run --dry", ["--dry-run"]),
+        ("run --device virtual --pmc sq_waves_sa", ["SQ_WAVES_SAVED"]),
+        ("run --pmc SQ_WAVES FETCH_SI", ["FETCH_SIZE"]),
+        ("run --rccl-trace -f csv pf", ["pftrace"]),
+        ("run --preset ro", ["roofline"]),
+        ("run --pmc SQ_WAVES -- SQ_", []),
+    ],
+)
+def test_completion_in_bash(line, offered):
+    words = ["rocprofpy", *line.split()]
+    script = f"""
+        eval "$(rocprofpy completion bash)"
+        COMP_WORDS=("$@") COMP_CWORD={len(words) - 1}
+        _rocprofpy_completion rocprofpy 2>/dev/null
+        echo ${{COMPREPLY[@]}}
+    """
+    path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    shown = subprocess.check_output(["bash", "-c", script, "bash", *words], env=os.environ | path, text=True)
+    assert shown.split() == offered
+
+
+def test_the_version(profiler):
+    assert profiler.command("--version").stdout == f"rocprofpy, version {version('rocprofpy')}\n"
