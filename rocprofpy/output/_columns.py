@@ -29,10 +29,11 @@ def map_combinations(table: pl.DataFrame, function: Callable[..., int]) -> pl.Se
 
 def constant(column: pl.Series) -> Any:
     """The one integer or category that a column holds, which need not be converted row by row. Else None."""
-    codes = column.to_physical()
-    if column.is_empty() or not codes.dtype.is_integer() or column.has_nulls() or codes.min() != codes.max():
+    has_codes = column.dtype.is_integer() or column.dtype == pl.Categorical
+    if not has_codes or column.is_empty() or column.has_nulls():
         return None
-    return column[0]
+    codes = (column if column.dtype.is_integer() else column.to_physical()).to_numpy()
+    return column[0] if (codes == codes[0]).all() else None
 
 
 def labelled(column: str, pattern: str, dtype: pl.DataType | None = None) -> pl.Expr:

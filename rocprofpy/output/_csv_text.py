@@ -7,6 +7,7 @@ from typing import BinaryIO
 import polars as pl
 
 from rocprofpy.output._columns import constant, map_distinct
+from rocprofpy.output._overlap import one_ahead
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _EXACT_INTEGERS = 2**53
@@ -30,7 +31,7 @@ def write_table(file: BinaryIO, header: Sequence[str], pieces: Iterable[pl.DataF
 def write_rows(file: BinaryIO, header: Sequence[str], pieces: Iterable[pl.DataFrame]) -> None:
     """Text goes out as it is, so it must be quoted already."""
     file.write((",".join(header) + "\n").encode())
-    for piece in pieces:
+    for piece in one_ahead(pieces):
         piece.write_csv(file, include_header=False, quote_style="never")
 
 

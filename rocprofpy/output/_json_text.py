@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from rocprofpy.output._columns import constant, map_distinct
+from rocprofpy.output._overlap import one_ahead
 
 _ROWS_AT_A_TIME = 1 << 14
 _BYTES_AT_A_TIME = 8 << 20
@@ -80,7 +81,7 @@ def dump(value: Any, file: BinaryIO) -> None:
 def _dump_rows(pieces: Iterator[pl.Series], file: BinaryIO) -> None:
     file.write(b"[")
     separator = b""
-    for piece in filter(len, pieces):
+    for piece in one_ahead(filter(len, pieces)):
         file.write(separator)
         piece.head(-1).to_frame().write_csv(
             file, include_header=False, quote_style="never", line_terminator=",\n"
