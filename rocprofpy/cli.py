@@ -25,8 +25,12 @@ _REFUSED = 2
 class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """A rocprofv3 command line starts with an option, and means `run`."""
-        is_ours = not args or not args[0].startswith("-") or args[0] in ("-h", "--help", "--version")
-        return super().parse_args(ctx, args if is_ours else ["run", *args])
+        first = args[0] if args else ""
+        if first in ("-L", "--list-avail"):
+            args = ["list-counters", *args[1:]]
+        elif first.startswith("-") and first not in ("-h", "--help", "-v", "--version"):
+            args = ["run", *args]
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -38,9 +42,9 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
     commands=[run, report, diff, check, emulate, kernels, list_counters, list_agents, doctor, completion],
 )
-@click.help_option("-h", "--help")
-@click.version_option(package_name="rocprofpy")
+@click.version_option(None, "-v", "--version", package_name="rocprofpy")
 def main() -> None:
     """A profiler for AMD GPUs, with a virtual GPU for machines that have none."""

@@ -1,6 +1,6 @@
 """What the commands share: messages, options, and rocprofv3's way of parsing lists."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,8 +29,16 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 def say(message: str) -> None:
     """On stderr, since stdout is the target's."""
-    shown = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in message)
-    click.echo(f"rocprofpy: {shown}", err=True)
+    click.echo(f"rocprofpy: {_on_one_line(message)}", err=True)
+
+
+def say_written(paths: Sequence[Path]) -> None:
+    """Each on a line of its own, to be copied."""
+    click.echo("\n  ".join(["rocprofpy: Wrote", *(_on_one_line(str(path)) for path in paths)]), err=True)
+
+
+def _on_one_line(text: str) -> str:
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 class WordList(click.Option):

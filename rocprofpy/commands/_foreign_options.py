@@ -13,11 +13,8 @@ _BY_NAME = {
     "-p": "rocprofpy has to start the program itself.",
     "--attach": "rocprofpy has to start the program itself.",
     "--pid": "rocprofpy has to start the program itself.",
-    "--preload": "Set LD_PRELOAD, which the program inherits.",
-    "--log-level": "rocprofpy always says what went wrong, and nothing else.",
     "--minimum-output-data": "Files are always written.",
     "--output-config": "The capture's capture.json holds the configuration.",
-    "--agent-index": "Agents are always numbered as with rocprofv3's default, `relative`.",
     "--replay-mode": "Use --rotate for a program that cannot be run again.",
     "--kernel-replay-beta-enabled": "Use --rotate for a program that cannot be run again.",
     "--advanced-thread-trace": _NO_SAMPLING,
@@ -37,12 +34,27 @@ _BY_NAME = {
     "--verbose": "Name the base counters that you want in --pmc.",
     "--cmd-qts": "Arguments reach the program exactly as given.",
     "-t": "Set TMPDIR.",
+    "--hsa-activity": "Use --memory-copy-trace.",
+    "--output-file-name": "Use -o.",
+    "--merge-traces": "Use `rocprofpy report` on the folder that holds the runs.",
+    "--echo": "Use --dry-run.",
+    "--suppress-marker-preload": "ROCTx is replaced only where markers are asked for.",
+    "--rocm-root": "Set ROCM_PATH.",
+    **dict.fromkeys(("--no-serialization", "-ns"), "Use --no-serialize."),
+    **dict.fromkeys(("--flush-interval", "-fi"), "Records reach the capture as they are made."),
+    "-tp": "Use --collection-period.",
+    **dict.fromkeys(
+        (
+            *("--benchmark-mode", "--readlink", "--realpath", "--sdk-soversion", "--sdk-version"),
+            *("--ctx-limit", "--ctx-wait", "--heartbeat", "--tool-version", "--plugin-version"),
+            *("--disable-json-data-flows", "--roc-sys"),
+        ),
+        "It adjusts a part of AMD's tool that rocprofpy does not have. Leave it out.",
+    ),
 }
 
 
 def advice_for(option: str) -> str | None:
     if option.startswith(("--pc-sampling", "--att")) and option not in _BY_NAME:
         return _NO_SAMPLING
-    if option.startswith("--perfetto-"):
-        return "The trace is streamed to its file, with no buffer to size."
     return _BY_NAME.get(option) or (_NO_SUCH_TRACE if option.endswith("-trace") else None)

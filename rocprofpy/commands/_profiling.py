@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import EntryPoint
 
-from rocprofpy.commands._common import say
+from rocprofpy.commands._common import say, say_written
 from rocprofpy.commands._output_options import write_outputs
 from rocprofpy.commands._request import Request
 from rocprofpy.run._destination import Destination, capture_folder
@@ -22,6 +22,8 @@ def profile_program(command: Sequence[str], request: Request) -> int:
     """Returns the program's exit status, or 1 if it succeeded and we did not."""
     check_program(command)
     environment = own_environment()
+    if request.preload:
+        environment["LD_PRELOAD"] = " ".join([*request.preload, environment.get("LD_PRELOAD", "")])
     with open_machine(request.device, environment, say) as machine:
         schedule = request.schedule([gpu.architecture for gpu in machine.gpus], machine.kind == "virtual")
         destination = Destination(request.directory, request.prefix, command, environment)
@@ -52,7 +54,7 @@ def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:
     if profile.dispatch_count:
         show(report_lines(request.output.named(profile), terminal_width(err=True)), err=True)
     if profile.processes:
-        say("Wrote " + " ".join(map(str, [*written, capture])))
+        say_written([*written, capture])
     elif not outcome.failed:
         shutil.rmtree(capture)
     new_warnings = [warning for warning in profile.warnings if warning not in outcome.warnings_given]

@@ -12,7 +12,7 @@ import click
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._groups import GROUPINGS
 from rocprofpy.capture._profile import Profile
-from rocprofpy.commands._common import say
+from rocprofpy.commands._common import say, say_written
 from rocprofpy.commands._inputs import open_inputs, with_chosen_metrics
 from rocprofpy.commands._output_options import OutputRequest, read_output_options, write_outputs
 from rocprofpy.output._groups_json import groups_json
@@ -72,7 +72,7 @@ def _write(profile: Profile, request: OutputRequest, options: dict[str, Any]) ->
     if prefix != wanted:
         say(f"Files that start with {wanted} exist, so these start with {prefix}. --force replaces files.")
     if moved:
-        say("Wrote " + " ".join(map(str, moved)))
+        say_written(moved)
     return failures
 
 

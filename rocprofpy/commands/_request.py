@@ -37,6 +37,7 @@ class Request:
     output: OutputRequest
     tracing: Tracing
     poll_interval_ns: int | None
+    preload: Sequence[str]
 
     def schedule(self, architectures: Sequence[str], virtual: bool) -> Schedule:
         planned = make_schedule(
@@ -76,6 +77,7 @@ def read_request(options: dict[str, Any]) -> Request:
         output=read_output_options(options, _formats(jobs, options)),
         tracing=_tracing(options, counts=any(job.groups for job in jobs) and not poll_interval_ns),
         poll_interval_ns=poll_interval_ns,
+        preload=options["preload"],
     )
 
 

@@ -10,6 +10,10 @@ from rocprofpy.commands._output_options import output_options
 
 _NARROWER_TRACES = ("--hip-runtime-trace", "--hip-compiler-trace", "--hsa-core-trace", "--hsa-amd-trace")
 _ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, for what we do anyway
+_NEEDLESS = (  # rocprofv3's, each with a value that changes no result
+    *("--log-level", "--perfetto-backend", "--perfetto-buffer-fill-policy"),
+    *("--perfetto-buffer-size", "--perfetto-shmem-size-hint"),
+)
 
 
 @click.command(cls=Launcher, options_metavar="[OPTIONS] --")
@@ -47,6 +51,9 @@ _ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, f
 @click.option("-r", "--runtime-trace", is_flag=True, help="All of these but HSA calls.")
 @click.option("-s", "--sys-trace", is_flag=True, help="All of these.")
 @combined(*(click.option(name, is_flag=True, hidden=True) for name in _NARROWER_TRACES + _ALWAYS_SO))
+@combined(*(click.option(name, hidden=True) for name in _NEEDLESS))
+@click.option("-A", "--agent-index", type=click.Choice(["relative"]), hidden=True)
+@click.option("--preload", cls=WordList, multiple=True, hidden=True)
 @click.option("--selected-regions", is_flag=True, help="Collect nothing until roctxProfilerResume.")
 @click.option(
     "-P",

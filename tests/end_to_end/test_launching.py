@@ -24,8 +24,9 @@ def test_the_exit_status_passes_through(profiler, script, status):
 
 
 def test_a_rocprofv3_command_line_needs_no_run(profiler, hsa):
+    options = "--kernel-trace true --hip-trace off -A relative --log-level info --output-format csv -o out"
     program = hsa("dispatches", "sequence", "empty:1")
-    ended = profiler.command("--kernel-trace", "true", "--output-format", "csv", "-o", "out", "--", *program)
+    ended = profiler.command(*options.split(), "--", *program)
     assert [row["Kernel_Name"] for row in ended.kernels()] == ["empty"]
 
 
@@ -137,3 +138,8 @@ def test_completion_in_bash(line, offered):
 
 def test_the_version(profiler):
     assert profiler.command("--version").stdout == f"rocprofpy, version {version('rocprofpy')}\n"
+
+
+def test_rocprofv3s_listing_and_preloading(profiler):
+    assert "SQ_WAVES" in profiler.command("-L").stdout
+    assert profiler.run("--preload libm.so.6", "sh", "-c", "echo $LD_PRELOAD").stdout.startswith("libm.so.6:")
