@@ -1,5 +1,6 @@
 """Likely causes of a slow kernel, each with the figures that show it."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -57,7 +58,7 @@ def _spilled_vgprs(kernel: Group) -> int | None:
     for process in kernel.processes:
         loaded = process.kernels.filter(kernel_name=kernel.name).join(process.code_objects, "code_object_id")
         for symbol, path in loaded.select("symbol", "path").drop_nulls().head(1).iter_rows():
-            return _spills_in(Path(path)).get(symbol)
+            return _spills_in(Path(os.fsdecode(path))).get(symbol)
     return None
 
 

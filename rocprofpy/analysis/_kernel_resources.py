@@ -1,5 +1,6 @@
 """What each kernel of a file or a run takes from the GPU, and the occupancy that leaves."""
 
+import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -51,8 +52,8 @@ def kernels_of_run(profile: Profile, problems: list[str], *, unused_too: bool) -
     """The most launched first. What several processes or GPUs loaded is listed once."""
 
     @cache
-    def stored(path: str) -> dict[str, CompiledKernel]:
-        return {kernel.symbol: kernel for kernel in read_kernels(Path(path), problems)}
+    def stored(path: bytes) -> dict[str, CompiledKernel]:
+        return {kernel.symbol: kernel for kernel in read_kernels(Path(os.fsdecode(path)), problems)}
 
     shapes: dict[CompiledKernel, dict[tuple[int | None, int | None, int | None], int]] = {}
     for process in profile.processes:

@@ -38,7 +38,7 @@ CODE_OBJECT_SCHEMA = pl.Schema(
         "agent_id": pl.UInt32,
         "uri": pl.String,
         "content_hash": pl.String,  # 32 hexadecimal digits
-        "path": pl.String,  # of the capture's copy of the binary
+        "path": pl.Binary,  # of the capture's copy of the binary; a path need not be UTF-8
         "loaded_ns": pl.Int64,
         "unloaded_ns": pl.Int64,
         "load_base": pl.UInt64,
@@ -119,7 +119,7 @@ def code_object_table(
 
 
 def _stored_copy(file: CodeFile | None) -> dict[str, Any]:
-    return {"content_hash": file.content_hash, "path": as_text(bytes(file.path.absolute()))} if file else {}
+    return {"content_hash": file.content_hash, "path": bytes(file.path.absolute())} if file else {}
 
 
 def _text(strings: bytes, text: Any) -> str:

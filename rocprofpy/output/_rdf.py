@@ -1,5 +1,6 @@
 """AMD's RDF container, with the chunks in which its PAL driver describes code objects."""
 
+import os
 import struct
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
@@ -59,7 +60,7 @@ def _chunks(profile: Profile) -> Iterator[_Chunk]:
         if load.row["path"]:
             binaries.setdefault(load.content_hash, load)
     for pci_id, content_hash, row in binaries.values():
-        code = Path(row["path"]).read_bytes()
+        code = Path(os.fsdecode(row["path"])).read_bytes()
         yield _Chunk(b"CodeObject", 2, _CODE_OBJECT.pack(pci_id, content_hash), code + bytes(-len(code) % 4))
 
     events = sorted(

@@ -51,7 +51,7 @@ def kernel_names(files):
             symbols[record["dispatch_info"]["kernel_id"]]["formatted_kernel_name"] for record in records
         ],
         "rocpd": [name for (name,) in sql(files["results.db"], "select name from kernels order by id")],
-        "parquet": pl.read_parquet(files["dispatches.parquet"])["kernel_name"].to_list(),
+        "parquet": pl.read_parquet(files["dispatches.parquet"].read_bytes())["kernel_name"].to_list(),
     }
 
 
@@ -65,7 +65,7 @@ def messages(files):
             entry["value"] for entry in json_processes(files["results.json"])[0]["strings"]["marker_api"]
         ],
         "rocpd": [message for (message,) in sql(files["results.db"], statement)],
-        "parquet": pl.read_parquet(files["marker_api.parquet"])["name"].to_list(),
+        "parquet": pl.read_parquet(files["marker_api.parquet"].read_bytes())["name"].to_list(),
     }
 
 
@@ -210,7 +210,9 @@ def test_parquet_holds_the_profiles_own_tables(write):
         assert_frame_equal(pl.read_parquet(files[f"{name}.parquet"]), table.cast({pl.Categorical: pl.String}))
 
 
-def test_a_real_run_with_awkward_ranges_and_arguments(profiler, programs):
+def test_a_real_run_with_awkward_ranges_arguments_and_folder(profiler, programs):
+    profiler.folder /= os.fsdecode(b"a folder \xff")
+    profiler.folder.mkdir()
     given = [b"=never closed", b'bad \xff\xfe "bytes",\nhere', b"x" * 5000]
     expected = [name.decode(errors="backslashreplace") for name in given]
     result = profiler.run(

@@ -18,7 +18,7 @@ def chunks(write, tmp_path):
 
     def chunks(*lifetimes, name="vector_add"):
         (tmp_path / "code").write_bytes(b"not an ELF")
-        stored = {"content_hash": f"{UPPER:x}{LOWER:x}", "path": str(tmp_path / "code"), "load_base": BASE}
+        stored = {"content_hash": f"{UPPER:x}{LOWER:x}", "path": bytes(tmp_path / "code"), "load_base": BASE}
         rows = [
             code_object(number, uri=f"file:///a/{name}#size=10", loaded_ns=start, unloaded_ns=end, **stored)
             for number, (start, end) in enumerate(lifetimes, 1)
