@@ -10,7 +10,7 @@ from rocprofpy.run._fidelity import UNAVAILABLE, name_fidelity
 from rocprofpy.run._schedule import Definitions
 from rocprofpy.run.inputs._job import Job
 
-_MARK = "preset "  # stands among a job's counters until the GPU is known
+_MARK = "preset "  # stands in a group of a job until the GPU is known
 
 
 class _Preset(NamedTuple):
@@ -57,30 +57,23 @@ def placeholders(given: Sequence[str]) -> tuple[str, ...]:
 def expand_presets(
     jobs: Sequence[Job], architectures: Sequence[str], definitions: Definitions, virtual: bool
 ) -> list[Job]:
-    def expanded(name: str) -> list[str]:
-        if not name.startswith(_MARK):
-            return [name]
-        return _names_for(name.removeprefix(_MARK), architectures, definitions, virtual)
+    def expanded(group: tuple[str, ...]) -> tuple[str, ...]:
+        """Of unlike GPUs, such as a card and a desktop's own, the one with most of the counters decides."""
+        if not group or not group[0].startswith(_MARK):
+            return group
+        offers, errors = [], []
+        for architecture in dict.fromkeys(architectures):
+            try:
+                catalogue = definitions.load(architecture)
+                names = (_available(preset.removeprefix(_MARK), catalogue, virtual) for preset in group)
+                offers.append(tuple(dict.fromkeys(name for own in names for name in own)))
+            except RocprofpyError as error:
+                errors.append(error)
+        if not offers:
+            raise errors[0]
+        return max(offers, key=len)
 
-    def group_of(names: Sequence[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(own for name in names for own in expanded(name)))
-
-    return [replace(job, groups=tuple(map(group_of, job.groups))) for job in jobs]
-
-
-def _names_for(
-    preset: str, architectures: Sequence[str], definitions: Definitions, virtual: bool
-) -> list[str]:
-    """Of unlike GPUs, such as a card and a desktop's own, the one with most of the counters decides."""
-    offers, errors = [], []
-    for architecture in dict.fromkeys(architectures):
-        try:
-            offers.append(_available(preset, definitions.load(architecture), virtual))
-        except RocprofpyError as error:
-            errors.append(error)
-    if not offers:
-        raise errors[0]
-    return max(offers, key=len)
+    return [replace(job, groups=tuple(map(expanded, job.groups))) for job in jobs]
 
 
 def _available(preset: str, catalogue: Catalogue, virtual: bool) -> list[str]:

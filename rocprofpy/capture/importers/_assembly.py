@@ -44,7 +44,7 @@ def import_files(files: Mapping[Path, bool], architecture: str | None) -> Profil
     names = list(dict.fromkeys(name for part in parts for name in part.values))
     return Profile(
         command=next((part.command for part in parts if part.command), []),
-        device=parts[0].device,
+        device="virtual" if any(part.device == "virtual" for part in parts) else "hardware",
         kernel_trace=any(len(part.dispatches) for part in parts),
         counter_names=names,
         processes=[_process(part, names) for part in parts],

@@ -23,7 +23,7 @@ FORMATS = (
 )
 
 _KIND = re.compile(
-    r"(_(kernel_trace|counter_collection|counters_wide|results|(\w{3,6}_api|memory_copy|memory_allocation)_trace))?"
+    r"(_(kernel_trace|counter_collection|counters_wide|copies_wide|results|(\w{3,6}_api|memory_copy|memory_allocation)_trace))?"
     r"(\.\w+)?(\.gz)?$"
 )
 _HOLDS_NO_RUN = re.compile(
@@ -44,7 +44,7 @@ def read_files(files: Mapping[Path, bool], warnings: list[str]) -> list[Part]:
     for prefix, paths in runs.items():
         own = _read_run(prefix, paths)
         if not own and (named := [path for path in paths if files[path]]):
-            raise RocprofpyError(f"{named[0]} holds no kernels: {_lack(named[0])}")
+            raise RocprofpyError(f"{named[0]} cannot be read as results: {_lack(named[0])}")
         if not own:
             warnings += [f"{path} is left out: {_lack(path)}" for path in paths if path.suffix == ".csv"]
         parts += own

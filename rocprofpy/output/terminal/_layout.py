@@ -31,13 +31,12 @@ def bold(text: str, colour: str | None = None) -> str:
 
 
 def paragraph(text: str, width: int, indent: str = "", hanging: str = "") -> list[str]:
-    return textwrap.wrap(
-        printable(text),
-        width,
-        initial_indent=indent,
-        subsequent_indent=indent + hanging,
-        break_on_hyphens=False,
+    # textwrap counts characters, so each wide one is given a filler.
+    padded = "".join(character.ljust(cell_len(character), "\0") for character in printable(text))
+    lines = textwrap.wrap(
+        padded, width, initial_indent=indent, subsequent_indent=indent + hanging, break_on_hyphens=False
     )
+    return [line.replace("\0", "") for line in lines]
 
 
 def table(rows: Sequence[Sequence[str]], alignments: str, width: int) -> list[str]:

@@ -1,0 +1,232 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+from support.result_files import SAXPY, launch, write_run
+
+from rocprofpy import RocprofpyError
+from rocprofpy.analysis._check import check
+from rocprofpy.capture._loading import load
+
+SAMPLE = Path(__file__).with_name("samples") / "baseline-1.json"
+USUAL = {"SQ_WAVES": 100, "SQ_INSTS_VALU": 1000, "SQ_WAIT_ANY": 500}
+
+
+def usual(name=SAXPY, **changes):
+    return launch(name, **USUAL | changes)
+
+
+@pytest.fixture
+def gate(tmp_path):
+    """Against two usual launches, unless another baseline is given."""
+
+    def gate(*launches, budget=None, baseline=None, **options):
+        before = write_run(tmp_path / "before", *(baseline or [usual(), usual()]))
+        return check(load(write_run(tmp_path / "after", *launches, **options)), before, budget)
+
+    return gate
+
+
+def rule(metric, **limits):
+    return {"rule": [{"metric": metric, **limits}]}
+
+
+@pytest.mark.parametrize(
+    ("changes", "budget", "status", "text"),
+    [
+        ({}, None, 0, "Passed: 2 limits on 1 kernel."),
+        ({"SQ_INSTS_VALU": 900}, None, 0, "Passed"),
+        ({"SQ_INSTS_VALU": 1001}, None, 1, "SQ_INSTS_VALU rose from 1,000 to 1,001 (+0.1%)"),
+        ({"SQ_WAIT_ANY": 5000, "ns": 9000, "vgprs": 64}, None, 0, "Passed"),
+        ({"SQ_WAIT_ANY": 600}, rule("SQ_WAIT_ANY", max_increase="20%"), 0, "3 limits"),
+        ({"SQ_WAIT_ANY": 601}, rule("SQ_WAIT_ANY", max_increase="20 %"), 1, "Rule 1 allows 20%"),
+        ({"SQ_WAIT_ANY": 399}, rule("sq_wait_any", max_decrease=100), 1, "fell from 500 to 399"),
+        ({"SQ_INSTS_VALU": 1050}, rule("SQ_INSTS*", max_increase="5%"), 0, "Passed"),
+        ({"SQ_WAVES": 101}, rule("SQ_INSTS*", max_increase="5%"), 1, "SQ_WAVES rose"),
+        ({"SQ_WAVES": 101}, rule("SQ_WAVES", max=200), 1, "may not rise"),
+        ({"SQ_WAVES": 101}, rule("SQ_WAVES", max=200) | {"other_increases": "allow"}, 0, "1 limit"),
+        ({}, rule("VALUInsts", max=10, min=10, kernel=SAXPY), 0, "Passed"),
+        ({}, rule("VALUInsts", max=9.5, kernel="^sax"), 1, "VALUInsts is 10 per dispatch"),
+        ({}, rule("Waits", min=6) | {"metrics": {"Waits": "SQ_WAIT_ANY/SQ_WAVES"}}, 1, "below the min of 6"),
+        ({"ns": 111}, rule("duration_ns", max_increase="10%"), 1, "duration_ns rose"),
+        ({"scratch": 8}, rule("scratch_bytes", max_increase="50%"), 1, "from 0 to 8"),
+        ({"vgprs": 256}, rule("waves_per_simd", min=4), 1, "waves_per_simd is 2"),
+        ({}, rule("calls", max=1), 1, "calls is 2"),
+        ({}, rule("SQ_WAVES", max=1, kernel="gemm"), 2, "no kernel matches 'gemm'"),
+        ({}, rule("SQ_WAVES", max=1, kernel="*sax*"), 2, "no kernel matches"),
+        ({}, rule("FETCH_SIZE", max=1), 2, "lack TCC_EA_RDREQ"),
+        ({}, rule("TCC_*", max=1), 2, "no metric matches TCC_*"),
+        ({"SQ_WAVES": None}, None, 2, "The run has no value of SQ_WAVES"),
+        ({"SQ_WAIT_ANY": None}, rule("SQ_WAIT_ANY", max=1000), 2, "no value of SQ_WAIT_ANY"),
+        ({"SQ_WAVES": 101}, rule("FETCH_SIZE", max=1), 2, "1 obstacle, and 1 breach"),
+    ],
+)
+def test_verdicts(gate, changes, budget, status, text):
+    result = gate(usual(**changes), usual(**changes), budget=budget)
+    assert (result.exit_status, result.passed, text in result.text) == (status, status == 0, True), (
+        result.text
+    )
+
+
+@pytest.mark.parametrize(
+    ("launches", "status"),
+    [
+        ([usual()] * 3, 1),
+        ([usual()], 0),
+        ([usual(grid=131072, SQ_WAVES=200, SQ_INSTS_VALU=2000)], 0),
+        ([usual(grid=131072, SQ_WAVES=200, SQ_INSTS_VALU=2001)], 1),
+        ([usual(), usual(workgroup=64)], 0),
+    ],
+)
+def test_a_kernel_of_another_shape_or_count_is_compared_on_totals(gate, launches, status):
+    result = gate(*launches)
+    assert (result.exit_status, [match.on_totals for match in result.comparison.matches]) == (status, [True])
+
+
+def test_a_gain_in_one_shape_does_not_hide_a_loss_in_another(gate):
+    before = [usual(), usual(grid=256)]
+    assert gate(usual(SQ_WAVES=50), usual(grid=256, SQ_WAVES=101), baseline=before).verdict == "breach"
+
+
+def test_new_and_vanished_kernels_fail_only_if_the_budget_says_so(gate):
+    sides = {"baseline": [usual(), usual("old")]}
+    result = gate(usual(), usual("new"), **sides)
+    assert (result.passed, result.text.splitlines()[1:]) == (
+        True,
+        ["New kernel: new", "Vanished kernel: old"],
+    )
+    for policy, name in ("new_kernels", "new"), ("vanished_kernels", "old"):
+        result = gate(usual(), usual("new"), budget={policy: "fail"}, **sides)
+        assert [(own.status, own.kernel) for own in result.problems] == [("breach", name)]
+
+
+@pytest.mark.parametrize(
+    ("launches", "options", "cause"),
+    [
+        ([usual()], {"partial": True}, "The run is partial"),
+        ([usual()], {"architecture": "gfx942"}, "from gfx90a and the run from gfx942"),
+        ([usual()], {"device": "virtual"}, "from hardware and the run from the virtual GPU"),
+        ([launch(SQ_WAVES=1)], {}, "The run lacks the baseline's SQ_INSTS_VALU"),
+        ([usual("other")], {}, "no kernel in common"),
+        ([launch()], {"baseline": [launch()]}, "no counter that repeats exactly"),
+        (
+            [usual(), usual("new")],
+            {"budget": rule("SQ_WAVES", kernel="new", max_increase=0)},
+            "none of its kernels",
+        ),
+    ],
+)
+def test_what_cannot_be_checked_is_no_pass(gate, launches, options, cause):
+    result = gate(*launches, **options)
+    assert (result.exit_status, cause in result.text) == (2, True), result.text
+
+
+def test_a_budget_alone(tmp_path):
+    profile = load(write_run(tmp_path, usual(), device="virtual"))
+    assert check(profile, budget=rule("SQ_WAVES", max=100)).passed
+    assert "needs a baseline" in check(profile, budget=rule("SQ_WAVES", max_increase=1)).text
+    assert "say nothing of speed" in check(profile, budget=rule("duration_ns", max=1e9)).text
+    assert check(profile, budget={}).verdict == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[[rule]]\nmetric = 'SQ_WAVES'\nmax = 1,5", "not valid TOML"),
+        ("x = " + "[" * 5000, "not valid TOML"),
+        ("[[rules]]", "Did you mean rule?"),
+        ("[[rule]]\nmetric = 'SQ_WAVES'\nmax_increse = 1", "rule 1: 'max_increse' is not a key here"),
+        ("[[rule]]\nmetric = 'SQ_WAVES'\nmax = 1\nnew_kernels = 'fail'", "above the first [[rule]]"),
+        ("[[rule]]\nmetric = 'SQ_WAVES'", "sets no limit"),
+        ("[[rule]]\nmax = 1", "name a metric"),
+        ("[[rule]]\nmetric = 'SQ_WAVES'\nmax = nan", "must be a number"),
+        ("[[rule]]\nmetric = 'SQ_WAVES'\nmax = 1\nmin = 2", "min is above max"),
+        ("[[rule]]\nmetric = 'SQ_WAVES'\nmax_increase = '2,5%'", 'a share such as "2.5%"'),
+        ("new_kernels = true", 'must be "allow" or "fail"'),
+    ],
+)
+def test_a_faulty_budget_is_refused_by_name(cli, tmp_path, text, cause):
+    (tmp_path / "budget.toml").write_text(text)
+    run = write_run(tmp_path / "run", usual())
+    assert cause in cli("check", run, "--budget", "budget.toml", "--junit", "out.xml", status=2).stderr
+    assert ElementTree.parse(tmp_path / "out.xml").getroot().get("errors") == "1"
+
+
+def test_junit_and_markdown_name_the_breach(cli, tmp_path):
+    odd = 'k<a|b>(&"x") \x07'
+    before = write_run(tmp_path / "a", usual(), usual(odd))
+    after = write_run(tmp_path / "b", usual(SQ_WAIT_ANY=900), usual(odd, SQ_WAVES=150))
+    text = cli(
+        "check", after, "--baseline", before, "--junit", "ci/j.xml", "--markdown", "ci/m.md", status=1
+    ).stdout
+    assert ["SQ_WAIT_ANY", "500", "900", "+80.0%", "unclear"] in [line.split() for line in text.splitlines()]
+    assert text.splitlines()[-1] == "Failed: 1 breach in 4 limits on 2 kernels."
+    [suite] = ElementTree.parse(tmp_path / "ci" / "j.xml").getroot()
+    assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["2", "1", "0"]
+    [failed] = suite.findall("testcase[failure]")
+    assert failed.get("name") == r'k<a|b>(&"x") \x07'
+    assert "SQ_WAVES rose from 100 to 150" in failed[0].text
+    page = MarkdownIt().enable("table").render((tmp_path / "ci" / "m.md").read_text())
+    assert r"<td><code>k&lt;a|b&gt;(&amp;&quot;x&quot;) \x07</code></td>" in page
+    assert "<td>SQ_WAVES rose from 100 to 150" in page
+
+
+def test_a_saved_baseline_is_stable_and_stands_for_its_run(cli, tmp_path):
+    launches = [
+        usual("b", SQ_WAIT_ANY=0.1),
+        usual("a"),
+        usual("b", SQ_WAIT_ANY=0.2),
+        usual("b", SQ_WAIT_ANY=0.3),
+    ]
+    for name, order in ("first", launches), ("second", launches[::-1]):
+        cli("check", write_run(tmp_path / name, *order), "--save-baseline", f"{name}.json")
+    assert (tmp_path / "first.json").read_bytes() == (tmp_path / "second.json").read_bytes()
+    [_, kernel] = json.loads((tmp_path / "first.json").read_text())["kernels"]
+    assert (kernel["calls"], kernel["means"]["SQ_WAIT_ANY"], kernel["deviations"]) == (
+        3,
+        0.2,
+        {"SQ_WAIT_ANY": 0.1},
+    )
+    cli("check", "second", "--baseline", "first.json")
+    assert "0 vanished" in cli("diff", "first.json", "second", "--kernel-include-regex", "a").stdout
+
+
+def test_a_baseline_is_saved_only_from_a_whole_run_that_passes_and_over_no_other_file(cli, tmp_path):
+    cli("check", write_run(tmp_path / "good", usual()), "--save-baseline", "kept.json")
+    kept = (tmp_path / "kept.json").read_bytes()
+    worse = write_run(tmp_path / "worse", usual(SQ_WAVES=101))
+    cli("check", worse, "--baseline", "kept.json", "--save-baseline", "kept.json", status=1)
+    cli("check", write_run(tmp_path / "cut", usual(), partial=True), "--save-baseline", "kept.json", status=2)
+    assert (tmp_path / "kept.json").read_bytes() == kept
+    (tmp_path / "notes.txt").write_text("mine")
+    assert "is not a baseline" in cli("check", worse, "--save-baseline", "notes.txt", status=2).stderr
+    cli("check", worse, "--save-baseline", "kept.json")
+    cli("check", worse, "--baseline", "kept.json")
+
+
+def test_a_baseline_of_version_1_is_still_read(tmp_path):
+    def result(waves):
+        launches = [usual(SQ_WAVES=waves)] * 2
+        return check(load(write_run(tmp_path, *launches)), SAMPLE, rule("SQ_WAIT_ANY", max_increase=0))
+
+    assert result(100).text == "Passed: 3 limits on 1 kernel."
+    assert result(101).verdict == "breach"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"version": 1', '"version": 2', "Upgrade rocprofpy"),
+        ('"SQ_WAVES": 100', '"SQ_WAVES": "many"', "'many' is not a number"),
+        ('"SQ_WAVES": 100', '"SQ_WAVES": NaN', "nan is not a number"),
+        ('"calls": 2', '"calls": 0', "0 is not a count"),
+        ('"exact"', '"exakt"', "lacks 'exact'"),
+        ('  "kernels"', '<<<<<<< HEAD\n  "kernels"', "line 8: the baseline is damaged"),
+    ],
+)
+def test_a_damaged_baseline_is_refused(tmp_path, old, new, cause):
+    (tmp_path / "b.json").write_text(SAMPLE.read_text().replace(old, new))
+    with pytest.raises(RocprofpyError, match=cause):
+        check(load(write_run(tmp_path / "run", usual())), tmp_path / "b.json")

@@ -1,0 +1,161 @@
+"""Files that AMD's tools wrote, most of them on real GPUs."""
+
+import csv
+import json
+
+import pytest
+from support.reference import REFERENCE, needs_reference
+
+from rocprofpy.analysis._traits import traits_of
+from rocprofpy.capture._loading import load
+
+pytestmark = needs_reference
+
+RUNS = REFERENCE / "data" / "hardware-runs"
+USERS = REFERENCE / "data" / "user-results"
+SAMPLES = REFERENCE / "rocprofv3-output"
+OLD_NAMES = {"stats": "kernel", "hip_stats": "hip_api", "hsa_stats": "hsa_api", "copy_stats": "memory_copy"}
+EVERY_FORMAT = (
+    "csv",
+    "csv-wide",
+    "csv-instances",
+    "csv-legacy",
+    "json",
+    "pftrace",
+    "rocpd",
+    "parquet",
+    "html",
+)
+
+
+def names_of(folder, pattern):
+    return sorted(str(path.relative_to(folder)) for path in folder.glob(pattern))
+
+
+@pytest.mark.parametrize("name", names_of(RUNS, "*/*/"))
+def test_every_workload_loads_with_the_waves_that_it_launched(name):
+    profile = load(RUNS / name)
+    assert profile.dispatch_count in (1, 3, 167)
+    assert (profile.counters["SQ_WAVES"] * 64).to_list() == profile.dispatches["grid_x"].to_list()
+    is_rounded = name in ("vcopy/MI300A_A1", "vcopy/MI300X_A1")
+    assert (len(profile.warnings), profile.dispatches["end_ns"].has_nulls()) == (is_rounded, is_rounded)
+
+
+@pytest.mark.parametrize(
+    ("path", "dispatches", "counters"),
+    [
+        (USERS / "v1-hip-trace", 1, 0),
+        (USERS / "v1-laplacian", 1004, 5),
+        (USERS / "v1-matmul-mi250x", 1, 22),
+        (USERS / "v3-matmul-12-passes-mi250x", 1, 22),
+        (USERS / "v3-pytorch-gfx950", 241, 1),
+        (USERS / "v3-trace-radeon", 1, 0),
+        (RUNS / "vcopy" / "MI300A_A1", 3, 257),
+        (RUNS / "no_roof" / "MI300X_A1" / "timestamps.csv", 3, 0),
+        (SAMPLES / "pmc" / "out_results.json", 4, 1),
+        (SAMPLES / "pmc-derived", 4, 3),
+        (SAMPLES / "pmc-two-passes", 4, 3),
+        (SAMPLES / "rocpd", 6, 1),
+        (SAMPLES / "legacy-rocprof" / "pmc", 4, 2),
+        (SAMPLES / "legacy-rocprof" / "hip-trace", 4, 0),
+    ],
+    ids=lambda value: getattr(value, "name", None),
+)
+def test_results_convert_to_every_format(cli, path, dispatches, counters):
+    cli("report", path, "-f", *EVERY_FORMAT)
+    original, converted = load(path), load("report_results.json")
+    assert (converted.dispatch_count, len(converted.counter_names)) == (dispatches, counters)
+    assert converted.counters.select(original.counters.columns).equals(original.counters)
+
+
+def test_a_training_run_fits_eighty_columns(cli):
+    lines = cli("report", USERS / "v3-json-pytorch-training").stdout.splitlines()
+    assert lines[0].startswith("43,915 dispatches of 80 kernels")
+    assert max(map(len, lines)) <= 80
+
+
+def rows_of(path):
+    lines = path.read_text().replace('whole, "quoted""', 'whole, ""quoted"""').splitlines()
+    return list(csv.DictReader(lines))
+
+
+@pytest.mark.parametrize("entry", ["", "out_results.json"])
+@pytest.mark.parametrize("name", ["kernel-trace", "hip-trace", "hsa-trace", "marker-trace"])
+def test_statistics_equal_rocprofv3_s(cli, tmp_path, name, entry):
+    cli("report", SAMPLES / name / entry, "--stats", "-o", "out")
+    for theirs in (SAMPLES / name).glob("*_stats.csv"):
+        assert rows_of(tmp_path / theirs.name) == rows_of(theirs)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *(USERS / name for name in ("v1-hip-trace", "v1-laplacian")),
+        *(
+            SAMPLES / "legacy-rocprof" / name / entry
+            for name in ("stats", "hip-trace", "hsa-trace")
+            for entry in ("", "out.json", "out.db")
+        ),
+    ],
+    ids=lambda path: "/".join(path.parts[-2:]),
+)
+def test_statistics_equal_rocprof_s(cli, tmp_path, path):
+    def figures(file):
+        return {
+            row["Name"]
+            .removesuffix(".kd")
+            .lower()
+            .replace("_", "")
+            .removeprefix("memory")
+            .removeprefix("copy"): (
+                int(row["Calls"]),
+                int(row["TotalDurationNs"]),
+                int(float(row["AverageNs"])),
+            )
+            for row in rows_of(file)
+        }
+
+    cli("report", path, "--stats")
+    beside = list((path if path.is_dir() else path.parent).glob("*stats.csv"))
+    assert beside
+    for theirs in beside:
+        assert figures(tmp_path / f"report_{OLD_NAMES[theirs.name.split('.')[1]]}_stats.csv") == figures(
+            theirs
+        )
+
+
+def test_metrics_from_stored_counters_equal_omniperf_s(groups):
+    metrics = ("--metric", "Read=FETCH_SIZE*1024/SQ_WAVES", "--pmc", "SALUInsts")
+    [gpu] = groups(RUNS / "mixbench" / "MI200", "--group-by", "gpu", *metrics)
+    assert gpu["means"]["SALUInsts"] == pytest.approx(24.520958083832337, rel=1e-12)
+    assert gpu["means"]["Read"] == pytest.approx(2839.271144478621, rel=1e-12)
+
+
+@pytest.mark.parametrize("gpu", ["MI100", "MI200", "MI300A_A1", "MI300X_A1", "MI300X_A1_rocpd"])
+def test_a_plain_copy_reads_its_eight_mebibytes_and_has_no_findings(groups, gpu):
+    [kernel] = groups(RUNS / "vcopy" / gpu, "--pmc", "FETCH_SIZE")
+    assert 8192 <= kernel["means"]["FETCH_SIZE"] < 8250
+    assert kernel["findings"] == []
+
+
+@pytest.mark.parametrize("gpu", ["MI100", "MI200", "MI300X_A1"])
+def test_two_runs_of_one_program_pass_against_each_other(cli, gpu):
+    first, second = RUNS / "vcopy" / gpu, RUNS / "no_roof" / gpu
+    cli("check", first, "--baseline", second, "--save-baseline", "first.json")
+    assert "noise" in cli("check", second, "--baseline", "first.json").stdout
+
+
+def test_the_counters_taken_for_exact_are_so_on_silicon():
+    for folder in (RUNS / "vcopy").iterdir():
+        profile = load(folder)
+        exact = [name for name, own in traits_of(profile).items() if own.is_exact]
+        assert len(exact) > 30
+        assert [name for name in exact if profile.counters[name].n_unique() > 1] == []
+
+
+def test_stall_counters_that_differ_by_half_are_noise(cli):
+    [kernel] = json.loads(cli("diff", RUNS / "vcopy" / "MI200", RUNS / "no_roof" / "MI200", "--json").stdout)[
+        "kernels"
+    ]
+    assert kernel["metrics"]["TCC_EA_WRREQ_STALL_sum"]["change_percent"] > 50
+    assert {own["verdict"] for own in kernel["metrics"].values()} == {"same", "noise", "missing"}
