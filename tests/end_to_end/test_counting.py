@@ -123,10 +123,22 @@ def test_gpus_are_told_apart_when_the_program_sees_them_in_another_order(profile
     assert result.counter() == [1, 2]
 
 
-def test_the_packets_of_a_lone_queue(profiler, hsa):
-    """B is a barrier that waits for nothing, P is PM4 and K is the kernel. The last B is the program's."""
+@pytest.fixture
+def watcher():
     library = cached_build(["cc", "-shared", "-fPIC"], PROGRAMS / "packet_watcher.c", ".so")
-    watcher = {"HSA_TOOLS_LIB": str(library)}
+    return {"HSA_TOOLS_LIB": str(library)}
+
+
+def test_an_extended_dispatch_packet(profiler, hsa, watcher):
+    result = profiler.run("--pmc SQ_WAVES --kernel-trace", *hsa("dispatches", "extended"), env=watcher)
+    [kernel] = result.kernels()
+    assert [kernel[f"Grid_Size_{axis}"] for axis in "XYZ"] == ["320", "3", "8"]
+    assert (kernel["Kernel_Name"], result.counter()) == ("empty", [240])
+    assert re.fullmatch("W[BW]PKPB", result.stdout)  # it does not take its turn before its signal allows
+
+
+def test_the_packets_of_a_lone_queue(profiler, hsa, watcher):
+    """B is a barrier that waits for nothing, P is PM4 and K is the kernel. The last B is the program's."""
     program = hsa("dispatches", "sequence", "empty:1", "busy:1", "empty:1")
     options = "--pmc SQ_WAVES --kernel-exclude-regex busy"
     assert profiler.run(options, *program, env=watcher).stdout == "BPKP" + "BK" + "BPKP" + "B"

@@ -72,6 +72,21 @@ static void own_timing(void) {
     synchronize(queue);
 }
 
+/* The packet of runtimes after 7.0: 5 x 3 x 2 clusters of 2 x 1 x 4 workgroups. It depends on a signal. */
+static void extended(void) {
+    start();
+    hsa_queue_t *queue = make_queue(64);
+    hsa_kernel_dispatch_packet_t packet = dispatch_packet(kernel("empty"), NULL, 32, NO_SIGNAL);
+    packet.header = HSA_PACKET_TYPE_VENDOR_SPECIFIC | BARRIER | FENCES;
+    packet.setup = 3 | 3 << 8;
+    packet.grid_size_x = 5;
+    packet.grid_size_y = 3 | 2 << 16;
+    packet.grid_size_z = 2 | 1 << 8 | 4 << 16;
+    packet.reserved2 = make_signal(0).handle;
+    submit(queue, &packet);
+    synchronize(queue);
+}
+
 /* GPU n runs n + 1 waves. */
 static void every_gpu(void) {
     start();
@@ -89,6 +104,7 @@ int main(int count, char **words) {
                                        {"sequence", sequence},
                                        {"four_queues", four_queues},
                                        {"own_timing", own_timing},
+                                       {"extended", extended},
                                        {"every_gpu", every_gpu},
                                        {0}});
 }

@@ -74,7 +74,9 @@ class _Aqlprofile:
     def _query(self, block: str) -> aql.hsa_ven_amd_aqlprofile_id_query_t:
         query = aql.hsa_ven_amd_aqlprofile_id_query_t(block.encode())
         profile = _Profile(agent=self._agent)
-        self._call("get_info", profile, _INFO.HSA_VEN_AMD_AQLPROFILE_INFO_BLOCK_ID, ctypes.byref(query))
+        attribute = _INFO.HSA_VEN_AMD_AQLPROFILE_INFO_BLOCK_ID
+        unknown = f"it knows no block {block} on this GPU. Leave those counters out, or upgrade ROCm."
+        self._call("get_info", profile, attribute, ctypes.byref(query), if_silent=unknown)
         return query
 
     def _sized_profile(self, events: Sequence[Event]) -> _Profile:
@@ -89,11 +91,12 @@ class _Aqlprofile:
         self._call("start", profile, None)
         return profile
 
-    def _call(self, name: str, *arguments: Any) -> None:
+    def _call(self, name: str, *arguments: Any, if_silent: str = "it gives no reason.") -> None:
         if getattr(self._library, f"hsa_ven_amd_aqlprofile_{name}")(*arguments):
             message = ctypes.c_char_p()
             self._library.hsa_ven_amd_aqlprofile_error_string(message)
-            raise RocprofpyError(f"aqlprofile refused: {(message.value or b'').decode(errors='replace')}")
+            reason = (message.value or b"").decode(errors="replace").strip()
+            raise RocprofpyError(f"aqlprofile refused: {reason or if_silent}")
 
 
 def _stream(packet: aql.hsa_ext_amd_aql_pm4_packet_t) -> bytes:
