@@ -1,7 +1,9 @@
-// Times two kernels and the same loops on the host, in turn. Prints NAME HOST_SECONDS GPU_SECONDS lines.
+// Times two kernels and the same loops on the host, in turn. virtual_gpu.py reads what it prints.
 #include <algorithm>
 #include <chrono>
 #include <ctime>
+#include <filesystem>
+#include <fstream>
 #include <string>
 #include <thread>
 
@@ -33,20 +35,39 @@ __noinline__ void matmul_on_host(int n, const float *a, const float *b, float *c
         for (int column = 0; column < n; column++) multiply_one(n, a, b, c, row, column);
 }
 
-template <class F> double seconds_for(F work) {
-    auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+// Linux's CPU-time clock of the simulator's thread. This one only spins while it waits for the GPU.
+clockid_t simulator_clock() {
+    for (auto &task : std::filesystem::directory_iterator("/proc/self/task"))
+        if (std::string name; std::ifstream(task.path() / "comm") >> name && name == "virtual-gpu")
+            return ~std::stoi(task.path().filename()) * 8 | 6;
+    std::exit(1);
 }
 
-// The fastest of several turns each. The GPU's time runs from the launch until the host sees the end.
-template <class F, class G> void race(const std::string &name, int turns, F on_host, G launch) {
-    double host = 1e9, gpu = 1e9;
-    for (int turn = 0; turn < turns; turn++) {
-        host = std::min(host, seconds_for(on_host));
-        gpu = std::min(gpu, seconds_for([&] { launch(), check(hipDeviceSynchronize()); }));
+double now(clockid_t clock) {
+    timespec time;
+    clock_gettime(clock, &time);
+    return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+struct Fastest {
+    double wall = 1e9, cpu = 1e9;
+
+    template <class F> void time(clockid_t cpu_clock, F work) {
+        double wall_start = now(CLOCK_MONOTONIC), cpu_start = now(cpu_clock);
+        work();
+        cpu = std::min(cpu, now(cpu_clock) - cpu_start);
+        wall = std::min(wall, now(CLOCK_MONOTONIC) - wall_start);
     }
-    std::printf("%s %g %g\n", name.c_str(), host, gpu);
+};
+
+// The GPU's time runs from the launch until the host sees the end.
+template <class F, class G> void race(const std::string &name, int turns, F on_host, G launch) {
+    Fastest host, gpu;
+    for (int turn = 0; turn < turns; turn++) {
+        host.time(CLOCK_THREAD_CPUTIME_ID, on_host);
+        gpu.time(simulator_clock(), [&] { launch(), check(hipDeviceSynchronize()); });
+    }
+    std::printf("%s %g %g %g %g\n", name.c_str(), host.cpu, gpu.cpu, host.wall, gpu.wall);
 }
 
 void race_saxpy(int count, int turns) {
@@ -73,7 +94,7 @@ void race_matmul(int n, int turns) {
 void idle(int seconds) {
     std::clock_t start = std::clock();
     std::this_thread::sleep_for(std::chrono::seconds(seconds));
-    std::printf("idle %d %g\n", seconds, double(std::clock() - start) / CLOCKS_PER_SEC);
+    std::printf("idle %g\n", double(std::clock() - start) / CLOCKS_PER_SEC / seconds);
 }
 
 int main() {

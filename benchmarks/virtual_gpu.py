@@ -35,9 +35,11 @@ if __name__ == "__main__":
     for architecture in sys.argv[1:] or ["gfx90a", "gfx942"]:
         for title, counters in COUNTER_SETS.items():
             print(f"{architecture}, counting {title}: {counters}")
-            for name, *times in map(str.split, measure(architecture, counters).splitlines()):
-                host, gpu = map(float, times)
-                if name == "idle":
-                    print(f"  {name:12}{gpu / host:.2%} of a core")
-                else:
-                    print(f"  {name:12}{gpu * 1e3:8.2f} ms, host {host * 1e3:7.2f} ms: {gpu / host:5.1f} x")
+            *races, (_, idle) = map(str.split, measure(architecture, counters).splitlines())
+            for name, *times in races:
+                host_cpu, gpu_cpu, host_wall, gpu_wall = map(float, times)
+                print(
+                    f"  {name:12}{gpu_cpu * 1e3:8.2f} ms of CPU time, host {host_cpu * 1e3:7.2f} ms: "
+                    f"{gpu_cpu / host_cpu:4.1f} x ({gpu_wall / host_wall:.1f} x by the wall clock)"
+                )
+            print(f"  {'idle':12}{float(idle):8.2%} of a core")

@@ -26,6 +26,9 @@ _VALU = f"{_FLOAT} int32 int64 cvt valu_other {_MFMA}"
 _TA_FLAT = "ta_flat_read ta_flat_write ta_flat_atomic"
 _TA_BUFFER = "ta_buffer_read ta_buffer_write ta_buffer_atomic"
 _TA = f"{_TA_FLAT} {_TA_BUFFER}"
+_L2_HITS = "l2_read_hits l2_write_hits l2_atomic_hits"
+_L2_FILLS = "l2_read_misses l2_atomic_misses"
+_L2_MISSES = f"{_L2_FILLS} l2_write_misses"
 _LANES = "lanes_read lanes_written lanes_atomic lanes_atomic_return"
 
 # AMD's name, which starts with the block; its id on gfx90a and on gfx942; the tallies.
@@ -116,21 +119,21 @@ _MODELLED: list[_Row] = [
     ("TCP_TCC_READ_REQ", 69, 65, "l1_read_misses"),  # exact as long as no line is read twice
     ("TCP_TCC_ATOMIC_WITH_RET_REQ", 71, 67, "l1_atomics_return"),
     ("TCP_TCC_ATOMIC_WITHOUT_RET_REQ", 72, 68, "l1_atomics"),
-    ("TCC_REQ", 3, 3, "l2_reads l2_writes l2_atomics"),
-    ("TCC_READ", 12, 12, "l2_reads"),
-    ("TCC_WRITE", 13, 13, "l2_writes"),
-    ("TCC_ATOMIC", 14, 14, "l2_atomics"),
-    ("TCC_HIT", 17, 17, "l2_hits"),
-    ("TCC_MISS", 19, 19, "l2_misses"),
+    ("TCC_REQ", 3, 3, f"{_L2_HITS} {_L2_MISSES}"),
+    ("TCC_READ", 12, 12, "l2_read_hits l2_read_misses"),
+    ("TCC_WRITE", 13, 13, "l2_write_hits l2_write_misses"),
+    ("TCC_ATOMIC", 14, 14, "l2_atomic_hits l2_atomic_misses"),
+    ("TCC_HIT", 17, 17, _L2_HITS),
+    ("TCC_MISS", 19, 19, _L2_MISSES),
     ("TCC_WRITEBACK", 22, 22, "l2_lines_dirtied"),
     # gfx90a fills a 128-byte line with two requests. gfx942 takes one, and counts it as a bubble too.
-    ("TCC_EA_RDREQ", 38, None, "l2_fills l2_fills"),
+    ("TCC_EA_RDREQ", 38, None, f"{_L2_FILLS} {_L2_FILLS}"),
     ("TCC_EA_RDREQ_32B", 39, None, ""),
     ("TCC_EA_WRREQ", 26, None, "l2_halves_dirtied"),
     ("TCC_EA_WRREQ_64B", 27, None, "l2_halves_dirtied"),
-    ("TCC_EA0_RDREQ", None, 38, "l2_fills"),
+    ("TCC_EA0_RDREQ", None, 38, _L2_FILLS),
     ("TCC_EA0_RDREQ_32B", None, 39, ""),
-    ("TCC_BUBBLE", None, 56, "l2_fills"),
+    ("TCC_BUBBLE", None, 56, _L2_FILLS),
     ("TCC_EA0_WRREQ", None, 26, "l2_halves_dirtied"),
     ("TCC_EA0_WRREQ_64B", None, 27, "l2_halves_dirtied"),
 ]

@@ -36,7 +36,8 @@ typedef struct {
 
 typedef struct Caches {
     Level l1, l2;
-    unsigned l1_sector_shift, channels_per_xcc;
+    unsigned channels_per_xcc;
+    bool l1_has_long_lines;
     Tallies *channels;
     Buffer *buffers; /* by the mapping's handle */
     uint32_t buffer_count, first_current_tag, next_tag, next_skew;
@@ -54,7 +55,7 @@ static Caches *create(const Gpu *gpu) {
     Caches *caches = allocate(sizeof *caches);
     caches->l1 = create_level(shape->compute_units, shape->l1_bytes, shape->l1_line_bytes);
     caches->l2 = create_level(shape->xccs, shape->l2_bytes_per_xcc, L2_LINE_BYTES);
-    caches->l1_sector_shift = shape->l1_line_bytes > SECTOR_BYTES;
+    caches->l1_has_long_lines = shape->l1_line_bytes > SECTOR_BYTES;
     caches->channels_per_xcc = shape->l2_channels / shape->xccs;
     caches->channels = gpu->channel_tallies;
     caches->next_tag = 1;
@@ -99,6 +100,23 @@ INLINE Buffer buffer_of(Caches *caches, const Mapping *mapping) {
     return caches->buffers[handle];
 }
 
+/* One cache, as one buffer sees it. Passed by value, so that it stays in the host's registers. */
+typedef struct {
+    Set *sets;
+    uint32_t set_bits, first_tag, skew;
+} Cache;
+
+INLINE Cache cache_for(const Level *level, unsigned copy, Buffer buffer) {
+    return (Cache){level->sets + (copy << level->set_bits), level->set_bits, buffer.first_tag, buffer.skew};
+}
+
+/* Folds in higher bits, as hardware does, so that power-of-two strides do not all meet in one set. */
+INLINE Set *set_for(Cache cache, uint32_t line) {
+    uint32_t higher = line >> cache.set_bits;
+    return &cache.sets[(line + higher + (higher >> cache.set_bits) + cache.skew) &
+                       ((1u << cache.set_bits) - 1)];
+}
+
 /* Where a line belongs, and whether it is there. */
 typedef struct {
     Set *set;
@@ -106,26 +124,23 @@ typedef struct {
     unsigned way;   /* WAYS if it is not */
 } Place;
 
-INLINE Set *set_for(const Level *level, unsigned copy, Buffer buffer, uint32_t line) {
-    /* Folds in higher bits, as hardware does, so that power-of-two strides do not all meet in one set. */
-    uint32_t higher = line >> level->set_bits,
-             index = line + higher + (higher >> level->set_bits) + buffer.skew;
-    return &level->sets[copy << level->set_bits | (index & ((1u << level->set_bits) - 1))];
-}
-
-INLINE Place look_up(const Level *level, unsigned copy, Buffer buffer, uint32_t line) {
-    Set *set = set_for(level, copy, buffer, line);
-    uint32_t entry = (buffer.first_tag + (line >> level->set_bits)) << FLAG_BITS;
-    __m128i flags = _mm_set1_epi32(FLAGS), wanted = _mm_set1_epi32(entry | FLAGS);
-    unsigned matches = _mm_movemask_epi8(_mm_packs_epi32(_mm_cmpeq_epi32(set->halves[0] | flags, wanted),
-                                                         _mm_cmpeq_epi32(set->halves[1] | flags, wanted)));
+INLINE Place look_up(Cache cache, uint32_t line, uint32_t flags) {
+    Set *set = set_for(cache, line);
+    uint32_t entry = (cache.first_tag + (line >> cache.set_bits)) << FLAG_BITS;
+    __m128i ignored = _mm_set1_epi32(flags), wanted = _mm_set1_epi32(entry | flags);
+    unsigned matches = _mm_movemask_epi8(_mm_packs_epi32(_mm_cmpeq_epi32(set->halves[0] | ignored, wanted),
+                                                         _mm_cmpeq_epi32(set->halves[1] | ignored, wanted)));
     if (!matches) return (Place){set, entry, WAYS};
-    unsigned way = __builtin_ctz(matches) / 2;
+    unsigned way = __builtin_ctz(matches) / 2 % WAYS;
     return (Place){set, set->ways[way], way};
 }
 
 INLINE void move_to_front(Place place) {
     Set *set = place.set;
+    if (place.way == 0) {
+        set->ways[0] = place.entry;
+        return;
+    }
     __m128i newer = set->halves[0], older = set->halves[1];
     __m128i moved[] = {_mm_slli_si128(newer, 4) | _mm_cvtsi32_si128(place.entry),
                        _mm_slli_si128(older, 4) | _mm_srli_si128(newer, 12)};
@@ -139,83 +154,67 @@ INLINE void move_to_front(Place place) {
     set->halves[1] = moved[1];
 }
 
+INLINE bool is_hit_in_l1(Cache l1, uint32_t line) {
+    Place place = look_up(l1, line, 0);
+    move_to_front(place);
+    return place.way < WAYS;
+}
+
 /* Reads of both halves of a line reach L2 as one request. Writes and atomics are one for each half. */
-INLINE void access_l2(const Caches *caches, unsigned xcc, RequestKind kind, Buffer buffer, uint32_t line,
-                      unsigned halves) {
-    uint64_t *tallies =
-        caches->channels[xcc * caches->channels_per_xcc + (line & (caches->channels_per_xcc - 1))];
-    Place place = look_up(&caches->l2, xcc, buffer, line);
-    unsigned requests = kind != REQUEST_READ && halves == DIRTY_HALVES ? 2 : 1;
-    bool must_fill = kind != REQUEST_WRITE && (place.entry & FLAGS) < DIRTY_HALVES;
-    tallies[kind == REQUEST_READ    ? TALLY_l2_reads
-            : kind == REQUEST_WRITE ? TALLY_l2_writes
-                                    : TALLY_l2_atomics] += requests;
-    bool is_miss = must_fill || place.way == WAYS;
-    tallies[TALLY_l2_hits] += requests - is_miss;
-    if (is_miss) tallies[TALLY_l2_misses]++;
-    if (must_fill) {
-        place.entry |= FILLED;
-        tallies[TALLY_l2_fills]++;
-    }
-    /* Every half that becomes dirty is written to memory once, sooner or later. It is counted now. */
+INLINE void access_l2(Cache l2, uint64_t *tallies, RequestKind kind, uint32_t line, unsigned halves) {
+    Place place = look_up(l2, line, FLAGS);
+    if (kind == REQUEST_READ) __builtin_prefetch(place.set + 8); /* for a kernel that streams */
+    /* A line that was written whole needs nothing from memory. */
+    bool is_miss = kind == REQUEST_WRITE ? place.way == WAYS : (place.entry & FLAGS) < DIRTY_HALVES;
+    Tally hits = kind == REQUEST_READ    ? TALLY_l2_read_hits
+                 : kind == REQUEST_WRITE ? TALLY_l2_write_hits
+                                         : TALLY_l2_atomic_hits;
+    tallies[hits + is_miss]++;
+    if (kind != REQUEST_WRITE && is_miss) place.entry |= FILLED;
     if (kind != REQUEST_READ) {
+        tallies[hits] += halves == DIRTY_HALVES;
+        /* Every half that becomes dirty is written to memory once, sooner or later. It is counted now. */
         tallies[TALLY_l2_lines_dirtied] += !(place.entry & DIRTY_HALVES);
         tallies[TALLY_l2_halves_dirtied] += ((halves & ~place.entry) + 1) / 2;
-        place.entry |= halves;
     }
+    place.entry |= halves;
     move_to_front(place);
 }
 
-/* The sectors are list[0] onwards or, without a list, `first` onwards. */
-INLINE uint32_t sector_at(const uint32_t *list, uint32_t first, unsigned i) {
-    return list ? list[i] : first + i;
-}
-
-INLINE void read_sectors(const Caches *caches, const ComputeUnit *unit, Buffer buffer, const uint32_t *list,
-                         uint32_t first, unsigned count) {
-    uint32_t misses = 0, last_l1_line = UINT32_MAX, last_l2_line = UINT32_MAX;
-    Level l1 = caches->l1;
-    for (unsigned i = 0, copy = unit->index, shift = caches->l1_sector_shift; i < count; i++) {
-        uint32_t sector = sector_at(list, first, i);
-        if (sector >> shift == last_l1_line) continue;
-        Place place = look_up(&l1, copy, buffer, last_l1_line = sector >> shift);
-        if (place.way) move_to_front(place);
-        if (place.way < WAYS) continue;
-        misses++;
-        if (sector / 2 != last_l2_line)
-            access_l2(caches, unit->xcc, REQUEST_READ, buffer, last_l2_line = sector / 2, 0);
-    }
-    unit->tallies[TALLY_l1_read_misses] += misses;
-}
-
-INLINE void access_sectors(Caches *caches, const ComputeUnit *unit, RequestKind kind, const Mapping *mapping,
-                           const uint32_t *list, uint32_t first, unsigned count) {
-    Buffer buffer = buffer_of(caches, mapping);
-    if (kind == REQUEST_READ) return read_sectors(caches, unit, buffer, list, first, count);
-    unit->tallies[TALLY_l1_writes + (kind - REQUEST_WRITE)] += count;
+INLINE void access_lines(Caches *caches, const ComputeUnit *unit, RequestKind kind, Buffer buffer,
+                         const uint32_t *list, uint32_t first, unsigned count) {
+    Cache l1 = cache_for(&caches->l1, unit->index, buffer), l2 = cache_for(&caches->l2, unit->xcc, buffer);
+    Tallies *channels = &caches->channels[unit->xcc * caches->channels_per_xcc];
+    uint32_t channel_mask = caches->channels_per_xcc - 1, requests = kind == REQUEST_READ ? 0 : count;
+    bool has_long_lines = caches->l1_has_long_lines;
     for (unsigned i = 0; i < count; i++) {
-        uint32_t sector = sector_at(list, first, i);
-        bool is_whole_line = i + 1 < count && sector_at(list, first, i + 1) == (sector ^ 1);
-        access_l2(caches, unit->xcc, kind, buffer, sector / 2,
-                  is_whole_line ? DIRTY_HALVES : 1 << sector % 2);
-        i += is_whole_line;
+        uint32_t sector = list ? list[i] : first + i, line = sector / 2;
+        bool is_whole = i + 1 < count && (list ? list[i + 1] : sector + 1) == (sector ^ 1);
+        i += is_whole;
+        if (kind != REQUEST_READ) {
+            access_l2(l2, channels[line & channel_mask], kind, line,
+                      is_whole ? DIRTY_HALVES : 1 << sector % 2);
+            continue;
+        }
+        unsigned misses = !is_hit_in_l1(l1, has_long_lines ? line : sector);
+        if (is_whole && !has_long_lines) misses += !is_hit_in_l1(l1, sector ^ 1);
+        requests += misses;
+        if (misses) access_l2(l2, channels[line & channel_mask], kind, line, 0);
     }
+    unit->tallies[TALLY_l1_read_misses + kind] += requests;
 }
 
-void caches_access_range(Caches *caches, const ComputeUnit *unit, RequestKind kind, const Mapping *mapping,
-                         uint32_t first, unsigned count, unsigned waves_per_workgroup) {
-    access_sectors(caches, unit, kind, mapping, NULL, first, count);
-    if (kind != REQUEST_READ) return;
-    /* The next workgroup will probably go on where this one ends, so the host fetches those sets early. */
-    Buffer buffer = caches->buffers[mapping->handle];
-    uint32_t sector = first + waves_per_workgroup * count;
-    Set *in_l1 = set_for(&caches->l1, unit->next->index, buffer, sector >> caches->l1_sector_shift);
-    Set *in_l2 = set_for(&caches->l2, unit->next->xcc, buffer, sector / 2);
-    for (int i = 0; i < 4; i += 2) __builtin_prefetch(in_l1 + i), __builtin_prefetch(in_l2 + i);
+INLINE void caches_access(Caches *caches, const ComputeUnit *unit, RequestKind kind, const Mapping *mapping,
+                          const uint32_t *list, uint32_t first, unsigned count) {
+    Buffer buffer = buffer_of(caches, mapping);
+    /* The usual cases each get a loop of their own. */
+    if (kind == REQUEST_READ && !list) access_lines(caches, unit, REQUEST_READ, buffer, NULL, first, count);
+    else if (kind == REQUEST_WRITE && !list)
+        access_lines(caches, unit, REQUEST_WRITE, buffer, NULL, first, count);
+    else if (kind == REQUEST_READ) access_lines(caches, unit, REQUEST_READ, buffer, list, 0, count);
+    else access_lines(caches, unit, kind, buffer, list, first, count);
 }
-
-__attribute__((nonnull)) void caches_access_list(Caches *caches, const ComputeUnit *unit, RequestKind kind,
-                                                 const Mapping *mapping, const uint32_t *distinct_sectors,
-                                                 unsigned count) {
-    access_sectors(caches, unit, kind, mapping, distinct_sectors, 0, count);
-}
+TWO_BUILDS(, void, caches_access,
+           (Caches * caches, const ComputeUnit *unit, RequestKind kind, const Mapping *mapping,
+            const uint32_t *list, uint32_t first, unsigned count),
+           (caches, unit, kind, mapping, list, first, count))

@@ -11,9 +11,10 @@ enum { SECTOR_BYTES = 64 };
 struct Caches *caches_take(Gpu *gpu);
 void caches_return(Gpu *gpu, struct Caches *caches);
 
-/* One instruction's accesses to one buffer, in 64-byte sectors that are numbered from its start. */
-void caches_access_range(struct Caches *caches, const ComputeUnit *unit, RequestKind kind,
-                         const Mapping *mapping, uint32_t first, unsigned count,
-                         unsigned waves_per_workgroup);
-void caches_access_list(struct Caches *caches, const ComputeUnit *unit, RequestKind kind,
-                        const Mapping *mapping, const uint32_t *distinct_sectors, unsigned count);
+/*
+ * One instruction's accesses to one buffer: distinct 64-byte sectors, numbered from its start. They are those
+ * of `list` or, without one, from `first` on.
+ */
+typedef void CacheAccess(struct Caches *caches, const ComputeUnit *unit, RequestKind kind,
+                         const Mapping *mapping, const uint32_t *list, uint32_t first, unsigned count);
+CacheAccess caches_access_baseline, caches_access_avx2;

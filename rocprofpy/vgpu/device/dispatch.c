@@ -78,7 +78,7 @@ static void prepare_user_sgprs(Dispatch *dispatch, uint64_t packet_address) {
 
 /* As many as the hardware's wave slots and LDS hold. Registers are not limited. */
 static unsigned count_most_resident(const Dispatch *dispatch) {
-    unsigned per_unit = WAVES_PER_CU / dispatch->waves_per_workgroup;
+    unsigned per_unit = WAVES_PER_CU / ((items_per_workgroup(&dispatch->packet) + LANES - 1) / LANES);
     if (dispatch->lds_bytes * per_unit > MAX_LDS_BYTES) per_unit = MAX_LDS_BYTES / dispatch->lds_bytes;
     return per_unit * dispatch->queue->gpu->description.compute_units;
 }
@@ -89,7 +89,6 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     dispatch->queue = queue;
     dispatch->packet = *packet;
     read_descriptor(dispatch, &gpu->memory);
-    dispatch->waves_per_workgroup = (items_per_workgroup(packet) + LANES - 1) / LANES;
     dispatch->lds_bytes = (packet->lds_bytes + LDS_GRANULE - 1) & -LDS_GRANULE;
     dispatch->scratch_bytes_per_wave = packet->scratch_bytes ? scratch_bytes_per_wave(queue) : 0;
     dispatch->is_counted = queue->counts_waves;

@@ -27,7 +27,7 @@ typedef struct Dispatch {
     DispatchPacket packet;
     KernelDescriptor kernel;
     uint64_t entry;
-    uint32_t waves_per_workgroup, lds_bytes, scratch_bytes_per_wave;
+    uint32_t lds_bytes, scratch_bytes_per_wave;
     bool is_counted;
     struct Caches *caches; /* NULL unless they are modelled */
     uint32_t user_sgprs[MAX_USER_SGPRS];

@@ -33,8 +33,8 @@
 
 #define CACHE_MODEL_TALLIES(X)                                      \
     X(l1_read_misses) X(l1_writes) X(l1_atomics) X(l1_atomics_return) \
-    X(l2_reads) X(l2_writes) X(l2_atomics) X(l2_hits) X(l2_misses)   \
-    X(l2_fills) X(l2_lines_dirtied) X(l2_halves_dirtied)
+    X(l2_read_hits) X(l2_read_misses) X(l2_write_hits) X(l2_write_misses) \
+    X(l2_atomic_hits) X(l2_atomic_misses) X(l2_lines_dirtied) X(l2_halves_dirtied)
 
 #define ALL_TALLIES(X)                                             \
     INSTRUCTION_TALLIES(X) ENGINE_TALLIES(X) COMPUTE_UNIT_TALLIES(X) \

@@ -71,21 +71,27 @@ static void set_scalar_registers(const Dispatch *dispatch, const Workgroup *grou
     if (wants & WANTS_GROUP_INFO)
         *next++ = (uint32_t)(wave->index == 0) << 31 | wave->index << 6 | group->wave_count;
 
-    wave->scratch_bytes = dispatch->scratch_bytes_per_wave;
     uint32_t offset = (group->first_scratch_slot + wave->index) * wave->scratch_bytes;
     wave->scratch = wave->scratch_bytes ? scratch_base(dispatch->queue) + offset : 0;
     if (wave->gpu->description.architecture == GFX942) set_scalar_pair(wave, FLAT_SCRATCH, wave->scratch);
     else if (wants & WANTS_SCRATCH_OFFSET) *next = offset;
 }
 
-static void set_item_ids(Wave *wave, const Row ids, unsigned lanes) {
-    wave->ramps = lanes == LANES && ids[LANES - 1] - ids[0] == LANES - 1;
+static bool are_consecutive(const uint32_t *ids, unsigned count) {
+    return ids[count - 1] - ids[0] == count - 1;
+}
+
+static void set_registers(const Dispatch *dispatch, const Workgroup *group, Wave *wave, unsigned lanes) {
+    set_scalar_registers(dispatch, group, wave);
+    set_scalar_pair(wave, EXEC, ALL_LANES >> (LANES - lanes));
+    const uint32_t *ids = dispatch->item_ids[wave->index];
+    wave->ramps = lanes == LANES && are_consecutive(ids, LANES);
     wave->s[FIRST_RAMP] = ids[0];
     wave->steps[FIRST_RAMP] = 1;
     if (!wave->ramps) memcpy(wave->v[0], ids, sizeof(Row));
 }
 
-static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index, unsigned lanes) {
+static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index) {
     Gpu *gpu = dispatch->queue->gpu;
     Wave *wave = take_wave(gpu);
     wave->gpu = gpu;
@@ -93,19 +99,39 @@ static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index, un
     wave->unit = dispatch->next_unit;
     wave->tallies = dispatch->is_counted ? wave->unit->engine_tallies : gpu->uncounted;
     wave->index = index;
+    wave->span = LANES;
     wave->state = WAVE_READY;
     wave->pc = dispatch->entry;
     wave->code_hint = &dispatch->code_hint;
     wave->lds = group->lds;
     wave->lds_bytes = dispatch->lds_bytes;
+    wave->scratch_bytes = dispatch->scratch_bytes_per_wave;
     /* The rounding and denormal fields, then the DX10 clamp and IEEE bits. */
     uint32_t resources = dispatch->kernel.resources1;
     set_mode(wave, (resources >> 12 & 0xff) | (resources >> 21 & 1) << 8 | (resources >> 23 & 1) << 9);
-    set_scalar_registers(dispatch, group, wave);
-    set_scalar_pair(wave, EXEC, ALL_LANES >> (LANES - lanes));
-    set_item_ids(wave, dispatch->item_ids[index], lanes);
-    wave->tallies[TALLY_waves_under_16 + lanes / 16]++;
     return wave;
+}
+
+/* Whether they are full, and nothing tells them apart but their consecutive ids. */
+static bool waves_start_alike(const Dispatch *dispatch, unsigned items) {
+    return items > LANES && items % LANES == 0 &&
+           are_consecutive((const uint32_t *)dispatch->item_ids, items) &&
+           !dispatch->scratch_bytes_per_wave && !(dispatch->kernel.resources2 & WANTS_GROUP_INFO);
+}
+
+static void start_waves(Dispatch *dispatch, Workgroup *group, unsigned items) {
+    bool are_alike = waves_start_alike(dispatch, items);
+    for (unsigned i = 0; i < group->wave_count; i++) {
+        Wave *wave = group->waves[i] = start_wave(dispatch, group, i);
+        unsigned lanes = i + 1 < group->wave_count ? LANES : items - i * LANES;
+        wave->tallies[TALLY_waves_under_16 + lanes / 16]++;
+        if (are_alike && i > 0) wave_follow(wave, group->waves[0]);
+        else set_registers(dispatch, group, wave, lanes);
+        if (are_alike && i == 0) {
+            wave->span = items;
+            wave_run_for_all(wave);
+        }
+    }
 }
 
 Workgroup *workgroup_start(Dispatch *dispatch) {
@@ -118,8 +144,7 @@ Workgroup *workgroup_start(Dispatch *dispatch) {
     group->waves_at_barrier = 0;
     group->first_scratch_slot = first_scratch_slot;
     group->stall.rounds = 0;
-    for (unsigned i = 0; i < waves; i++)
-        group->waves[i] = start_wave(dispatch, group, i, i + 1 < waves ? LANES : items - i * LANES);
+    start_waves(dispatch, group, items);
 
     uint64_t *tallies = group->waves[0]->tallies;
     tallies[TALLY_workgroups]++;

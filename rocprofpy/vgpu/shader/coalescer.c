@@ -16,6 +16,14 @@ INLINE void count_lanes_and_lookups(const Wave *wave, const Instruction *in, boo
     tallies[TALLY_l1_lookups] += lookups;
 }
 
+INLINE void go_through_caches(const Wave *wave, const Instruction *in, const Mapping *mapping,
+                              const uint32_t *list, uint32_t first, unsigned count) {
+    struct Caches *caches = wave->dispatch->caches;
+    if (wave->gpu->has_avx2)
+        caches_access_avx2(caches, wave->unit, request_kind(in), mapping, list, first, count);
+    else caches_access_baseline(caches, wave->unit, request_kind(in), mapping, list, first, count);
+}
+
 void count_consecutive(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t address,
                        unsigned size) {
     uint64_t offset = address - mapping->address;
@@ -27,9 +35,7 @@ void count_consecutive(const Wave *wave, const Instruction *in, const Mapping *m
                  splits = offset & (size * group - 1) ? sectors - 1 : 0;
         count_lanes_and_lookups(wave, in, is_coalesced, ALL_LANES, LANES / group + splits);
     }
-    if (wave->dispatch->caches)
-        caches_access_range(wave->dispatch->caches, wave->unit, request_kind(in), mapping,
-                            offset / SECTOR_BYTES, sectors, wave->dispatch->waves_per_workgroup);
+    if (wave->dispatch->caches) go_through_caches(wave, in, mapping, NULL, offset / SECTOR_BYTES, sectors);
 }
 
 /* Where each lane's bytes lie in the buffer. Entry 0 is spare, so that every lane has one before it. */
@@ -108,8 +114,7 @@ INLINE void count_any(const Wave *wave, const Instruction *in, const Mapping *ma
         count_lanes_and_lookups(wave, in, is_coalesced, lanes, lookups);
     }
     if (wave->dispatch->caches)
-        caches_access_list(wave->dispatch->caches, wave->unit, request_kind(in), mapping, sectors,
-                           distinct_sectors(sectors, &print, print.moving_on));
+        go_through_caches(wave, in, mapping, sectors, 0, distinct_sectors(sectors, &print, print.moving_on));
 }
 TWO_BUILDS(static, void, count_any,
            (const Wave *wave, const Instruction *in, const Mapping *mapping, const Addresses addresses,

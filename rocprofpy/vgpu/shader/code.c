@@ -71,6 +71,20 @@ void wave_run(Wave *wave) {
     }
 }
 
+void wave_run_for_all(Wave *wave) {
+    const Mapping *code = code_at_pc(wave);
+    const Instruction *in = &code->decoded[(wave->pc - code->address) / 4];
+    for (unsigned waves = wave->span / LANES;;) {
+        if (!in->execute) decode_in_place(wave, code, (Instruction *)in);
+        const Instruction *following = in->is_shareable ? in->execute(wave, in) : NULL;
+        if (!following) break;
+        wave->tallies[in->tally] += waves;
+        in = following;
+    }
+    wave->pc = in->address;
+    wave->span = LANES;
+}
+
 void wave_fault_at(const Wave *wave, uint64_t address, const char *format, ...) {
     char problem[512], kernel[2048], text[64] = "";
     va_list arguments;

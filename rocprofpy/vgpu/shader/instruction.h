@@ -83,6 +83,7 @@ typedef struct {
         Kernel *kernels[2];
     };
     bool has_kernel;
+    bool is_uniform; /* does the same in every wave, and changes nothing but scalar registers */
     union {
         Transfer transfer;
         MatrixShape matrix;
@@ -119,6 +120,7 @@ struct Instruction {
     Handler *shortcut, *long_way;
     Kernel *kernel;
     uint8_t words, tally;
+    bool is_shareable;    /* see wave_run_for_all */
     bool is_plain;        /* no modifiers, and it replaces its whole target in every active lane */
     uint8_t sensitive_to; /* UNUSUAL_ bits */
     uint8_t mask_target;

@@ -22,6 +22,22 @@ void write_out_all_ramps(Wave *wave) {
     wave->ramps = 0;
 }
 
+void wave_follow(Wave *wave, const Wave *first) {
+    wave->pc = first->pc;
+    wave->ramps = first->ramps;
+    wave->touched |= first->touched;
+    memcpy(wave->s, first->s, FIRST_RAMP * sizeof *wave->s);
+    EACH_ACTIVE_LANE(index, first->ramps) {
+        uint32_t step = wave->steps[FIRST_RAMP + index] = first->steps[FIRST_RAMP + index];
+        wave->s[FIRST_RAMP + index] = first->s[FIRST_RAMP + index] + wave->index * LANES * step;
+    }
+}
+
+/* A backward branch may end the wave's turn. */
+static bool is_same_in_every_wave(const Instruction *in) {
+    return in->opcode->is_uniform && !((in->opcode->code & JUMPS) && in->immediate <= 0);
+}
+
 static bool can_be_ramps(unsigned first, unsigned count) { return !count || first + count <= RAMP_REGISTERS; }
 
 void plan_for_ramps(Instruction *in) {
@@ -38,6 +54,7 @@ void plan_for_ramps(Instruction *in) {
     Handler *shortcut = !in->is_plain || !is_eligible ? NULL
                         : in->shortcut                ? in->shortcut
                                                       : find_shortcut(in->opcode);
+    in->is_shareable = shortcut ? !in->shortcut : is_same_in_every_wave(in);
     in->long_way = in->execute;
     if (shortcut) in->execute = shortcut;
     else in->rows_awaited = in->rows_read | in->rows_written;

@@ -15,8 +15,10 @@ void plan_for_ramps(Instruction *in);
 void write_out_ramps_for(Wave *wave, const Instruction *in);
 void write_out_all_ramps(Wave *wave);
 
-/* How a shortcut gives up. */
+/* How a shortcut gives up. A wave that stands for its workgroup stops short, and leaves the instruction to
+ * each. */
 INLINE const Instruction *take_the_long_way(Wave *wave, const Instruction *in) {
+    if (wave->span != LANES) return NULL;
     if (wave->ramps & (in->rows_read | in->rows_written)) write_out_ramps_for(wave, in);
     return in->long_way(wave, in);
 }

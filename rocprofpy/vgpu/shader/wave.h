@@ -33,6 +33,7 @@ typedef struct Wave {
     uint64_t *tallies;
     uint64_t pc;    /* current only while the wave is not running */
     uint64_t ramps; /* a bit for each vector register that is one now */
+    uint32_t span;  /* the lanes that its ramps cover: more than its own while it stands for a workgroup */
     uint32_t *code_hint;
     WaveState state;
     unsigned index;
@@ -52,6 +53,13 @@ typedef struct Wave {
 
 /* Runs until the wave ends, reaches a barrier or has used up its budget. */
 void wave_run(Wave *wave);
+
+/*
+ * Runs a workgroup's first wave for all of them, as long as they would differ only in where their ramps
+ * begin. Its span must be the workgroup's. Then each of the others takes up its state with wave_follow.
+ */
+void wave_run_for_all(Wave *wave);
+void wave_follow(Wave *wave, const Wave *first);
 
 /* A fault that names the kernel and the instruction at `address`. */
 __attribute__((noreturn, cold, format(printf, 3, 4))) void wave_fault_at(const Wave *wave, uint64_t address,

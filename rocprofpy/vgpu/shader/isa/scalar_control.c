@@ -12,7 +12,7 @@ HANDLER(nothing) {
 }
 
 #define IGNORED(name, number) \
-    OPCODE(name, #name, SOPP(number), TALLY_internal, .handlers = {nothing, nothing})
+    OPCODE(name, #name, SOPP(number), TALLY_internal, .handlers = {nothing, nothing}, .is_uniform = true)
 
 IGNORED(s_nop, 0x00);
 IGNORED(s_wakeup, 0x03);
@@ -38,7 +38,7 @@ INLINE const Instruction *jump(Wave *wave, const Instruction *in) {
 
 #define BRANCH(name, number, condition)                             \
     HANDLER(name) { return (condition) ? jump(wave, in) : in + 1; } \
-    OPCODE(name, #name, SOPP(number) | JUMPS, TALLY_branch, .handlers = {name, name})
+    OPCODE(name, #name, SOPP(number) | JUMPS, TALLY_branch, .handlers = {name, name}, .is_uniform = true)
 
 BRANCH(s_branch, 0x02, true);
 BRANCH(s_cbranch_scc0, 0x04, !wave->s[SCC]);

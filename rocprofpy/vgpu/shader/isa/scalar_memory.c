@@ -40,9 +40,9 @@ HANDLER(load_from_buffer) {
     return next(in);
 }
 
-#define ENTRY(name, number, A, size, handler)                                                \
+#define ENTRY(name, number, A, size, handler, ...)                                           \
     OPCODE(name, #name, SMEM(number), TALLY_smem, NONE, {A}, .handlers = {handler, handler}, \
-           .transfer.bytes = size)
+           .transfer.bytes = size, __VA_ARGS__)
 
 /* A handler for each size, so that the copy is inline. */
 #define LOADS(suffix, number, size)                                                  \
@@ -50,7 +50,7 @@ HANDLER(load_from_buffer) {
         memcpy(&wave->s[in->target], pointed_at(wave, in, size, ACCESS_READ), size); \
         return next(in);                                                             \
     }                                                                                \
-    ENTRY(s_load_##suffix, number, U64, size, load_##suffix);                        \
+    ENTRY(s_load_##suffix, number, U64, size, load_##suffix, .is_uniform = true);    \
     ENTRY(s_buffer_load_##suffix, number + 8, B64, size, load_from_buffer)
 
 LOADS(dword, 0x00, 4);

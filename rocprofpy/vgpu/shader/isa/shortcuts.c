@@ -7,7 +7,7 @@
 #include "shader/isa/types.h"
 #include "shader/ramps.h"
 
-#define LAST(source) (source + (LANES - 1) * d##source)
+#define LAST(source) (source + (wave->span - 1) * d##source)
 #define SOURCE(name, position, T)                                                                       \
     const Operand *name##_is = &in->sources[position];                                                  \
     UNUSED uint64_t name = T == NONE ? 0                                                                \
@@ -17,8 +17,8 @@
     UNUSED uint64_t d##name = wave->steps[name##_is->slot];                                             \
     obstacles |= T >= U64 ? wave->steps[name##_is->slot + 1] : 0
 
-INLINE bool is_ramp(uint64_t first, uint64_t step) {
-    return step < 1u << 31 && (first & INT32_MAX) + (LANES - 1) * step <= INT32_MAX;
+INLINE bool is_ramp(const Wave *wave, uint64_t first, uint64_t step) {
+    return step < 1u << 31 && (first & INT32_MAX) + (wave->span - 1) * step <= INT32_MAX;
 }
 
 INLINE const Instruction *deliver(Wave *wave, const Instruction *in, unsigned words, uint64_t first,
@@ -29,7 +29,7 @@ INLINE const Instruction *deliver(Wave *wave, const Instruction *in, unsigned wo
     }
     wave->ramps |= in->rows_written;
     set_scalar_pair(wave, in->mask_target, flag ? ALL_LANES : 0);
-    wave->tallies[TALLY_valu_lanes] += LANES;
+    wave->tallies[TALLY_valu_lanes] += wave->span;
     return next(in);
 }
 
@@ -39,21 +39,21 @@ typedef struct {
 } Shortcut;
 
 /* `first` may set `flag`, and read the lanes' `carries`. */
-#define SHORTCUT(name, D, A, B, C, condition, first_value, step_value)                              \
-    HANDLER(name) {                                                                                 \
-        uint64_t obstacles =                                                                        \
-            (in->rows_read & ~wave->ramps) | ~active_lanes(wave) | (wave->mode & MODE_INDEXING);    \
-        if (obstacles) return take_the_long_way(wave, in);                                          \
-        SOURCE(a, 0, A);                                                                            \
-        SOURCE(b, 1, B);                                                                            \
-        SOURCE(c, 2, C);                                                                            \
-        UNUSED uint64_t carries = scalar64(wave, &in->mask);                                        \
-        bool flag = false;                                                                          \
-        uint64_t first = (first_value), step = (step_value);                                        \
-        if (obstacles || !(condition) || !is_ramp(first, step)) return take_the_long_way(wave, in); \
-        return deliver(wave, in, registers_of(D), first, step, flag);                               \
-    }                                                                                               \
-    static const Shortcut name##_shortcut                                                           \
+#define SHORTCUT(name, D, A, B, C, condition, first_value, step_value)                                    \
+    HANDLER(name) {                                                                                       \
+        uint64_t obstacles =                                                                              \
+            (in->rows_read & ~wave->ramps) | ~active_lanes(wave) | (wave->mode & MODE_INDEXING);          \
+        if (obstacles) return take_the_long_way(wave, in);                                                \
+        SOURCE(a, 0, A);                                                                                  \
+        SOURCE(b, 1, B);                                                                                  \
+        SOURCE(c, 2, C);                                                                                  \
+        UNUSED uint64_t carries = scalar64(wave, &in->mask);                                              \
+        bool flag = false;                                                                                \
+        uint64_t first = (first_value), step = (step_value);                                              \
+        if (obstacles || !(condition) || !is_ramp(wave, first, step)) return take_the_long_way(wave, in); \
+        return deliver(wave, in, registers_of(D), first, step, flag);                                     \
+    }                                                                                                     \
+    static const Shortcut name##_shortcut                                                                 \
         __attribute__((used, aligned(8), section("shortcuts"))) = {#name, name}
 
 #define WORDS(name, ...) SHORTCUT(name, U32, U32, U32, U32, __VA_ARGS__)
