@@ -36,6 +36,8 @@ install_rocprofpy() {
     [ -x "$venv/bin/python" ] || python3 -m venv "$venv"
     echo "Installing rocprofpy into $venv" >&2
     "$venv/bin/python" -m pip install -q --disable-pip-version-check -e "$root${1:-}"
+    # As pip does for an ordinary install. Under PYTHONDONTWRITEBYTECODE, every run would compile it anew.
+    "$venv/bin/python" -m compileall -q "$root/rocprofpy"
 }
 
 # install_conda_packages FOLDER ARGUMENT...: into .rocm/FOLDER, from conda-forge.

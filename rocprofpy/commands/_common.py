@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.commands._completion import OPEN_LIST, complete_devices
+from rocprofpy.commands._completion import OPEN_LIST, complete_devices, complete_program
 from rocprofpy.commands._foreign_options import advice_for
 
 if TYPE_CHECKING:
@@ -86,10 +86,19 @@ def combined(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def device_option(default: str = "auto") -> Decorator:
+program_argument = click.argument(
+    "command",
+    nargs=-1,
+    type=click.UNPROCESSED,
+    shell_complete=complete_program,
+    metavar="PROGRAM [ARGUMENTS]...",
+)
+
+
+def device_option() -> Decorator:
     return click.option(
         "--device",
-        default=default,
+        default="auto",
         show_default=True,
         shell_complete=complete_devices,
         metavar="auto|hardware|virtual[:ARCH,...]",

@@ -3,21 +3,14 @@
 import click
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.commands._common import Launcher, say
-from rocprofpy.commands._completion import complete_program
+from rocprofpy.commands._common import Launcher, program_argument, say
 
 
 @click.command(cls=Launcher, options_metavar="[OPTIONS] --")
 @click.option(
     "--device", default="virtual", metavar="virtual[:ARCH,...]", help="The GPUs.  [default: one gfx90a]"
 )
-@click.argument(
-    "command",
-    nargs=-1,
-    type=click.UNPROCESSED,
-    shell_complete=complete_program,
-    metavar="PROGRAM [ARGUMENTS]...",
-)
+@program_argument
 def emulate(device: str, command: tuple[str, ...]) -> None:
     """Run a program on the virtual GPU, without profiling it."""
     from rocprofpy.run._machine import open_machine

@@ -1,5 +1,7 @@
 """What `rocprofpy run` does, from the checks before the launch to the table at the end."""
 
+import gc
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -35,9 +37,14 @@ def profile_program(command: Sequence[str], request: Request) -> int:
 
 def _import_ahead(writers: Mapping[str, EntryPoint]) -> None:
     """These imports take longer than a short program runs. A broken writer is reported when it is used."""
+    # Nothing here multiplies matrices, and idle BLAS threads spin. The program has its environment already.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.disable()  # what is imported lasts, so looking for garbage in it, now or at exit, is time lost
     for module in (*_NEEDED_AFTERWARDS, *(entry.module for entry in writers.values())):
         with suppress(Exception):
             import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:

@@ -4,8 +4,15 @@ from typing import Any
 
 import click
 
-from rocprofpy.commands._common import Launcher, WordList, combined, definition_options, device_option
-from rocprofpy.commands._completion import complete_counters, complete_presets, complete_program
+from rocprofpy.commands._common import (
+    Launcher,
+    WordList,
+    combined,
+    definition_options,
+    device_option,
+    program_argument,
+)
+from rocprofpy.commands._completion import complete_counters, complete_presets
 from rocprofpy.commands._output_options import output_options
 
 _NARROWER_TRACES = ("--hip-runtime-trace", "--hip-compiler-trace", "--hsa-core-trace", "--hsa-amd-trace")
@@ -109,13 +116,7 @@ _NEEDLESS = (  # rocprofv3's, each with a value that changes no result
 @click.option("--dry-run", is_flag=True, help="Print the passes and run nothing.")
 @click.option("--arch", metavar="ARCH", help="With --dry-run: plan for this GPU, such as gfx942.")
 @click.option("--json", "as_json", is_flag=True, help="With --dry-run: print JSON.")
-@click.argument(
-    "command",
-    nargs=-1,
-    type=click.UNPROCESSED,
-    shell_complete=complete_program,
-    metavar="PROGRAM [ARGUMENTS]...",
-)
+@program_argument
 def run(command: tuple[str, ...], **options: Any) -> None:
     """Profile a program.
 

@@ -143,3 +143,10 @@ def test_the_version(profiler):
 def test_rocprofv3s_listing_and_preloading(profiler):
     assert "SQ_WAVES" in profiler.command("-L").stdout
     assert profiler.run("--preload libm.so.6", "sh", "-c", "echo $LD_PRELOAD").stdout.startswith("libm.so.6:")
+
+
+def test_every_pass_gets_the_users_environment_and_only_the_shims_variables_besides(profiler):
+    (profiler.folder / "in.txt").write_text("pmc: SQ_WAVES\npmc: SQ_INSTS_VALU")
+    seen = profiler.run("-i in.txt", "env", "-0").stdout.split("\0")[:-1]
+    added = {entry.partition("=")[0] for entry in seen} - os.environ.keys()
+    assert all(name.startswith(("HSA_", "ROCPROFPY_", "LD_PRELOAD", "ASAN_")) for name in added), added
