@@ -95,7 +95,7 @@ def ranked_groups(
 ) -> tuple[list[Group], int]:
     """The first so many, and how many there are. Without times, the order is that of the work launched."""
     whole_ns = summary.column(summary.sums, DURATION).sum() if by_time else 0
-    if "range_path" in keys:
+    if "range_path" in keys and "kernel_name" not in keys:
         summary = summary.with_outer_ranges()
     launches = summary.by(list(dict.fromkeys([*keys, "kernel_name", *SHAPE])))
     work = launches.groups.select(

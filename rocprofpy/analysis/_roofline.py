@@ -2,10 +2,12 @@
 
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from rocprofpy.analysis._groups import compute_units
+from rocprofpy.analysis._groups import Group, compute_units
+from rocprofpy.analysis._overview import flops, intensity
 from rocprofpy.capture._profile import Agent
 
 _PEAKS = Path(__file__).with_name("data") / "peaks.toml"
@@ -32,7 +34,7 @@ def roofs_of(agent: Agent) -> Roofs | None:
     if "hbmbw" in measured:
         rates = {kind: measured[column] for kind, column in _MEASURED.items() if column in measured}
         return Roofs(measured["hbmbw"], rates, "measured by rocprof-compute, in this run's roofline.csv")
-    published = tomllib.loads(_PEAKS.read_text(encoding="utf-8")).get(agent.architecture or "")
+    published = _published().get(agent.architecture or "")
     units, megahertz = compute_units(agent), agent.properties.get("max_engine_clk_fcompute")
     if not (published and units and megahertz):
         return None
@@ -42,3 +44,29 @@ def roofs_of(agent: Agent) -> Roofs | None:
         {kind: operations * units * megahertz / 1000 for kind, operations in published["operations"].items()},
         f"theoretical for {units} compute units at {megahertz:,} MHz, from {published['source']}",
     )
+
+
+class Roof(NamedTuple):
+    rate: float  # GFLOP/s
+    cause: Literal["memory", "compute"]
+
+
+def roof_over(kernel: Group) -> Roof | None:
+    """For the kind of operation that it does most."""
+    roofs, per_byte = roofs_of(kernel.agent) if kernel.agent else None, intensity(kernel)
+    if not (roofs and roofs.bandwidth and per_byte):
+        return None
+    by_memory, peak = per_byte * roofs.bandwidth, roofs.rates.get(main_kind(kernel))
+    if peak is None:  # but below the lowest of the other roofs, memory is the limit whatever it is
+        return Roof(by_memory, "memory") if by_memory < min(roofs.rates.values(), default=0) else None
+    return Roof(by_memory, "memory") if by_memory < peak else Roof(peak, "compute")
+
+
+def main_kind(kernel: Group) -> str:
+    operations = flops(kernel)
+    return max(operations, key=operations.__getitem__)
+
+
+@cache
+def _published() -> dict[str, Any]:
+    return tomllib.loads(_PEAKS.read_text(encoding="utf-8"))

@@ -36,7 +36,7 @@ def make_report(inputs: Sequence[Path], options: dict[str, Any]) -> int:
         click.echo(groups_json(named, groupings, options["top"] or None))
     elif profile.dispatch_count:
         show(report_lines(named, terminal_width(), groupings, options["top"], chosen=bool(options["pmc"])))
-    else:
+    elif not request.has_summary:
         say("These results hold no kernels. --summary shows what else was traced.")
     for failure in failures:
         say(failure)

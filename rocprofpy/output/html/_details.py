@@ -15,6 +15,7 @@ from rocprofpy.analysis._overview import (
     l2_hit_rate,
     lookups_per_access,
 )
+from rocprofpy.analysis._roofline import roof_over
 from rocprofpy.analysis._traits import DURATION, Traits
 from rocprofpy.analysis._wording import number
 from rocprofpy.output import _figures
@@ -38,9 +39,7 @@ def details(place: int, kernel: Group, counters: Mapping[str, Traits], has_times
         _memory(kernel, has_times),
         tag("div.spreads", (_spread(kernel, kind, title) for kind, title in _SPREADS.items())),
         tag("details", tag("summary", "Full name"), tag("p.name", fit(kernel.name, _LONGEST_NAME))),
-        tag("details", tag("summary", "Counters, as means per dispatch"), tag("table", rows))
-        if counters
-        else None,
+        [tag("h3", "Counters", tag("span", "means per dispatch")), tag("table", rows)] if counters else None,
         data_kernel=place,
         hidden=None if place == 1 else "",
     )
@@ -63,6 +62,10 @@ def _launch(kernel: Group, has_times: bool) -> Iterator[tuple[str, str]]:
         yield "Mean time", _figures.duration(kernel.means.get(DURATION))
         yield "GFLOP/s", number(gigaflops(kernel))
     yield "FLOP/byte", number(intensity(kernel))
+    if roof := roof_over(kernel):
+        rate = gigaflops(kernel) if has_times else None
+        yield "Its roof", roof.cause
+        yield "Of that roof", _figures.percent(rate and 100 * rate / roof.rate)
     yield "Workgroups", number(kernel.workgroups)
     for name in "VGPR", "AGPR", "SGPR":
         yield f"{name}s", number(launch[f"{name.lower()}_count"])

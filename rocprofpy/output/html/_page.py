@@ -24,7 +24,7 @@ from rocprofpy.output.html._table import kernel_table
 
 _MOST_KERNELS = 500
 _MOST_COUNTER_ROWS = 20_000
-_CASES_SHOWN = 3
+_CASES_SHOWN = 2
 _VIRTUAL = (
     "This run was on the virtual GPU. Its counts of instructions and accesses are exact, those of caches and "
     "bank conflicts are modelled, and it gives no times."
@@ -81,19 +81,12 @@ def _body(profile: Profile, title: str) -> Iterator[Content]:
     notes += ["* The costliest of several shapes."] * any(kernel.shape_count > 1 for kernel in kernels)
     notes += [f"These are the costliest {len(kernels):,} of {count:,}."] * (count > len(kernels))
     table = kernel_table(kernels, profile.counter_names, has_times)
-    yield tag(
-        "main",
-        tag(
-            "div",
-            card("Kernels", table, tag("p.note", " ".join(notes)), key="kernels"),
-            card("Roofline", roofline(kernels, has_times), key="roofline"),
-        ),
-        tag(
-            "div",
-            card("Findings", _findings(kernels), key="findings"),
-            tag("section.card", panels, id="details"),
-        ),
+    cards = (
+        card("Findings", tag("div.findings", _findings(kernels)), key="findings"),
+        card("Kernels", table, tag("p.note", " ".join(notes)), key="kernels"),
+        card("Roofline", roofline(kernels, has_times), key="roofline"),
     )
+    yield tag("main", tag("div", cards), tag("aside", tag("section.card", panels, id="details")))
 
 
 def _header(title: str, subtitle: str) -> Element:
@@ -105,8 +98,8 @@ def _findings(kernels: Sequence[Group]) -> Content:
 
     def listed(cases: Sequence[tuple[Group, str]]) -> Iterator[Element]:
         for kernel, evidence in cases:
-            link = tag("button.name", short_name(kernel.name, 60), data_kernel=places[id(kernel)])
-            yield tag("p.case", link, f": {evidence}.")
+            link = tag("button.name", short_name(kernel.name, 36), data_kernel=places[id(kernel)])
+            yield tag("p.case", link, f"{evidence}.")
 
     def more(cases: Sequence[tuple[Group, str]]) -> Element | None:
         return (

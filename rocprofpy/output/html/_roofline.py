@@ -6,8 +6,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from rocprofpy.analysis._groups import Group
-from rocprofpy.analysis._overview import FLOP_KINDS, flops, gigaflops, intensity
-from rocprofpy.analysis._roofline import Roofs, roofs_of
+from rocprofpy.analysis._overview import FLOP_KINDS, gigaflops, intensity
+from rocprofpy.analysis._roofline import Roofs, main_kind, roof_over, roofs_of
 from rocprofpy.analysis._wording import counted, number
 from rocprofpy.output._short_names import short_name
 from rocprofpy.output.html._elements import Content, key_entry, tag
@@ -54,7 +54,7 @@ def roofline(kernels: Sequence[Group], has_times: bool) -> Content:
     alike = [
         pair for pair in counting if not agent or (pair[1].agent or agent).product_name == agent.product_name
     ]
-    points = [point for place, kernel in alike if (point := _point(place, kernel, roofs, has_times))]
+    points = [point for place, kernel in alike if (point := _point(place, kernel, has_times))]
     if not points:
         reason = "has both floating-point work and memory traffic" if has_times or roofs else "can be placed"
         return tag("p.empty", f"No kernel {reason}.")
@@ -66,23 +66,18 @@ def roofline(kernels: Sequence[Group], has_times: bool) -> Content:
         )
     if len(points) < len(kernels):
         notes.append(
-            f"Not drawn: {counted(len(kernels) - len(points), 'kernel')} without both FLOPs and traffic."
+            f"Not drawn: {counted(len(kernels) - len(points), 'kernel')} without FLOPs, traffic or a rate."
         )
     key = tag("ul.key", (key_entry(kind, FLOP_KINDS[kind]) for kind in kinds))
     return [key, _chart(points, roofs, kinds, has_times), tag("p.note", " ".join(notes))]
 
 
-def _point(place: int, kernel: Group, roofs: Roofs | None, has_times: bool) -> _Point | None:
-    operations, per_byte = flops(kernel), intensity(kernel)
-    if not per_byte:
+def _point(place: int, kernel: Group, has_times: bool) -> _Point | None:
+    per_byte, roof = intensity(kernel), roof_over(kernel)
+    rate = gigaflops(kernel) if has_times else roof.rate if roof else None
+    if not (per_byte and rate) or min(per_byte, rate) < 0:
         return None
-    kind = max(operations, key=operations.__getitem__)
-    rate = gigaflops(kernel) if has_times else None
-    if not has_times and roofs and roofs.bandwidth:
-        rate = min(
-            per_byte * roofs.bandwidth, roofs.rates.get(kind) or max(roofs.rates.values(), default=math.inf)
-        )
-    return _Point(place, kernel, kind, per_byte, rate) if rate and rate > 0 and per_byte > 0 else None
+    return _Point(place, kernel, main_kind(kernel), per_byte, rate)
 
 
 def _chart(points: Sequence[_Point], roofs: Roofs | None, kinds: Sequence[str], has_times: bool) -> Element:

@@ -24,7 +24,7 @@ class _Cell(NamedTuple):
 
 def kernel_table(kernels: Sequence[Group], counter_names: Sequence[str], has_times: bool) -> Element:
     counters = counter_names if len(counter_names) <= _MOST_COUNTER_COLUMNS else ()
-    names = short_names([kernel.name for kernel in kernels], 70)
+    names = short_names([kernel.name for kernel in kernels], 100)
     rows = [
         [
             _Cell("#", str(place), place),
