@@ -70,4 +70,6 @@ def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:
         None, (*new_warnings, *counter_warnings(profile, schedule.passes), emptiness, *failures)
     ):
         say(message)
+    if failures:
+        say(f"The capture is kept. `rocprofpy report {capture} -d DIR` writes the files from it.")
     return not failures and not (emptiness and request.require_kernels)

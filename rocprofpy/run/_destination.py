@@ -14,6 +14,7 @@ from rocprofpy.run._placeholders import expand, rank_and_size
 DEFAULT_PREFIX = "%hostname%/%pid%"
 CAPTURE_SUFFIX = "_capture"
 _LONGEST_NAME = 200  # leaves room for the kind of file in the 255 bytes that a name may have
+_LEAST_ROOM = 64 << 10
 _SIGNS_OF_A_RUN = re.compile(r"_(capture|results\.\w+|(agent_info|kernel_trace|counter_collection)\.csv)")
 
 
@@ -35,7 +36,8 @@ class Destination:
             raise RocprofpyError(f"The output prefix is over {_LONGEST_NAME} bytes long. Give a shorter -o.")
         try:
             existing = next(folder for folder in wanted.absolute().parents if os.path.lexists(folder))
-            os.rmdir(tempfile.mkdtemp(dir=existing))  # noqa: PTH106
+            with tempfile.TemporaryDirectory(dir=existing) as trial:
+                Path(trial, "room").write_bytes(os.urandom(_LEAST_ROOM))
         except OSError as error:
             raise _unwritable(wanted, error) from None
 

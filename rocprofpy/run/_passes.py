@@ -86,7 +86,12 @@ class Run:
             )
             pid = supervisor.start(self._command, environment, stdin)
             # The default name holds the pid. Until it is claimed, probes wait for their first answer.
-            self._started = self._started or self._start_recording(pid)
+            try:
+                self._started = self._started or self._start_recording(pid)
+            except (OSError, RocprofpyError) as error:
+                self._say(f"The capture cannot be made, so the program runs unprofiled: {error}")
+                server.serve(lambda *_: b"")
+                raise SystemExit(supervisor.wait(pid) or 1) from None
             _, recording = self._started
             groups = groups_by_agent(self._schedule.passes[index], self._machine.gpus)
             recorder = PassRecorder(recording, index + 1, groups, self._say)
