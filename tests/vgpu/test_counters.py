@@ -127,7 +127,10 @@ def test_counts_repeat_and_outputs_show_their_class(gpu):
         "SQ_CYCLES": "unavailable",
     }
     program = gpu.build("features")
-    first, second = (gpu.profile(["--pmc", *classes], program, "scratch_sizes", "lds") for _ in range(2))
+    first, second = (
+        gpu.profile(["--pmc", *classes], program, "scratch_sizes", "lds", env=env)
+        for env in ({}, {"ROCPROFPY_VGPU_NO_AVX2": "1"})
+    )
     assert counts(first, "") == counts(second, "")
     assert all(launch["TCC_HIT"] and launch["SQ_CYCLES"] is None for launch in counts(first, "use_scratch"))
     assert {name: first.run_info()[f"Fidelity of {name}"] for name in classes} == classes

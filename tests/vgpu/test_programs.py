@@ -24,6 +24,13 @@ def test_example(gpu, name):
     assert result.counter() == EXAMPLE_WAVES[name]
 
 
+def test_a_debug_build_which_calls_everything_and_lives_on_the_stack(gpu):
+    assert (
+        "results are correct"
+        in gpu.emulate(gpu.runtime.hip_program(EXAMPLES / "reduction.hip", "-O0")).stdout
+    )
+
+
 def check_library(gpu, name, cases, *libraries):
     require((include_folder() / name).is_dir(), name)
     program = gpu.build(name, *libraries)

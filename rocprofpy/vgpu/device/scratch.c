@@ -11,7 +11,10 @@ uint32_t scratch_bytes_per_wave(const Queue *queue) {
     return (queue->shared->scratch_ring >> 12 & 0x1fff) * 1024;
 }
 
-static unsigned slot_count(const Queue *queue) { return queue->shared->scratch_ring & 0xfff; }
+/* The field gives each XCC's share. */
+static unsigned slot_count(const Queue *queue) {
+    return (queue->shared->scratch_ring & 0xfff) * queue->gpu->description.xccs;
+}
 
 uint64_t scratch_base(const Queue *queue) {
     const uint32_t *descriptor = queue->shared->scratch_descriptor;

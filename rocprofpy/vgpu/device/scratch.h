@@ -4,10 +4,11 @@
 #include <stdbool.h>
 
 #include "device/aql_abi.h"
+#include "device/gpu.h"
 
 struct Queue;
 
-enum { MAX_SCRATCH_WAVES = 4096 };
+enum { MAX_SCRATCH_WAVES = 4096 * MAX_XCCS };
 
 typedef struct {
     enum { SCRATCH_SETTLED, SCRATCH_REQUESTED, SCRATCH_RETURNED } state;

@@ -71,7 +71,7 @@ static void set_scalar_registers(const Dispatch *dispatch, const Workgroup *grou
     if (wants & WANTS_GROUP_INFO)
         *next++ = (uint32_t)(wave->index == 0) << 31 | wave->index << 6 | group->wave_count;
 
-    uint32_t offset = (group->first_scratch_slot + wave->index) * wave->scratch_bytes;
+    uint64_t offset = (uint64_t)(group->first_scratch_slot + wave->index) * wave->scratch_bytes;
     wave->scratch = wave->scratch_bytes ? scratch_base(dispatch->queue) + offset : 0;
     if (wave->gpu->description.architecture == GFX942) set_scalar_pair(wave, FLAT_SCRATCH, wave->scratch);
     else if (wants & WANTS_SCRATCH_OFFSET) *next = offset;

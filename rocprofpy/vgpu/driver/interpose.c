@@ -26,7 +26,7 @@
     ({                                                     \
         static __typeof__(name) *_Atomic function;         \
         if (!function) function = dlsym(RTLD_NEXT, #name); \
-        function;                                          \
+        (__typeof__(name) *)function;                      \
     })
 
 typedef struct {

@@ -70,13 +70,13 @@ template <class T> bool agree(T x, T y, unsigned tolerance) {
 }
 
 // Who shares inputs. Where a whole wave does, the compiler uses the scalar unit as far as it can.
-enum Sharing { BY_LANE = 1, BY_SINGLE_LANE_WAVE = 2, BY_FULL_WAVE = 4 };
+enum Sharing { BY_LANE = 1, BY_SINGLE_LANE_WAVE = 2, BY_WORKGROUP = 4 };
 
 template <class F, Sharing sharing, class R, class T>
 __global__ void evaluate(R *__restrict__ results, const T *__restrict__ inputs) {
     int i = sharing == BY_LANE ? blockIdx.x * 256 + threadIdx.x : blockIdx.x;
     if (i >= SAMPLES) return;
-    results[sharing == BY_FULL_WAVE ? i * 64 + threadIdx.x : i] =
+    results[sharing == BY_WORKGROUP ? i * 256 + threadIdx.x : i] =
         F::apply(inputs[3 * i], inputs[3 * i + 1], inputs[3 * i + 2], threadIdx.x);
 }
 
@@ -86,7 +86,7 @@ template <class R, class T>
 void compare(const char *text, unsigned tolerance, Sharing sharing, R (*on_host)(T, T, T, u32),
              void (*kernel)(R *, const T *)) {
     static const std::vector<T> inputs = samples<T>(3 * SAMPLES);
-    int lanes = sharing == BY_FULL_WAVE ? 64 : 1, used = sharing == BY_FULL_WAVE ? SAMPLES / 4 : SAMPLES;
+    int lanes = sharing == BY_WORKGROUP ? 256 : 1, used = sharing == BY_WORKGROUP ? SAMPLES / 8 : SAMPLES;
     DeviceArray<T> on_device(inputs);
     DeviceArray<R> results(used * lanes);
     if (sharing == BY_LANE) kernel<<<(SAMPLES + 255) / 256, 256>>>(results.data, on_device.data);
@@ -130,8 +130,8 @@ inline std::vector<void (*)()> functions;
     FUNCTION(#__VA_ARGS__, (is_real<T> || sizeof(T) < 4 ? BY_LANE : BY_LANE | BY_SINGLE_LANE_WAVE), R, T, \
              tolerance, __VA_ARGS__)
 #define SAME(R, T, ...) NEAR(R, T, 0, __VA_ARGS__)
-// An expression of `lane` and of inputs that the wave shares, as indices and addresses are.
-#define INDEX(R, T, ...) FUNCTION(#__VA_ARGS__, BY_FULL_WAVE, R, T, 0, __VA_ARGS__)
+// An expression of `lane` and of inputs that the workgroup shares, as indices and addresses are.
+#define INDEX(R, T, ...) FUNCTION(#__VA_ARGS__, BY_WORKGROUP, R, T, 0, __VA_ARGS__)
 
 // For builtins that the host does not have: the second expression says what the first should give.
 #ifdef __HIP_DEVICE_COMPILE__

@@ -198,6 +198,16 @@ CASE(scratch_sizes) {
     }
 }
 
+__device__ long through_heap(int lane) {
+    volatile int *own = (int *)malloc(100 * sizeof(int));
+    own[99] = lane;
+    long result = own[99];
+    free((void *)own);
+    return result;
+}
+
+CASE(device_malloc) { LANES(through_heap(lane), lane); }
+
 __global__ void greet() {
     if (threadIdx.x == 70)
         printf("lane %d of block %d says %s and %.2f\n", int(threadIdx.x), int(blockIdx.x), "hello", 2.5);

@@ -144,14 +144,14 @@ SAME(u64, u32, shuffle_array<i8, 301>(a, b, c) + shuffle_array<i16, 150>(c, a, b
 SAME(u32, u32, ({ u32x16 row = u32x16{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16} * a; row[b % 16] = c; row[c % 16]; }));
 
 // The virtual GPU takes shortcuts on values that rise evenly across a wave, unless they wrap or change sign.
-INDEX(u32, u32, (a - 20 + lane) * b + c);
+INDEX(u32, u32, (a - 100 + lane) * b + c);
 INDEX(u32, u32, ((a + lane) << (b & 31)) + (lane << 3) + c);
-INDEX(u32, u32, ((a << 6 | lane) + (b | lane) + (c & lane)) ^ ((a + lane) >> 5 & 0x3ff) ^ (b + lane & 0x3ff));
+INDEX(u32, u32, ((a << 8 | lane) + (b | lane) + (c & lane)) ^ ((a + lane) >> 5 & 0x3ff) ^ (b + lane & 0x3ff));
 INDEX(u64, u64, a - 100 + lane * 4 + (u64(u32(b) + lane) << (c & 63)));
 INDEX(i64, i64, a + i64(i32(u32(b) - 20 + lane)) * 8);
 INDEX(u64, u64, u64(u32(a) + lane) * u32(b) + c);
 #define ORDER(T) \
-    INDEX(u32, T, ({ T x = Bits<T>(a) - 20 + lane, y = Bits<T>(b) - 40 + 2 * lane; \
+    INDEX(u32, T, ({ T x = Bits<T>(a) - 20 + lane, y = Bits<T>(b) - 300 + 2 * lane; \
                                   (x < b) + 2 * (x <= y) + 4 * (y > c) + 8 * (c >= x); }))
 ORDER(i32);
 ORDER(u32);

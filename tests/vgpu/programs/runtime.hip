@@ -125,7 +125,8 @@ __global__ void rotate(int *values) {
     auto grid = cooperative_groups::this_grid();
     int i = grid.thread_rank();
     for (int step = 0; step < 3; step++) {
-        int value = values[(i + 300) % grid.size()];
+        // In scratch, which the whole grid then needs at once.
+        volatile int value = values[(i + 300) % grid.size()];
         grid.sync();
         values[i] = value;
         grid.sync();
