@@ -25,7 +25,7 @@ def is_baseline(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             start = file.read(_START_BYTES)
-            return MAGIC.encode() in start or (b'"architectures"' in start and b'"kernels"' in start)
+            return MAGIC.encode() in start or b'"adds_up"' in start
     except OSError as error:
         raise RocprofpyError(f"Cannot read {path}: {error.strerror}.") from None
 

@@ -24,7 +24,7 @@ from rocprofpy.analysis._comparison import (
     shape_text,
 )
 from rocprofpy.analysis._derived import with_metrics
-from rocprofpy.analysis._snapshot import CALLS, LAUNCH_TRAITS, Snapshot, take_snapshot
+from rocprofpy.analysis._snapshot import CALLS, OF_EVERY_RUN, Snapshot, take_snapshot
 from rocprofpy.analysis._traits import DURATION
 from rocprofpy.analysis._wording import change, counted, number
 from rocprofpy.capture._loading import Location, load
@@ -34,7 +34,6 @@ Status = Literal["pass", "breach", "unchecked"]
 
 _EXIT_STATUSES = {"pass": 0, "breach": 1, "unchecked": 2}
 _NO_RISE = Allowance(0, is_percent=False)
-_OF_EVERY_RUN = (DURATION, *LAUNCH_TRAITS)
 
 
 class Problem(NamedTuple):
@@ -114,13 +113,13 @@ def _completed(
     typed = dict.fromkeys(
         [*(name for rule in budget.rules for name in rule.metrics if "*" not in name), *also]
     )
-    stored = {*_OF_EVERY_RUN, *profile.counter_names} - {text.partition("=")[0] for text in budget.formulas}
+    stored = {*OF_EVERY_RUN, *profile.counter_names} - {text.partition("=")[0] for text in budget.formulas}
     found: dict[str, str | RocprofpyError] = {}
     for name in (name for name in typed if name not in stored):
         try:
             found[name] = (
                 name.lower()
-                if name.lower() in _OF_EVERY_RUN
+                if name.lower() in OF_EVERY_RUN
                 else with_metrics(profile, [name], inline=budget.formulas).counter_names[0]
             )
         except RocprofpyError as error:
@@ -226,8 +225,8 @@ class _Check:
                         f"{metric} is {number(mean)}{where}, {side} of {limit:,.10g} in rule {rule.number}.",
                     )
         # A rule for all kernels is not about those that the run was told to leave uncounted.
-        if rule.kernel is None and len(values) and metric not in _OF_EVERY_RUN:
-            kernels = set(self._run.values.filter(~pl.col("metric").is_in(_OF_EVERY_RUN))["kernel_name"])
+        if rule.kernel is None and len(values) and metric not in OF_EVERY_RUN:
+            kernels = set(self._run.values.filter(~pl.col("metric").is_in(OF_EVERY_RUN))["kernel_name"])
         for kernel in sorted(kernels - set(values["kernel_name"])):
             self._unchecked(f"The run has no value of {metric}, which rule {rule.number} limits.", kernel)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
+from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._derived import StoredCounters, stored_counters
 from rocprofpy.capture._profile import Batch, Counter, Process
 from rocprofpy.metrics._dimensions import INSTANCE, SHADER_ENGINE, XCC
@@ -109,7 +110,7 @@ def _formulas(source: StoredCounters) -> Iterator[tuple[str, Node]]:
     for name, texts in _FORMULAS.items():
         for formula in map(parse, texts):
             if all(used.name in source.catalogue for used, _ in references(formula)):
-                with suppress(NotStoredError):
+                with suppress(NotStoredError, RocprofpyError):
                     source.probe(formula)
                     yield name, formula
                     break

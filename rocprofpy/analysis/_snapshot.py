@@ -28,7 +28,8 @@ VALUES = pl.Schema(
 _UNITS = {CALLS: "dispatches", "waves_per_simd": "waves"} | {
     name: "bytes" if name.endswith("bytes") else "registers" for name in RESOURCES
 }
-LAUNCH_TRAITS = {name: Traits(unit, adds_up=False, is_exact=True) for name, unit in _UNITS.items()}
+_LAUNCH_TRAITS = {name: Traits(unit, adds_up=False, is_exact=True) for name, unit in _UNITS.items()}
+OF_EVERY_RUN = (DURATION, *_LAUNCH_TRAITS)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Snapshot:
 
 
 def take_snapshot(profile: Profile) -> Snapshot:
-    traits = LAUNCH_TRAITS | traits_of(profile)
+    traits = _LAUNCH_TRAITS | traits_of(profile)
     if profile.device == "virtual":  # whose times are the simulator's
         del traits[DURATION]
     if not profile.dispatch_count:
@@ -71,7 +72,7 @@ def take_snapshot(profile: Profile) -> Snapshot:
     )
     launched = [
         groups.select(*LAUNCH, CALLS, metric=pl.lit(name), counted=CALLS, mean=name, deviation=None)
-        for name in LAUNCH_TRAITS
+        for name in _LAUNCH_TRAITS
     ]
     values = pl.concat(table.cast(VALUES) for table in (*launched, measured))
     architectures = sorted({agent.architecture for agent in everywhere.used_agents if agent.architecture})

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from rocprofpy.commands._inputs import Reader, input_options
+from rocprofpy.commands._inputs import Reader, input_options, metric_options
 
 
 @click.command(cls=Reader)
@@ -18,6 +18,7 @@ from rocprofpy.commands._inputs import Reader, input_options
 @click.option("--junit", type=Path, metavar="FILE", help="Write the result as JUnit XML.")
 @click.option("--markdown", type=Path, metavar="FILE", help="Write the result as Markdown.")
 @input_options
+@metric_options
 def check(runs: tuple[Path, ...], **options: Any) -> None:
     """Hold a run to a baseline and a budget.
 

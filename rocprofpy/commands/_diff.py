@@ -13,7 +13,6 @@ from rocprofpy.commands._inputs import (
     metric_options,
     open_baseline,
     open_inputs,
-    with_chosen_metrics,
 )
 
 if TYPE_CHECKING:
@@ -63,7 +62,5 @@ def _snapshot(path: Path, options: dict[str, Any]) -> "Snapshot":
     """Only this is kept of a run, so that two are never in memory at once."""
     from rocprofpy.analysis._snapshot import take_snapshot
 
-    snapshot = open_baseline(path, options) or take_snapshot(
-        with_chosen_metrics(open_inputs([path], options), options)
-    )
+    snapshot = open_baseline(path, options) or take_snapshot(open_inputs([path], options))
     return snapshot.only(chosen_names(options)) if options["pmc"] else snapshot

@@ -75,7 +75,7 @@ def chosen_names(options: dict[str, Any]) -> list[str]:
     return [*chosen, *(text.partition("=")[0].strip() for text in options["metric"])]
 
 
-def with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profile":
+def _with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profile":
     from rocprofpy.analysis._derived import with_metrics
 
     if not (names := chosen_names(options)):
@@ -95,17 +95,19 @@ def open_inputs(paths: Sequence[Path], options: dict[str, Any]) -> "Profile":
     profile = load(paths, architecture=options["arch"])
     for warning in profile.warnings:
         say(warning)
-    return select(profile, selection)
+    return _with_chosen_metrics(select(profile, selection), options)
 
 
 def open_baseline(path: Path, options: dict[str, Any]) -> "Snapshot | None":
     """If it is a baseline file. Of the filters, only those on names apply to it."""
     from rocprofpy.analysis._baselines import is_baseline, read_baseline
+    from rocprofpy.analysis._snapshot import OF_EVERY_RUN
 
     if not is_baseline(path):
         return None
     snapshot = read_baseline(path)
-    return snapshot.of_kernels(_selection(options).kernels_among(snapshot.kernel_names))
+    snapshot = snapshot.of_kernels(_selection(options).kernels_among(snapshot.kernel_names))
+    return snapshot.only([*OF_EVERY_RUN, *chosen_names(options)]) if options["pmc"] else snapshot
 
 
 def _selection(options: dict[str, Any]) -> "Selection":

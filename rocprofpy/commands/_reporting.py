@@ -13,7 +13,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._groups import GROUPINGS
 from rocprofpy.capture._profile import Profile
 from rocprofpy.commands._common import say, say_written
-from rocprofpy.commands._inputs import open_inputs, with_chosen_metrics
+from rocprofpy.commands._inputs import open_inputs
 from rocprofpy.commands._output_options import OutputRequest, read_output_options, write_outputs
 from rocprofpy.output._groups_json import groups_json
 from rocprofpy.output._writers import DEFAULT_FORMATS
@@ -27,7 +27,7 @@ def make_report(inputs: Sequence[Path], options: dict[str, Any]) -> int:
     has_other_output = options["stats"] or options["summary_output_file"]
     request = read_output_options(options, DEFAULT_FORMATS if placed and not has_other_output else ())
     groupings = _groupings(options["group_by"])
-    profile = with_chosen_metrics(open_inputs(inputs, options), options)
+    profile = open_inputs(inputs, options)
     failures = []
     if request.writers or request.stats or request.has_summary:
         failures = _write(profile, request, options)

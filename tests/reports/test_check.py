@@ -230,3 +230,10 @@ def test_a_damaged_baseline_is_refused(tmp_path, old, new, cause):
     (tmp_path / "b.json").write_text(SAMPLE.read_text().replace(old, new))
     with pytest.raises(RocprofpyError, match=cause):
         check(load(write_run(tmp_path / "run", usual())), tmp_path / "b.json")
+
+
+def test_chosen_counters_narrow_the_run_and_the_baseline_alike(cli, tmp_path):
+    run = write_run(tmp_path / "run", *[usual(SQ_INSTS_VALU=2000)] * 2)
+    cli("check", run, "--baseline", SAMPLE, status=1)
+    cli("check", run, "--baseline", SAMPLE, "--pmc", "sq_waves", "--save-baseline", "narrow.json")
+    assert "SQ_WAIT_ANY" not in (tmp_path / "narrow.json").read_text()

@@ -318,3 +318,10 @@ def test_a_path_without_results_is_refused(tmp_path):
         load(tmp_path)
     with pytest.raises(RocprofpyError, match="does not exist"):
         load(tmp_path / ("long" * 100))
+
+
+def test_a_pass_that_counted_one_launch_gives_its_counters_to_that_launch(tmp_path):
+    write_run(tmp_path / "pmc_1", *[launch()] * 3)
+    path = write_run(tmp_path / "pmc_2", *[launch(SQ_WAVES=4)] * 3) / "out_counter_collection.csv"
+    pl.read_csv(path).filter(Dispatch_Id=2).write_csv(path)
+    assert load(tmp_path).counters["dispatch_id"].to_list() == [2]

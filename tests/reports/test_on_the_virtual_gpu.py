@@ -112,6 +112,12 @@ def test_the_worked_story(story):
     assert "The gate exited with 1" in reverted
 
 
+def test_two_runs_of_one_program_save_the_same_baseline(story, cli, tmp_path):
+    for name in "first", "reverted":
+        cli("check", story[0] / name, "--save-baseline", name)
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "reverted").read_bytes()
+
+
 @pytest.mark.parametrize(
     ("job", "program", "status", "report"),
     [("github-actions.yml", "by_row", 0, "summary.md"), ("gitlab-ci.yml", "by_column", 1, "counters.xml")],

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import polars as pl
 
-from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture._profile import DISPATCH_SCHEMA
 from rocprofpy.capture.importers import _rocprof_traces
 from rocprofpy.capture.importers._agents import from_records
@@ -104,7 +103,7 @@ def read_database(path: Path) -> list[Part]:
             processes = _records(database, "SELECT id, guid, pid, command, extdata FROM rocpd_info_process")
             return [_read_process(path, database, process) for process in list(processes)]
         if "KERN" not in names:
-            raise RocprofpyError(f"{path} is a database of neither rocprofv3 nor rocprof.")
+            return []
         tables = {
             name: _records(database, f"SELECT * FROM {name}")
             for name in _rocprof_traces.TABLES

@@ -43,7 +43,7 @@ def _pass_number(part: Part) -> int | None:
 
 
 def _join(first: Part, second: Part) -> Part:
-    joined, shared = join(first, second, (_keys(first.dispatches), _keys(second.dispatches)))
+    joined, shared = join(first, second, _keys(first.dispatches, second.dispatches))
     if not shared and not (_pass_number(first) and _pass_number(second)):
         raise RocprofpyError(
             f"{first.path} and {second.path} have neither their counters nor their kernels in common, "
@@ -65,7 +65,15 @@ def _join(first: Part, second: Part) -> Part:
     )
 
 
-def _keys(dispatches: pl.DataFrame) -> pl.DataFrame:
-    """Kernel and shape, and how many dispatches like it came before."""
-    keys = dispatches.select("kernel_name", grid=GRID_SIZE, workgroup=WORKGROUP_SIZE)
-    return keys.with_columns(occurrence=pl.int_range(pl.len(), dtype=pl.UInt32).over(keys.columns))
+def _keys(first: pl.DataFrame, second: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Kernel and shape, and the id if the passes agree on those, or else the order among its like."""
+    ours, theirs = (
+        table.select("kernel_name", "dispatch_id", grid=GRID_SIZE, workgroup=WORKGROUP_SIZE)
+        for table in (first, second)
+    )
+    if ours.equals(theirs) or len(ours.join(theirs, ours.columns, "semi", nulls_equal=True)) == min(
+        len(ours), len(theirs)
+    ):
+        return ours, theirs
+    occurrence = pl.int_range(pl.len(), dtype=pl.UInt32).over("kernel_name", "grid", "workgroup")
+    return ours.with_columns(dispatch_id=occurrence), theirs.with_columns(dispatch_id=occurrence)
