@@ -2,17 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._baselines import is_baseline, read_baseline
 from rocprofpy.analysis._budgets import Allowance, Budget, Rule, parse_budget, read_budget
+from rocprofpy.analysis._check_result import CheckResult, Problem
 from rocprofpy.analysis._comparison import (
     ROUNDING,
     Change,
@@ -26,63 +25,11 @@ from rocprofpy.analysis._comparison import (
 from rocprofpy.analysis._derived import with_metrics
 from rocprofpy.analysis._snapshot import CALLS, OF_EVERY_RUN, Snapshot, take_snapshot
 from rocprofpy.analysis._traits import DURATION
-from rocprofpy.analysis._wording import change, counted, number
+from rocprofpy.analysis._wording import change, number
 from rocprofpy.capture._loading import Location, load
 from rocprofpy.capture._profile import Profile
 
-Status = Literal["pass", "breach", "unchecked"]
-
-_EXIT_STATUSES = {"pass": 0, "breach": 1, "unchecked": 2}
 _NO_RISE = Allowance(0, is_percent=False)
-
-
-class Problem(NamedTuple):
-    status: Status
-    kernel: str | None
-    message: str
-
-
-@dataclass(frozen=True)
-class CheckResult:
-    problems: Sequence[Problem]
-    checks: Mapping[str, int]  # how many limits each kernel was held to
-    comparison: Comparison | None = None
-    notes: Sequence[str] = ()
-    snapshot: Snapshot | None = None  # of the run, with the metrics that the budget names
-
-    @property
-    def verdict(self) -> Status:
-        """What could not be checked outweighs a breach."""
-        return max(
-            (problem.status for problem in self.problems), key=_EXIT_STATUSES.__getitem__, default="pass"
-        )
-
-    @property
-    def passed(self) -> bool:
-        return self.verdict == "pass"
-
-    @property
-    def exit_status(self) -> int:
-        return _EXIT_STATUSES[self.verdict]
-
-    @property
-    def headline(self) -> str:
-        found = Counter(problem.status for problem in self.problems)
-        tested = f"{counted(sum(self.checks.values()), 'limit')} on {counted(len(self.checks), 'kernel')}"
-        breaches = counted(found["breach"], "breach")
-        if found["unchecked"]:
-            return (
-                f"Not checked in full: {counted(found['unchecked'], 'obstacle')}, and {breaches} in {tested}."
-            )
-        return f"Failed: {breaches} in {tested}." if found["breach"] else f"Passed: {tested}."
-
-    @property
-    def text(self) -> str:
-        lines = [f"{kernel}: {message}" if kernel else message for _, kernel, message in self.problems]
-        if self.comparison:
-            lines += [f"New kernel: {name}" for name in self.comparison.new]
-            lines += [f"Vanished kernel: {name}" for name in self.comparison.vanished]
-        return "\n".join([self.headline, *lines, *self.notes])
 
 
 def check(

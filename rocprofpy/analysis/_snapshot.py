@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._groups import occupancy_of
 from rocprofpy.analysis._summary import RESOURCES, SHAPE, summarize
 from rocprofpy.analysis._traits import DURATION, Traits, traits_of
@@ -53,7 +54,13 @@ class Snapshot:
         return replace(self, traits=traits, values=self.values.filter(pl.col("metric").is_in(list(traits))))
 
 
+def check_names(names: Sequence[str]) -> None:
+    if taken := [name for name in names if name in OF_EVERY_RUN]:
+        raise RocprofpyError(f"Every run has a {taken[0]} of its own. Give the metric another name.")
+
+
 def take_snapshot(profile: Profile) -> Snapshot:
+    check_names(profile.counter_names)
     traits = _LAUNCH_TRAITS | traits_of(profile)
     if profile.device == "virtual":  # whose times are the simulator's
         del traits[DURATION]

@@ -9,7 +9,8 @@ from typing import Any
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._baselines import baseline_text, is_baseline
 from rocprofpy.analysis._budgets import Budget, read_budget
-from rocprofpy.analysis._check import CheckResult, Problem, check, snapshot_for
+from rocprofpy.analysis._check import check, snapshot_for
+from rocprofpy.analysis._check_result import CheckResult, Problem
 from rocprofpy.analysis._snapshot import Snapshot
 from rocprofpy.commands._common import say
 from rocprofpy.commands._inputs import open_baseline, open_inputs

@@ -72,14 +72,20 @@ def chosen_names(options: dict[str, Any]) -> list[str]:
     chosen = " ".join(options["pmc"]).replace(",", " ").split()
     if options["pmc"] and not chosen:
         raise RocprofpyError("--pmc needs at least one counter or metric.")
-    return [*chosen, *(text.partition("=")[0].strip() for text in options["metric"])]
+    return [*chosen, *_defined_names(options)]
+
+
+def _defined_names(options: dict[str, Any]) -> list[str]:
+    return [text.partition("=")[0].strip() for text in options["metric"]]
 
 
 def _with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profile":
     from rocprofpy.analysis._derived import with_metrics
+    from rocprofpy.analysis._snapshot import check_names
 
     if not (names := chosen_names(options)):
         return profile
+    check_names(_defined_names(options))
     names = names if options["pmc"] else [*profile.counter_names, *names]
     return with_metrics(profile, names, extras=options["extra_counters"], inline=options["metric"])
 

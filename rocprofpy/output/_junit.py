@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from rocprofpy.analysis._check import CheckResult, Problem
+from rocprofpy.analysis._check_result import CheckResult, Problem
 from rocprofpy.output._text import printable
 
 _SUITE = "rocprofpy check"

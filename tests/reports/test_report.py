@@ -86,6 +86,7 @@ def test_a_filter_narrows_the_counters_in_the_files_too(cli, run):
         (["--pmc", "TCC_HIT_max"], "lack each instance of TCC_HIT"),
         (["--pmc", "SQ_WAVE"], "Did you mean SQ_WAVES"),
         (["--metric", "Twice"], "write NAME=formula"),
+        (["--metric", "duration_ns=SQ_WAVES"], "Give the metric another name"),
         (["-f", "pdf"], "no output format 'pdf'"),
     ],
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rocprofpy.analysis._check import CheckResult
+from rocprofpy.analysis._check_result import CheckResult
 from rocprofpy.analysis._comparison import Comparison, basis_text
 from rocprofpy.output._changes import HEADINGS, Shown, differences, not_gated, tally, unmatched
 from rocprofpy.output._short_names import fit, short_name, short_names

@@ -1,0 +1,65 @@
+"""What a check found."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from rocprofpy.analysis._comparison import Comparison
+from rocprofpy.analysis._snapshot import Snapshot
+from rocprofpy.analysis._wording import counted
+
+Status = Literal["pass", "breach", "unchecked"]
+
+_EXIT_STATUSES = {"pass": 0, "breach": 1, "unchecked": 2}
+
+
+class Problem(NamedTuple):
+    status: Status
+    kernel: str | None
+    message: str
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    problems: Sequence[Problem]
+    checks: Mapping[str, int]  # how many limits each kernel was held to
+    comparison: Comparison | None = None
+    notes: Sequence[str] = ()
+    snapshot: Snapshot | None = None  # of the run, with the metrics that the budget names
+
+    @property
+    def verdict(self) -> Status:
+        """What could not be checked outweighs a breach."""
+        return max(
+            (problem.status for problem in self.problems), key=_EXIT_STATUSES.__getitem__, default="pass"
+        )
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    @property
+    def exit_status(self) -> int:
+        return _EXIT_STATUSES[self.verdict]
+
+    @property
+    def headline(self) -> str:
+        found = Counter(problem.status for problem in self.problems)
+        tested = f"{counted(sum(self.checks.values()), 'limit')} on {counted(len(self.checks), 'kernel')}"
+        breaches = counted(found["breach"], "breach")
+        if found["unchecked"] and not self.checks:
+            return f"Not checked: {counted(found['unchecked'], 'obstacle')}."
+        if found["unchecked"]:
+            return (
+                f"Not checked in full: {counted(found['unchecked'], 'obstacle')}, and {breaches} in {tested}."
+            )
+        return f"Failed: {breaches} in {tested}." if found["breach"] else f"Passed: {tested}."
+
+    @property
+    def text(self) -> str:
+        lines = [f"{kernel}: {message}" if kernel else message for _, kernel, message in self.problems]
+        if self.comparison:
+            lines += [f"New kernel: {name}" for name in self.comparison.new]
+            lines += [f"Vanished kernel: {name}" for name in self.comparison.vanished]
+        return "\n".join([self.headline, *lines, *self.notes])
