@@ -66,6 +66,7 @@ class DispatchTable:
             records.with_columns(**files.markers.ranges(records["range_id"].to_numpy()))
             .rename({"kernel_id": "stored_id", "private_segment_size": "scratch_bytes"})
             .with_columns(
+                stream_id=files.hip_streams(records["correlation_id"]),
                 dispatch_id=number_in_file + (first.ids.dispatch_ids.start - 1),
                 correlation_id=first.ids.correlation(
                     "dispatches", number_in_file, has_launcher=files is first
@@ -74,7 +75,6 @@ class DispatchTable:
             .join(self._kernel_columns[number], "stored_id", "left", maintain_order="left")
             .with_columns(
                 process_id=first.description["pid"],
-                stream_id=None,
                 kernel_id=pl.col("kernel_id").fill_null(0),
                 kernel_name=pl.col("kernel_name").fill_null(UNKNOWN_KERNEL),
                 group_segment_bytes="group_segment_size",

@@ -94,6 +94,8 @@ class ProcessFiles:
         first_id = 1
         for records in self._events[name].windows():
             table = _as_table(records).with_row_index("id", first_id).filter(pl.col("thread_id") != 0)
+            if name == "copies":
+                table = table.with_columns(stream_id=self.hip_streams(table["correlation_id"]))
             correlation_id = self.ids.correlation(name, pl.col("id"), has_launcher="correlation_id" in table)
             table = table.with_columns(
                 *map(self.clock.column, ("start", "end")), correlation_id=correlation_id
@@ -102,6 +104,16 @@ class ProcessFiles:
                 table = table.filter(pl.col("start_ns").is_between(self.start_ns or 0, self.end_ns or 2**62))
             yield table
             first_id += len(records)
+
+    def hip_streams(self, call_ids: pl.Series) -> pl.Expr:
+        """The stream of each of these calls, whose ids are as the probe stored them."""
+        calls, ids = self._events["calls"], call_ids.to_numpy()
+        is_known = (ids > 0) & (ids <= calls.count)
+        if not is_known.any():
+            return pl.lit(None, pl.UInt32)
+        stored = np.zeros(len(ids), np.uint32)
+        stored[is_known] = calls.take(ids[is_known] - 1)["stream"]
+        return pl.lit(pl.Series(stored)).replace(0, None) - 1
 
     def find_samples(self, positions: Positions) -> tuple[NDArray[np.int16], Positions]:
         """For each dispatch, its group and its row there. NOWHERE gives NOWHERE."""

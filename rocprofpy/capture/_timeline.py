@@ -50,7 +50,7 @@ class Timeline:
         named = [(number, symbol) for number in numbers if (symbol := self._functions[number])]
         functions = pl.DataFrame(
             [(number, base_name(demangle(symbol)), function_domain(symbol)) for number, symbol in named],
-            {"function": pl.UInt32, "name": pl.Categorical, "domain": pl.String},
+            {"function": pl.UInt16, "name": pl.Categorical, "domain": pl.String},
             orient="row",
         ).filter(pl.col("domain").str.starts_with(runtime))
         return records.join(functions.cast({"domain": pl.Categorical}), "function", maintain_order="left")
@@ -74,7 +74,6 @@ class Timeline:
         return records.with_columns(
             pl.col("source_agent_id", "destination_agent_id").replace(NO_AGENT, None),
             name=pl.format("MEMORY_COPY_{}_TO_{}", *ends),
-            stream_id=None,
         )
 
     def _allocations(self, records: pl.DataFrame) -> pl.DataFrame:

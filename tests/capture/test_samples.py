@@ -1,6 +1,7 @@
 """A capture of each released version opens whole. The samples and these values never change."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def test_two_passes_and_every_trace(tmp_path):
     assert result.events("memory_copy")["bytes"].to_list() == [1024]
     assert result.events("memory_allocation")["bytes"].to_list() == [4096, 4096]
     [stored] = result.processes[0].code_objects["path"]
-    assert Path(stored).read_bytes().startswith(b"\x7fELF")
+    assert Path(os.fsdecode(stored)).read_bytes().startswith(b"\x7fELF")
     assert len(result.write(tmp_path, "csv json pftrace rocpd rdf html")) == 14
 
 

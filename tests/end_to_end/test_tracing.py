@@ -1,10 +1,14 @@
 """API calls, copies, allocations and code objects."""
 
 import hashlib
+import re
 import sys
 
 import polars as pl
 import pytest
+from support.rocm import include_folder
+
+from rocprofpy.hsa.pyhsa._hip_streams import STREAM_PLACES
 
 
 def launchers(profile, table, kind="hip_api"):
@@ -92,3 +96,22 @@ def test_code_objects_are_each_stored_once_and_own_their_kernels(profiler, hsa, 
     assert found == set(zip(["even", "odd", "empty"], hashes, strict=True))
     assert launches.filter(pl.col("end_ns") > pl.col("unloaded_ns")).is_empty()
     assert (launches["loaded_ns"] <= launches["start_ns"]).all()
+
+
+def test_kernels_and_copies_know_their_stream(profiler, hip):
+    result = profiler.run("--runtime-trace", *hip("streams"))
+    assert [row["Stream_Id"] for row in result.kernels()] == ["2", "1", "3", "0"]
+    assert result.profile().events("memory_copy").filter(bytes=1 << 20)["stream_id"].to_list() == [2, 1]
+    assert profiler.run("", *hip("streams")).profile().dispatches["stream_id"].count() == 0
+
+
+def test_each_place_of_a_stream_is_the_one_in_hips_headers():
+    headers = "".join(
+        (include_folder() / "hip" / name).read_text() for name in ("hip_runtime_api.h", "hip_ext.h")
+    )
+    declared = dict(re.findall(r"hipError_t (\w+)\(([^;{]*)\);", re.sub(r"__dparm\(\w+\)", "", headers)))
+    checked = [name for name, place in STREAM_PLACES.items() if place >= 0 and name in declared]
+    assert len(checked) > 20
+    for name in checked:
+        before = declared[name].partition("hipStream_t")[0]
+        assert STREAM_PLACES[name] == before.count(",") + before.count("dim3"), name

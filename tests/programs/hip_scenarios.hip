@@ -1,6 +1,8 @@
 // Uses of HIP, chosen by the first argument. Each checks its own results.
 #include <hip/hip_runtime.h>
 
+#include <hip/hip_ext.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -126,16 +128,34 @@ static void copies() {
     CHECK(hipFree(device));
 }
 
+// Streams 1 and 2 are used in reverse. Stream 3 may get the handle that stream 1 had.
+static void streams() {
+    const size_t bytes = 1 << 20;
+    hipStream_t made[3];
+    unsigned *host, *device;
+    CHECK(hipHostMalloc(&host, bytes));
+    CHECK(hipMalloc(&device, bytes));
+    CHECK(hipStreamCreate(&made[0]));
+    CHECK(hipStreamCreateWithFlags(&made[1], hipStreamNonBlocking));
+    count_items<<<1, 64, 0, made[1]>>>(counter);
+    hipExtLaunchKernelGGL(count_items, dim3(2), dim3(64), 0, made[0], nullptr, nullptr, 0, counter);
+    CHECK(hipMemcpyAsync(device, host, bytes, hipMemcpyHostToDevice, made[1]));
+    CHECK(hipDeviceSynchronize());
+    CHECK(hipMemcpyDtoHAsync(host, device, bytes, made[0]));
+    CHECK(hipDeviceSynchronize());
+    CHECK(hipStreamDestroy(made[0]));
+    CHECK(hipStreamCreate(&made[2]));
+    count_items<<<3, 64, 0, made[2]>>>(counter);
+    count_items<<<4, 64>>>(counter);
+    REQUIRE(counted() == 640);
+}
+
 int main(int, char **words) {
     const unsigned zero = 0;
     CHECK(hipMalloc(&counter, sizeof zero));
     CHECK(hipMemcpy(counter, &zero, sizeof zero, hipMemcpyHostToDevice));
-    const std::map<std::string, void (*)()> scenarios = {{"grids", grids},
-                                                         {"resources", resources},
-                                                         {"flood", flood},
-                                                         {"graph", graph},
-                                                         {"events", events},
-                                                         {"copies", copies},
-                                                         {"cooperative", cooperative}};
+    const std::map<std::string, void (*)()> scenarios = {
+        {"grids", grids},   {"resources", resources}, {"flood", flood},     {"graph", graph},
+        {"events", events}, {"copies", copies},       {"streams", streams}, {"cooperative", cooperative}};
     scenarios.at(words[1])();
 }

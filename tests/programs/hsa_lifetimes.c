@@ -52,7 +52,9 @@ static void in_two_halves(void) {
     puts("finished");
 }
 
-static void note_interrupt(int signal) { REQUIRE(write(STDOUT_FILENO, "handled\n", 8) == 8); }
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int signal) { interrupted = write(STDOUT_FILENO, "handled\n", 8); }
 
 static void own_handler(void) {
     struct sigaction now;
@@ -65,7 +67,7 @@ static void own_handler(void) {
     }
     puts("ready");
     fflush(stdout);
-    sleep(60);
+    while (!interrupted) usleep(1000);
     usleep(200000); /* time for a second signal, if one were sent */
     exit(3);
 }

@@ -13,6 +13,7 @@ from . import (
     _core,
     _development,
     _functions,
+    _hip_streams,
     _loader,
     _messages,
     _records,
@@ -20,7 +21,7 @@ from . import (
     _table,
 )
 
-MODULES = (_core, _amd, _development, _loader, _table, _aqlprofile, _records, _messages)
+MODULES = (_core, _amd, _development, _loader, _table, _aqlprofile, _records, _messages, _hip_streams)
 _SCALARS: dict[Any, str] = {
     None: "void",
     ctypes.c_bool: "_Bool",
@@ -85,10 +86,13 @@ def _api() -> Iterator[str]:
         yield f"#define FOR_EACH_{table}_SLOT(X) " + " ".join(entries)
     later = (f"X({name}, {slot})" for name, slot in _table.LATER_AMD_EXT_SLOTS.items())
     yield "#define FOR_EACH_LATER_AMD_EXT_SLOT(X) " + " ".join(later)
-    numbered = [f"X({name}, {number})" for number, name in enumerate(_functions.TRACED_FUNCTIONS)]
-    hip_count = len(_functions.HIP_FUNCTIONS)
-    yield "#define FOR_EACH_HIP_FUNCTION(X) " + " ".join(numbered[:hip_count])
-    yield "#define FOR_EACH_HSA_FUNCTION(X) " + " ".join(numbered[hip_count:])
+    numbers = {name: number for number, name in enumerate(_functions.TRACED_FUNCTIONS)}
+    places, nowhere = _hip_streams.STREAM_PLACES, int(_hip_streams.stream_use_t.STREAM_NONE)
+    hip = [
+        f"X({name}, {numbers.pop(name)}, {places.get(name, nowhere)})" for name in _functions.HIP_FUNCTIONS
+    ]
+    yield "#define FOR_EACH_HIP_FUNCTION(X) " + " ".join(hip)
+    yield "#define FOR_EACH_HSA_FUNCTION(X) " + " ".join(f"X({name}, {n})" for name, n in numbers.items())
 
 
 def _exports() -> Iterator[str]:

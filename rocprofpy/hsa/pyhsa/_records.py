@@ -94,7 +94,13 @@ class code_object_record_t(Structure):
 class call_record_t(Structure):
     """A call's id is the correlation id of what it launched."""
 
-    _fields_ = (("start", c_uint64), ("end", c_uint64), ("thread_id", c_uint32), ("function", c_uint32))
+    _fields_ = (
+        ("start", c_uint64),
+        ("end", c_uint64),
+        ("thread_id", c_uint32),
+        ("function", c_uint16),
+        ("stream", c_uint16),  # one more than the HIP stream's number, or zero if that is unknown
+    )
 
 
 class marker_kind_t(IntEnum):

@@ -77,6 +77,7 @@ static bool open_capture(void) {
     free(settings);
     probe.paused = probe.settings.start_paused;
     probe.messages.value_bytes = sizeof(text_t);
+    probe.hip_streams.value_bytes = sizeof(uint64_t);
     if (!probe.settings.in_sessions) probe.recording = &probe.dispatches;
     return size == sizeof *settings && open_streams();
 }

@@ -155,6 +155,9 @@ typedef struct {
     stream_t dispatches, kernels, code_objects, strings, calls, markers, copies, allocations;
     pthread_mutex_t messages_lock;
     map_t messages; /* the hash of a marker's message -> text_t */
+    pthread_mutex_t hip_streams_lock;
+    map_t hip_streams; /* a handle -> its number */
+    uint64_t hip_streams_made;
 } probe_t;
 extern probe_t probe;
 #define FOR_EACH_GPU(gpu) for (gpu_t *gpu = probe.gpus; gpu < probe.gpus + probe.gpu_count; gpu++)

@@ -12,6 +12,7 @@
 typedef struct {
     const char *name;
     any_function_t wrapper, original;
+    int stream_place;
 } function_t;
 
 static int note_hip(struct dl_phdr_info *library, size_t size, void *path) {
@@ -33,22 +34,28 @@ static any_function_t find_original(function_t *function) {
     return original;
 }
 
-#define DECLARE(name, number) EXPORT uint64_t name(ANY_PARAMETERS);
+#define DECLARE(name, number, stream_place) EXPORT uint64_t name(ANY_PARAMETERS);
 FOR_EACH_HIP_FUNCTION(DECLARE)
 
-#define DESCRIBE(name, number) [number] = {#name, name, NULL},
+#define DESCRIBE(name, number, stream_place) [number] = {#name, name, NULL, stream_place},
 static function_t functions[] = {FOR_EACH_HIP_FUNCTION(DESCRIBE)};
 
 __attribute__((noinline)) static uint64_t trace(ANY_PARAMETERS, uint32_t number) {
     any_function_t original = find_original(&functions[number]);
     if (!original) return HIP_ERROR_NOT_SUPPORTED;
+    int place = functions[number].stream_place;
     call_record_t *call = rocprofpy_hip_call_begin(number);
+    if (call && place == STREAM_DEFAULT) rocprofpy_hip_call_uses(call, 0);
+    if (call && place >= 0)
+        rocprofpy_hip_call_uses(call,
+                                place < 6 ? (uint64_t[]){a, b, c, d, e, f}[place] : rest.words[place - 6]);
     uint64_t result = original(ANY_ARGUMENTS);
+    if (place == STREAM_MADE && !(uint32_t)result) rocprofpy_hip_stream_made(*(uint64_t *)a);
     if (call) rocprofpy_hip_call_end(call);
     return result;
 }
 
-#define DEFINE(name, number)                                                                                 \
+#define DEFINE(name, number, stream_place)                                                                   \
     uint64_t name(ANY_PARAMETERS) { return trace(ANY_ARGUMENTS, number); }
 FOR_EACH_HIP_FUNCTION(DEFINE)
 

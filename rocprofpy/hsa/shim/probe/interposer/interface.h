@@ -20,6 +20,10 @@ typedef uint64_t (*any_function_t)(ANY_PARAMETERS);
 EXPORT call_record_t *rocprofpy_hip_call_begin(uint32_t function);
 EXPORT void rocprofpy_hip_call_end(call_record_t *call);
 
+/* hip_streams.c */
+EXPORT void rocprofpy_hip_stream_made(uint64_t stream);
+EXPORT void rocprofpy_hip_call_uses(call_record_t *call, uint64_t stream);
+
 /* markers.c, besides the push and pop that abi.h declares */
 EXPORT void rocprofpy_mark(const char *message);
 EXPORT uint64_t rocprofpy_range_start(const char *message);
