@@ -35,7 +35,11 @@ def follow(tmp_path):
     virtual_runtime("gfx942")  # which some examples build for
     (tmp_path / "build").mkdir()
     saxpy = Runtime("system", "gfx90a").hip_program(ROOT / "examples/hip/saxpy.hip")
-    links = {"app": saxpy, "build/saxpy": saxpy, "examples": ROOT / "examples", ".rocm": ROOT / ".rocm"}
+    links = {
+        "app": saxpy,
+        "build/saxpy": saxpy,
+        **{name: ROOT / name for name in ("examples", "tests", ".rocm")},
+    }
     for name, target in links.items():
         (tmp_path / name).symlink_to(target)
     environment = {

@@ -37,4 +37,4 @@ jobs:
         if: always()
         with:
           name: profile
-          path: profile/run_report.html
+          path: profile/run_results.html

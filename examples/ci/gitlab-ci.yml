@@ -21,6 +21,6 @@ counters:
     - rocprofpy check profile --baseline baseline.json --budget budget.toml --junit counters.xml
   artifacts:
     when: always
-    paths: [profile/run_report.html]
+    paths: [profile/run_results.html]
     reports:
       junit: counters.xml

@@ -21,7 +21,7 @@ BROWSER_OPTIONS = """
 """
 # Uses the page as a person would, and leaves what it saw in its own body.
 DRIVER = """<!DOCTYPE html>
-<iframe src="report_report.html" width="1400" height="900"></iframe><pre></pre><script>
+<iframe src="report_results.html" width="1400" height="900"></iframe><pre></pre><script>
 onload = () => {
   const page = frames[0].document, all = (query) => [...page.querySelectorAll(query)];
   const names = () => all("#kernels td.name").map((cell) => cell.textContent);
@@ -52,7 +52,7 @@ def work(fused):
 def page(cli, tmp_path):
     def page(*launches, **options):
         cli("report", write_run(tmp_path / "run", *launches, **options), "-f", "html", "--force")
-        return html.parse(tmp_path / "report_report.html").getroot()
+        return html.parse(tmp_path / "report_results.html").getroot()
 
     return page
 

@@ -46,7 +46,7 @@ def test_each_fault_is_found_and_no_other(run, groups):
 
 
 def test_the_page_of_a_run(run):
-    page = html.parse(run.folder / "out_report.html").getroot()
+    page = html.parse(run.folder / "out_results.html").getroot()
     assert "healthy: 0.25 FLOP/byte" in page.get_element_by_id("roofline").text_content()
     for spread in "TCC_REQ on each of 32", "SQ_INSTS on each of 8":
         assert spread in page.get_element_by_id("details").text_content()
@@ -134,4 +134,4 @@ def test_the_example_jobs_commands(story, shell, tmp_path, job, program, status,
     ended = shell("\n".join(command for command in commands if command.startswith("rocprofpy")), tmp_path)
     assert ended.returncode == status, ended.stderr
     assert (tmp_path / report).stat().st_size
-    assert (tmp_path / "profile" / "run_report.html").exists()
+    assert (tmp_path / "profile" / "run_results.html").exists()

@@ -46,7 +46,7 @@ class HtmlWriter:
             style,
         )
         page = tag("html", head, tag("body", _body(profile, command or "Kernels"), script), lang="en")
-        with files.open("report.html") as file:
+        with files.open("results.html") as file:
             file.write(b"<!DOCTYPE html>\n" + ElementTree.tostring(page, "utf-8", "html") + b"\n")
 
 
