@@ -13,6 +13,7 @@ FAULT = re.compile(
 BUGS = {
     "write_past_the_end": ("fill", "lane 40 writes 4 bytes at {address}, .* 4000 of a buffer of 4000 bytes"),
     "read_past_the_end": ("gather", "lane 50 reads 4 bytes at {address}, .* 400 of a buffer of 400 bytes"),
+    "past_the_end_of_pinned_memory": ("fill", "lane 10 writes 4 bytes at {address}, .* a buffer of 40 bytes"),
     "scalar_read_past_the_end": ("broadcast", "the wave reads 4 bytes at {address}, which is not mapped"),
     "write_before_the_start": ("fill", "lane 0 writes 4 bytes at {address}, which is not mapped"),
     "after_free": ("fill", "lane 0 writes 4 bytes at {address}, which is not mapped"),

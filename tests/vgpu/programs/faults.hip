@@ -23,6 +23,12 @@ CASE(write_past_the_end) { launch(fill, 1024, announced(DeviceArray<int>(1000).d
 
 CASE(read_past_the_end) { launch(gather, 64, announced(DeviceArray<int>(100).data, 100)); }
 
+CASE(past_the_end_of_pinned_memory) {
+    int *pinned;
+    HIP(hipHostMalloc(&pinned, 10 * sizeof(int)));
+    launch(fill, 64, announced(pinned, 10));
+}
+
 CASE(scalar_read_past_the_end) {
     DeviceArray<int> values(3);
     launch(broadcast, 1, values.data, announced<const int>(values.data + 3));

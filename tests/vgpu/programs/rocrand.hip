@@ -52,7 +52,7 @@ CASE(sobol_bits) {
 }
 
 CASE(distributions) {
-    require_moments(generate(ROCRAND_RNG_PSEUDO_XORWOW, rocrand_generate_uniform), 0.5, 1.0 / 12);
+    require_moments(generate(ROCRAND_RNG_PSEUDO_PHILOX4_32_10, rocrand_generate_uniform), 0.5, 1.0 / 12);
     require_moments(generate(ROCRAND_RNG_PSEUDO_MRG32K3A, rocrand_generate_normal, 1.0f, 2.0f), 1, 4);
     require_moments(generate(ROCRAND_RNG_PSEUDO_MTGP32, rocrand_generate_normal_double, 1.0, 2.0), 1, 4);
     require_moments(generate(ROCRAND_RNG_PSEUDO_PHILOX4_32_10, rocrand_generate_poisson, 20.0), 20, 20);

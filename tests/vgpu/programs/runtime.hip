@@ -125,10 +125,11 @@ __global__ void rotate(int *values) {
     auto grid = cooperative_groups::this_grid();
     int i = grid.thread_rank();
     for (int step = 0; step < 3; step++) {
-        // In scratch, which the whole grid then needs at once.
-        volatile int value = values[(i + 300) % grid.size()];
+        // So much scratch that ROCr lends only what the grid needs, and takes it back afterwards.
+        volatile int own[256];
+        own[i % 256] = values[(i + 300) % grid.size()];
         grid.sync();
-        values[i] = value;
+        values[i] = own[i % 256];
         grid.sync();
     }
 }
