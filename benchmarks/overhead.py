@@ -46,6 +46,7 @@ class Bench:
             "hip-launch": Case("--kernel-trace", [hip, "launches", 20_000]),
             "10us-kernels": Case("--kernel-trace", [*hsa, "throughput", "busy", ten_us, 4_000]),
             "counted": Case("--pmc SQ_WAVES", [*hsa, "throughput", "empty", 0, 10_000]),
+            "two-queues": Case("--pmc SQ_WAVES", [hip, "two-streams", 2_000]),
             "hip-call": Case("--hip-trace", [hip, "calls", 100_000]),
             "hsa-call": Case("--hsa-trace", [*hsa, "calls", 500_000]),
             "whole-run": Case("--pmc SQ_WAVES", [*hsa, "memory"], "ms"),

@@ -13,6 +13,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from many_kernels import record
+
 ROCPROFPY = [sys.executable, "-m", "rocprofpy"]
 READ_CSV = [sys.executable, "-c", "import sys, polars; [len(polars.read_csv(path)) for path in sys.argv[1:]]"]
 COUNTERS = ("SQ_WAVES", "SQ_INSTS_VALU", "SQ_INSTS_SALU", "FETCH_SIZE")
@@ -85,19 +87,14 @@ def main() -> None:
     if options.add_counters:  # in a process of its own, since a child's peak memory starts at its parent's
         add_counters(options.add_counters)
         return
-    with tempfile.TemporaryDirectory() as temporary:
-        program, source = Path(temporary, "many_kernels"), Path(__file__).with_name("many_kernels.hip")
-        build = ["hipcc", "--offload-arch=gfx90a", "-std=c++17", "-O2", source, "-o", program]
-        subprocess.run(build, check=True, env=os.environ | {"HIP_PLATFORM": "amd"})
-        for dispatches in options.dispatches:
-            with tempfile.TemporaryDirectory() as folder:
-                run = ["run", "--device", "virtual", "-f", "csv", "-d", folder, "-o", "run", "--", program]
-                subprocess.run([*ROCPROFPY, *run, str(dispatches), "varied"], check=True, capture_output=True)
-                trace = Path(folder, "run_kernel_trace.csv")
-                subprocess.run([sys.executable, __file__, "--add-counters", trace], check=True)
-                for table in trace, *sorted(Path(folder).glob("run_counter*.csv")):
-                    print(f"\n{dispatches:,} dispatches, {table.name}: {table.stat().st_size / 1e6:,.0f} MB")
-                    compare(table, Path(folder, "run_capture") if table == trace else None, options.repeats)
+    for dispatches in options.dispatches:
+        with tempfile.TemporaryDirectory() as folder:
+            capture = record("varied", dispatches, ["-f", "csv"], Path(folder))
+            trace = Path(folder, "run_kernel_trace.csv")
+            subprocess.run([sys.executable, __file__, "--add-counters", trace], check=True)
+            for table in trace, *sorted(Path(folder).glob("run_counter*.csv")):
+                print(f"\n{dispatches:,} dispatches, {table.name}: {table.stat().st_size / 1e6:,.0f} MB")
+                compare(table, capture if table == trace else None, options.repeats)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ Run it as `python benchmarks/writers.py [--dispatches N...] [--formats NAME...]`
 import argparse
 import csv
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -15,6 +14,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from many_kernels import record
 
 # Each workload is the program's mode, and what is collected.
 WORKLOADS = {
@@ -74,15 +75,6 @@ def plain_write(path: Path, size: int) -> float:
     return wall
 
 
-def record(program: Path, workload: str, dispatches: int, folder: Path) -> Path:
-    mode, options = WORKLOADS[workload]
-    run = ["-m", "rocprofpy", "run", "--device", "virtual", "-f", "rdf", "-d", folder, "-o", "run", *options]
-    subprocess.run(
-        [sys.executable, *run, "--", program, str(dispatches), mode], check=True, capture_output=True
-    )
-    return folder / "run_capture"
-
-
 def report(capture: Path, formats: list[str], repeats: int) -> None:
     rounds = [
         {
@@ -116,17 +108,13 @@ def main() -> None:
     if options.measure:
         print(json.dumps(measure(options.measure[0], Path(options.measure[1]))))
         return
-    with tempfile.TemporaryDirectory() as temporary:
-        program, source = Path(temporary, "many_kernels"), Path(__file__).with_name("many_kernels.hip")
-        build = ["hipcc", "--offload-arch=gfx90a", "-std=c++17", "-O2", source, "-o", program]
-        subprocess.run(build, check=True, env=os.environ | {"HIP_PLATFORM": "amd"})
-        for dispatches in options.dispatches:
-            for workload in options.workloads:
-                print(f"\n{dispatches:,} dispatches, {workload}", flush=True)
-                with tempfile.TemporaryDirectory() as folder:
-                    report(
-                        record(program, workload, dispatches, Path(folder)), options.formats, options.repeats
-                    )
+    for dispatches in options.dispatches:
+        for workload in options.workloads:
+            print(f"\n{dispatches:,} dispatches, {workload}", flush=True)
+            mode, collected = WORKLOADS[workload]
+            with tempfile.TemporaryDirectory() as folder:
+                capture = record(mode, dispatches, [*collected, "-f", "rdf"], Path(folder))
+                report(capture, options.formats, options.repeats)
 
 
 if __name__ == "__main__":

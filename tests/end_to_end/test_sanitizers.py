@@ -17,7 +17,11 @@ SETTINGS = {
 
 MISTAKES = {
     "address": ("map.c", "calloc(larger.capacity,", "calloc(larger.capacity / 2,"),
-    "thread": ("waits.c", "continue;", "continue; else gpu->progress++;"),
+    "thread": (
+        "waits.c",
+        "in_flight, __ATOMIC_RELAXED)) continue;",
+        "in_flight, 0)) continue; else gpu->progress++;",
+    ),
 }
 
 

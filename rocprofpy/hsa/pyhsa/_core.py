@@ -70,6 +70,18 @@ class hsa_fence_scope_t(IntEnum):
     HSA_FENCE_SCOPE_SYSTEM = 2
 
 
+class hsa_signal_condition_t(IntEnum):
+    HSA_SIGNAL_CONDITION_EQ = 0
+    HSA_SIGNAL_CONDITION_NE = 1
+    HSA_SIGNAL_CONDITION_LT = 2
+    HSA_SIGNAL_CONDITION_GTE = 3
+
+
+class hsa_wait_state_t(IntEnum):
+    HSA_WAIT_STATE_BLOCKED = 0
+    HSA_WAIT_STATE_ACTIVE = 1
+
+
 class hsa_symbol_kind_t(IntEnum):
     HSA_SYMBOL_KIND_KERNEL = 1
 

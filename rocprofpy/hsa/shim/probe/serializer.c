@@ -5,6 +5,11 @@
  * line, but none behind a packet that may block: that packet could be waiting for another queue. */
 #include "probe.h"
 
+/* Threads that wait read this without the lock. */
+static void count_closed_gates(gpu_t *gpu, int change) {
+    __atomic_store_n(&gpu->closed_gates, gpu->closed_gates + change, __ATOMIC_RELAXED);
+}
+
 static bool can_open(const launch_t *launch) {
     return launch && !(launch->set && launch->set->busy) && signal_value(launch->gate) != GATE_UNREACHED;
 }
@@ -13,7 +18,7 @@ static void open_what_can_be(queue_t *queue) {
     for (launch_t *launch; can_open(launch = queue->first_closed);) {
         queue->first_closed = launch->next_closed;
         queue->open_launches++;
-        queue->gpu->closed_gates--;
+        count_closed_gates(queue->gpu, -1);
         launch->opened = true;
         if (launch->set) launch->set->busy = true;
         signal_set(launch->gate, GATE_OPEN);
@@ -61,7 +66,7 @@ void serializer_add(queue_t *queue, launch_t *launch) {
     gpu_t *gpu = queue->gpu;
     *(queue->first_closed ? &queue->last_closed->next_closed : &queue->first_closed) = launch;
     queue->last_closed = launch;
-    gpu->closed_gates++;
+    count_closed_gates(gpu, 1);
     if (gpu->owner && gpu->owner != queue) launches_retire(gpu->owner);
     serializer_open_gates(gpu);
     if (gpu->closed_gates) harvester_hurry(gpu);
@@ -73,7 +78,7 @@ void serializer_remove(queue_t *queue, launch_t *launch) {
     if (launch->set) launch->set->users--;
     if (!launch->opened) {
         queue->first_closed = launch->next_closed;
-        gpu->closed_gates--;
+        count_closed_gates(gpu, -1);
         leave_line(queue);
         return;
     }
