@@ -43,7 +43,7 @@ def check_table(gpu, table, measured):
         if must_be_equal(gpu.arch, name):
             assert [measured[name]] == on_silicon, name
         if not DEPENDS_ON_THE_COMPILER.match(name):
-            assert measured[name] == pytest.approx(virtual, abs=0.06), name
+            assert measured[name] == pytest.approx(virtual, rel=0.001), name
 
 
 def recorded_copies(arch):

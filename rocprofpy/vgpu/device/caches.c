@@ -1,6 +1,6 @@
 /*
- * Both levels are set-associative and evict the least recently used line. L1 is write-through and allocates
- * on reads only. L2 is write-back, with 128-byte lines of two halves.
+ * Both levels are set-associative, evict the least recently used line, and have 128-byte lines of two halves.
+ * L1 is write-through and allocates on reads only. L2 is write-back.
  *
  * Addresses change from run to run, so a line is known by its offset in its buffer. A buffer gets a range of
  * tags when the dispatch first touches it. Later dispatches get other tags, which empties the caches for
@@ -14,9 +14,9 @@
 #include "fault.h"
 #include "shader/lanes.h"
 
-enum { WAYS = 8, L2_LINE_BYTES = 128, BYTES_PER_TAG = 2048, SETS_BETWEEN_BUFFERS = 1237 };
-/* An entry is a tag above these flags. */
-enum { DIRTY_HALVES = 3, FILLED = 4, FLAG_BITS = 3, FLAGS = 7, HALF_OF_ALL_TAGS = 1 << (31 - FLAG_BITS) };
+enum { WAYS = 8, LINE_BYTES = 128, BYTES_PER_TAG = 2048, SETS_BETWEEN_BUFFERS = 1237 };
+/* An entry is a tag above these flags. The halves are those that L1 holds, or that are dirty in L2. */
+enum { BOTH_HALVES = 3, FILLED = 4, FLAG_BITS = 3, FLAGS = 7, HALF_OF_ALL_TAGS = 1 << (31 - FLAG_BITS) };
 
 /* The most recently used comes first. */
 typedef union {
@@ -37,15 +37,15 @@ typedef struct {
 typedef struct Caches {
     Level l1, l2;
     unsigned channels_per_xcc;
-    bool l1_has_long_lines;
+    bool l1_fills_whole_lines;
     Tallies *channels;
     Buffer *buffers; /* by the mapping's handle */
     uint32_t buffer_count, first_current_tag, next_tag, next_skew;
     struct Caches *next_free;
 } Caches;
 
-static Level create_level(unsigned copies, uint64_t bytes, unsigned line_bytes) {
-    unsigned sets = bytes / line_bytes / WAYS;
+static Level create_level(unsigned copies, uint64_t bytes) {
+    unsigned sets = bytes / LINE_BYTES / WAYS;
     return (Level){reserve_pages(copies * sets * sizeof(Set)), __builtin_ctz(sets),
                    copies * sets * sizeof(Set)};
 }
@@ -53,9 +53,9 @@ static Level create_level(unsigned copies, uint64_t bytes, unsigned line_bytes) 
 static Caches *create(const Gpu *gpu) {
     const Description *shape = &gpu->description;
     Caches *caches = allocate(sizeof *caches);
-    caches->l1 = create_level(shape->compute_units, shape->l1_bytes, shape->l1_line_bytes);
-    caches->l2 = create_level(shape->xccs, shape->l2_bytes_per_xcc, L2_LINE_BYTES);
-    caches->l1_has_long_lines = shape->l1_line_bytes > SECTOR_BYTES;
+    caches->l1 = create_level(shape->compute_units, shape->l1_bytes);
+    caches->l2 = create_level(shape->xccs, shape->l2_bytes_per_xcc);
+    caches->l1_fills_whole_lines = shape->l1_line_bytes == LINE_BYTES;
     caches->channels_per_xcc = shape->l2_channels / shape->xccs;
     caches->channels = gpu->channel_tallies;
     caches->next_tag = 1;
@@ -124,10 +124,10 @@ typedef struct {
     unsigned way;   /* WAYS if it is not */
 } Place;
 
-INLINE Place look_up(Cache cache, uint32_t line, uint32_t flags) {
+INLINE Place look_up(Cache cache, uint32_t line) {
     Set *set = set_for(cache, line);
     uint32_t entry = (cache.first_tag + (line >> cache.set_bits)) << FLAG_BITS;
-    __m128i ignored = _mm_set1_epi32(flags), wanted = _mm_set1_epi32(entry | flags);
+    __m128i ignored = _mm_set1_epi32(FLAGS), wanted = _mm_set1_epi32(entry | FLAGS);
     unsigned matches = _mm_movemask_epi8(_mm_packs_epi32(_mm_cmpeq_epi32(set->halves[0] | ignored, wanted),
                                                          _mm_cmpeq_epi32(set->halves[1] | ignored, wanted)));
     if (!matches) return (Place){set, entry, WAYS};
@@ -154,28 +154,33 @@ INLINE void move_to_front(Place place) {
     set->halves[1] = moved[1];
 }
 
-INLINE bool is_hit_in_l1(Cache l1, uint32_t line) {
-    Place place = look_up(l1, line, 0);
+INLINE unsigned count_halves(unsigned halves) { return (halves + 1) / 2; }
+
+/* Returns the halves that were missing. */
+INLINE unsigned read_l1(Cache l1, uint32_t line, unsigned halves) {
+    Place place = look_up(l1, line);
+    unsigned missing = halves & ~place.entry;
+    place.entry |= halves;
     move_to_front(place);
-    return place.way < WAYS;
+    return missing;
 }
 
 /* Reads of both halves of a line reach L2 as one request. Writes and atomics are one for each half. */
 INLINE void access_l2(Cache l2, uint64_t *tallies, RequestKind kind, uint32_t line, unsigned halves) {
-    Place place = look_up(l2, line, FLAGS);
+    Place place = look_up(l2, line);
     if (kind == REQUEST_READ) __builtin_prefetch(place.set + 8); /* for a kernel that streams */
     /* A line that was written whole needs nothing from memory. */
-    bool is_miss = kind == REQUEST_WRITE ? place.way == WAYS : (place.entry & FLAGS) < DIRTY_HALVES;
+    bool is_miss = kind == REQUEST_WRITE ? place.way == WAYS : (place.entry & FLAGS) < BOTH_HALVES;
     Tally hits = kind == REQUEST_READ    ? TALLY_l2_read_hits
                  : kind == REQUEST_WRITE ? TALLY_l2_write_hits
                                          : TALLY_l2_atomic_hits;
     tallies[hits + is_miss]++;
     if (kind != REQUEST_WRITE && is_miss) place.entry |= FILLED;
     if (kind != REQUEST_READ) {
-        tallies[hits] += halves == DIRTY_HALVES;
+        tallies[hits] += halves == BOTH_HALVES;
         /* Every half that becomes dirty is written to memory once, sooner or later. It is counted now. */
-        tallies[TALLY_l2_lines_dirtied] += !(place.entry & DIRTY_HALVES);
-        tallies[TALLY_l2_halves_dirtied] += ((halves & ~place.entry) + 1) / 2;
+        tallies[TALLY_l2_lines_dirtied] += !(place.entry & BOTH_HALVES);
+        tallies[TALLY_l2_halves_dirtied] += count_halves(halves & ~place.entry);
     }
     place.entry |= halves;
     move_to_front(place);
@@ -186,20 +191,18 @@ INLINE void access_lines(Caches *caches, const ComputeUnit *unit, RequestKind ki
     Cache l1 = cache_for(&caches->l1, unit->index, buffer), l2 = cache_for(&caches->l2, unit->xcc, buffer);
     Tallies *channels = &caches->channels[unit->xcc * caches->channels_per_xcc];
     uint32_t channel_mask = caches->channels_per_xcc - 1, requests = kind == REQUEST_READ ? 0 : count;
-    bool has_long_lines = caches->l1_has_long_lines;
+    bool fills_whole_lines = caches->l1_fills_whole_lines;
     for (unsigned i = 0; i < count; i++) {
         uint32_t sector = list ? list[i] : first + i, line = sector / 2;
         bool is_whole = i + 1 < count && (list ? list[i + 1] : sector + 1) == (sector ^ 1);
         i += is_whole;
-        if (kind != REQUEST_READ) {
-            access_l2(l2, channels[line & channel_mask], kind, line,
-                      is_whole ? DIRTY_HALVES : 1 << sector % 2);
-            continue;
+        unsigned halves = is_whole ? BOTH_HALVES : 1 << sector % 2;
+        if (kind == REQUEST_READ) {
+            unsigned missing = read_l1(l1, line, fills_whole_lines ? BOTH_HALVES : halves);
+            if (!missing) continue;
+            requests += fills_whole_lines ? 1 : count_halves(missing);
         }
-        unsigned misses = !is_hit_in_l1(l1, has_long_lines ? line : sector);
-        if (is_whole && !has_long_lines) misses += !is_hit_in_l1(l1, sector ^ 1);
-        requests += misses;
-        if (misses) access_l2(l2, channels[line & channel_mask], kind, line, 0);
+        access_l2(l2, channels[line & channel_mask], kind, line, kind == REQUEST_READ ? 0 : halves);
     }
     unit->tallies[TALLY_l1_read_misses + kind] += requests;
 }

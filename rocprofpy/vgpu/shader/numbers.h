@@ -87,11 +87,11 @@ INLINE int leading_sign_bits(int64_t value, int width) {
 #define MIN_AND_MAX(type)                                                    \
     INLINE type min_##type(type a, type b) {                                 \
         type both = type##_from_bits(bits_of_##type(a) | bits_of_##type(b)); \
-        return a == b ? both : (a < b) | (b != b) ? a : b;                   \
+        return a == b ? both : ((a < b) | (b != b)) ? a : b;                 \
     }                                                                        \
     INLINE type max_##type(type a, type b) {                                 \
         type both = type##_from_bits(bits_of_##type(a) & bits_of_##type(b)); \
-        return a == b ? both : (a > b) | (b != b) ? a : b;                   \
+        return a == b ? both : ((a > b) | (b != b)) ? a : b;                 \
     }
 MIN_AND_MAX(float)
 MIN_AND_MAX(double)

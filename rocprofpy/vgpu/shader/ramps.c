@@ -26,7 +26,9 @@ void wave_follow(Wave *wave, const Wave *first) {
     wave->pc = first->pc;
     wave->ramps = first->ramps;
     wave->touched |= first->touched;
-    memcpy(wave->s, first->s, FIRST_RAMP * sizeof *wave->s);
+    /* In pieces, since one long copy compiles to a slow string instruction. */
+#pragma GCC unroll 17
+    for (unsigned i = 0; i < FIRST_RAMP; i += 8) memcpy(&wave->s[i], &first->s[i], 8 * sizeof *wave->s);
     EACH_ACTIVE_LANE(index, first->ramps) {
         uint32_t step = wave->steps[FIRST_RAMP + index] = first->steps[FIRST_RAMP + index];
         wave->s[FIRST_RAMP + index] = first->s[FIRST_RAMP + index] + wave->index * LANES * step;

@@ -13,7 +13,7 @@ INLINE float mad_half(float a, float b, float c) {
     return (fabsf(product) < 0x1p-14f ? product * 0 : product) + c;
 }
 
-INLINE float legacy_product(float a, float b) { return (a == 0) | (b == 0) ? 0 : a * b; }
+INLINE float legacy_product(float a, float b) { return ((a == 0) | (b == 0)) ? 0 : a * b; }
 
 INLINE float median(float a, float b, float c) {
     bool has_nan = (a != a) | (b != b) | (c != c);
