@@ -32,8 +32,10 @@ def why_empty(profile: Profile, schedule: Schedule, exit_status: int) -> str | N
             f"No kernel was seen: the program used the GPU runtime but launched nothing. {ended}"
             "Check that it finds the GPU and was built for its architecture."
         )
+    if exit_status:
+        return f"Nothing was profiled: the program ended with status {exit_status} before the shim loaded."
     return (
-        f"Nothing was profiled, because the shim never loaded. {ended}Either the program never starts HSA or "
+        "Nothing was profiled, because the shim never loaded. Either the program never starts HSA or "
         "HIP, or it does so where our environment does not reach: on another host, in a container, or under "
         "sudo or env -i. Put rocprofpy directly in front of the GPU program."
     )

@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -113,9 +112,3 @@ def overlapping(intervals):
         count += start < latest
         latest = max(latest, end)
     return count
-
-
-def preloading(library, **variables):
-    """Words to put before a program, so that it alone gets this library, ahead of all others."""
-    settings = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
-    return ["sh", "-c", f'{settings} LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"', library]
