@@ -49,22 +49,25 @@ class Bench:
             "two-queues": Case("--pmc SQ_WAVES", [hip, "two-streams", 2_000]),
             "hip-call": Case("--hip-trace", [hip, "calls", 100_000]),
             "hsa-call": Case("--hsa-trace", [*hsa, "calls", 500_000]),
-            "whole-run": Case("--pmc SQ_WAVES", [*hsa, "memory"], "ms"),
+            "whole-run": Case("--pmc SQ_WAVES -f csv json pftrace", [*hsa, "memory"], "ms"),
+            "whole-run-csv": Case("--pmc SQ_WAVES", [*hsa, "memory"], "ms"),
             "memory": Case("--pmc SQ_WAVES", [*hsa, "memory"], "KiB"),
         }
 
     def measure(self, case: Case, repeats: int) -> dict[str, float]:
         """Medians. The tools take turns, so that the machine's drift reaches all alike."""
-        formats = [] if case.unit == "ms" else ["-f", "csv"]
-        options = [*case.options.split(), *formats, "--"]
+        options = [*case.options.split(), *([] if " -f " in case.options else ["-f", "csv"]), "--"]
         tools = {"bare": self._bare, "rocprofpy": [*ROCPROFPY, "run", "--device", self._device, *options]}
+        if case.unit == "ms":
+            tools["import polars, numpy"] = [sys.executable, "-c", "import polars, numpy"]
         if shutil.which("rocprofv3"):
             tools["rocprofv3"] = [*self._bare, "rocprofv3", *options]
         turns = [[_run([*tool, *case.program], case.unit) for tool in tools.values()] for _ in range(repeats)]
         return dict(zip(tools, map(statistics.median, zip(*turns, strict=True)), strict=True))
 
     def _length_of_short_kernel(self, program: Sequence[object]) -> int:
-        idle, long = (_run([*self._bare, *program, length, 500], "ns") for length in (0, 2000))
+        commands = ([*self._bare, *program, length, 2000] for length in (0, 2000))
+        idle, long = (statistics.median(_run(command, "ns") for _ in range(5)) for command in commands)
         return max(round((SHORT_KERNEL_NS - idle) / (long - idle) * 2000), 0)
 
 
@@ -82,7 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE")
     parser.add_argument("--hardware", metavar="ARCH", help="use this machine's GPU, which is an ARCH")
-    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--repeats", type=int, default=15)
     arguments = parser.parse_args()
     runtimes = [Runtime("The system's ROCm", arguments.hardware or "gfx90a")]
     if CONDA_PREFIX.exists() and not arguments.hardware:

@@ -8,7 +8,7 @@ import polars as pl
 from rocprofpy.capture import _format
 from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.capture._profile import EVENT_SCHEMAS, Agent
-from rocprofpy.hsa._names import base_name, demangle
+from rocprofpy.hsa._names import function_name
 from rocprofpy.hsa.pyhsa._functions import function_domain
 from rocprofpy.hsa.pyhsa._records import NO_AGENT, allocation_kind_t, marker_kind_t
 
@@ -49,7 +49,7 @@ class Timeline:
         numbers = [number for number in records["function"].unique() if number < len(self._functions)]
         named = [(number, symbol) for number in numbers if (symbol := self._functions[number])]
         functions = pl.DataFrame(
-            [(number, base_name(demangle(symbol)), function_domain(symbol)) for number, symbol in named],
+            [(number, function_name(symbol), function_domain(symbol)) for number, symbol in named],
             {"function": pl.UInt16, "name": pl.Categorical, "domain": pl.String},
             orient="row",
         ).filter(pl.col("domain").str.starts_with(runtime))

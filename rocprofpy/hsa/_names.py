@@ -30,3 +30,8 @@ def base_name(name: str) -> str:
         elif character in " :":
             return name[position + 1 : end] or name
     return name[:end] or name
+
+
+def function_name(symbol: str) -> str:
+    """Of an API function. Few are mangled."""
+    return base_name(demangle(symbol)) if symbol.startswith("_Z") else symbol

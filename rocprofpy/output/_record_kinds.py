@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from rocprofpy.hsa._names import base_name, demangle
+from rocprofpy.hsa._names import function_name
 from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain
 from rocprofpy.hsa.pyhsa._records import allocation_kind_t
 
@@ -44,7 +44,7 @@ class RecordKinds:
     def __init__(self) -> None:
         self._operations: dict[str, dict[str, int]] = {kind: {} for kind in _KINDS.split()}
         for symbol in TRACED_FUNCTIONS:
-            self.codes(function_domain(symbol), base_name(demangle(symbol)))
+            self.codes(function_domain(symbol), function_name(symbol))
         for kind, operations in _OPERATIONS.items():
             self._operations[kind] = {name: number for number, name in enumerate(operations)}
 

@@ -34,7 +34,8 @@ void authors_unwatch(queue_t *queue) {
 
 static author_t this_author(uint64_t index) {
     const thread_t *thread = &this_thread;
-    return (author_t){index, thread_id(), current_call(), thread->range, thread->hip_call, collecting()};
+    uint32_t id = thread->id ?: thread_id();
+    return (author_t){index, id, current_call(), thread->range, thread->hip_call, collecting()};
 }
 
 author_t author_of(const queue_t *queue, uint64_t index) {

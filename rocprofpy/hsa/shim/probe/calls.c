@@ -21,8 +21,6 @@ void rocprofpy_hip_call_end(call_record_t *call) {
     this_thread.hip_call = 0;
 }
 
-uint32_t current_call(void) { return this_thread.hip_call ?: this_thread.hsa_call; }
-
 #define LIST(name, number) [number] = NULL,
 static any_function_t originals[] = {FOR_EACH_HSA_FUNCTION(LIST)};
 

@@ -5,6 +5,8 @@
 
 /* Packets without the barrier bit can finish out of order; this bounds the search for them. */
 #define MAX_UNFINISHED_TO_PASS 64
+/* A signal that the GPU has just written misses the cache. Many such misses can overlap. */
+#define RETIRED_TOGETHER 64
 #define DRAIN_TIME (250 * MILLISECOND)
 
 /* These signals raise no interrupt, so they use none of the process's 4096 driver events. */
@@ -18,7 +20,7 @@ void count_in_flight(gpu_t *gpu, int change) {
 
 launch_t *launch_begin(queue_t *queue, uint64_t packet_index, bool gated) {
     gpu_t *gpu = queue->gpu;
-    if (gated || !gpu->spare_launches) launches_retire(queue);
+    if (gated || (!gpu->spare_launches && gpu->in_flight >= RETIRED_TOGETHER)) launches_retire(queue);
     if (!gpu->spare_launches) gpu->spare_launches = calloc(1, sizeof(launch_t));
     launch_t *launch = gpu->spare_launches;
     if (!launch || !ensure_signal(&launch->timing) || (gated && !ensure_signal(&launch->gate))) {
@@ -26,9 +28,9 @@ launch_t *launch_begin(queue_t *queue, uint64_t packet_index, bool gated) {
         return NULL;
     }
     gpu->spare_launches = launch->next;
+    __builtin_prefetch(launch->next, 1);
     *launch = (launch_t){
         .timing = launch->timing, .gate = launch->gate, .packet_index = packet_index, .gated = gated};
-    signal_set(launch->timing, 1);
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = launch;
     queue->newest = launch;
     count_in_flight(gpu, 1);
@@ -51,6 +53,7 @@ static void recycle(queue_t *queue, launch_t *launch, hsa_amd_profiling_dispatch
         launch->application_signal.handle ? map_find(&gpu->swaps, launch->application_signal.handle) : NULL;
     if (swap && swap->in_flight == launch) *swap = (swap_t){.swapped = true, .times = times};
     if (launch->gated) serializer_remove(queue, launch);
+    signal_set(launch->timing, 1);
     launch->next = gpu->spare_launches;
     gpu->spare_launches = launch;
     count_in_flight(gpu, -1);
@@ -77,6 +80,8 @@ void launches_retire(queue_t *queue) {
     for (int passed = 0; (launch = previous ? previous->next : queue->oldest);) {
         if (previous && (launch->waits_for_earlier || passed > MAX_UNFINISHED_TO_PASS)) return;
         if (has_finished(launch)) {
+            if (launch->next && launch->next->next)
+                __builtin_prefetch((void *)launch->next->next->timing.handle);
             *(previous ? &previous->next : &queue->oldest) = launch->next;
             if (queue->newest == launch) queue->newest = previous;
             finish(queue, launch);

@@ -227,7 +227,7 @@ void kernels_start_afresh(gpu_t *gpu);
 
 /* calls.c */
 void calls_hook(void);
-uint32_t current_call(void);
+static inline uint32_t current_call(void) { return this_thread.hip_call ?: this_thread.hsa_call; }
 
 /* allocations.c */
 void allocations_hook(void);
