@@ -1,7 +1,6 @@
 """The capture's copies of code objects: written by each process, then stored once under their hash."""
 
 import hashlib
-import json
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -34,7 +33,7 @@ def code_files(process_folder: Path) -> dict[int, CodeFile]:
     """By code object id."""
     found = {}
     with suppress(OSError, ValueError):
-        for number, content_hash in json.loads((process_folder / INDEX).read_bytes()).items():
+        for number, content_hash in _format.read_json(process_folder / INDEX, dict[str, str]).items():
             if (path := _shared_path(process_folder, content_hash)).exists():
                 found[int(number)] = CodeFile(content_hash, path)
     for path in process_folder.glob(_OWN_COPIES):

@@ -30,7 +30,7 @@ class AgentCounters:
         shapes = {key: values for group in groups for key, values in group.values(no_rows).items()}
         self.counters = {name: self._describe(name, shapes, stored["fidelity"].get(name)) for name in names}
         self.inputs = {key: self._describe(key, shapes, None) for key in shapes if key not in ACCUMULATORS}
-        whole = {name for group in groups for name in group.description["names"]}
+        whole = {self.counters[name].name for group in groups for name in group.description["names"]}
         # Metrics whose inputs were collected in different passes.
         self.split = [
             name for name in names if name not in whole and stored["fidelity"].get(name) != "unavailable"

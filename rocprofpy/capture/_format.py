@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, TypeVar
 
 MAGIC = "rocprofpy-capture"
 MANIFEST = "capture.json"
@@ -11,6 +11,7 @@ AGENTS = "agents.json"
 PROCESS = "process.json"
 SESSION = "session.json"
 
+Shape = TypeVar("Shape")
 DeviceKind = Literal["hardware", "virtual"]
 
 
@@ -93,3 +94,10 @@ def write_json(path: Path, content: Mapping[str, Any] | list[Any]) -> None:
     partial = path.with_suffix(".partial")
     partial.write_text(json.dumps(content) + "\n")
     partial.replace(path)
+
+
+def read_json(path: Path, shape: type[Shape]) -> Shape:
+    """Raises OSError or ValueError unless it has that shape."""
+    import msgspec  # which the controller, who only writes, can do without
+
+    return msgspec.convert(json.loads(path.read_bytes()), shape)

@@ -1,6 +1,5 @@
 """The stored samples of counters that were collected together."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,9 +39,11 @@ def _group(path: Path, damage: list[str]) -> Group | None:
     if not samples.exists():  # the probe could not set it up, and said so
         return None
     try:
-        description: _format.GroupFile = json.loads(path.read_bytes())
+        description = _format.read_json(path, _format.GroupFile)
         record = np.dtype([("key", "u8"), ("samples", "u8", (description["words"],))])
-    except (OSError, ValueError, KeyError):
+        for slot in description["slots"]:
+            np.arange(description["words"])[slot["positions"]].reshape(*slot["extents"].values())
+    except (OSError, ValueError, IndexError, TypeError):
         damage.append(f"{path} cannot be read")
         return None
     return Group(description, Stream(samples, record, damage))

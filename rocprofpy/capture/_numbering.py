@@ -28,7 +28,7 @@ class Numbering(NamedTuple):
     @classmethod
     def of_session(cls, session: SessionFile) -> "Numbering":
         """Both files grow while their ids are in use, so neither's can follow the other's."""
-        before = int(session["dispatches_before"])
+        before = session["dispatches_before"]
         return cls(range(before + 1, 2**62), {"dispatches": before, "markers": _MARKERS_OF_SESSIONS})
 
     def correlation(self, file: str, number: pl.Expr, *, has_launcher: bool) -> pl.Expr:

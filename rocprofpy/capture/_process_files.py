@@ -1,6 +1,5 @@
 """What one process recorded in one pass."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -36,7 +35,7 @@ class ProcessFiles:
     def __init__(
         self, folder: Path, architectures: Mapping[int, str], clock_offset_ns: int, damage: list[str]
     ) -> None:
-        self.description: _format.ProcessFile = json.loads((folder / _format.PROCESS).read_bytes())
+        self.description = _format.read_json(folder / _format.PROCESS, _format.ProcessFile)
         self.clock = Clock(clock_offset_ns)
 
         def stream(name: str, record: Any) -> Stream:
@@ -72,14 +71,14 @@ class ProcessFiles:
         session = folder / _format.SESSION
         self._is_session = session.exists()
         self.ids = (
-            Numbering.of_session(json.loads(session.read_bytes()))
+            Numbering.of_session(_format.read_json(session, _format.SessionFile))
             if self._is_session
             else Numbering.of_process(self._counts())
         )
 
     def follow(self, earlier: "ProcessFiles") -> None:
-        """If `earlier` is this process before an exec, ids go on from it, and it ended when this began."""
-        if all(self.description.get(key) == earlier.description.get(key) for key in ("pid", "start_ticks")):
+        """`earlier` had the same pid. If it is this before an exec, ids go on from it, and it ended here."""
+        if self.description["start_ticks"] == earlier.description["start_ticks"]:
             self.ids = Numbering.of_process(self._counts(), earlier.ids)
             earlier.end_ns = earlier.end_ns or self.start_ns
 

@@ -38,7 +38,7 @@ def read_captures(folders: Sequence[Path]) -> Profile:
     for folder, manifest in sorted(
         zip(folders, manifests, strict=True), key=lambda pair: pair[1]["rank"] or 0
     ):
-        host, boot_time = manifest["host"]["hostname"], manifest["boot_time_ns"]
+        host, boot_time = manifest["host"].get("hostname", ""), manifest["boot_time_ns"]
         same_boot = (
             known for (name, known) in boot_times if name == host and abs(known - boot_time) < _REBOOT_NS
         )
@@ -75,12 +75,18 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
     gaps = [difference for process in merged for difference in _gaps.differences(process)]
     if not manifest["serialized"]:
         gaps += [overlap for files in everything for overlap in _gaps.discard_overlapping(files)]
+    try:
+        processes = [_process(process, manifest, agents) for process in merged]
+    except (LookupError, TypeError, ValueError, RocprofpyError) as error:
+        raise RocprofpyError(
+            f"The capture {folder} is damaged: its JSON files disagree about its GPUs or counters ({error})."
+        ) from error
     return Profile(
         command=manifest["command"],
         device=manifest["device"],
         kernel_trace=manifest["kernel_trace"],
         counter_names=manifest["counters"],
-        processes=[_process(process, manifest, agents) for process in merged],
+        processes=processes,
         partial=bool(losses),
         warnings=manifest["warnings"] + losses + gaps,
         traces=manifest["traces"],
@@ -106,8 +112,8 @@ def _read_descriptions(folder: Path) -> tuple[_format.Manifest, list[_format.Age
                 f"{folder} is a capture of version {manifest['version']}, and this rocprofpy reads up to "
                 f"{CAPTURE_VERSION}. Upgrade rocprofpy."
             )
-        described = _format.Manifest(**{key: manifest[key] for key in _format.Manifest.__required_keys__})  # type: ignore[typeddict-item]
-        return described, json.loads((folder / _format.AGENTS).read_bytes())
+        agents = _format.read_json(folder / _format.AGENTS, list[_format.AgentFile])
+        return _format.read_json(folder / _format.MANIFEST, _format.Manifest), agents
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise RocprofpyError(
             f"The capture {folder} cannot be read without its {_format.MANIFEST} and {_format.AGENTS}, "
@@ -122,8 +128,8 @@ def _read_pass(
     for process_folder in sorted(folder.glob("process-*"), key=lambda path: (len(path.name), path)):
         try:
             processes.append(ProcessFiles(process_folder, architectures, clock_offset_ns, damage))
-        except (OSError, ValueError, KeyError):
-            damage.append(f"{process_folder / _format.PROCESS} cannot be read")
+        except (OSError, ValueError):
+            damage.append(f"{process_folder / _format.PROCESS}, or a {_format.SESSION} there, cannot be read")
     latest: dict[int, ProcessFiles] = {}
     for files in processes:
         if earlier := latest.get(files.description["pid"]):

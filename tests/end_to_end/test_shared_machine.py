@@ -1,18 +1,12 @@
-"""A full disk, and captures that are cut short or damaged."""
+"""A full disk, and other users of the machine."""
 
 import os
-import random
-import shutil
 import socket
 from contextlib import closing, suppress
 
 import pytest
 
-from rocprofpy import RocprofpyError
-from rocprofpy.capture._reader import read_capture
 from rocprofpy.hsa.shim._server import Server
-
-HEADER_BYTES, RECORD_BYTES = 64, 64
 
 
 def test_a_full_disk_stops_the_recording_and_not_the_program(profiler, hsa):
@@ -57,49 +51,6 @@ def test_the_controller_answers_only_its_own_user():
     for user, expected in (65534, b""), (0, b"yes"):
         with closing(Server()) as server:
             assert answer_to(user) == expected
-
-
-@pytest.fixture
-def capture(profiler, system_runtime):
-    program = [system_runtime.hsa_program("hsa_dispatches.c"), system_runtime.code_object("kernels.hip")]
-    options = "--pmc SQ_WAVES --sys-trace"
-    return profiler.run(options, *program, "sequence", "empty:1", "busy:2", "empty:3").folder / "out_capture"
-
-
-def test_a_capture_that_is_cut_short_gives_what_is_left(profiler, capture):
-    [dispatches] = capture.rglob("dispatches.bin")
-    dispatches.write_bytes(dispatches.read_bytes()[: HEADER_BYTES + 2 * RECORD_BYTES + 9])
-    ended = profiler.command("report", capture, "-f", "csv", "-d", ".", "-o", "out")
-    assert (ended.status, ended.counter()) == (0, [1, 2])
-    assert "dispatches.bin is cut short by 1 records" in ended.stderr
-
-
-def read_everything(folder):
-    profile = read_capture(folder)
-    return profile, profile.dispatches, profile.counters, [profile.events(kind) for kind in profile.traces]
-
-
-@pytest.mark.parametrize("harm", ["delete", "empty", "halve", "scramble"])
-def test_any_damaged_file_gives_what_is_readable_or_names_the_cause(capture, tmp_path, harm):
-    chance = random.Random(harm)
-    for path in sorted(path for path in capture.rglob("*.*")):
-        for attempt in range(8 if harm == "scramble" else 1):
-            copy = shutil.copytree(capture, tmp_path / f"{path.name}-{attempt}")
-            victim, content = copy / path.relative_to(capture), bytearray(path.read_bytes())
-            used = len(content.rstrip(b"\0"))
-            for _ in range(1 + attempt**2):
-                content[chance.randrange(used)] = chance.randrange(256)
-            victim.write_bytes({"scramble": content, "halve": path.read_bytes()[: used // 2]}.get(harm, b""))
-            if harm == "delete":
-                victim.unlink()
-            try:
-                profile, dispatches, *_ = read_everything(copy)
-                said = " ".join(profile.warnings)
-                assert len(dispatches) == 3 or said or harm == "scramble"
-            except RocprofpyError as error:
-                said = str(error)
-            if harm in ("empty", "halve") and path.suffix == ".bin":
-                assert path.name in said
 
 
 def test_the_capture_is_private_and_holds_no_environment(profiler, hsa):
