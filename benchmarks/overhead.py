@@ -39,12 +39,12 @@ class Bench:
         program = self._runtime.hsa_program(HERE / "overhead_hsa.c", f"-I{PROGRAMS}")
         hsa = [program, self._runtime.code_object("kernels.hip")]
         hip = self._runtime.hip_program(HERE / "overhead_hip.hip")
-        ten_us = self._length_of_short_kernel([*hsa, "throughput", "busy"])
+        timed = [program, self._runtime.code_object(HERE / "timed_kernel.hip"), "throughput", "timed"]
         return {
             "submit": Case("--kernel-trace", [*hsa, "submission", "empty", 0, 500]),
             "dispatch": Case("--kernel-trace", [*hsa, "throughput", "empty", 0, 40_000]),
             "hip-launch": Case("--kernel-trace", [hip, "launches", 20_000]),
-            "10us-kernels": Case("--kernel-trace", [*hsa, "throughput", "busy", ten_us, 4_000]),
+            "10us-kernels": Case("--kernel-trace", [*timed, self._length_of_short_kernel(timed), 4_000]),
             "counted": Case("--pmc SQ_WAVES", [*hsa, "throughput", "empty", 0, 10_000]),
             "two-queues": Case("--pmc SQ_WAVES", [hip, "two-streams", 2_000]),
             "hip-call": Case("--hip-trace", [hip, "calls", 100_000]),
