@@ -13,7 +13,7 @@ from rocprofpy.cli import main
 from rocprofpy.commands._foreign_options import advice_for
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-# The first two run this test, and the wheel and the benchmarks have their own.
+# The scripts would run this test again, installing has a test of its own, and benchmarks take minutes.
 RUN_ELSEWHERE = re.compile(r"scripts/|pip install|python benchmarks/")
 
 
