@@ -1,5 +1,6 @@
 /* Plays a script of ROCTx calls and launches. Arguments: where to find ROCTx, then the script's words. */
 #include <dlfcn.h>
+#include <time.h>
 
 #include "hsa_support.h"
 
@@ -20,7 +21,14 @@ static void *stop_range(void *unused) {
     return NULL;
 }
 
+static long milliseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 static void play(void) {
+    const long begun = milliseconds();
     const char *library = scenario_arguments[0];
     if (*library) REQUIRE((roctx = dlopen(library, RTLD_NOW | RTLD_LOCAL)));
     int (*push)(const char *) = FIND(roctxRangePushA), (*pop)(void) = FIND(roctxRangePop);
@@ -36,7 +44,7 @@ static void play(void) {
         if (!strcmp(verb, "stop")) on_threads(1, stop_range);
         if (!strcmp(verb, "pause")) ((int (*)(uint64_t))dlsym(roctx, "roctxProfilerPause"))(0);
         if (!strcmp(verb, "resume")) ((int (*)(uint64_t))dlsym(roctx, "roctxProfilerResume"))(0);
-        if (!strcmp(verb, "sleep")) usleep(1000 * atoi(text));
+        while (!strcmp(verb, "until") && milliseconds() - begun < atoi(text)) usleep(1000);
         if (strcmp(verb, "launch")) continue;
         if (!queue) start(), queue = make_queue(64);
         launch(queue, kernel("empty"), NULL, 64 * atoi(text), NO_SIGNAL);
