@@ -27,12 +27,14 @@ _BETWEEN_TAGS = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
+# No possessive quantifiers: Debian 12's Python 3.11.2 gets them wrong on groups.
 _INSIDE_TAG = re.compile(
     r"""
       \s+ | \#[^\n]*
     | (?P<end>/?>)
     | (?P<key>[A-Za-z_][\w.-]*)\s*=[ \t]*
-      (?: "(?P<double>(?:[^"\\]|\\.)*+)" | '(?P<single>[^']*)' | (?P<bare>(?:[^\s"<>\#/]|/(?!>))*+) )
+      (?: "(?P<double>[^"\\]*(?:\\.[^"\\]*)*)" | '(?P<single>[^']*)'
+        | (?P<bare>[^\s"<>\#/]*(?:/(?!>)[^\s"<>\#/]*)*) )
     """,
     re.VERBOSE | re.DOTALL | re.ASCII,
 )

@@ -84,7 +84,7 @@ def test_kernels_take_the_name_of_their_range(profiler, play):
 
 
 def test_a_collection_period(profiler, play):
-    script = "launch=1 until=3000 launch=2 until=4000 launch=3"
+    script = "launch=1 until=3010 launch=2 until=4010 launch=3"
     options = "-P 3000:1000:1 --collection-period-unit msec --pmc SQ_WAVES --marker-trace"
     result = profiler.run(options, *play(script))
     assert result.counter() == [2]
