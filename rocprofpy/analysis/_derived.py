@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.capture._counting import describe_counter
 from rocprofpy.capture._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
 from rocprofpy.metrics._builtin import built_in_definitions, is_built_in
 from rocprofpy.metrics._catalogue import load_catalogue
@@ -154,17 +155,9 @@ def _describe(source: StoredCounters, typed: str) -> Counter:
         raise RocprofpyError(
             f"{name} cannot be computed: these results lack {lack}. Collect it with --pmc {name}."
         ) from None
-    definition, fidelities = source.catalogue.describe(name), {counter.fidelity for counter in used}
-    return Counter(
-        name=name,
-        agent_id=source.agent.agent_id,
-        description=definition.description,
-        unit=definition.unit,
-        block=definition.block,
-        expression=definition.expression,
-        dimensions=dict(zip(values.dimensions, values.data.shape[1:], strict=True)),
-        fidelity=next((own for own in ("unavailable", "modelled", None, "exact") if own in fidelities), None),
-    )
+    fidelities = {counter.fidelity for counter in used}
+    weakest = next((own for own in ("unavailable", "modelled", None, "exact") if own in fidelities), None)
+    return describe_counter(source.catalogue, name, source.agent, values, weakest)
 
 
 def _process(

@@ -52,10 +52,10 @@ def as_tuple(numbers: Numbers | None) -> tuple[int, ...]:
 
 def as_intervals(what: str, indices: Numbers | None) -> tuple[Interval, ...]:
     """Python counts from 0, and the probe from 1."""
-    is_run = isinstance(indices, range) and indices.step == 1
-    runs = (
-        [indices] if isinstance(indices, range) and is_run else [range(n, n + 1) for n in as_tuple(indices)]
-    )
+    if isinstance(indices, range) and indices.step == 1:
+        runs = [indices]
+    else:
+        runs = [range(n, n + 1) for n in as_tuple(indices)]
     if indices is not None and not (runs and all(run and run.start >= 0 for run in runs)):
         raise RocprofpyError(f"{what}={indices!r} selects nothing. Give numbers from 0, such as range(2, 5).")
     return tuple(Interval(run.start + 1, min(run.stop, 2**63)) for run in runs)

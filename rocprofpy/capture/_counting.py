@@ -18,6 +18,23 @@ from rocprofpy.metrics._expressions import ACCUMULATORS
 Rows = NDArray[np.intp]
 
 
+def describe_counter(
+    catalogue: Catalogue, name: str, agent: Agent, values: Values, fidelity: str | None
+) -> Counter:
+    """`values` gives only the dimensions, and may have no rows."""
+    definition = catalogue.describe(name)
+    return Counter(
+        name=name,
+        agent_id=agent.agent_id,
+        description=definition.description,
+        unit=definition.unit,
+        block=definition.block,
+        expression=definition.expression,
+        dimensions=dict(zip(values.dimensions, values.data.shape[1:], strict=True)),
+        fidelity=fidelity,
+    )
+
+
 class AgentCounters:
     """The run's counters as they are defined on one agent."""
 
@@ -40,17 +57,7 @@ class AgentCounters:
         return evaluate(self._catalogue, name, samples, self._agent.properties, dispatches=rows)
 
     def _describe(self, name: str, shapes: Mapping[str, Values], fidelity: str | None) -> Counter:
-        definition, values = self._catalogue.describe(name), self.evaluate(name, shapes, 0)
-        return Counter(
-            name=name,
-            agent_id=self._agent.agent_id,
-            description=definition.description,
-            unit=definition.unit,
-            block=definition.block,
-            expression=definition.expression,
-            dimensions=dict(zip(values.dimensions, values.data.shape[1:], strict=True)),
-            fidelity=fidelity,
-        )
+        return describe_counter(self._catalogue, name, self._agent, self.evaluate(name, shapes, 0), fidelity)
 
 
 class ProcessCounters:

@@ -98,6 +98,10 @@ def write_json(path: Path, content: Mapping[str, Any] | list[Any]) -> None:
 
 def read_json(path: Path, shape: type[Shape]) -> Shape:
     """Raises OSError or ValueError unless it has that shape."""
+    return shaped(json.loads(path.read_bytes()), shape)
+
+
+def shaped(content: object, shape: type[Shape]) -> Shape:
     import msgspec  # which the controller, who only writes, can do without
 
-    return msgspec.convert(json.loads(path.read_bytes()), shape)
+    return msgspec.convert(content, shape)

@@ -218,13 +218,16 @@ class Profile:
     @cached_property
     def counters(self) -> pl.DataFrame:
         """A row for each counted dispatch, and a column for each counter. Unknown values are null."""
+        return pl.concat([self._counter_schema().to_frame(), *self._counter_batches()])
+
+    def _counter_schema(self) -> pl.Schema:
         keys = {key: DISPATCH_SCHEMA[key] for key in DISPATCH_KEYS}
-        empty = pl.DataFrame(schema=keys | dict.fromkeys(self.counter_names, pl.Float64()))
-        tables = (
-            batch.dispatches.select(DISPATCH_KEYS).hstack(batch.counts.totals).filter(batch.counts.counted)
-            for batch in self.batches()
-        )
-        return pl.concat([empty, *tables])
+        return pl.Schema(keys | dict.fromkeys(self.counter_names, pl.Float64()))
+
+    def _counter_batches(self) -> Iterator[pl.DataFrame]:
+        for batch in self.batches():
+            counts = batch.counts
+            yield batch.dispatches.select(DISPATCH_KEYS).hstack(counts.totals).filter(counts.counted)
 
     @cached_property
     def device_counters(self) -> pl.DataFrame:

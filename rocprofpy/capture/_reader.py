@@ -113,7 +113,7 @@ def _read_descriptions(folder: Path) -> tuple[_format.Manifest, list[_format.Age
                 f"{CAPTURE_VERSION}. Upgrade rocprofpy."
             )
         agents = _format.read_json(folder / _format.AGENTS, list[_format.AgentFile])
-        return _format.read_json(folder / _format.MANIFEST, _format.Manifest), agents
+        return _format.shaped(manifest, _format.Manifest), agents
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise RocprofpyError(
             f"The capture {folder} cannot be read without its {_format.MANIFEST} and {_format.AGENTS}, "

@@ -9,6 +9,7 @@ import click
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._completion import OPEN_LIST, complete_devices, complete_program
 from rocprofpy.commands._foreign_options import advice_for
+from rocprofpy.output._text import printable
 
 if TYPE_CHECKING:
     from rocprofpy.run._schedule import Definitions
@@ -29,20 +30,26 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 def say(message: str) -> None:
     """On stderr, since stdout is the target's."""
-    click.echo(f"rocprofpy: {_on_one_line(message)}", err=True)
+    click.echo(f"rocprofpy: {printable(message)}", err=True)
 
 
 def say_written(paths: Sequence[Path]) -> None:
     """Each on a line of its own, to be copied."""
-    click.echo("\n  ".join(["rocprofpy: Wrote", *(_on_one_line(str(path)) for path in paths)]), err=True)
-
-
-def _on_one_line(text: str) -> str:
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+    click.echo("\n  ".join(["rocprofpy: Wrote", *(printable(str(path)) for path in paths)]), err=True)
 
 
 class WordList(click.Option):
     """Takes every word up to the next option or `--`, and gives them as one string for each use."""
+
+
+def words_of(given: Sequence[str]) -> list[str]:
+    """Of every use of a WordList, parted by spaces or commas."""
+    return " ".join(given).replace(",", " ").split()
+
+
+def defined_names(options: dict[str, Any]) -> list[str]:
+    """Those that --metric defines."""
+    return [text.partition("=")[0].strip() for text in options["metric"]]
 
 
 class Launcher(click.Command):

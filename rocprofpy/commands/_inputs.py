@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.commands._common import WordList, combined, say
+from rocprofpy.commands._common import WordList, combined, defined_names, say, words_of
 
 if TYPE_CHECKING:
     from rocprofpy.analysis._selection import Selection
@@ -69,14 +69,10 @@ metric_options = combined(
 
 
 def chosen_names(options: dict[str, Any]) -> list[str]:
-    chosen = " ".join(options["pmc"]).replace(",", " ").split()
+    chosen = words_of(options["pmc"])
     if options["pmc"] and not chosen:
         raise RocprofpyError("--pmc needs at least one counter or metric.")
-    return [*chosen, *_defined_names(options)]
-
-
-def _defined_names(options: dict[str, Any]) -> list[str]:
-    return [text.partition("=")[0].strip() for text in options["metric"]]
+    return [*chosen, *defined_names(options)]
 
 
 def _with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profile":
@@ -85,7 +81,7 @@ def _with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profil
 
     if not (names := chosen_names(options)):
         return profile
-    check_names(_defined_names(options))
+    check_names(defined_names(options))
     names = names if options["pmc"] else [*profile.counter_names, *names]
     return with_metrics(profile, names, extras=options["extra_counters"], inline=options["metric"])
 
@@ -129,7 +125,7 @@ def _selection(options: dict[str, Any]) -> "Selection":
 
 
 def _numbers(option: str, given: Sequence[str]) -> tuple[int, ...]:
-    words = " ".join(given).replace(",", " ").split()
+    words = words_of(given)
     if (given and not words) or not all(word.isdecimal() and len(word) < 10 for word in words):
         raise RocprofpyError(f"{option} takes numbers from 0, not {' '.join(words)!r}.")
     return tuple(map(int, words))

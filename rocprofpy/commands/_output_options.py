@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.commands._common import WordList, combined
+from rocprofpy.commands._common import WordList, combined, words_of
 from rocprofpy.commands._completion import complete_formats
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._stats_choices import DOMAINS, TIME_UNITS
@@ -95,7 +95,7 @@ class OutputRequest:
 
 def read_output_options(options: dict[str, Any], default_formats: Sequence[str]) -> OutputRequest:
     """Refuses what is wrong now, so that no run is wasted."""
-    formats = " ".join(options["output_format"]).replace(",", " ").split()
+    formats = words_of(options["output_format"])
     if options["output_format"] and not formats:
         raise RocprofpyError("-f needs at least one format, such as csv.")
     groups = _summary_groups(options["summary_groups"])

@@ -12,7 +12,7 @@ import click
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._groups import GROUPINGS
 from rocprofpy.capture._profile import Profile
-from rocprofpy.commands._common import say, say_written
+from rocprofpy.commands._common import say, say_written, words_of
 from rocprofpy.commands._inputs import open_inputs
 from rocprofpy.commands._output_options import OutputRequest, read_output_options, write_outputs
 from rocprofpy.output._groups_json import groups_json
@@ -44,7 +44,7 @@ def make_report(inputs: Sequence[Path], options: dict[str, Any]) -> int:
 
 
 def _groupings(given: Sequence[str]) -> list[str]:
-    words = " ".join(given).replace(",", " ").lower().split()
+    words = [word.lower() for word in words_of(given)]
     for word in words:
         if word not in GROUPINGS:
             raise RocprofpyError(f"--group-by takes {', '.join(GROUPINGS)}, not {word!r}.")

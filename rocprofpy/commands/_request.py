@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.commands._common import definitions_from, say
+from rocprofpy.commands._common import defined_names, definitions_from, say
 from rocprofpy.commands._output_options import OutputRequest, read_output_options
 from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers
 from rocprofpy.run._presets import expand_presets, placeholders
@@ -107,7 +107,7 @@ def _jobs(options: dict[str, Any]) -> list[Job]:
     if presets := placeholders(options["preset"]):
         groups += (presets,)
     if not groups and not any(job.groups for job in jobs):  # a metric defined on the spot is then the request
-        groups = tuple(filter(None, [tuple(text.partition("=")[0].strip() for text in options["metric"])]))
+        groups = tuple(filter(None, [tuple(defined_names(options))]))
     if groups or not jobs:
         jobs.append(Job(groups))
     filters = _filters(options)

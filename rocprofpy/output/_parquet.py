@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from rocprofpy.capture._profile import DISPATCH_KEYS, DISPATCH_SCHEMA, EVENT_SCHEMAS, Profile
+from rocprofpy.capture._profile import DISPATCH_SCHEMA, EVENT_SCHEMAS, Profile
 from rocprofpy.output._columns import event_tables
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._json_text import compact
@@ -26,15 +26,8 @@ class ParquetWriter:
 
         write("dispatches", DISPATCH_SCHEMA, lambda: (batch.dispatches for batch in profile.batches()))
         if profile.counter_names:
-            keys = {key: DISPATCH_SCHEMA[key] for key in DISPATCH_KEYS}
-            schema = pl.Schema(keys | dict.fromkeys(profile.counter_names, pl.Float64()))
-            write("counters", schema, partial(_counters, profile))
+            write("counters", profile._counter_schema(), profile._counter_batches)
         if profile.device_counter_names:
             write("device_counters", profile.device_counters.schema, lambda: iter([profile.device_counters]))
         for kind in profile.traces:
             write(kind, EVENT_SCHEMAS[kind], partial(event_tables, profile, kind))
-
-
-def _counters(profile: Profile) -> Iterator[pl.DataFrame]:
-    for batch in profile.batches():
-        yield batch.dispatches.select(DISPATCH_KEYS).hstack(batch.counts.totals).filter(batch.counts.counted)
