@@ -1,10 +1,15 @@
-# Installs what is missing, and nothing else. Sourced by demo and test; safe to run again.
+# Installs what is missing, and nothing else. Sourced by the other scripts; safe to run again.
 root=$(cd "$(dirname "$0")/.." && pwd)
 venv=$root/.venv
 PATH=${ROCM_PATH:-/opt/rocm}/bin:$PATH
 export HIP_PLATFORM=amd # or hipcc prefers an installed nvcc
 
 have() { command -v "$1" >/dev/null; }
+
+fail() {
+    echo "$*" >&2
+    exit 2
+}
 
 install_debian_packages() {
     if ! have apt-get; then
@@ -38,6 +43,14 @@ install_rocprofpy() {
     "$venv/bin/python" -m pip install -q --disable-pip-version-check -e "$root${1:-}"
     # As pip does for an ordinary install. Under PYTHONDONTWRITEBYTECODE, every run would compile it anew.
     "$venv/bin/python" -m compileall -q "$root/rocprofpy"
+}
+
+# A .venv that was made from /usr/bin/python3 finds another Python in that root, and none of its packages.
+use_environment_in_rocm7_root() {
+    ! "$venv/bin/python" -c 'import pytest, polars' 2>/dev/null || return 0
+    venv=$root/.venv-rocm7
+    [ -x "$venv/bin/python" ] || /usr/bin/python3 -m venv "$venv"
+    HATCH_BUILD_NO_HOOKS=true install_rocprofpy '[dev]'
 }
 
 # install_conda_packages FOLDER ARGUMENT...: into .rocm/FOLDER, from conda-forge.

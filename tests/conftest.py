@@ -1,41 +1,24 @@
-import os
-
 import pytest
 from hypothesis import settings
 from support.profiler import Profiler
-from support.rocm import CONDA_PREFIX, Runtime
+from support.rocm import Runtime, conda_runtime
+from support.suites import (  # noqa: F401 (pytest finds its hooks here)
+    pytest_addoption,
+    pytest_collection_modifyitems,
+    pytest_configure,
+    pytest_make_collect_report,
+    pytest_runtest_makereport,
+    pytest_terminal_summary,
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
-def pytest_addoption(parser):
-    parser.addoption(
-        "--hardware",
-        metavar="ARCH",
-        help="run the end-to-end tests on this machine's GPU, whose architecture is ARCH (such as gfx942)",
-    )
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "virtual_only: is about the virtual GPU, or breaks things on purpose")
-
-
-def pytest_runtest_setup(item):
-    if item.config.getoption("--hardware") and item.get_closest_marker("virtual_only"):
-        pytest.skip("needs the virtual GPU")
-
-
-@pytest.fixture(scope="session", params=["system", "conda"])
-def runtime(request):
-    """Each ROCm under test: the machine's own (5.2.3 on Debian 12) and conda-forge's 6.3.3."""
-    arch = request.config.getoption("--hardware") or "gfx90a"
-    if request.param == "system":
-        return Runtime("system", arch)
-    if not (CONDA_PREFIX / "lib" / "libamdhip64.so").exists():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("ROCm 6.3.3 is missing: install micromamba or conda, then run scripts/test")
-    return Runtime("conda", arch, CONDA_PREFIX)
+@pytest.fixture(scope="session", params=["system", pytest.param("conda", marks=pytest.mark.before_rocm7)])
+def runtime(request, system_runtime):
+    """Each ROCm under test: the machine's own (5.2.3 on Debian 12, or 7) and conda-forge's 6.3.3."""
+    return system_runtime if request.param == "system" else conda_runtime(system_runtime.arch)
 
 
 @pytest.fixture(scope="session")

@@ -1,15 +1,16 @@
-"""Counting with AMD's own aqlprofile. ROCPROFPY_TEST_AQLPROFILE names the library or its folder."""
+"""Counting with AMD's own aqlprofile."""
 
 import json
 import os
 import subprocess
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support.golden import as_bytes, golden, named_events, v1_samples
 from support.reference import needs_reference
-from support.rocm import CONDA_PREFIX, Runtime
+from support.rocm import Runtime, virtual_runtime
 
 from rocprofpy.hsa.pyhsa._messages import group_addresses_t
 from rocprofpy.hsa.shim._buffer_sets import BufferSets
@@ -19,8 +20,6 @@ from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._planning import plan_passes
 from rocprofpy.run._machine import open_machine
 
-LIBRARY = os.environ.get("ROCPROFPY_TEST_AQLPROFILE")
-opt_in = pytest.mark.skipif(not LIBRARY, reason="needs ROCPROFPY_TEST_AQLPROFILE")
 COUNTERS = "--pmc SQ_WAVES SQ_INSTS_VALU TA_FLAT_WAVEFRONTS TCP_TOTAL_ACCESSES TCC_HIT TCC_MISS SPI_CSN_WAVE"
 
 
@@ -35,32 +34,32 @@ def samples(result):
 
 def compare_builders(profiler, program):
     theirs, ours = (
-        profiler.run(COUNTERS, *program, env={"ROCPROFPY_AQLPROFILE": choice}) for choice in (LIBRARY, "none")
+        profiler.run(COUNTERS, *program, env=choice) for choice in ({}, {"ROCPROFPY_AQLPROFILE": "none"})
     )
     assert (builders(theirs), builders(ours)) == ({"aqlprofile"}, {"rocprofpy"})
     assert theirs.counter() == [3, 500]
     assert samples(theirs) == samples(ours)
 
 
-@opt_in
+@pytest.mark.rocm7
 @pytest.mark.virtual_only
 def test_every_sample_equals_that_of_our_own_packets(profiler, hsa):
     compare_builders(profiler, hsa("dispatches", "sequence", "count_items:3", "count_items:500"))
 
 
-@opt_in
+@pytest.mark.rocm7
 @pytest.mark.virtual_only
 def test_the_same_on_eight_xccs(profiler):
-    runtime = Runtime("conda", "gfx942", CONDA_PREFIX)
+    runtime = virtual_runtime("gfx942")
     profiler.device = "virtual:gfx942"
     program = [runtime.hsa_program("hsa_dispatches.c"), runtime.code_object("kernels.hip"), "sequence"]
     compare_builders(profiler, [*program, "count_items:3", "count_items:500"])
 
 
-@opt_in
+@pytest.mark.rocm7
 def test_a_hip_program_in_several_passes(profiler, hip):
     options = "--pmc SQ_WAVES TA_FLAT_WAVEFRONTS TA_FLAT_READ_WAVEFRONTS TA_FLAT_ATOMIC_WAVEFRONTS"
-    result = profiler.run(options, *hip("graph"), env={"ROCPROFPY_AQLPROFILE": LIBRARY})
+    result = profiler.run(options, *hip("graph"))
     assert builders(result) == {"aqlprofile"}
     assert result.counter() == result.counter("TA_FLAT_ATOMIC_WAVEFRONTS") == [1, 2, 3, 4, 5] * 3
 
@@ -79,17 +78,18 @@ def test_a_library_that_does_not_work_is_named_and_done_without(profiler, hsa):
 @contextmanager
 def radeon(version):
     """AMD's library, on a runtime that is told of an RX 7900 XTX's shape. Nothing is run on that GPU."""
-    with open_machine("virtual", os.environ | {"ROCPROFPY_AQLPROFILE": LIBRARY}, print) as machine:
+    rocr = Path(Runtime("system", "gfx90a").library("hsa-runtime64"))
+    with open_machine("virtual", os.environ, print) as machine:
         shape = {"array_count": 12, "simd_arrays_per_engine": 2, "cu_per_simd_array": 8, "simd_per_cu": 2}
         shape["device_id"] = 0  # or ROCr would know the card by that
         shape |= {"simd_count": 192, "wave_front_size": 32, "gfx_target_version": version}
         gpu = replace(machine.gpus[0], properties=machine.gpus[0].properties | shape)
         (gpu.folder / "properties").write_text("".join(f"{key} {n}\n" for key, n in gpu.properties.items()))
         with closing(Builders(machine.environment, pytest.fail)) as builders:
-            yield gpu, builders.for_gpu(gpu, CONDA_PREFIX / "lib/libhsa-runtime64.so.1", reads_apart=False)
+            yield gpu, builders.for_gpu(gpu, rocr, reads_apart=False)
 
 
-@opt_in
+@pytest.mark.rocm7
 @needs_reference
 def test_a_radeons_packets_and_samples_are_the_golden_ones():
     cases = [case for case in golden("gfx1100")["cases"] if case["v1"] and not case.get("agent")]
@@ -103,7 +103,7 @@ def test_a_radeons_packets_and_samples_are_the_golden_ones():
             assert builder.samples(events) == v1_samples("gfx1100", case)
 
 
-@opt_in
+@pytest.mark.rocm7
 @pytest.mark.parametrize(
     ("version", "architecture"), [(100300, "gfx1030"), (110000, "gfx1100"), (120001, "gfx1201")]
 )

@@ -31,10 +31,11 @@ def test_buffers_that_are_not_mapped_to_the_gpu(broken, hsa):
     assert "not mapped" in result.stderr
 
 
-def test_commands_that_are_not_executable(broken, rocr7):
+@pytest.mark.rocm7
+def test_commands_that_are_not_executable(broken, hsa):
     """Earlier runtimes make all memory executable, whatever they are asked for."""
     profiler = broken(("buffers.c", "HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG", "0"))
-    result = profiler.run("--pmc SQ_WAVES", *rocr7, "empty:1", status=FAULTED)
+    result = profiler.run("--pmc SQ_WAVES", *hsa("dispatches", "sequence", "empty:1"), status=FAULTED)
     assert "not executable" in result.stderr
 
 

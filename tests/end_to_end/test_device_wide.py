@@ -1,7 +1,5 @@
 """run --device-pmc"""
 
-import os
-
 import pytest
 from support.perfetto import query
 
@@ -14,7 +12,7 @@ def totals(rows):
 
 
 @pytest.mark.virtual_only
-@pytest.mark.parametrize("aqlprofile", ["none", *filter(None, [os.environ.get("ROCPROFPY_TEST_AQLPROFILE")])])
+@pytest.mark.parametrize("aqlprofile", ["none", pytest.param("", id="amds", marks=pytest.mark.rocm7)])
 def test_totals_equal_the_sums_over_dispatches_in_every_format(profiler, hsa, aqlprofile):
     program = hsa("dispatches", "sequence", *LAUNCHES)
     expected = totals(profiler.run(["--pmc", *NAMES], *program).rows("counter_collection"))

@@ -9,6 +9,7 @@ import zipfile
 import pytest
 from support.rocm import ROOT
 
+pytestmark = pytest.mark.before_rocm7
 PIP = [sys.executable, "-m", "pip", "-q", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
 QUICKLY = os.environ | {"CFLAGS": "-O0"}

@@ -55,6 +55,7 @@ def test_a_path_with_spaces(profiler, hsa):
     assert "failed" not in result.stderr
 
 
+@pytest.mark.rocr_with_register
 def test_beside_a_rocprofiler_sdk_client(profiler, rocr7, other_tool):
     program = [*rocr7, "empty:4"]
     client = {"LD_PRELOAD": other_tool("-DSDK_CLIENT"), "HSA_TOOLS_LIB": other_tool()}

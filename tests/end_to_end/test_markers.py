@@ -16,9 +16,9 @@ def play(hsa):
 
 @pytest.fixture(params=["libroctx64.so.4", "librocprofiler-sdk-roctx.so"])
 def roctx(request, tmp_path_factory):
-    """AMD's own library if ROCPROFPY_TEST_ROCTX names its folder, or else one with its name and symbols."""
-    if os.path.exists(real := f"{os.environ.get('ROCPROFPY_TEST_ROCTX')}/{request.param}"):  # noqa: PTH110
-        return real
+    """AMD's own libroctx64 on ROCm 7. Otherwise a library with AMD's name and symbols."""
+    if request.config.getoption("--rocm7") and "roctx64" in request.param:
+        return subprocess.check_output(["cc", f"-print-file-name={request.param}"], text=True).strip()
     library = tmp_path_factory.getbasetemp() / request.param
     versioned = ["-Wl,--default-symver"] if "roctx64" in request.param else []
     compiler = ["cc", "-shared", "-fPIC", f"-Wl,-soname,{request.param}", *versioned]

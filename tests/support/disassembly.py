@@ -15,8 +15,9 @@ NAMED_SCALARS = {"flat_scratch": 102, "vcc": 106, "ttmp": 108, "m0": 124, "exec"
 
 
 def llvm(tool, *arguments, **options):
-    require(shutil.which(f"{tool}-19"), "LLVM 19")
-    return subprocess.check_output([f"{tool}-19", *arguments], text=True, **options)
+    program = shutil.which(f"{tool}-19") or shutil.which(f"{tool}-22")  # which ROCm 7 brings
+    require(program, "LLVM 19")
+    return subprocess.check_output([program, *arguments], text=True, **options)
 
 
 def disassemble(code_object, arch, *options):

@@ -1,4 +1,4 @@
-"""Other people's files, kept beside the checkout. Tests that need them skip where they are absent."""
+"""Other people's files, kept beside the checkout. Tests that need them are left out where they are absent."""
 
 from pathlib import Path
 
@@ -6,4 +6,4 @@ import pytest
 
 REFERENCE = Path(__file__).parents[3] / "shared" / "reference"
 
-needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="../shared/reference is absent")
+needs_reference = pytest.mark.needs_reference

@@ -3,12 +3,6 @@ from support.rocm import conda_runtime, virtual_runtime
 from support.virtual import VirtualGpu
 
 
-@pytest.fixture(autouse=True)
-def _never_on_hardware(request):
-    if request.config.getoption("--hardware"):
-        pytest.skip("is about the virtual GPU")
-
-
 @pytest.fixture(params=["gfx90a", "gfx942"])
 def gpu(request, tmp_path):
     return VirtualGpu(virtual_runtime(request.param), tmp_path)
@@ -19,7 +13,7 @@ def mi210(tmp_path):
     return VirtualGpu(virtual_runtime("gfx90a"), tmp_path)
 
 
-@pytest.fixture(params=["gfx90a", "gfx90a-rocm6", "gfx942"])
+@pytest.fixture(params=["gfx90a", pytest.param("gfx90a-rocm6", marks=pytest.mark.before_rocm7), "gfx942"])
 def gpu_on_each_rocm(request, tmp_path):
     arch, _, newer = request.param.partition("-")
     return VirtualGpu(conda_runtime(arch) if newer else virtual_runtime(arch), tmp_path)

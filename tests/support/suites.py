@@ -1,0 +1,105 @@
+"""Which tests a run holds. What cannot run is left out with its reason, and in CI a skip is a failure."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from support.reference import REFERENCE
+from support.rocm import ROOT, hip_version
+
+TESTS = ROOT / "tests"
+MARKERS = {
+    "virtual_only": "is about the virtual GPU, or breaks things on purpose",
+    "rocm7": "needs ROCm 7, or AMD's aqlprofile or ROCTx",
+    "before_rocm7": "needs ROCm 5 or 6, or tools that ROCm 7's root lacks",
+    "rocr_with_register": "needs a ROCr 7 that was built with rocprofiler-register",
+    "needs_reference": "reads other people's files, in ../shared/reference",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--hardware",
+        metavar="ARCH",
+        help="run the end-to-end tests on this machine's GPU, whose architecture is ARCH (such as gfx942)",
+    )
+    parser.addoption(
+        "--rocm7",
+        action="store_true",
+        help="hipcc is ROCm 7's: run the tests that depend on the runtime, and those that need ROCm 7",
+    )
+    parser.addoption(
+        "--rocr-with-register",
+        metavar="PREFIX",
+        type=Path,
+        help="also run the tests that need a ROCr 7 built with rocprofiler-register, which is in PREFIX",
+    )
+
+
+def pytest_configure(config):
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+    if config.getoption("--rocm7") and hip_version() < (7, 0):
+        raise pytest.UsageError("--rocm7 needs ROCm 7's hipcc. `scripts/test --rocm7` installs it.")
+
+
+def markers_left_out(config):
+    """Each marker whose tests this run leaves out, with the reason."""
+    reasons = {}
+    if config.getoption("--hardware"):
+        reasons["virtual_only"] = "--hardware was given"
+    if config.getoption("--rocm7"):
+        reasons["before_rocm7"] = "--rocm7 was given"
+    else:
+        reasons["rocm7"] = "--rocm7 chooses them"
+    if not config.getoption("--rocr-with-register"):
+        reasons["rocr_with_register"] = "--rocr-with-register chooses them"
+    if not REFERENCE.is_dir():
+        reasons["needs_reference"] = "../shared/reference is absent"
+    return reasons
+
+
+def depends_on_the_runtime(item):
+    return (
+        item.path.parent in (TESTS / "end_to_end", TESTS / "api")
+        or not {"runtime", "gpu_on_each_rocm"}.isdisjoint(item.fixturenames)
+        or item.get_closest_marker("rocm7")
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = markers_left_out(config)
+    names_no_paths = config.args_source == pytest.Config.ArgsSource.TESTPATHS
+    only_the_runtimes = config.getoption("--rocm7") and names_no_paths
+    chosen, others = [], []
+    for item in items:
+        if item.path.is_relative_to(TESTS / "vgpu"):
+            item.add_marker("virtual_only")
+        can_run = not any(marker.name in left_out for marker in item.iter_markers())
+        is_wanted = depends_on_the_runtime(item) or not only_the_runtimes
+        (chosen if can_run and is_wanted else others).append(item)
+    config.hook.pytest_deselected(items=others)
+    items[:] = chosen
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    for marker, reason in markers_left_out(config).items():
+        terminalreporter.write_line(f"Left out: tests marked {marker}, as {reason}.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_a_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_a_skip_in_ci((yield))
+
+
+def fail_a_skip_in_ci(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may skip in CI. {report.longrepr[-1]}"
+    return report
