@@ -1,0 +1,1 @@
+"""Facts about AMD's GPUs, and the occupancy that follows from them."""
