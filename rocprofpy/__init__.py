@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rocprofpy.api._ranges import timestamp
     from rocprofpy.api._result import Result, load
     from rocprofpy.api._sessions import DeviceSession, Session, count_device, profile
-    from rocprofpy.capture._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
+    from rocprofpy.results._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
 
 # Without `range`, which a star import would put in place of Python's own.
 __all__ = [
@@ -45,7 +45,7 @@ _MODULES = {
     "api._ranges": "range timestamp",
     "api._result": "Result load",
     "api._sessions": "DeviceSession Session count_device profile",
-    "capture._profile": "Agent Batch Counter Counts Process Profile Samples",
+    "results._profile": "Agent Batch Counter Counts Process Profile Samples",
 }
 
 

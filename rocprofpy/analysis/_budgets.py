@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.metrics._text_files import read_text
+from rocprofpy.textfiles._reading import read_text
 
 _POLICIES = {"new_kernels": "allow", "vanished_kernels": "allow", "other_increases": "fail"}
 _LIMITS = ("min", "max", "max_increase", "max_decrease")

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._loading import Location, load
 from rocprofpy.analysis._baselines import is_baseline, read_baseline
 from rocprofpy.analysis._budgets import Allowance, Budget, Rule, parse_budget, read_budget
 from rocprofpy.analysis._check_result import CheckResult, Problem
@@ -22,12 +23,11 @@ from rocprofpy.analysis._comparison import (
     incomparable,
     shape_text,
 )
-from rocprofpy.analysis._derived import with_metrics
 from rocprofpy.analysis._snapshot import CALLS, OF_EVERY_RUN, Snapshot, take_snapshot
 from rocprofpy.analysis._traits import DURATION
 from rocprofpy.analysis._wording import change, number
-from rocprofpy.capture._loading import Location, load
-from rocprofpy.capture._profile import Profile
+from rocprofpy.results._derived import with_metrics
+from rocprofpy.results._profile import Profile
 
 _NO_RISE = Allowance(0, is_percent=False)
 

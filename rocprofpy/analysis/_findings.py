@@ -64,7 +64,7 @@ def _spilled_vgprs(kernel: Group) -> int | None:
 
 @lru_cache(maxsize=16)
 def _spills_in(path: Path) -> dict[str, int | None]:
-    from rocprofpy.capture._code_objects import read_kernels  # slow to import, and seldom needed
+    from rocprofpy.binaries._code_objects import read_kernels  # slow to import, and seldom needed
 
     return {own.symbol: own.vgpr_spills for own in read_kernels(path, [])} if path.is_file() else {}
 

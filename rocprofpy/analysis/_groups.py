@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocprofpy.analysis._occupancy import Occupancy, occupancy
 from rocprofpy.analysis._quantities import PREFIX
 from rocprofpy.analysis._summary import SHAPE, Summary
 from rocprofpy.analysis._traits import DURATION
-from rocprofpy.capture._profile import Agent, Process
+from rocprofpy.gpus._occupancy import Occupancy, occupancy
+from rocprofpy.results._profile import Agent, Process
 
 GROUPINGS = {
     "kernel": ("kernel_name",),

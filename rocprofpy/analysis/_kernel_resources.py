@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from rocprofpy.analysis._occupancy import occupancy
-from rocprofpy.capture._code_objects import CompiledKernel, read_kernels
-from rocprofpy.capture._profile import WORKGROUP_SIZE, Process, Profile
-from rocprofpy.hsa._names import demangle
+from rocprofpy.binaries._code_objects import CompiledKernel, read_kernels
+from rocprofpy.binaries._names import demangle
+from rocprofpy.gpus._occupancy import occupancy
+from rocprofpy.results._profile import WORKGROUP_SIZE, Process, Profile
 
 USUAL_WORKGROUP_SIZE = 256
 _IDENTITY = ("kernel_id", "kernel_name", "agent_id", "vgpr_count", "agpr_count", "sgpr_count")

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.analysis._derived import StoredCounters, stored_counters
-from rocprofpy.capture._profile import Batch, Counter, Process
 from rocprofpy.metrics._dimensions import INSTANCE, SHADER_ENGINE, XCC
 from rocprofpy.metrics._evaluation import total
 from rocprofpy.metrics._expressions import Name, Node, Reduce, parse, references
 from rocprofpy.metrics._from_stored import NotStoredError
+from rocprofpy.results._derived import StoredCounters, stored_counters
+from rocprofpy.results._profile import Batch, Counter, Process
 
 PREFIX = "quantity "  # no counter has a space in its name
 SPREADS = {"channels": INSTANCE, "engines": SHADER_ENGINE}

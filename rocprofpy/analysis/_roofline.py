@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from rocprofpy.analysis._groups import Group, compute_units
 from rocprofpy.analysis._overview import flops, intensity
-from rocprofpy.capture._profile import Agent
+from rocprofpy.results._profile import Agent
 
 _PEAKS = Path(__file__).with_name("data") / "peaks.toml"
 _MEASURED = {

@@ -10,7 +10,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._groups import occupancy_of
 from rocprofpy.analysis._summary import RESOURCES, SHAPE, summarize
 from rocprofpy.analysis._traits import DURATION, Traits, traits_of
-from rocprofpy.capture._profile import Agent, Profile
+from rocprofpy.results._profile import Agent, Profile
 
 CALLS = "calls"
 LAUNCH = ("kernel_name", *SHAPE)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from rocprofpy.capture._profile import DURATION_NS, Profile
+from rocprofpy.results._profile import DURATION_NS, Profile
 
 KERNELS = "kernel_dispatch"
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rocprofpy.analysis._quantities import Quantities
 from rocprofpy.analysis._traits import DURATION
-from rocprofpy.capture._profile import (
+from rocprofpy.results._profile import (
     DURATION_NS,
     GRID_SIZE,
     RANGE_SEPARATOR,

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from rocprofpy.capture._profile import Profile
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._expressions import Accumulate, Arithmetic, Node, Number, Reduce, Select, parse
 from rocprofpy.metrics._implied import AGENT_PROPERTIES, split_suffix
+from rocprofpy.results._profile import Profile
 
 DURATION = "duration_ns"
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from rocprofpy.api import _link
-from rocprofpy.capture._profile import Agent
 from rocprofpy.capture._reader import make_agent, read_capture
 from rocprofpy.capture._recording import describe_agent
 from rocprofpy.hsa._libraries import rocm_roots
 from rocprofpy.hsa.pyhsa._core import hsa_queue_type_t
 from rocprofpy.hsa.pyhsa._messages import queue_report_t
+from rocprofpy.results._profile import Agent
 from rocprofpy.run._listing import describe_counters
 from rocprofpy.run._machine import own_machine
 from rocprofpy.run._schedule import Definitions

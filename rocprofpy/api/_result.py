@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from rocprofpy import _loading
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.capture import _loading
-from rocprofpy.capture._loading import Location
-from rocprofpy.capture._profile import Profile
+from rocprofpy._loading import Location
 from rocprofpy.capture._reader import read_capture
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers, write_all
+from rocprofpy.results._profile import Profile
 from rocprofpy.run._destination import Destination, capture_folder
 from rocprofpy.run._diagnosis import counter_warnings
 from rocprofpy.run._schedule import Schedule

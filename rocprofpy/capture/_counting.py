@@ -10,10 +10,10 @@ from rocprofpy.capture import _format
 from rocprofpy.capture._groups import Group
 from rocprofpy.capture._merging import Merged
 from rocprofpy.capture._process_files import NOWHERE, Positions
-from rocprofpy.capture._profile import Agent, Counter, Counts, Samples
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._evaluation import Values, evaluate, total
 from rocprofpy.metrics._expressions import ACCUMULATORS
+from rocprofpy.results._profile import Agent, Counter, Counts, Samples
 
 Rows = NDArray[np.intp]
 

@@ -10,8 +10,8 @@ from rocprofpy.capture import _format
 from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._counting import AgentCounters
 from rocprofpy.capture._groups import Group
-from rocprofpy.capture._profile import DEVICE_SCHEMA, Agent
 from rocprofpy.metrics._evaluation import Values, total
+from rocprofpy.results._profile import DEVICE_SCHEMA, Agent
 
 _SAMPLES_AT_A_TIME = 1 << 20
 

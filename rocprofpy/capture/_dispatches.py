@@ -9,7 +9,7 @@ import polars as pl
 from rocprofpy.capture._counting import ProcessCounters
 from rocprofpy.capture._kernels import UNKNOWN_KERNEL
 from rocprofpy.capture._merging import Merged
-from rocprofpy.capture._profile import DISPATCH_SCHEMA, Batch
+from rocprofpy.results._profile import DISPATCH_SCHEMA, Batch
 
 LDS_GRANULE_BYTES = 512
 _MOST_ROWS = 1 << 16

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import polars as pl
 from numpy.typing import NDArray
 
+from rocprofpy.binaries._names import as_text, demangle
 from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._code_files import CodeFile
-from rocprofpy.hsa._names import as_text, demangle
 
 UNKNOWN_KERNEL = "(unknown kernel)"
 UNIFIED_REGISTER_FILE = ("gfx90a", "gfx94", "gfx95")

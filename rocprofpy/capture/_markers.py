@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rocprofpy.capture._profile import RANGE_SEPARATOR
+from rocprofpy.binaries._names import as_text
 from rocprofpy.capture._streams import Stream
-from rocprofpy.hsa._names import as_text
+from rocprofpy.results._profile import RANGE_SEPARATOR
 
 DEEPEST_PATH = 32
 

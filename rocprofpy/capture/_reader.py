@@ -16,9 +16,9 @@ from rocprofpy.capture._dispatches import DispatchTable
 from rocprofpy.capture._groups import read_groups
 from rocprofpy.capture._merging import Merged, merge_passes
 from rocprofpy.capture._process_files import ProcessFiles
-from rocprofpy.capture._profile import Agent, Process, Profile
 from rocprofpy.capture._timeline import Timeline
 from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
+from rocprofpy.results._profile import Agent, Process, Profile
 
 _REBOOT_NS = 10**10  # the time of day is adjusted by less, and no machine restarts as fast
 

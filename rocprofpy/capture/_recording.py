@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from rocprofpy.binaries._names import as_text
 from rocprofpy.capture import _format
 from rocprofpy.capture._code_files import INDEX, shared_folder, store_once
-from rocprofpy.hsa._names import as_text
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.shim._orders import Group
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE

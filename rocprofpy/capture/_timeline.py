@@ -5,12 +5,12 @@ from functools import partial
 
 import polars as pl
 
+from rocprofpy.binaries._names import function_name
 from rocprofpy.capture import _format
 from rocprofpy.capture._process_files import ProcessFiles
-from rocprofpy.capture._profile import EVENT_SCHEMAS, Agent
-from rocprofpy.hsa._names import function_name
 from rocprofpy.hsa.pyhsa._functions import function_domain
 from rocprofpy.hsa.pyhsa._records import NO_AGENT, allocation_kind_t, marker_kind_t
+from rocprofpy.results._profile import EVENT_SCHEMAS, Agent
 
 _MARKER_OPERATIONS = {
     marker_kind_t.MARKER_MARK: ("MARKER_CORE_RANGE_API", "roctxMarkA"),

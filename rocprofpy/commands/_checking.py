@@ -14,10 +14,10 @@ from rocprofpy.analysis._check_result import CheckResult, Problem
 from rocprofpy.analysis._snapshot import Snapshot
 from rocprofpy.commands._common import say
 from rocprofpy.commands._inputs import open_baseline, open_inputs
-from rocprofpy.output._junit import junit_xml
-from rocprofpy.output._markdown import check_markdown
-from rocprofpy.output.terminal._comparisons import check_lines
-from rocprofpy.output.terminal._layout import show, terminal_width
+from rocprofpy.views._junit import junit_xml
+from rocprofpy.views._markdown import check_markdown
+from rocprofpy.views.terminal._comparisons import check_lines
+from rocprofpy.views.terminal._layout import show, terminal_width
 
 
 def run_check(runs: Sequence[Path], options: dict[str, Any]) -> int:

@@ -9,7 +9,7 @@ import click
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._completion import OPEN_LIST, complete_devices, complete_program
 from rocprofpy.commands._foreign_options import advice_for
-from rocprofpy.output._text import printable
+from rocprofpy.textfiles._printable import printable
 
 if TYPE_CHECKING:
     from rocprofpy.run._schedule import Definitions

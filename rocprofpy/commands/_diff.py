@@ -41,10 +41,10 @@ def diff(before: Path, after: Path, everything: bool, form: str, as_json: bool, 
     BEFORE and AFTER are anything that `report` reads, or baseline files. To fail on a change, use `check`.
     """
     from rocprofpy.analysis._comparison import compare, incomparable
-    from rocprofpy.output._diff_json import diff_json
-    from rocprofpy.output._markdown import diff_markdown
-    from rocprofpy.output.terminal._comparisons import diff_lines
-    from rocprofpy.output.terminal._layout import show, terminal_width
+    from rocprofpy.views._diff_json import diff_json
+    from rocprofpy.views._markdown import diff_markdown
+    from rocprofpy.views.terminal._comparisons import diff_lines
+    from rocprofpy.views.terminal._layout import show, terminal_width
 
     earlier, later = _snapshot(before, options), _snapshot(after, options)
     if reason := incomparable(earlier, later):

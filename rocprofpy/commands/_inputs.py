@@ -11,9 +11,9 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import WordList, combined, defined_names, say, words_of
 
 if TYPE_CHECKING:
-    from rocprofpy.analysis._selection import Selection
     from rocprofpy.analysis._snapshot import Snapshot
-    from rocprofpy.capture._profile import Profile
+    from rocprofpy.results._profile import Profile
+    from rocprofpy.results._selection import Selection
 
 
 class Reader(click.Command):
@@ -76,8 +76,8 @@ def chosen_names(options: dict[str, Any]) -> list[str]:
 
 
 def _with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profile":
-    from rocprofpy.analysis._derived import with_metrics
     from rocprofpy.analysis._snapshot import check_names
+    from rocprofpy.results._derived import with_metrics
 
     if not (names := chosen_names(options)):
         return profile
@@ -87,9 +87,9 @@ def _with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profil
 
 
 def open_inputs(paths: Sequence[Path], options: dict[str, Any]) -> "Profile":
+    from rocprofpy._loading import load
     from rocprofpy.analysis._baselines import is_baseline
-    from rocprofpy.analysis._selection import select
-    from rocprofpy.capture._loading import load
+    from rocprofpy.results._selection import select
 
     if baselines := list(filter(is_baseline, paths)):
         raise RocprofpyError(f"{baselines[0]} is a baseline, which only `diff` and `check --baseline` read.")
@@ -113,7 +113,7 @@ def open_baseline(path: Path, options: dict[str, Any]) -> "Snapshot | None":
 
 
 def _selection(options: dict[str, Any]) -> "Selection":
-    from rocprofpy.analysis._selection import Selection
+    from rocprofpy.results._selection import Selection
 
     return Selection(
         include_regex=options["kernel_include_regex"],

@@ -8,7 +8,7 @@ import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import say
-from rocprofpy.output._text import printable
+from rocprofpy.textfiles._printable import printable
 
 if TYPE_CHECKING:
     from rocprofpy.analysis._kernel_resources import Kernel
@@ -61,10 +61,10 @@ def kernels(
 
 
 def _find(source: Path, unused_too: bool) -> list["Kernel"]:
+    from rocprofpy._loading import load
     from rocprofpy.analysis._kernel_resources import Kernel, kernels_of_run
-    from rocprofpy.capture._code_objects import read_kernels
-    from rocprofpy.capture._loading import load
-    from rocprofpy.capture.importers._files import SUFFIXES
+    from rocprofpy.binaries._code_objects import read_kernels
+    from rocprofpy.importers._files import SUFFIXES
 
     problems: list[str] = []
     if source.is_file() and not source.name.lower().endswith(SUFFIXES):

@@ -18,7 +18,7 @@ from rocprofpy.output._writers import find_writers, write_all
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-    from rocprofpy.capture._profile import Profile
+    from rocprofpy.results._profile import Profile
 
 _STREAMS = ("stdout", "stderr")
 
@@ -83,7 +83,7 @@ class OutputRequest:
         """With kernels named as -M, -T and --kernel-rename ask. `write_outputs` does this by itself."""
         if not (self.mangled_kernels or self.truncate_kernels or self.kernel_rename):
             return profile
-        from rocprofpy.output._naming import rename_kernels
+        from rocprofpy.results._renaming import rename_kernels
 
         return rename_kernels(
             profile,

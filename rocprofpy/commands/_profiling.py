@@ -17,7 +17,7 @@ from rocprofpy.run._passes import Outcome, Run
 from rocprofpy.run._process import check_program, own_environment
 from rocprofpy.run._schedule import Schedule
 
-_NEEDED_AFTERWARDS = ("rocprofpy.capture._reader", "rocprofpy.output.terminal._report")
+_NEEDED_AFTERWARDS = ("rocprofpy.capture._reader", "rocprofpy.views.terminal._report")
 
 
 def profile_program(command: Sequence[str], request: Request) -> int:
@@ -49,9 +49,9 @@ def _import_ahead(writers: Mapping[str, EntryPoint]) -> None:
 
 def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:
     from rocprofpy.capture._reader import read_capture
-    from rocprofpy.output.terminal._layout import show, terminal_width
-    from rocprofpy.output.terminal._report import report_lines
     from rocprofpy.run._diagnosis import counter_warnings, why_empty
+    from rocprofpy.views.terminal._layout import show, terminal_width
+    from rocprofpy.views.terminal._report import report_lines
 
     capture = capture_folder(outcome.prefix)
     profile = read_capture(capture)

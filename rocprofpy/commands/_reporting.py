@@ -11,15 +11,15 @@ import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._groups import GROUPINGS
-from rocprofpy.capture._profile import Profile
 from rocprofpy.commands._common import say, say_written, words_of
 from rocprofpy.commands._inputs import open_inputs
 from rocprofpy.commands._output_options import OutputRequest, read_output_options, write_outputs
-from rocprofpy.output._groups_json import groups_json
 from rocprofpy.output._writers import DEFAULT_FORMATS
-from rocprofpy.output.terminal._layout import show, terminal_width
-from rocprofpy.output.terminal._report import report_lines
+from rocprofpy.results._profile import Profile
 from rocprofpy.run._destination import Destination
+from rocprofpy.views._groups_json import groups_json
+from rocprofpy.views.terminal._layout import show, terminal_width
+from rocprofpy.views.terminal._report import report_lines
 
 
 def make_report(inputs: Sequence[Path], options: dict[str, Any]) -> int:

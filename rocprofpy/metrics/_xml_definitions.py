@@ -8,7 +8,7 @@ from pathlib import Path
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._file_entries import by_name, make_definition
-from rocprofpy.metrics._xml_dialect import Tag, read_document
+from rocprofpy.textfiles._xml_dialect import Tag, read_document
 
 MAX_INCLUDE_DEPTH = 16
 MAX_BASE_DEPTH = 64

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._file_entries import by_name, make_definition
-from rocprofpy.metrics._yaml_tree import Item, read_tree
+from rocprofpy.textfiles._yaml_tree import Item, read_tree
 
 _TEXT_FIELDS = ("description", "unit", "block", "event", "expression")
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rocprofpy.capture._profile import Agent
+from rocprofpy.results._profile import Agent
 
 _FROM_DRIVER = """
     cpu_cores_count simd_count mem_banks_count caches_count io_links_count cpu_core_id_base simd_id_base

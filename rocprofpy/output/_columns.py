@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from rocprofpy.capture._profile import Batch, Profile
+from rocprofpy.results._profile import Batch, Profile
 
 
 def map_distinct(column: pl.Series, function: Callable[[Any], Any], dtype: pl.DataType) -> pl.Series:

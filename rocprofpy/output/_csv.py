@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from rocprofpy.capture._profile import GRID_SIZE, WORKGROUP_SIZE, Batch, Profile
 from rocprofpy.output._agents import agent_fields
 from rocprofpy.output._columns import ADDRESS, event_tables, labelled
 from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._provenance import run_facts
+from rocprofpy.results._profile import GRID_SIZE, WORKGROUP_SIZE, Batch, Profile
 
 AGENT_INFO = """
     Node_Id Logical_Node_Id Agent_Type Cpu_Cores_Count Simd_Count Cpu_Core_Id_Base Simd_Id_Base

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from rocprofpy.capture._profile import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE, Process, Profile
 from rocprofpy.output._columns import map_distinct
 from rocprofpy.output._csv import write_descriptions
 from rocprofpy.output._csv_text import fixed_point, quoted, write_rows
 from rocprofpy.output._files import OutputFiles
+from rocprofpy.results._profile import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE, Process, Profile
 
 _UNKNOWN = pl.lit(None, pl.Int64)
 _DISPATCH = {

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rocprofpy.capture._profile import Batch, Profile, Samples
 from rocprofpy.output._csv import (
     COUNTED_DISPATCH,
     EVENT_TRACES,
@@ -17,6 +16,7 @@ from rocprofpy.output._csv import (
 )
 from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
+from rocprofpy.results._profile import Batch, Profile, Samples
 
 
 class WideCsvWriter:

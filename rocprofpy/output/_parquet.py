@@ -6,11 +6,11 @@ from functools import partial
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from rocprofpy.capture._profile import DISPATCH_SCHEMA, EVENT_SCHEMAS, Profile
 from rocprofpy.output._columns import event_tables
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._json_text import compact
 from rocprofpy.output._provenance import run_facts
+from rocprofpy.results._profile import DISPATCH_SCHEMA, EVENT_SCHEMAS, Profile
 
 _ROWS_IN_A_GROUP = 1 << 16
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import polars as pl
 
-from rocprofpy.capture._profile import Process, Profile
 from rocprofpy.output._columns import map_distinct
 from rocprofpy.output._perfetto_packets import Packets
+from rocprofpy.results._profile import Process, Profile
 
 _NEVER = 2**63 - 1
 

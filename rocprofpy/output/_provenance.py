@@ -2,7 +2,7 @@
 
 import shlex
 
-from rocprofpy.capture._profile import Counter, Process, Profile
+from rocprofpy.results._profile import Counter, Process, Profile
 
 
 def run_facts(profile: Profile) -> list[tuple[str, str]]:

@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from rocprofpy.capture._profile import Process, Profile
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._json_text import compact
 from rocprofpy.output._provenance import run_facts
+from rocprofpy.results._profile import Process, Profile
 
 _FILE_HEADER = struct.Struct("<8sIIqq")
 _INDEX_ENTRY = struct.Struct("<16sB3xIqqqqq")

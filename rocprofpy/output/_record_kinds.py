@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from rocprofpy.hsa._names import function_name
+from rocprofpy.binaries._names import function_name
 from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain
 from rocprofpy.hsa.pyhsa._records import allocation_kind_t
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from rocprofpy.capture._profile import Batch, Profile
 from rocprofpy.output._columns import counter_values, map_combinations
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._json_text import text_column
@@ -15,6 +14,7 @@ from rocprofpy.output._provenance import run_facts
 from rocprofpy.output._record_kinds import with_operations
 from rocprofpy.output._rocpd_database import Database
 from rocprofpy.output._rocpd_descriptions import Descriptions, add_node
+from rocprofpy.results._profile import Batch, Profile
 
 
 class RocpdWriter:

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from rocprofpy.analysis._statistics import KERNELS, ranked, totals
-from rocprofpy.capture._profile import Profile
 from rocprofpy.output._csv import write_descriptions
 from rocprofpy.output._csv_text import quoted
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._stats_choices import DOMAINS, TIME_UNITS
-from rocprofpy.output._text import printable
+from rocprofpy.results._profile import Profile
+from rocprofpy.textfiles._printable import printable
 
 Statistics = dict[str, pl.DataFrame]
 

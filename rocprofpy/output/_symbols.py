@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from rocprofpy.capture._profile import Process
 from rocprofpy.output._columns import map_combinations
+from rocprofpy.results._profile import Process
 
 _FROM_DISPATCH = ("kernel_name", "vgpr_count", "agpr_count", "sgpr_count")
 

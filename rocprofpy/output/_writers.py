@@ -9,7 +9,7 @@ from rocprofpy.output._files import OutputFiles
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
-    from rocprofpy.capture._profile import Profile
+    from rocprofpy.results._profile import Profile
 
 ENTRY_POINT_GROUP = "rocprofpy.writers"
 DEFAULT_FORMATS = ("csv", "json", "pftrace")

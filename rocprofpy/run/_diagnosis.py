@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from rocprofpy.capture._profile import Profile
+from rocprofpy.results._profile import Profile
 from rocprofpy.run._schedule import Schedule, ScheduledPass
 from rocprofpy.run.inputs._job import Filters
 

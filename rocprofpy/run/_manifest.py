@@ -4,8 +4,8 @@ import os
 import time
 from collections.abc import Sequence
 
+from rocprofpy.binaries._names import as_text
 from rocprofpy.capture import _format
-from rocprofpy.hsa._names import as_text
 from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
 from rocprofpy.run._machine import Machine
 from rocprofpy.run._placeholders import rank_and_size

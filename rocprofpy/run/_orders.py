@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.hsa._names import demangle
+from rocprofpy.binaries._names import demangle
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._messages import MAX_INTERVALS
 from rocprofpy.hsa.shim._orders import Intervals, Orders

@@ -13,9 +13,9 @@ from support.profiles import SAXPY, bare_profile, dispatch, make_process, make_p
 from support.rocm import Runtime, require
 
 from rocprofpy.analysis._kernel_resources import describe, kernels_of_run
-from rocprofpy.analysis._occupancy import occupancy
-from rocprofpy.capture._code_objects import read_kernels
+from rocprofpy.binaries._code_objects import read_kernels
 from rocprofpy.cli import main
+from rocprofpy.gpus._occupancy import occupancy
 
 NAMES = ["light", "vector_registers", "both_register_files", "much_lds", "spilling"]
 

@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 from support.result_files import SAXPY, launch, write_run
 
 from rocprofpy import RocprofpyError
+from rocprofpy._loading import load
 from rocprofpy.analysis._check import check
-from rocprofpy.capture._loading import load
 
 SAMPLE = Path(__file__).with_name("samples") / "baseline-1.json"
 USUAL = {"SQ_WAVES": 100, "SQ_INSTS_VALU": 1000, "SQ_WAIT_ANY": 500}

@@ -12,7 +12,7 @@ from support.rocm import require
 
 from rocprofpy.analysis._roofline import roofs_of
 from rocprofpy.output import OutputFiles
-from rocprofpy.output.html._page import HtmlWriter
+from rocprofpy.views.html._page import HtmlWriter
 
 HOSTILE = '</script><img src=x onerror="document.title=1">&amp;'
 BROWSER_OPTIONS = """

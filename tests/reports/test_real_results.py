@@ -6,8 +6,8 @@ import json
 import pytest
 from support.reference import REFERENCE, needs_reference
 
+from rocprofpy._loading import load
 from rocprofpy.analysis._traits import traits_of
-from rocprofpy.capture._loading import load
 
 pytestmark = needs_reference
 

@@ -11,12 +11,12 @@ from rich.cells import cell_len
 from support.profiles import dispatch, make_process, make_profile
 from support.result_files import SAXPY, arithmetic, launch, write_run
 
-from rocprofpy.analysis._derived import with_metrics
+from rocprofpy._loading import load
 from rocprofpy.analysis._summary import summarize
 from rocprofpy.analysis._traits import traits_of
-from rocprofpy.capture._loading import load
-from rocprofpy.output._short_names import short_name, short_names
-from rocprofpy.output.terminal._report import report_lines
+from rocprofpy.binaries._short_names import short_name, short_names
+from rocprofpy.results._derived import with_metrics
+from rocprofpy.views.terminal._report import report_lines
 
 
 @pytest.fixture

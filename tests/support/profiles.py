@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from rocprofpy.capture._kernels import CODE_OBJECT_SCHEMA, KERNEL_SCHEMA
-from rocprofpy.capture._profile import (
+from rocprofpy.output._agents import agent_fields
+from rocprofpy.results._profile import (
     DISPATCH_SCHEMA,
     EVENT_SCHEMAS,
     Agent,
@@ -17,7 +18,6 @@ from rocprofpy.capture._profile import (
     Profile,
     Samples,
 )
-from rocprofpy.output._agents import agent_fields
 
 PID = 100
 SAXPY = "saxpy(int, float, float const*, float*)"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.hsa._names import as_text, demangle
+from rocprofpy.binaries._names import as_text, demangle
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa import _messages as messages
 from rocprofpy.hsa.pyhsa._core import hsa_device_type_t

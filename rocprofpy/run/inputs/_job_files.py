@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.metrics._yaml_tree import Item, read_tree
 from rocprofpy.run._tracing import SWITCHES
 from rocprofpy.run.inputs._job import Filters, InputFile, Interval, Job, parse_iteration_ranges, split_names
+from rocprofpy.textfiles._yaml_tree import Item, read_tree
 
 _SWITCHES = (
     *(name for name in SWITCHES if name != "kernel_trace"),

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.metrics._text_files import read_text
 from rocprofpy.run.inputs._job import Filters, InputFile, Job, parse_dispatch_range, split_names
+from rocprofpy.textfiles._reading import read_text
 
 _FILTER_KEYS = ("range", "gpu", "kernel")
 _TRACE_KEYS = ("hip", "hsa", "kfd")
@@ -45,7 +45,7 @@ def _text_settings(path: Path) -> Iterator[_Setting]:
 
 
 def _xml_settings(path: Path) -> Iterator[_Setting]:
-    from rocprofpy.metrics._xml_dialect import read_document  # lxml is slow to import
+    from rocprofpy.textfiles._xml_dialect import read_document  # lxml is slow to import
 
     document = read_document(path)
     for _, line in document.includes:

@@ -1,0 +1,1 @@
+"""Code objects, their kernels, and the names of those."""

@@ -1,0 +1,1 @@
+"""The Profile: its tables, and what selects, renames and extends them, whatever they were read from."""

@@ -1,0 +1,195 @@
+"""Further metrics, computed from the counters that a profile holds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy.capture._counting import describe_counter
+from rocprofpy.metrics._builtin import built_in_definitions, is_built_in
+from rocprofpy.metrics._catalogue import load_catalogue
+from rocprofpy.metrics._definitions import Catalogue
+from rocprofpy.metrics._entries import Definition
+from rocprofpy.metrics._evaluation import Values, total
+from rocprofpy.metrics._expressions import Name, Node
+from rocprofpy.metrics._from_stored import NotStoredError, StoredEvaluator
+from rocprofpy.metrics._implied import implied_definition
+from rocprofpy.results._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
+
+UNKNOWN_ARCHITECTURE = "a gpu of unknown architecture"
+
+Rows = NDArray[np.intp]
+
+
+class StoredCounters:
+    """What one process counted on one GPU, and the definitions that apply there."""
+
+    def __init__(
+        self, process: Process, agent: Agent, extras: Sequence[Path] = (), inline: Sequence[str] = ()
+    ) -> None:
+        self.agent = agent
+        everything = (*process._inputs, *process.counters)
+        self.counters = {
+            counter.name: counter for counter in everything if counter.agent_id == agent.agent_id
+        }
+        architecture = agent.architecture or UNKNOWN_ARCHITECTURE
+        self.catalogue = load_catalogue(
+            architecture, extras=extras, inline=inline, stored=self._definitions(process, architecture)
+        )
+        for text in inline:
+            self.counters.pop(text.partition("=")[0].strip(), None)
+
+    def _definitions(self, process: Process, architecture: str) -> list[Definition]:
+        """The run's own, and a bare one for each name that nothing defines."""
+        own = dict(Catalogue.from_json(architecture, process._definitions.get(architecture, ())))
+        built_in = built_in_definitions(architecture) if is_built_in(architecture) else ()
+        known = {definition.name: definition for definition in built_in} | own
+        bare = (
+            counter
+            for name, counter in self.counters.items()
+            if name not in known and not implied_definition(name, known)
+        )
+        return [
+            *own.values(),
+            *(Definition(counter.name, counter.description, counter.unit) for counter in bare),
+        ]
+
+    def probe(self, formula: Node) -> tuple[Values, list[Counter]]:
+        """The shape of its values, and what it uses. Raises NotStoredError."""
+        used = []
+
+        def find(name: str) -> Values | None:
+            if name not in self.counters:
+                return None
+            used.append(self.counters[name])
+            return Values(tuple(used[-1].dimensions), np.empty((0, *used[-1].dimensions.values())))
+
+        return StoredEvaluator(self.catalogue, find, self.agent.properties, 0).evaluate(formula), used
+
+    def evaluator(self, batch: Batch) -> tuple[Rows, StoredEvaluator]:
+        """For the batch's counted rows on this GPU."""
+        counts = batch.counts
+        rows = np.flatnonzero(
+            ((batch.dispatches["agent_id"] == self.agent.agent_id) & counts.counted).fill_null(False)
+        )
+        pieces: dict[str, list[Samples]] = {}
+        for samples in (*counts.samples, *counts._inputs):
+            if samples.counter.agent_id == self.agent.agent_id:
+                pieces.setdefault(samples.counter.name, []).append(samples)
+
+        @cache
+        def find(name: str) -> Values | None:
+            if (counter := self.counters.get(name)) is None:
+                return None
+            own = pieces.get(name, [])
+            if own and len(own[0].rows) == len(rows):
+                data = own[0].values
+            else:
+                data = np.full((len(rows), *counter.dimensions.values()), np.nan)
+                for samples in reversed(own):
+                    data[np.searchsorted(rows, samples.rows)] = samples.values
+            has_totals = counter.expression and counter.dimensions and name in counts.totals.columns
+            return Values(
+                tuple(counter.dimensions), data, counts.totals[name].to_numpy()[rows] if has_totals else None
+            )
+
+        return rows, StoredEvaluator(self.catalogue, find, self.agent.properties, len(rows))
+
+
+def stored_counters(
+    process: Process, extras: Sequence[Path] = (), inline: Sequence[str] = ()
+) -> list[StoredCounters]:
+    counting = {counter.agent_id for counter in (*process.counters, *process._inputs)}
+    return [
+        StoredCounters(process, agent, extras, inline)
+        for agent in process.agents
+        if agent.agent_id in counting
+    ]
+
+
+def with_metrics(
+    profile: Profile, names: Sequence[str], *, extras: Sequence[Path] = (), inline: Sequence[str] = ()
+) -> Profile:
+    """With these counters and metrics in place of its own, which stay within reach of further formulas."""
+    sources = [stored_counters(process, extras, inline) for process in profile.processes]
+    if not any(sources):
+        raise RocprofpyError(
+            f"These results have no counters to get {names[0]} from. Collect some with --pmc or --preset."
+        )
+    chosen: dict[StoredCounters, dict[str, Counter]] = {source: {} for own in sources for source in own}
+    spelt: dict[str, None] = {}
+    for name in names:
+        errors = []
+        for source, counters in chosen.items():
+            try:
+                counter = _describe(source, name)
+            except RocprofpyError as error:
+                errors.append(error)
+            else:
+                counters[counter.name], spelt[counter.name] = counter, None
+        if len(errors) == len(chosen):
+            raise errors[0]
+    processes = [
+        _process(process, {source: chosen[source] for source in own}, list(spelt))
+        for process, own in zip(profile.processes, sources, strict=True)
+    ]
+    return replace(profile, counter_names=list(spelt), processes=processes)
+
+
+def _describe(source: StoredCounters, typed: str) -> Counter:
+    if typed in source.counters:
+        return source.counters[typed]
+    try:
+        name = source.catalogue.resolve(typed)
+    except RocprofpyError as error:
+        hint = " Say which GPU it was with --arch." if source.agent.architecture is None else ""
+        raise RocprofpyError(f"{error}{hint}") from None
+    try:
+        values, used = source.probe(Name(name))
+    except NotStoredError as lack:
+        raise RocprofpyError(
+            f"{name} cannot be computed: these results lack {lack}. Collect it with --pmc {name}."
+        ) from None
+    fidelities = {counter.fidelity for counter in used}
+    weakest = next((own for own in ("unavailable", "modelled", None, "exact") if own in fidelities), None)
+    return describe_counter(source.catalogue, name, source.agent, values, weakest)
+
+
+def _process(
+    process: Process, chosen: Mapping[StoredCounters, Mapping[str, Counter]], names: Sequence[str]
+) -> Process:
+    def count(batch: Batch) -> Counts:
+        totals = {name: np.full(len(batch.dispatches), np.nan) for name in names}
+        samples = []
+        for source, counters in chosen.items():
+            rows, evaluator = source.evaluator(batch)
+            for name, counter in counters.items() if len(rows) else ():
+                values = evaluator.evaluate(Name(name))
+                totals[name][rows] = total(values)
+                samples.append(Samples(counter, rows, values.data))
+        earlier = [*batch.counts.samples, *batch.counts._inputs]
+        return Counts(batch.counts.counted, pl.DataFrame(totals, nan_to_null=True), samples, earlier)
+
+    def batches() -> Iterator[Batch]:
+        for batch in process.batches():
+            yield Batch(batch.dispatches, partial(count, batch))
+
+    definitions = {
+        source.catalogue.architecture: [
+            *process._definitions.get(source.catalogue.architecture, ()),
+            *source.catalogue.to_json(counters),
+        ]
+        for source, counters in chosen.items()
+    }
+    return replace(
+        process,
+        counters=[counter for counters in chosen.values() for counter in counters.values()],
+        _inputs=[*process._inputs, *process.counters],
+        _definitions={**process._definitions, **definitions},
+        _batches=batches,
+    )

@@ -1,0 +1,1 @@
+"""Users' text, YAML and XML, read with line numbers."""

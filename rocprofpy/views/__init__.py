@@ -1,0 +1,1 @@
+"""Reports, comparisons and checks, drawn for people and for scripts."""
