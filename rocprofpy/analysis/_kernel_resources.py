@@ -11,7 +11,8 @@ import polars as pl
 from rocprofpy.binaries._code_objects import CompiledKernel, read_kernels
 from rocprofpy.binaries._names import demangle
 from rocprofpy.gpus._occupancy import occupancy
-from rocprofpy.results._profile import WORKGROUP_SIZE, Process, Profile
+from rocprofpy.results._profile import Process, Profile
+from rocprofpy.results._schemas import WORKGROUP_SIZE
 
 USUAL_WORKGROUP_SIZE = 256
 _IDENTITY = ("kernel_id", "kernel_name", "agent_id", "vgpr_count", "agpr_count", "sgpr_count")

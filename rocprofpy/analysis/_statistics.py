@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from rocprofpy.results._profile import DURATION_NS, Profile
+from rocprofpy.results._profile import Profile
+from rocprofpy.results._schemas import DURATION_NS
 
 KERNELS = "kernel_dispatch"
 

@@ -9,15 +9,8 @@ from numpy.typing import NDArray
 
 from rocprofpy.analysis._quantities import Quantities
 from rocprofpy.analysis._traits import DURATION
-from rocprofpy.results._profile import (
-    DURATION_NS,
-    GRID_SIZE,
-    RANGE_SEPARATOR,
-    WORKGROUP_SIZE,
-    Agent,
-    Process,
-    Profile,
-)
+from rocprofpy.results._profile import Agent, Process, Profile
+from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, RANGE_SEPARATOR, WORKGROUP_SIZE
 
 Array = NDArray[np.float64]
 

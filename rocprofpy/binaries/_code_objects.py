@@ -14,7 +14,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.capture._kernels import UNIFIED_REGISTER_FILE
+from rocprofpy.gpus._allocation import UNIFIED_REGISTER_FILE
 
 LARGEST_BUNDLE = 4 << 30  # once decompressed
 

@@ -13,26 +13,10 @@ from rocprofpy.capture._process_files import NOWHERE, Positions
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._evaluation import Values, evaluate, total
 from rocprofpy.metrics._expressions import ACCUMULATORS
+from rocprofpy.results._counters import describe_counter
 from rocprofpy.results._profile import Agent, Counter, Counts, Samples
 
 Rows = NDArray[np.intp]
-
-
-def describe_counter(
-    catalogue: Catalogue, name: str, agent: Agent, values: Values, fidelity: str | None
-) -> Counter:
-    """`values` gives only the dimensions, and may have no rows."""
-    definition = catalogue.describe(name)
-    return Counter(
-        name=name,
-        agent_id=agent.agent_id,
-        description=definition.description,
-        unit=definition.unit,
-        block=definition.block,
-        expression=definition.expression,
-        dimensions=dict(zip(values.dimensions, values.data.shape[1:], strict=True)),
-        fidelity=fidelity,
-    )
 
 
 class AgentCounters:

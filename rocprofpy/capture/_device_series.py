@@ -11,7 +11,8 @@ from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._counting import AgentCounters
 from rocprofpy.capture._groups import Group
 from rocprofpy.metrics._evaluation import Values, total
-from rocprofpy.results._profile import DEVICE_SCHEMA, Agent
+from rocprofpy.results._profile import Agent
+from rocprofpy.results._schemas import DEVICE_SCHEMA
 
 _SAMPLES_AT_A_TIME = 1 << 20
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from rocprofpy.capture._counting import ProcessCounters
-from rocprofpy.capture._kernels import UNKNOWN_KERNEL
 from rocprofpy.capture._merging import Merged
-from rocprofpy.results._profile import DISPATCH_SCHEMA, Batch
+from rocprofpy.gpus._allocation import LDS_GRANULE_BYTES
+from rocprofpy.results._profile import Batch
+from rocprofpy.results._schemas import DISPATCH_SCHEMA, UNKNOWN_KERNEL
 
-LDS_GRANULE_BYTES = 512
 _MOST_ROWS = 1 << 16
 _MOST_SAMPLES = 1 << 18
 

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar
+
+from rocprofpy.gpus._device_kind import DeviceKind
 
 MAGIC = "rocprofpy-capture"
 MANIFEST = "capture.json"
@@ -12,7 +14,6 @@ PROCESS = "process.json"
 SESSION = "session.json"
 
 Shape = TypeVar("Shape")
-DeviceKind = Literal["hardware", "virtual"]
 
 
 class Architecture(TypedDict):

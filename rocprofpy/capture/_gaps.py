@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from rocprofpy.capture._kernels import UNKNOWN_KERNEL
 from rocprofpy.capture._merging import Merged
 from rocprofpy.capture._process_files import NOWHERE, Positions, ProcessFiles
+from rocprofpy.results._schemas import UNKNOWN_KERNEL
 
 _NAMES_SHOWN = 5
 _NAME_WIDTH = 200

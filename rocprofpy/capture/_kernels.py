@@ -1,7 +1,7 @@
 """The tables of kernels and code objects."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 from numpy.typing import NDArray
@@ -9,66 +9,8 @@ from numpy.typing import NDArray
 from rocprofpy.binaries._names import as_text, demangle
 from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._code_files import CodeFile
-
-UNKNOWN_KERNEL = "(unknown kernel)"
-UNIFIED_REGISTER_FILE = ("gfx90a", "gfx94", "gfx95")
-_WAVE32 = 1 << 10
-
-KERNEL_SCHEMA = pl.Schema(
-    {
-        "kernel_id": pl.UInt32,
-        "code_object_id": pl.UInt32,
-        "agent_id": pl.UInt32,
-        "symbol": pl.String,
-        "kernel_name": pl.String,
-        "kernel_object": pl.UInt64,
-        "entry_offset": pl.Int64,
-        "kernarg_bytes": pl.UInt32,
-        "kernarg_alignment": pl.UInt32,
-        "static_lds_bytes": pl.UInt32,
-        "static_scratch_bytes": pl.UInt32,
-        "vgpr_count": pl.UInt32,
-        "agpr_count": pl.UInt32,
-        "sgpr_count": pl.UInt32,
-    }
-)
-CODE_OBJECT_SCHEMA = pl.Schema(
-    {
-        "code_object_id": pl.UInt32,
-        "agent_id": pl.UInt32,
-        "uri": pl.String,
-        "content_hash": pl.String,  # 32 hexadecimal digits
-        "path": pl.Binary,  # of the capture's copy of the binary; a path need not be UTF-8
-        "loaded_ns": pl.Int64,
-        "unloaded_ns": pl.Int64,
-        "load_base": pl.UInt64,
-        "load_size": pl.UInt64,
-        "load_delta": pl.Int64,
-        "storage_type": pl.UInt32,
-        "memory_base": pl.UInt64,
-        "memory_size": pl.UInt64,
-    }
-)
-
-
-class Registers(NamedTuple):
-    """As allocated, which is in blocks."""
-
-    vgpr_count: int
-    agpr_count: int
-    sgpr_count: int
-
-
-def count_registers(architecture: str, rsrc1: int, rsrc3: int, properties: int) -> Registers:
-    vector_blocks = (rsrc1 & 0x3F) + 1
-    scalar = ((rsrc1 >> 6 & 0xF) // 2 + 1) * 16
-    if architecture.startswith(UNIFIED_REGISTER_FILE):
-        # Six bits. AMD's profilers read five, and misreport kernels with over 128 VGPRs.
-        vector = ((rsrc3 & 0x3F) + 1) * 4
-        return Registers(vector, max(vector_blocks * 8 - vector, 0), scalar)
-    if architecture.startswith(("gfx8", "gfx9")):
-        return Registers(vector_blocks * 4, vector_blocks * 4 if architecture == "gfx908" else 0, scalar)
-    return Registers(vector_blocks * (8 if properties & _WAVE32 else 4), 0, 128)
+from rocprofpy.gpus._allocation import count_registers
+from rocprofpy.results._schemas import CODE_OBJECT_SCHEMA, KERNEL_SCHEMA, UNKNOWN_KERNEL
 
 
 def kernel_table(records: NDArray[Any], strings: bytes, architectures: Mapping[int, str]) -> pl.DataFrame:

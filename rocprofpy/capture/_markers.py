@@ -6,9 +6,7 @@ from numpy.typing import NDArray
 
 from rocprofpy.binaries._names import as_text
 from rocprofpy.capture._streams import Stream
-from rocprofpy.results._profile import RANGE_SEPARATOR
-
-DEEPEST_PATH = 32
+from rocprofpy.results._schemas import DEEPEST_PATH, RANGE_SEPARATOR
 
 
 class Markers:

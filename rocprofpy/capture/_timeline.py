@@ -10,7 +10,8 @@ from rocprofpy.capture import _format
 from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.hsa.pyhsa._functions import function_domain
 from rocprofpy.hsa.pyhsa._records import NO_AGENT, allocation_kind_t, marker_kind_t
-from rocprofpy.results._profile import EVENT_SCHEMAS, Agent
+from rocprofpy.results._profile import Agent
+from rocprofpy.results._schemas import EVENT_SCHEMAS
 
 _MARKER_OPERATIONS = {
     marker_kind_t.MARKER_MARK: ("MARKER_CORE_RANGE_API", "roctxMarkA"),

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.capture._kernels import CODE_OBJECT_SCHEMA, KERNEL_SCHEMA
 from rocprofpy.importers._files import read_files
 from rocprofpy.importers._part import Part, by_process
 from rocprofpy.importers._passes import join_passes
@@ -17,16 +16,8 @@ from rocprofpy.importers._tidying import conform, tidy
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
-from rocprofpy.results._profile import (
-    DISPATCH_SCHEMA,
-    EVENT_SCHEMAS,
-    Batch,
-    Counter,
-    Counts,
-    Process,
-    Profile,
-    Samples,
-)
+from rocprofpy.results._profile import Batch, Counter, Counts, Process, Profile, Samples
+from rocprofpy.results._schemas import CODE_OBJECT_SCHEMA, DISPATCH_SCHEMA, EVENT_SCHEMAS, KERNEL_SCHEMA
 
 _MOST_ROWS = 1 << 16
 _MOST_SAMPLES = 1 << 20

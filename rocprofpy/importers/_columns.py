@@ -9,7 +9,7 @@ from rocprofpy.importers._csv_table import Column, folded
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._expressions import ACCUMULATORS, is_level_counter
 from rocprofpy.metrics._implied import ACCUMULATION_SUFFIXES
-from rocprofpy.results._profile import DISPATCH_SCHEMA, EVENT_SCHEMAS
+from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS
 
 
 def _by_heading(**headings: str) -> dict[str, str]:

@@ -16,7 +16,7 @@ from rocprofpy.importers._dispatch_tables import pivot
 from rocprofpy.importers._events import by_domain
 from rocprofpy.importers._part import Part
 from rocprofpy.metrics._evaluation import Values
-from rocprofpy.results._profile import DISPATCH_SCHEMA
+from rocprofpy.results._schemas import DISPATCH_SCHEMA
 
 MAGIC = b"SQLite format 3\0"
 

@@ -18,7 +18,8 @@ from rocprofpy.importers._columns import (
 from rocprofpy.importers._csv_table import CsvTable, folded
 from rocprofpy.importers._part import Part
 from rocprofpy.metrics._evaluation import Array, Values
-from rocprofpy.results._profile import DISPATCH_SCHEMA, Agent
+from rocprofpy.results._profile import Agent
+from rocprofpy.results._schemas import DISPATCH_SCHEMA
 
 MOST_VALUES = 1 << 30
 _KEY = ("process_id", "agent_id", "dispatch_id")

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from rocprofpy.capture._markers import DEEPEST_PATH
-from rocprofpy.results._profile import RANGE_SEPARATOR
+from rocprofpy.results._schemas import DEEPEST_PATH, RANGE_SEPARATOR
 
 _KINDS = {"HIP": "hip_api", "HSA": "hsa_api", "MARKER": "marker_api"}
 _IS_INSTANT = pl.col("start_ns") == pl.col("end_ns")

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rocprofpy.capture._format import DeviceKind
+from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values
 from rocprofpy.results._profile import Agent

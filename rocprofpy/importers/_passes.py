@@ -9,7 +9,7 @@ import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.importers._part import Part, join
-from rocprofpy.results._profile import GRID_SIZE, WORKGROUP_SIZE
+from rocprofpy.results._schemas import GRID_SIZE, WORKGROUP_SIZE
 
 _PASS_FOLDER = re.compile(r"(?:pmc|pass)_(\d{1,9})")
 

@@ -13,7 +13,7 @@ from rocprofpy.importers._part import Part
 from rocprofpy.metrics._dimensions import DIMENSION_ALIASES
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values
-from rocprofpy.results._profile import DISPATCH_SCHEMA, EVENT_SCHEMAS
+from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS
 
 ROOT_KEY = "rocprofiler-sdk-tool"
 

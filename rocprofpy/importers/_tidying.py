@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from rocprofpy.binaries._names import demangle
-from rocprofpy.capture._dispatches import LDS_GRANULE_BYTES
-from rocprofpy.capture._kernels import UNKNOWN_KERNEL
+from rocprofpy.gpus._allocation import LDS_GRANULE_BYTES
 from rocprofpy.importers._events import MARKER_OPERATION, with_ranges
 from rocprofpy.importers._part import Part
 from rocprofpy.metrics._dimensions import INSTANCE, XCC
 from rocprofpy.metrics._evaluation import Values
-from rocprofpy.results._profile import DISPATCH_SCHEMA, EVENT_SCHEMAS, Agent
+from rocprofpy.results._profile import Agent
+from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS, UNKNOWN_KERNEL
 
 _DESCRIPTOR_SUFFIX = re.compile(r" \[clone \.kd\]$| \(\.kd\)$")
 _CHANNEL = re.compile(r"(TCC_\w+)\[(\d{1,4})\]")

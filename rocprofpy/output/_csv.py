@@ -10,7 +10,8 @@ from rocprofpy.output._columns import ADDRESS, event_tables, labelled
 from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._provenance import run_facts
-from rocprofpy.results._profile import GRID_SIZE, WORKGROUP_SIZE, Batch, Profile
+from rocprofpy.results._profile import Batch, Profile
+from rocprofpy.results._schemas import GRID_SIZE, WORKGROUP_SIZE
 
 AGENT_INFO = """
     Node_Id Logical_Node_Id Agent_Type Cpu_Cores_Count Simd_Count Cpu_Core_Id_Base Simd_Id_Base

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from rocprofpy.output._columns import map_distinct
 from rocprofpy.output._csv import write_descriptions
 from rocprofpy.output._csv_text import fixed_point, quoted, write_rows
 from rocprofpy.output._files import OutputFiles
-from rocprofpy.results._profile import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE, Process, Profile
+from rocprofpy.results._distinct import map_distinct
+from rocprofpy.results._profile import Process, Profile
+from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE
 
 _UNKNOWN = pl.lit(None, pl.Int64)
 _DISPATCH = {

@@ -6,8 +6,8 @@ from typing import BinaryIO
 
 import polars as pl
 
-from rocprofpy.output._columns import constant, map_distinct
 from rocprofpy.output._overlap import one_ahead
+from rocprofpy.results._distinct import constant, map_distinct
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _EXACT_INTEGERS = 2**53

@@ -7,12 +7,14 @@ import polars as pl
 
 from rocprofpy.analysis._statistics import KERNELS, Tally
 from rocprofpy.output import _json_descriptions as describe
-from rocprofpy.output._columns import ADDRESS, counter_values, map_distinct
+from rocprofpy.output._columns import ADDRESS, counter_values
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._json_text import dump, format_rows, rows, text_column
 from rocprofpy.output._record_kinds import RecordKinds
 from rocprofpy.output._symbols import Symbols
-from rocprofpy.results._profile import DEVICE_SCHEMA, Process, Profile
+from rocprofpy.results._distinct import map_distinct
+from rocprofpy.results._profile import Process, Profile
+from rocprofpy.results._schemas import DEVICE_SCHEMA
 
 _OTHER_RECORDS = """
     hip_api hsa_api marker_api rccl_api memory_copy memory_allocation scratch_memory rocdecode_api rocjpeg_api

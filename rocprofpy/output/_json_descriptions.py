@@ -10,10 +10,10 @@ import polars as pl
 
 from rocprofpy.analysis._statistics import Tally, totals
 from rocprofpy.binaries._names import as_text, base_name, demangle
-from rocprofpy.capture._kernels import CODE_OBJECT_SCHEMA, KERNEL_SCHEMA
 from rocprofpy.metrics._dimensions import DIMENSION_IDS, encode_record_id
 from rocprofpy.output._agents import agent_fields
 from rocprofpy.results._profile import Agent, Counter, Process, Profile
+from rocprofpy.results._schemas import CODE_OBJECT_SCHEMA, KERNEL_SCHEMA
 
 Json = dict[str, Any]
 

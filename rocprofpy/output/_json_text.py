@@ -6,8 +6,8 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from rocprofpy.output._columns import constant, map_distinct
 from rocprofpy.output._overlap import one_ahead
+from rocprofpy.results._distinct import constant, map_distinct
 
 _ROWS_AT_A_TIME = 1 << 14
 _BYTES_AT_A_TIME = 8 << 20

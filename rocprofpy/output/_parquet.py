@@ -10,7 +10,8 @@ from rocprofpy.output._columns import event_tables
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._json_text import compact
 from rocprofpy.output._provenance import run_facts
-from rocprofpy.results._profile import DISPATCH_SCHEMA, EVENT_SCHEMAS, Profile
+from rocprofpy.results._profile import Profile
+from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS
 
 _ROWS_IN_A_GROUP = 1 << 16
 

@@ -9,7 +9,8 @@ from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._perfetto_packets import Packets
 from rocprofpy.output._perfetto_tracks import Tracks
 from rocprofpy.output._record_kinds import RecordKinds
-from rocprofpy.results._profile import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE, Batch, Process, Profile
+from rocprofpy.results._profile import Batch, Process, Profile
+from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE
 
 _MOST_PIDS = 1 << 22  # on Linux
 _FLOWS_OF_A_PROCESS = 1 << 40

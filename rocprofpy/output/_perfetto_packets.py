@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 import polars as pl
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TracePacket, TrackEvent
 
-from rocprofpy.output._columns import map_distinct
 from rocprofpy.output._protobuf_columns import Fields, encode
+from rocprofpy.results._distinct import map_distinct
 
 _SEQUENCE = 1
 _VALUES = "debug_annotation_string_values"

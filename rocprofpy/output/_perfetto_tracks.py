@@ -9,8 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from rocprofpy.output._columns import map_distinct
 from rocprofpy.output._perfetto_packets import Packets
+from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Process, Profile
 
 _NEVER = 2**63 - 1

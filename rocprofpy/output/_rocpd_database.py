@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from rocprofpy.output._columns import constant, map_distinct
+from rocprofpy.results._distinct import constant, map_distinct
 
 # Tables also have an id and a guid first, and extdata last. A column without a type is an integer.
 _OWNER = "nid pid"

@@ -10,10 +10,10 @@ import polars as pl
 
 from rocprofpy.output import _json_descriptions as describe
 from rocprofpy.output._agents import agent_fields
-from rocprofpy.output._columns import map_distinct
 from rocprofpy.output._json_text import compact
 from rocprofpy.output._rocpd_database import Database
 from rocprofpy.output._symbols import Symbols
+from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Process
 
 _STORAGE_TYPES = {1: "FILE", 2: "MEMORY"}

@@ -10,7 +10,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.capture._counting import describe_counter
 from rocprofpy.metrics._builtin import built_in_definitions, is_built_in
 from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._definitions import Catalogue
@@ -19,6 +18,7 @@ from rocprofpy.metrics._evaluation import Values, total
 from rocprofpy.metrics._expressions import Name, Node
 from rocprofpy.metrics._from_stored import NotStoredError, StoredEvaluator
 from rocprofpy.metrics._implied import implied_definition
+from rocprofpy.results._counters import describe_counter
 from rocprofpy.results._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
 
 UNKNOWN_ARCHITECTURE = "a gpu of unknown architecture"

@@ -3,80 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rocprofpy.capture._format import DeviceKind
-
-if TYPE_CHECKING:
-    from rocprofpy.capture._device_series import DeviceSeries
-
-DISPATCH_SCHEMA = pl.Schema(
-    {
-        "process_id": pl.UInt32(),
-        "dispatch_id": pl.UInt64(),
-        "correlation_id": pl.UInt64(),
-        "agent_id": pl.UInt32(),
-        "queue_id": pl.UInt32(),
-        "stream_id": pl.UInt32(),  # HIP's; 0 is the default stream, and null is unknown
-        "thread_id": pl.UInt32(),
-        "kernel_id": pl.UInt32(),
-        "kernel_name": pl.Categorical(),
-        "range_name": pl.Categorical(),  # the innermost ROCTx range around the launch
-        "range_path": pl.Categorical(),  # all of them, outermost first, joined by RANGE_SEPARATOR
-        "start_ns": pl.Int64(),
-        "end_ns": pl.Int64(),
-        "grid_x": pl.UInt32(),
-        "grid_y": pl.UInt32(),
-        "grid_z": pl.UInt32(),
-        "workgroup_x": pl.UInt32(),
-        "workgroup_y": pl.UInt32(),
-        "workgroup_z": pl.UInt32(),
-        "group_segment_bytes": pl.UInt32(),
-        "lds_bytes": pl.UInt32(),
-        "scratch_bytes": pl.UInt32(),
-        "vgpr_count": pl.UInt32(),
-        "agpr_count": pl.UInt32(),
-        "sgpr_count": pl.UInt32(),
-    }
+from rocprofpy.gpus._device_kind import DeviceKind
+from rocprofpy.results._schemas import (
+    DEVICE_SCHEMA,
+    DISPATCH_KEYS,
+    DISPATCH_SCHEMA,
+    EVENT_SCHEMAS,
 )
-RANGE_SEPARATOR = " > "
-_EVENT = {
-    "process_id": pl.UInt32(),
-    "thread_id": pl.UInt32(),
-    "correlation_id": pl.UInt64(),
-    "name": pl.Categorical(),  # the function, message, direction or operation, as rocprofv3 spells it
-    "start_ns": pl.Int64(),
-    "end_ns": pl.Int64(),  # null if it never ended
-}
-EVENT_SCHEMAS = {
-    "hip_api": pl.Schema(_EVENT | {"domain": pl.Categorical()}),
-    "hsa_api": pl.Schema(_EVENT | {"domain": pl.Categorical()}),
-    "marker_api": pl.Schema(_EVENT | {"domain": pl.Categorical(), "operation": pl.Categorical()}),
-    "memory_copy": pl.Schema(
-        _EVENT
-        | {
-            "source_agent_id": pl.UInt32(),
-            "destination_agent_id": pl.UInt32(),
-            "stream_id": pl.UInt32(),
-            "bytes": pl.UInt64(),
-        }
-    ),
-    "memory_allocation": pl.Schema(
-        _EVENT | {"agent_id": pl.UInt32(), "bytes": pl.UInt64(), "address": pl.UInt64()}
-    ),
-}
-DEVICE_SCHEMA = pl.Schema(
-    {"process_id": pl.UInt32(), "agent_id": pl.UInt32(), "start_ns": pl.Int64(), "end_ns": pl.Int64()}
-)
-DISPATCH_KEYS = ("process_id", "dispatch_id", "kernel_name")
-
-GRID_SIZE = pl.col("grid_x").cast(pl.UInt64) * pl.col("grid_y") * pl.col("grid_z")
-WORKGROUP_SIZE = pl.col("workgroup_x") * pl.col("workgroup_y") * pl.col("workgroup_z")
-DURATION_NS = pl.col("end_ns") - pl.col("start_ns")
 
 
 @dataclass(frozen=True)
@@ -140,6 +79,16 @@ class Batch:
         return self._count()
 
 
+class DeviceSeries(Protocol):
+    """Device-wide counters of one GPU over time."""
+
+    counters: list[Counter]
+
+    def intervals(self) -> Iterator[pl.DataFrame]: ...
+
+    def so_far(self) -> pl.DataFrame: ...
+
+
 @dataclass(frozen=True)
 class Process:
     pid: int
@@ -157,7 +106,7 @@ class Process:
     rank: int | None = None
     _inputs: Sequence[Counter] = field(repr=False, default=())
     _definitions: Mapping[str, Sequence[Mapping[str, Any]]] = field(repr=False, default_factory=dict)
-    _device_series: Sequence["DeviceSeries"] = field(repr=False, default=())
+    _device_series: Sequence[DeviceSeries] = field(repr=False, default=())
 
     def batches(self) -> Iterator[Batch]:
         return self._batches()

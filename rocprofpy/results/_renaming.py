@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from rocprofpy.binaries._names import base_name
-from rocprofpy.output._columns import map_distinct
+from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Batch, Process, Profile
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.capture._format import DeviceKind
+from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.hsa._topology import Node, read_topology
 from rocprofpy.run._hardware import access_problem, has_amd_gpu, topology_folder
 from rocprofpy.vgpu._devices import DEVICES

@@ -1,6 +1,6 @@
 import pytest
 
-from rocprofpy.capture._kernels import count_registers
+from rocprofpy.gpus._allocation import count_registers
 
 WAVE32 = 1 << 10
 

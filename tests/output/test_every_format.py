@@ -21,7 +21,7 @@ from support.profiles import (
     marker,
 )
 
-from rocprofpy.results._profile import EVENT_SCHEMAS
+from rocprofpy.results._schemas import EVENT_SCHEMAS
 
 EVERYTHING = "--stats -S --summary-output-file summary -f " + " ".join(FORMATS)
 TEXTS = [

@@ -6,7 +6,7 @@ from support.outputs import rdf_chunks
 from support.profiles import code_object, make_process, make_profile
 from support.reference import REFERENCE, needs_reference
 
-from rocprofpy.capture._kernels import CODE_OBJECT_SCHEMA
+from rocprofpy.results._schemas import CODE_OBJECT_SCHEMA
 
 LOWER, UPPER = 0x1111222233334444, 0x5555666677778888
 PCI_ID, BASE = 0xC10203, 0x7F0000001000

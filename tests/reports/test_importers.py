@@ -15,7 +15,7 @@ from rocprofpy._loading import load
 from rocprofpy.commands._output_options import OutputRequest, write_outputs
 from rocprofpy.importers import _csv_table
 from rocprofpy.output._writers import find_writers
-from rocprofpy.results._profile import DURATION_NS, GRID_SIZE
+from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE
 
 V1 = (
     "Index,KernelName,gpu-id,pid,tid,grd,wgr,lds,scr,arch_vgpr,accum_vgpr,sgpr,sig,obj,SQ_WAVES,FETCH_SIZE,"

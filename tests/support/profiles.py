@@ -5,19 +5,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rocprofpy.capture._kernels import CODE_OBJECT_SCHEMA, KERNEL_SCHEMA
 from rocprofpy.output._agents import agent_fields
-from rocprofpy.results._profile import (
-    DISPATCH_SCHEMA,
-    EVENT_SCHEMAS,
-    Agent,
-    Batch,
-    Counter,
-    Counts,
-    Process,
-    Profile,
-    Samples,
-)
+from rocprofpy.results._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
+from rocprofpy.results._schemas import CODE_OBJECT_SCHEMA, DISPATCH_SCHEMA, EVENT_SCHEMAS, KERNEL_SCHEMA
 
 PID = 100
 SAXPY = "saxpy(int, float, float const*, float*)"

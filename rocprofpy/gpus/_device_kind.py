@@ -1,0 +1,5 @@
+"""Whether a GPU is real or simulated."""
+
+from typing import Literal
+
+DeviceKind = Literal["hardware", "virtual"]
