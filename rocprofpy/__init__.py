@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rocprofpy._errors import RocprofpyError
 
 if TYPE_CHECKING:
-    from rocprofpy.api._link import enable
+    from rocprofpy.api._probe_client import enable
     from rocprofpy.api._queries import Queue, agents, counters, kernels, queues
     from rocprofpy.api._ranges import range as range
     from rocprofpy.api._ranges import timestamp
@@ -40,7 +40,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api._link": "enable",
+    "api._probe_client": "enable",
     "api._queries": "Queue agents counters kernels queues",
     "api._ranges": "range timestamp",
     "api._result": "Result load",

@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.analysis._snapshot import CALLS, LAUNCH, VALUES, Snapshot
-from rocprofpy.analysis._traits import Traits
+from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, VALUES, Snapshot
+from rocprofpy.analysis._metric_properties import Traits
 
 MAGIC = "rocprofpy-baseline"
 VERSION = 1

@@ -23,8 +23,8 @@ from rocprofpy.analysis._comparison import (
     incomparable,
     shape_text,
 )
-from rocprofpy.analysis._snapshot import CALLS, OF_EVERY_RUN, Snapshot, take_snapshot
-from rocprofpy.analysis._traits import DURATION
+from rocprofpy.analysis._kernel_means import CALLS, OF_EVERY_RUN, Snapshot, take_snapshot
+from rocprofpy.analysis._metric_properties import DURATION
 from rocprofpy.analysis._wording import change, number
 from rocprofpy.results._derived import with_metrics
 from rocprofpy.results._profile import Profile

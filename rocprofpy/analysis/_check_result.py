@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from rocprofpy.analysis._comparison import Comparison
-from rocprofpy.analysis._snapshot import Snapshot
+from rocprofpy.analysis._kernel_means import Snapshot
 from rocprofpy.analysis._wording import counted
 
 Status = Literal["pass", "breach", "unchecked"]

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from rocprofpy.analysis._snapshot import CALLS, LAUNCH, Snapshot
-from rocprofpy.analysis._traits import Traits
+from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, Snapshot
+from rocprofpy.analysis._metric_properties import Traits
 
 Verdict = Literal["changed", "unclear", "noise", "missing", "same"]
 

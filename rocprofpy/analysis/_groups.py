@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from rocprofpy.analysis._metric_properties import DURATION
 from rocprofpy.analysis._quantities import PREFIX
 from rocprofpy.analysis._summary import SHAPE, Summary
-from rocprofpy.analysis._traits import DURATION
 from rocprofpy.gpus._occupancy import Occupancy, occupancy
 from rocprofpy.results._profile import Agent, Process
 

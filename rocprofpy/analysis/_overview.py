@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from rocprofpy.analysis._groups import Group
-from rocprofpy.analysis._traits import DURATION
+from rocprofpy.analysis._metric_properties import DURATION
 
 FLOP_KINDS = {
     "vector_f16": "FP16",

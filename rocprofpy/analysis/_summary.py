@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocprofpy.analysis._metric_properties import DURATION
 from rocprofpy.analysis._quantities import Quantities
-from rocprofpy.analysis._traits import DURATION
 from rocprofpy.results._profile import Agent, Process, Profile
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, RANGE_SEPARATOR, WORKGROUP_SIZE
 

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.api._link import Link
+from rocprofpy.api._probe_client import Link
 from rocprofpy.run._schedule import Schedule
 
 _PATIENCE_WITH_EARLIER_WORK = 5.0

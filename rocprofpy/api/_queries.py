@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rocprofpy.api import _link
+from rocprofpy.api import _probe_client
 from rocprofpy.capture._reader import make_agent, read_capture
 from rocprofpy.capture._recording import describe_agent
 from rocprofpy.hsa._libraries import rocm_roots
@@ -29,14 +29,14 @@ class Queue:
 
 def agents() -> list[Agent]:
     """The machine's CPUs and GPUs. Their product names are known once the shim has loaded."""
-    if _link.current:
-        return list(read_capture(_link.current.call("lasting_capture")).agents)
+    if _probe_client.current:
+        return list(read_capture(_probe_client.current.call("lasting_capture")).agents)
     return [make_agent(describe_agent(node), None) for node in own_machine(os.environ).nodes]
 
 
 def queues() -> list[Queue]:
     """The GPU queues that this process has now."""
-    link = _link.get_link()
+    link = _probe_client.get_link()
     link.check_attached()
     reports = (queue_report_t * _MOST_QUEUES)()
     found = reports[: link.probe.rocprofpy_queues(reports, len(reports))]
@@ -47,7 +47,7 @@ def queues() -> list[Queue]:
 
 def kernels() -> pl.DataFrame:
     """A row for each kernel that this process has loaded now, with its registers, LDS and scratch."""
-    link = _link.get_link()
+    link = _probe_client.get_link()
     link.check_attached()
     [process] = read_capture(link.call("lasting_capture")).processes
     loaded = process.code_objects.filter(pl.col("unloaded_ns").is_null())

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rocprofpy.api import _link
+from rocprofpy.api import _probe_client
 from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE
 from rocprofpy.hsa.shim._in_process import load_probe
 
@@ -18,7 +18,7 @@ def range(name: str) -> Iterator[None]:
 
     It is recorded in sessions and under `rocprofpy run --marker-trace`, and otherwise does nothing.
     """
-    probe = _link.current.probe if _link.current else _PROBE_OF_A_RUN
+    probe = _probe_client.current.probe if _probe_client.current else _PROBE_OF_A_RUN
     if probe is None:
         yield
         return

@@ -6,10 +6,10 @@ from types import TracebackType
 from typing import Literal, Self
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.api._link import Link, get_link
 from rocprofpy.api._pass import ActivePass
-from rocprofpy.api._planning import Names, Numbers, as_intervals, as_tuple, plan
+from rocprofpy.api._probe_client import Link, get_link
 from rocprofpy.api._result import OwnedCapture, Result, read_session
+from rocprofpy.api._session_schedule import Names, Numbers, as_intervals, as_tuple, plan
 from rocprofpy.capture._reader import read_device_totals
 from rocprofpy.run._schedule import Schedule
 from rocprofpy.run._tracing import poll_interval

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from rocprofpy.capture import _format
 from rocprofpy.capture._clock import Clock
-from rocprofpy.capture._counting import AgentCounters
-from rocprofpy.capture._groups import Group
+from rocprofpy.capture._counter_values import AgentCounters
+from rocprofpy.capture._sample_groups import Group
 from rocprofpy.metrics._evaluation import Values, total
 from rocprofpy.results._profile import Agent
 from rocprofpy.results._schemas import DEVICE_SCHEMA

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from rocprofpy.capture._counting import ProcessCounters
+from rocprofpy.capture._counter_values import ProcessCounters
 from rocprofpy.capture._merging import Merged
 from rocprofpy.gpus._allocation import LDS_GRANULE_BYTES
 from rocprofpy.results._profile import Batch

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from rocprofpy.capture import _format
 from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._code_files import code_files
-from rocprofpy.capture._groups import read_groups
 from rocprofpy.capture._kernels import code_object_table, kernel_table
 from rocprofpy.capture._markers import Markers
 from rocprofpy.capture._numbering import Numbering
+from rocprofpy.capture._sample_groups import read_groups
 from rocprofpy.capture._streams import Stream
 from rocprofpy.hsa.pyhsa import _records
 

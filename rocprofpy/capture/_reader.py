@@ -8,14 +8,14 @@ from pathlib import Path
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.capture import _format, _gaps
+from rocprofpy.capture import _format, _warnings
 from rocprofpy.capture._clock import Clock
-from rocprofpy.capture._counting import ProcessCounters
+from rocprofpy.capture._counter_values import ProcessCounters
 from rocprofpy.capture._device_series import DeviceSeries
 from rocprofpy.capture._dispatches import DispatchTable
-from rocprofpy.capture._groups import read_groups
 from rocprofpy.capture._merging import Merged, merge_passes
 from rocprofpy.capture._process_files import ProcessFiles
+from rocprofpy.capture._sample_groups import read_groups
 from rocprofpy.capture._timeline import Timeline
 from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
 from rocprofpy.results._profile import Agent, Process, Profile
@@ -68,13 +68,13 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
     everything = [files for processes in passes for files in processes]
 
     losses = [f"The capture is damaged: {fault}. The rest of it was read." for fault in damage]
-    losses += [loss for files in everything for loss in _gaps.losses(files)]
+    losses += [loss for files in everything for loss in _warnings.losses(files)]
     if len(statuses) < manifest["passes"]:
         losses.append(f"Only {len(statuses)} of {manifest['passes']} passes ran to their end.")
     merged = merge_passes(passes)
-    gaps = [difference for process in merged for difference in _gaps.differences(process)]
+    gaps = [difference for process in merged for difference in _warnings.differences(process)]
     if not manifest["serialized"]:
-        gaps += [overlap for files in everything for overlap in _gaps.discard_overlapping(files)]
+        gaps += [overlap for files in everything for overlap in _warnings.discard_overlapping(files)]
     try:
         processes = [_process(process, manifest, agents) for process in merged]
     except (LookupError, TypeError, ValueError, RocprofpyError) as error:

@@ -24,6 +24,6 @@ def check(runs: tuple[Path, ...], **options: Any) -> None:
 
     Exits with 0 for a pass, 1 for a breach, and 2 if anything could not be checked.
     """
-    from rocprofpy.commands._checking import run_check
+    from rocprofpy.commands._check_action import run_check
 
     raise SystemExit(run_check(runs, options))

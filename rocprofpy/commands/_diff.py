@@ -16,7 +16,7 @@ from rocprofpy.commands._inputs import (
 )
 
 if TYPE_CHECKING:
-    from rocprofpy.analysis._snapshot import Snapshot
+    from rocprofpy.analysis._kernel_means import Snapshot
 
 
 @click.command(cls=Reader)
@@ -60,7 +60,7 @@ def diff(before: Path, after: Path, everything: bool, form: str, as_json: bool, 
 
 def _snapshot(path: Path, options: dict[str, Any]) -> "Snapshot":
     """Only this is kept of a run, so that two are never in memory at once."""
-    from rocprofpy.analysis._snapshot import take_snapshot
+    from rocprofpy.analysis._kernel_means import take_snapshot
 
     snapshot = open_baseline(path, options) or take_snapshot(open_inputs([path], options))
     return snapshot.only(chosen_names(options)) if options["pmc"] else snapshot

@@ -15,7 +15,7 @@ _INDENT = 19
 @click.option("--runtime", type=Path, metavar="PATH", help="The libhsa-runtime64 to check, or its folder.")
 def doctor(device: str, runtime: Path | None) -> None:
     """Check that this machine can count, and name what to put right."""
-    from rocprofpy.run._checkup import check_up
+    from rocprofpy.run._doctor import check_up
     from rocprofpy.run._process import own_environment
 
     failed = False

@@ -11,7 +11,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import WordList, combined, defined_names, say, words_of
 
 if TYPE_CHECKING:
-    from rocprofpy.analysis._snapshot import Snapshot
+    from rocprofpy.analysis._kernel_means import Snapshot
     from rocprofpy.results._profile import Profile
     from rocprofpy.results._selection import Selection
 
@@ -76,7 +76,7 @@ def chosen_names(options: dict[str, Any]) -> list[str]:
 
 
 def _with_chosen_metrics(profile: "Profile", options: dict[str, Any]) -> "Profile":
-    from rocprofpy.analysis._snapshot import check_names
+    from rocprofpy.analysis._kernel_means import check_names
     from rocprofpy.results._derived import with_metrics
 
     if not (names := chosen_names(options)):
@@ -103,7 +103,7 @@ def open_inputs(paths: Sequence[Path], options: dict[str, Any]) -> "Profile":
 def open_baseline(path: Path, options: dict[str, Any]) -> "Snapshot | None":
     """If it is a baseline file. Of the filters, only those on names apply to it."""
     from rocprofpy.analysis._baselines import is_baseline, read_baseline
-    from rocprofpy.analysis._snapshot import OF_EVERY_RUN
+    from rocprofpy.analysis._kernel_means import OF_EVERY_RUN
 
     if not is_baseline(path):
         return None

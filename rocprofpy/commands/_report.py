@@ -35,6 +35,6 @@ def report(inputs: tuple[Path, ...], **options: Any) -> None:
     An INPUT is a capture, a result of rocprof, rocprofv2, rocprofv3 or rocprof-compute, or a folder that
     holds them. The passes of a run are joined, and its ranks merged.
     """
-    from rocprofpy.commands._reporting import make_report
+    from rocprofpy.commands._report_action import make_report
 
     raise SystemExit(make_report(inputs, options))

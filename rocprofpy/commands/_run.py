@@ -122,9 +122,9 @@ def run(command: tuple[str, ...], **options: Any) -> None:
 
     Its arguments, input, output and exit status pass through. Our own messages go to stderr.
     """
-    from rocprofpy.commands._planning import print_plan
-    from rocprofpy.commands._profiling import profile_program
+    from rocprofpy.commands._dry_run import print_plan
     from rocprofpy.commands._request import read_request
+    from rocprofpy.commands._run_action import profile_program
 
     request = read_request(options)
     if options["dry_run"]:

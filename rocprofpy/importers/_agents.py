@@ -7,7 +7,7 @@ from typing import Any
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.importers._csv_table import CsvTable, folded
-from rocprofpy.metrics._implied import AGENT_PROPERTIES
+from rocprofpy.metrics._generated_names import AGENT_PROPERTIES
 from rocprofpy.results._profile import Agent
 from rocprofpy.textfiles._reading import read_text
 

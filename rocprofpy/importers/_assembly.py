@@ -10,9 +10,9 @@ import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.importers._files import read_files
-from rocprofpy.importers._part import Part, by_process
+from rocprofpy.importers._imported_process import Part, by_process
+from rocprofpy.importers._normalize import conform, tidy
 from rocprofpy.importers._passes import join_passes
-from rocprofpy.importers._tidying import conform, tidy
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total

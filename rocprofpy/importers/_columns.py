@@ -8,7 +8,7 @@ import polars as pl
 from rocprofpy.importers._csv_table import Column, folded
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._expressions import ACCUMULATORS, is_level_counter
-from rocprofpy.metrics._implied import ACCUMULATION_SUFFIXES
+from rocprofpy.metrics._generated_names import ACCUMULATION_SUFFIXES
 from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS
 
 

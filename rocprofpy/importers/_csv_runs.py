@@ -14,7 +14,7 @@ from rocprofpy.importers._columns import EVENT_HEADINGS, known_columns
 from rocprofpy.importers._csv_table import CsvTable, folded
 from rocprofpy.importers._dispatch_tables import agent_numbers, read_dispatch_csv
 from rocprofpy.importers._events import by_domain
-from rocprofpy.importers._part import Part, join
+from rocprofpy.importers._imported_process import Part, join
 from rocprofpy.metrics._expressions import ACCUMULATORS
 
 WORKLOAD_FILE = "pmc_perf.csv"

@@ -14,7 +14,7 @@ from rocprofpy.importers._columns import TYPES
 from rocprofpy.importers._csv_runs import apply_facts
 from rocprofpy.importers._dispatch_tables import pivot
 from rocprofpy.importers._events import by_domain
-from rocprofpy.importers._part import Part
+from rocprofpy.importers._imported_process import Part
 from rocprofpy.metrics._evaluation import Values
 from rocprofpy.results._schemas import DISPATCH_SCHEMA
 

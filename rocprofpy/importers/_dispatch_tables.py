@@ -16,7 +16,7 @@ from rocprofpy.importers._columns import (
     known_columns,
 )
 from rocprofpy.importers._csv_table import CsvTable, folded
-from rocprofpy.importers._part import Part
+from rocprofpy.importers._imported_process import Part
 from rocprofpy.metrics._evaluation import Array, Values
 from rocprofpy.results._profile import Agent
 from rocprofpy.results._schemas import DISPATCH_SCHEMA

@@ -13,7 +13,7 @@ import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.importers import _csv_runs, _databases, _rocprof_traces, _rocprofv3_json
-from rocprofpy.importers._part import Part
+from rocprofpy.importers._imported_process import Part
 
 MOST_JSON_BYTES = 4 << 30
 SUFFIXES = (".csv", ".tsv", ".json", ".json.gz", ".db")

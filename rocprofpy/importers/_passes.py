@@ -8,7 +8,7 @@ from dataclasses import replace
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.importers._part import Part, join
+from rocprofpy.importers._imported_process import Part, join
 from rocprofpy.results._schemas import GRID_SIZE, WORKGROUP_SIZE
 
 _PASS_FOLDER = re.compile(r"(?:pmc|pass)_(\d{1,9})")

@@ -14,7 +14,7 @@ from rocprofpy.importers._columns import (
     known_columns,
 )
 from rocprofpy.importers._dispatch_tables import fill_from_wide
-from rocprofpy.importers._part import Part
+from rocprofpy.importers._imported_process import Part
 
 ROOT_KEY = "traceEvents"
 TABLES = ("KERN", "OPS", "COPY", "HIP", "HSA")

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from rocprofpy.importers._agents import from_records
-from rocprofpy.importers._part import Part
+from rocprofpy.importers._imported_process import Part
 from rocprofpy.metrics._dimensions import DIMENSION_ALIASES
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values

@@ -9,7 +9,7 @@ from pathlib import Path
 from rocprofpy.metrics._blocks import find_block
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._expressions import is_level_counter
-from rocprofpy.metrics._implied import (
+from rocprofpy.metrics._generated_names import (
     CONSTANTS,
     accumulation_of,
     implied_definition,

@@ -19,7 +19,7 @@ from rocprofpy.metrics._expressions import (
     parse,
     references,
 )
-from rocprofpy.metrics._implied import (
+from rocprofpy.metrics._generated_names import (
     ACCUMULATION_SUFFIXES,
     AGENT_PROPERTIES,
     CONSTANTS,

@@ -9,7 +9,7 @@ from rocprofpy.metrics._blocks import slots_per_pass
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._entries import Run, Slot
 from rocprofpy.metrics._expressions import ACCUMULATORS, is_level_counter
-from rocprofpy.metrics._implied import ACCUMULATION_SUFFIXES
+from rocprofpy.metrics._generated_names import ACCUMULATION_SUFFIXES
 from rocprofpy.metrics._packing import Capacity, check_pass_count, fits, pack
 
 

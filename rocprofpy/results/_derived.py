@@ -17,7 +17,7 @@ from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
 from rocprofpy.metrics._expressions import Name, Node
 from rocprofpy.metrics._from_stored import NotStoredError, StoredEvaluator
-from rocprofpy.metrics._implied import implied_definition
+from rocprofpy.metrics._generated_names import implied_definition
 from rocprofpy.results._counters import describe_counter
 from rocprofpy.results._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from rocprofpy.analysis._findings import findings
 from rocprofpy.analysis._groups import Group, grouping_keys, ranked_groups
+from rocprofpy.analysis._metric_properties import Traits, traits_of
 from rocprofpy.analysis._summary import RESOURCES, summarize
-from rocprofpy.analysis._traits import Traits, traits_of
 from rocprofpy.results._profile import Profile
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rocprofpy import RocprofpyError
-from rocprofpy.run._checkup import check_up
+from rocprofpy.run._doctor import check_up
 from rocprofpy.run._hardware import has_amd_gpu, topology_folder
 from rocprofpy.run._machine import open_machine
 

@@ -7,7 +7,7 @@ import pytest
 from support.reference import REFERENCE, needs_reference
 
 from rocprofpy._loading import load
-from rocprofpy.analysis._traits import traits_of
+from rocprofpy.analysis._metric_properties import traits_of
 
 pytestmark = needs_reference
 

@@ -12,8 +12,8 @@ from support.profiles import dispatch, make_process, make_profile
 from support.result_files import SAXPY, arithmetic, launch, write_run
 
 from rocprofpy._loading import load
+from rocprofpy.analysis._metric_properties import traits_of
 from rocprofpy.analysis._summary import summarize
-from rocprofpy.analysis._traits import traits_of
 from rocprofpy.binaries._short_names import short_name, short_names
 from rocprofpy.results._derived import with_metrics
 from rocprofpy.views.terminal._report import report_lines

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 
 from rocprofpy.analysis._findings import imbalance
 from rocprofpy.analysis._groups import Group
+from rocprofpy.analysis._metric_properties import DURATION, Traits
 from rocprofpy.analysis._overview import (
     INSTRUCTION_KINDS,
     bandwidth,
@@ -16,7 +17,6 @@ from rocprofpy.analysis._overview import (
     lookups_per_access,
 )
 from rocprofpy.analysis._roofline import roof_over
-from rocprofpy.analysis._traits import DURATION, Traits
 from rocprofpy.analysis._wording import number
 from rocprofpy.binaries._short_names import fit, short_name
 from rocprofpy.views import _figures

@@ -10,8 +10,8 @@ from xml.etree.ElementTree import Element
 
 from rocprofpy.analysis._findings import findings
 from rocprofpy.analysis._groups import Group, ranked_groups
+from rocprofpy.analysis._metric_properties import DURATION, traits_of
 from rocprofpy.analysis._summary import summarize
-from rocprofpy.analysis._traits import DURATION, traits_of
 from rocprofpy.analysis._wording import counted
 from rocprofpy.binaries._short_names import fit, short_name
 from rocprofpy.output._files import OutputFiles

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from rocprofpy.analysis._findings import findings
 from rocprofpy.analysis._groups import Group, grouping_keys, ranked_groups
+from rocprofpy.analysis._metric_properties import DURATION, traits_of
 from rocprofpy.analysis._overview import FIGURES
 from rocprofpy.analysis._summary import summarize
-from rocprofpy.analysis._traits import DURATION, traits_of
 from rocprofpy.analysis._wording import number
 from rocprofpy.binaries._short_names import fit, short_name, short_names
 from rocprofpy.results._profile import Profile

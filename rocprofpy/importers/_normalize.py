@@ -10,7 +10,7 @@ import polars as pl
 from rocprofpy.binaries._names import demangle
 from rocprofpy.gpus._allocation import LDS_GRANULE_BYTES
 from rocprofpy.importers._events import MARKER_OPERATION, with_ranges
-from rocprofpy.importers._part import Part
+from rocprofpy.importers._imported_process import Part
 from rocprofpy.metrics._dimensions import INSTANCE, XCC
 from rocprofpy.metrics._evaluation import Values
 from rocprofpy.results._profile import Agent

@@ -11,7 +11,7 @@ from rocprofpy.analysis._baselines import baseline_text, is_baseline
 from rocprofpy.analysis._budgets import Budget, read_budget
 from rocprofpy.analysis._check import check, snapshot_for
 from rocprofpy.analysis._check_result import CheckResult, Problem
-from rocprofpy.analysis._snapshot import Snapshot
+from rocprofpy.analysis._kernel_means import Snapshot
 from rocprofpy.commands._common import say
 from rocprofpy.commands._inputs import open_baseline, open_inputs
 from rocprofpy.views._junit import junit_xml

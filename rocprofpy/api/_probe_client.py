@@ -28,7 +28,7 @@ class Link:
         self.probe = load_probe()
         self.session_lock = threading.Lock()  # held by the session that is active
         self.dispatches_used = 0
-        self._host = Child("rocprofpy.api._host", sys.orig_argv, os.environ)
+        self._host = Child("rocprofpy.api._session_server", sys.orig_argv, os.environ)
         atexit.register(self._host.close)
         self._calling = threading.Lock()
         if not self.probe.rocprofpy_enable(self.call("address").encode()):

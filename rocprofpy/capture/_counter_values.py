@@ -7,9 +7,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocprofpy.capture import _format
-from rocprofpy.capture._groups import Group
 from rocprofpy.capture._merging import Merged
 from rocprofpy.capture._process_files import NOWHERE, Positions
+from rocprofpy.capture._sample_groups import Group
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._evaluation import Values, evaluate, total
 from rocprofpy.metrics._expressions import ACCUMULATORS

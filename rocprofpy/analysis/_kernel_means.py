@@ -8,8 +8,8 @@ import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._groups import occupancy_of
+from rocprofpy.analysis._metric_properties import DURATION, Traits, traits_of
 from rocprofpy.analysis._summary import RESOURCES, SHAPE, summarize
-from rocprofpy.analysis._traits import DURATION, Traits, traits_of
 from rocprofpy.results._profile import Agent, Profile
 
 CALLS = "calls"

@@ -6,7 +6,7 @@ from functools import cache
 
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._expressions import Accumulate, Arithmetic, Node, Number, Reduce, Select, parse
-from rocprofpy.metrics._implied import AGENT_PROPERTIES, split_suffix
+from rocprofpy.metrics._generated_names import AGENT_PROPERTIES, split_suffix
 from rocprofpy.results._profile import Profile
 
 DURATION = "duration_ns"
