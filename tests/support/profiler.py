@@ -92,7 +92,7 @@ class Profiler:
     def run(self, options, *program, status=0, **process_options):
         folder, arguments = self.arguments(options, program)
         result = self.command(*arguments, **process_options)
-        assert result.status == status, result.stderr
+        assert result.status == status, result.stdout + result.stderr
         result.folder = folder
         return result
 

@@ -13,6 +13,7 @@ MARKERS = {
     "virtual_only": "is about the virtual GPU, or breaks things on purpose",
     "rocm7": "needs ROCm 7, or AMD's aqlprofile or ROCTx",
     "before_rocm7": "needs ROCm 5 or 6, or tools that ROCm 7's root lacks",
+    "libraries": "needs AMD's large libraries, CuPy, JAX or llama.cpp",
     "rocr_with_register": "needs a ROCr 7 that was built with rocprofiler-register",
     "needs_reference": "reads other people's files, in ../shared/reference",
 }
@@ -30,6 +31,11 @@ def pytest_addoption(parser):
         help="hipcc is ROCm 7's: run the tests that depend on the runtime, and those that need ROCm 7",
     )
     parser.addoption(
+        "--libraries",
+        action="store_true",
+        help="with --rocm7: run tests/libraries alone, and all of it",
+    )
+    parser.addoption(
         "--rocr-with-register",
         metavar="PREFIX",
         type=Path,
@@ -42,6 +48,8 @@ def pytest_configure(config):
         config.addinivalue_line("markers", f"{name}: {meaning}")
     if config.getoption("--rocm7") and hip_version() < (7, 0):
         raise pytest.UsageError("--rocm7 needs ROCm 7's hipcc. `scripts/test --rocm7` installs it.")
+    if config.getoption("--libraries") and not config.getoption("--rocm7"):
+        raise pytest.UsageError("--libraries goes with --rocm7.")
 
 
 def markers_left_out(config):
@@ -53,6 +61,8 @@ def markers_left_out(config):
         reasons["before_rocm7"] = "--rocm7 was given"
     else:
         reasons["rocm7"] = "--rocm7 chooses them"
+    if not config.getoption("--libraries"):
+        reasons["libraries"] = "--rocm7 --libraries chooses them"
     if not config.getoption("--rocr-with-register"):
         reasons["rocr_with_register"] = "--rocr-with-register chooses them"
     if not REFERENCE.is_dir():
@@ -60,7 +70,12 @@ def markers_left_out(config):
     return reasons
 
 
-def depends_on_the_runtime(item):
+def is_in_the_suite(item, config):
+    """Whether the flags ask for this test. Paths on the command line overrule them."""
+    if config.args_source != pytest.Config.ArgsSource.TESTPATHS or not config.getoption("--rocm7"):
+        return True
+    if config.getoption("--libraries"):
+        return item.path.parent == TESTS / "libraries"
     return (
         item.path.parent in (TESTS / "end_to_end", TESTS / "api")
         or not {"runtime", "gpu_on_each_rocm"}.isdisjoint(item.fixturenames)
@@ -70,15 +85,12 @@ def depends_on_the_runtime(item):
 
 def pytest_collection_modifyitems(config, items):
     left_out = markers_left_out(config)
-    names_no_paths = config.args_source == pytest.Config.ArgsSource.TESTPATHS
-    only_the_runtimes = config.getoption("--rocm7") and names_no_paths
     chosen, others = [], []
     for item in items:
         if item.path.is_relative_to(TESTS / "vgpu"):
             item.add_marker("virtual_only")
         can_run = not any(marker.name in left_out for marker in item.iter_markers())
-        is_wanted = depends_on_the_runtime(item) or not only_the_runtimes
-        (chosen if can_run and is_wanted else others).append(item)
+        (chosen if can_run and is_in_the_suite(item, config) else others).append(item)
     config.hook.pytest_deselected(items=others)
     items[:] = chosen
 
