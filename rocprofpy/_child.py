@@ -14,6 +14,15 @@ from rocprofpy._errors import RocprofpyError
 _SECONDS_TO_END = 5
 
 
+def module_command(module: str) -> list[str]:
+    """Like `python -m MODULE`, but no file in the working folder can stand in for a module."""
+    script = (
+        "import sys; sys.path[:] = filter(None, sys.path); import runpy; "
+        f"runpy.run_module({module!r}, run_name='__main__', alter_sys=True)"
+    )
+    return [sys.executable, "-c", script]
+
+
 class ChildEnded(Exception):
     pass
 
@@ -31,7 +40,7 @@ class Child:
         self._numbers = itertools.count()
         requests, self._requests = os.pipe()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, *arguments],
+            [*module_command(module), *arguments],
             env={**environment, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             stdin=requests,
             stdout=subprocess.PIPE,

@@ -1,10 +1,19 @@
 # Installs what is missing, and nothing else. Sourced by the other scripts; safe to run again.
 root=$(cd "$(dirname "$0")/.." && pwd)
-venv=$root/.venv
+in_rocm7_root=${ROCPROFPY_IN_ROCM7_ROOT:-}
+# That root has a Python of its own, which a virtual environment from outside need not suit.
+venv=$root/.venv${in_rocm7_root:+-rocm7}
 PATH=${ROCM_PATH:-/opt/rocm}/bin:$PATH
 export HIP_PLATFORM=amd # or hipcc prefers an installed nvcc
 
 have() { command -v "$1" >/dev/null; }
+
+# is_among WORD WORDS...
+is_among() {
+    wanted=$1
+    shift
+    printf '%s\n' "$@" | grep -qxFe "$wanted"
+}
 
 fail() {
     echo "$*" >&2
@@ -38,19 +47,11 @@ install_system_packages() {
 
 # An editable install into .venv, with the extras that are named. It rebuilds the C that has changed.
 install_rocprofpy() {
-    [ -x "$venv/bin/python" ] || python3 -m venv "$venv"
+    [ -x "$venv/bin/python" ] || "${in_rocm7_root:+/usr/bin/}python3" -m venv "$venv"
     echo "Installing rocprofpy into $venv" >&2
     "$venv/bin/python" -m pip install -q --disable-pip-version-check -e "$root${1:-}"
     # As pip does for an ordinary install. Under PYTHONDONTWRITEBYTECODE, every run would compile it anew.
     "$venv/bin/python" -m compileall -q "$root/rocprofpy"
-}
-
-# A .venv that was made from /usr/bin/python3 finds another Python in that root, and none of its packages.
-use_environment_in_rocm7_root() {
-    ! "$venv/bin/python" -c 'import pytest, polars' 2>/dev/null || return 0
-    venv=$root/.venv-rocm7
-    [ -x "$venv/bin/python" ] || /usr/bin/python3 -m venv "$venv"
-    HATCH_BUILD_NO_HOOKS=true install_rocprofpy '[dev]'
 }
 
 # install_conda_packages FOLDER ARGUMENT...: into .rocm/FOLDER, from conda-forge.
@@ -65,4 +66,31 @@ install_conda_packages() {
     echo "Installing $* into $prefix" >&2
     "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null
     touch "$prefix/.complete"
+}
+
+install_test_tools() {
+    # Debian's hipcc is too old for gfx942, which clang-19 compiles with conda-forge's device libraries.
+    (
+        install_conda_packages 6.3.3 rocr-runtime=6.3.3 hip-runtime-amd=6.3.3
+        install_conda_packages device-libs --no-deps rocm-device-libs=6.4.3
+    ) &
+    conda_job=$!
+    install_system_packages chromium clang-19 clang-tools-19 libopenmpi-dev librocprim-dev librocrand-dev \
+        lld-19 llvm-19 nodejs openmpi-bin
+    install_rocprofpy '[dev]'
+    wait $conda_job
+}
+
+# These two run in ROCm 7's root.
+install_rocm7_test_tools() {
+    install_debian_packages libopenmpi-dev nodejs openmpi-bin python3-dev python3-venv
+    HATCH_BUILD_NO_HOOKS=true install_rocprofpy '[dev,triton]'
+}
+
+install_large_libraries() {
+    install_debian_packages libamd-smi-dev libggml0-backend-hip libhipblaslt1 libhipcub-dev libhipfft0 \
+        librccl-dev librocblas-dev librocfft0 librocprofiler-register-0 librocsolver-dev librocsparse-dev \
+        librocthrust-dev llama.cpp-tools
+    apt-get clean
+    "$venv/bin/python" -m pip install -q --disable-pip-version-check -r "$root/tests/libraries/requirements.txt"
 }

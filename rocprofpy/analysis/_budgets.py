@@ -2,11 +2,12 @@
 
 import difflib
 import re
-import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+import tomli
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.textfiles._reading import read_text
@@ -55,7 +56,7 @@ class Budget:
 
 def read_budget(path: Path) -> Budget:
     try:
-        return parse_budget(tomllib.loads(read_text(path)), str(path))
+        return parse_budget(tomli.loads(read_text(path)), str(path))
     except (ValueError, RecursionError) as error:
         raise RocprofpyError(f"{path} is not valid TOML: {error}.") from None
 

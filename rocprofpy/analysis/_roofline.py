@@ -1,10 +1,11 @@
 """The most that a GPU can compute and move."""
 
-import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+
+import tomli
 
 from rocprofpy.analysis._groups import Group, compute_units
 from rocprofpy.analysis._overview import flops, intensity
@@ -69,4 +70,4 @@ def main_kind(kernel: Group) -> str:
 
 @cache
 def _published() -> dict[str, Any]:
-    return tomllib.loads(_PEAKS.read_text(encoding="utf-8"))
+    return tomli.loads(_PEAKS.read_text(encoding="utf-8"))

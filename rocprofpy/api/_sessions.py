@@ -3,7 +3,9 @@
 import warnings
 from collections.abc import Callable, Mapping
 from types import TracebackType
-from typing import Literal, Self
+from typing import Literal
+
+from typing_extensions import Self
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.api._pass import ActivePass

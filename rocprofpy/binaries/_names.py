@@ -1,6 +1,12 @@
 """Kernel names, from the symbol that the loader knows to what people read."""
 
-import pycxxfilt
+import sys
+
+# Both wrap LLVM's demangler. GCC's, which the system has, cannot read half-precision templates.
+if sys.version_info >= (3, 11):
+    from pycxxfilt import demangle as _llvm_demangle
+else:
+    from pydemumble import demangle as _llvm_demangle
 
 
 def as_text(raw: bytes) -> str:
@@ -14,7 +20,7 @@ def demangle(symbol: str) -> str:
     if not name.startswith("_Z"):
         return name
     try:
-        return pycxxfilt.demangle(name) or name
+        return _llvm_demangle(name) or name
     except ValueError:
         return name
 

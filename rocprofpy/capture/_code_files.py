@@ -37,8 +37,7 @@ def code_files(process_folder: Path) -> dict[int, CodeFile]:
             if (path := _shared_path(process_folder, content_hash)).exists():
                 found[int(number)] = CodeFile(content_hash, path)
     for path in process_folder.glob(_OWN_COPIES):
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()[:32]
         found[int(path.stem.removeprefix("code-"))] = CodeFile(digest, path)
     return found
 

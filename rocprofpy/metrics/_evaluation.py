@@ -196,8 +196,8 @@ def _select(values: Values, indices: Mapping[str, int]) -> Values:
     kept = tuple(name for name in values.dimensions if name not in indices)
     if any(index >= extents.get(name, 1) for name, index in indices.items()):
         return Values(kept, np.full((len(values.data), *(extents[name] for name in kept)), np.nan))
-    picks = [indices.get(name, slice(None)) for name in values.dimensions]
-    selected = Values(kept, values.data[(slice(None), *picks)])
+    picks = [slice(None), *(indices.get(name, slice(None)) for name in values.dimensions)]
+    selected = Values(kept, values.data[tuple(picks)])
     if selected.data.size == values.data.size:
         return replace(selected, totals=values.totals, absent=values.absent)
     if values.totals is not None and _size(selected) > 1:

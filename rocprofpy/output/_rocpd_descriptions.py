@@ -25,7 +25,7 @@ _SYMBOL_COLUMNS = """
 
 def add_node(database: Database, process: Process) -> int:
     host = {name: process.host.get(name) for name in describe.NODE}
-    digest = int.from_bytes(hashlib.sha256(compact(host).encode()).digest()[:7])
+    digest = int.from_bytes(hashlib.sha256(compact(host).encode()).digest()[:7], "big")
     return database.add(
         "info_node", digest >> 25, host | {"hash": digest, "machine_id": host["machine_id"] or f"{digest:x}"}
     )

@@ -1,11 +1,11 @@
 """Checks each thing that counting depends on, and ends by counting."""
 
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from rocprofpy._child import module_command
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture._reader import read_capture
 from rocprofpy.hsa import _known_kernel
@@ -102,7 +102,7 @@ def _aqlprofile(machine: Machine, runtime: Path) -> Finding:
 
 
 def _count(machine: Machine, runtime: Path) -> Iterator[Finding]:
-    command = [sys.executable, "-P", "-m", _known_kernel.__name__, str(runtime)]
+    command = [*module_command(_known_kernel.__name__), str(runtime)]
     schedule = make_schedule(
         [Job((("SQ_WAVES",),))],
         [gpu.architecture for gpu in machine.gpus],
