@@ -1,61 +1,83 @@
-"""C++ kernel names, cut down to what tells them apart."""
+"""The shorter forms of a C++ kernel name that tables show, and the way back from one to the name."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
 
-from rich.cells import cell_len
-
-from rocprofpy.textfiles._printable import printable
+ELISION = "..."
+CODE_MARK = " #"  # before the digits that tell two kernels of one name apart
 
 _LONGEST = 20_000
-_DEEPEST_SHOWN = 3
+_DEPTHS_SHOWN = (3, 2, 1)
 _NAMESPACE = re.compile(r"\(anonymous namespace\)::|(?<!\w)\w+::(?!operator|\{lambda)")
 _LAMBDA = re.compile(r"::(operator\(\)\(\)( const)?|\{lambda[^{}]*\}|'lambda\d*'\(\))")
+_CODE = re.compile(rf"{CODE_MARK}([0-9a-f]{{4,}})$")
 
 
-def short_names(names: Sequence[str], width: int) -> list[str]:
-    """Where two would look the same, they keep their namespaces and parameters if those fit."""
-    short = {name: short_name(name, width) for name in names}
-    uses = Counter(short.values())
-    return [
-        fit(printable(name), width) if uses[short[name]] > 1 and len(name) <= width else short[name]
-        for name in names
-    ]
+def short_forms(name: str) -> list[str]:
+    """A name without namespaces and parameters, with ever fewer levels of template arguments."""
+    if "(" not in name and "<" not in name:
+        return [name]
+    text = _simplified(name)
+    return [_outline(text, depth) or text or name for depth in _DEPTHS_SHOWN]
 
 
-def short_name(name: str, width: int) -> str:
-    text = printable(name[:_LONGEST])
-    if "(" not in text and "<" not in text:
-        return fit(text, width)
-    text = _LAMBDA.sub("", _NAMESPACE.sub("", text.removeprefix("void ")))
-    outlines = [_outline(text, depth) for depth in range(_DEEPEST_SHOWN, 0, -1)]
-    return next((own for own in outlines if cell_len(own) <= width), None) or fit(outlines[-1] or text, width)
+def deep_form(name: str) -> str:
+    """A name without namespaces and parameters, but with all its template arguments."""
+    return (_outline(_simplified(name), _LONGEST) or name) if "(" in name or "<" in name else name
 
 
-def fit(text: str, width: int) -> str:
-    """Without its middle, since names tend to differ at either end."""
-    if cell_len(text) <= width:
-        return text
-    tail = "".join(_within(text[::-1], (width - 3) // 3))[::-1]
-    return "".join(_within(text, width - 3 - cell_len(tail))) + "..." + tail
+def split_code(shown: str) -> tuple[str, str]:
+    """A shown name without the digits of its code, and those digits, which most names lack."""
+    found = _CODE.search(shown)
+    return (shown[: found.start()], found[1]) if found else (shown, "")
 
 
-def _within(text: str, width: int) -> Iterator[str]:
-    for character in text:
-        if (width := width - cell_len(character)) < 0:
-            return
-        yield character
+def is_shown_as(shown: str, name: str) -> bool:
+    """Whether a table may show `name` as `shown`, which may be anchored as a regular expression is."""
+    pieces = split_code(shown.removeprefix("^").removesuffix("$"))[0].split(ELISION)
+    words = re.findall(r"\w+", " ".join(pieces))
+    if not words or not all(word in name for word in words):  # far quicker than shortening it
+        return False
+    return any(_is_elided(form, pieces) for form in (name, deep_form(name), *short_forms(name)))
+
+
+def looks_like_a_name(text: str) -> bool:
+    """Whether text that is no regular expression may have been copied from a table, as `k<char**>` is."""
+    return bool(re.match(r"\^?\w[\w: ]*(<|\(.*\))", text)) or ELISION in text
+
+
+def _is_elided(form: str, pieces: list[str]) -> bool:
+    if len(pieces) == 1:
+        return form == pieces[0]
+    first, *middle, last = pieces
+    position = len(first)
+    for piece in middle:
+        if (position := form.find(piece, position)) < 0:
+            return False
+        position += len(piece)
+    return form.startswith(first) and form.endswith(last) and position <= len(form) - len(last)
+
+
+def _simplified(name: str) -> str:
+    return _LAMBDA.sub("", _NAMESPACE.sub("", name[:_LONGEST].removeprefix("void ")))
 
 
 def _outline(text: str, deepest: int) -> str:
-    """Without parameters, and with template arguments only so deep."""
-    kept, depth, in_parentheses = [], 0, 0
-    for piece in re.split(r"([<>()])", text):
-        in_parentheses += piece == "("
-        depth += piece == "<" and not in_parentheses
-        if not in_parentheses and depth <= deepest:
-            kept.append(piece)
-        depth -= piece == ">" and not in_parentheses and depth > 0
-        in_parentheses -= piece == ")" and in_parentheses > 0
+    """`text` without parameters, and with template arguments only so deep."""
+    kept: list[str] = []
+    depth = hidden = 0
+    hides: list[bool] = []  # for each open parenthesis
+    previous = ""
+    for piece in filter(None, re.split(r"([<>()])", text)):
+        if piece == "(":
+            # `&(f(int))` is a function as a template argument, and its name has to stay.
+            hides.append(bool(hidden) or not previous.endswith("&"))
+            hidden += hides[-1]
+        elif piece == ")" and hides:
+            hidden -= hides.pop()
+        elif not hidden:
+            depth += piece == "<"
+            if depth <= deepest:
+                kept.append(piece)
+            depth -= piece == ">" and depth > 0
+        previous = piece
     return re.sub(r"(?<=,) | (?=>)", "", "".join(kept)).strip()

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from rocprofpy.analysis._check_result import CheckResult
 from rocprofpy.analysis._comparison import Comparison, basis_text
-from rocprofpy.binaries._short_names import short_name
 from rocprofpy.textfiles._printable import printable
 from rocprofpy.views._changes import HEADINGS, Shown, differences, not_gated, tally, unmatched
+from rocprofpy.views._labels import short_name
 
 _NAME_WIDTH = 120
 _MOST_ITEMS = 200  # GitHub refuses a summary of over 1 MiB

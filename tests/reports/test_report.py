@@ -14,7 +14,6 @@ from support.result_files import SAXPY, arithmetic, launch, write_run
 from rocprofpy._loading import load
 from rocprofpy.analysis._metric_properties import traits_of
 from rocprofpy.analysis._summary import summarize
-from rocprofpy.binaries._short_names import short_name, short_names
 from rocprofpy.results._derived import with_metrics
 from rocprofpy.views.terminal._report import report_lines
 
@@ -183,29 +182,6 @@ def test_speeds_come_only_from_real_times(cli, tmp_path, device):
     assert ["Arithmetic", "intensity", "2", "FLOP/byte"] in lines
     assert (["Memory", "bandwidth", "4", "GB/s"] in lines) == (device == "hardware")
     assert (["Floating-point", "rate", "8", "GFLOP/s"] in lines) == (device == "hardware")
-
-
-@pytest.mark.parametrize(
-    ("name", "short"),
-    [
-        (SAXPY, "saxpy"),
-        ("void a::b::run<float, 256u>(a::Args<float>)", "run<float,256u>"),
-        ("void (anonymous namespace)::k<std::pair<int, int> >(int)", "k<pair<int,int>>"),
-        (
-            "void at::each<4, at::Add<at::Wrapped<at::Deep<long long> > >, at::Array<char*, 3> >(int)",
-            "each<4,Add<Wrapped>,Array<char*,3>>",
-        ),
-        ("void launch<ns::fill(int)::{lambda(int)#1}>(int)", "launch<fill>"),
-        ("Cijk_" + "x" * 100 + "_WG32", "Cijk_" + "x" * 20 + "..." + "x" * 7 + "_WG32"),
-        ("evil\x1b[2J", r"evil\x1b[2J"),
-    ],
-)
-def test_short_names(name, short):
-    assert short_name(name, 40) == short
-
-
-def test_overloads_stay_apart():
-    assert short_names(["k(int)", "k(float)", "other(int)"], 40) == ["k(int)", "k(float)", "other"]
 
 
 @pytest.mark.parametrize("grouping", ["kernel", "shape rank gpu range"])

@@ -18,8 +18,8 @@ from rocprofpy.analysis._overview import (
 )
 from rocprofpy.analysis._roofline import roof_over
 from rocprofpy.analysis._wording import number
-from rocprofpy.binaries._short_names import fit, short_name
 from rocprofpy.views import _figures
+from rocprofpy.views._labels import fit, short_name
 from rocprofpy.views.html._elements import Content, key_entry, tag
 
 _LONGEST_NAME = 6000

@@ -13,10 +13,10 @@ from rocprofpy.analysis._groups import Group, ranked_groups
 from rocprofpy.analysis._metric_properties import DURATION, traits_of
 from rocprofpy.analysis._summary import summarize
 from rocprofpy.analysis._wording import counted
-from rocprofpy.binaries._short_names import fit, short_name
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.results._profile import Profile
 from rocprofpy.views import _figures
+from rocprofpy.views._labels import fit, short_name
 from rocprofpy.views.html._details import details
 from rocprofpy.views.html._elements import Content, card, tag
 from rocprofpy.views.html._roofline import roofline

@@ -9,7 +9,7 @@ from rocprofpy.analysis._groups import Group
 from rocprofpy.analysis._overview import FLOP_KINDS, gigaflops, intensity
 from rocprofpy.analysis._roofline import Roofs, main_kind, roof_over, roofs_of
 from rocprofpy.analysis._wording import counted, number
-from rocprofpy.binaries._short_names import short_name
+from rocprofpy.views._labels import short_name
 from rocprofpy.views.html._elements import Content, key_entry, tag
 
 _WIDTH, _HEIGHT = 860, 360

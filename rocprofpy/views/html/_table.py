@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 from rocprofpy.analysis._groups import Group
 from rocprofpy.analysis._overview import bandwidth, instruction_mix, memory_bytes
 from rocprofpy.analysis._wording import number
-from rocprofpy.binaries._short_names import short_names
 from rocprofpy.views import _figures
+from rocprofpy.views._labels import short_names
 from rocprofpy.views.html._details import mix_bar
 from rocprofpy.views.html._elements import tag
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from rocprofpy.analysis._check_result import CheckResult
 from rocprofpy.analysis._comparison import Comparison, basis_text
-from rocprofpy.binaries._short_names import fit, short_name, short_names
 from rocprofpy.views._changes import HEADINGS, Shown, differences, not_gated, tally, unmatched
+from rocprofpy.views._labels import fit, short_name, short_names
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, table
 
 _COLOURS = {"pass": "green", "breach": "red", "unchecked": "yellow"}

@@ -8,10 +8,10 @@ from rocprofpy.analysis._metric_properties import DURATION, traits_of
 from rocprofpy.analysis._overview import FIGURES
 from rocprofpy.analysis._summary import summarize
 from rocprofpy.analysis._wording import number
-from rocprofpy.binaries._short_names import fit, short_name, short_names
 from rocprofpy.results._profile import Profile
 from rocprofpy.textfiles._printable import printable
 from rocprofpy.views import _figures
+from rocprofpy.views._labels import fit, short_name, short_names
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, table
 
 _GROUPS_SHOWN = 10

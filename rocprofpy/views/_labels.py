@@ -1,0 +1,130 @@
+"""Kernel names and other labels, cut to a width so that they stay different from each other."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from os.path import commonprefix
+
+from rich.cells import cell_len
+
+from rocprofpy.binaries._short_names import CODE_MARK, ELISION, deep_form, short_forms
+from rocprofpy.textfiles._printable import printable
+
+_WORD = re.compile(r"[^\W_]+|.", re.DOTALL)
+
+
+def kernel_labels(
+    kernels: Sequence[tuple[str, str | None]], width: int, others: Sequence[str] = ()
+) -> list[str]:
+    """A label for each pair of a name and the digits of its code, which only kernels of one name have."""
+    marks = [f"{CODE_MARK}{code}" if code else "" for _, code in kernels]
+    names = short_names([name for name, _ in kernels], width - max(map(len, marks), default=0), others)
+    return [name + mark for name, mark in zip(names, marks, strict=True)]
+
+
+def short_names(names: Sequence[str], width: int, others: Sequence[str] = ()) -> list[str]:
+    """Kernel names, each cut so that it stands for no other one, nor for any of the `others`."""
+    short = {name: short_name(name, width) for name in names}
+    for text in set(short.values()) if others else ():
+        alike = others
+        for word in re.findall(r"\w+", text):  # far quicker than shortening them all
+            alike = [name for name in alike if word in name]
+        short |= {name: short_name(name, width) for name in alike}
+    for alike in _collisions(short):
+        deep = [deep_form(name) for name in alike]
+        fits_whole = all(cell_len(name) <= width for name in alike)
+        forms = alike if fits_whole or len(set(deep)) < len(deep) else deep
+        short.update(zip(alike, _told_apart(list(map(printable, forms)), width), strict=True))
+    return [short[name] for name in names]
+
+
+def fitted(texts: Sequence[str], width: int) -> list[str]:
+    """Any labels, such as paths of ranges, each cut so that it stands for no other one."""
+    short = {text: fit(printable(text), width) for text in texts}
+    for alike in _collisions(short):
+        short.update(zip(alike, _told_apart(list(map(printable, alike)), width), strict=True))
+    return [short[text] for text in texts]
+
+
+def short_name(name: str, width: int) -> str:
+    forms = list(map(printable, short_forms(name)))
+    return next((form for form in forms if cell_len(form) <= width), None) or fit(forms[-1], width)
+
+
+def fit(text: str, width: int) -> str:
+    """Text without its middle, since names tend to differ at either end."""
+    if cell_len(text) <= width:
+        return text
+    tail = _start(text[::-1], (width - len(ELISION)) // 3)[::-1]
+    return _start(text, width - len(ELISION) - cell_len(tail)) + ELISION + tail
+
+
+def _collisions(short: dict[str, str]) -> list[list[str]]:
+    by_text: dict[str, list[str]] = {}
+    for name, text in short.items():
+        by_text.setdefault(text, []).append(name)
+    return [names for names in by_text.values() if len(names) > 1]
+
+
+def _told_apart(texts: Sequence[str], width: int) -> list[str]:
+    """Each text as its start and the places where it parts from the others, or whole if even so it cannot."""
+    forks = _forks(texts)
+    cut = [text if cell_len(text) <= width else _around(text, forks[text], width) for text in texts]
+    uses = Counter(cut)
+    return [short if uses[short] == 1 else text for text, short in zip(texts, cut, strict=True)]
+
+
+def _forks(texts: Iterable[str]) -> dict[str, list[int]]:
+    """For each text, the positions at which it differs from some that agreed with it until there."""
+    forks: dict[str, list[int]] = {text: [] for text in texts}
+    pending = [list(forks)]
+    while pending:
+        if len(alike := pending.pop()) > 1:
+            position = len(commonprefix(alike))  # noqa: RUF071 - these are no paths
+            branches: dict[str, list[str]] = {}
+            for text in alike:
+                forks[text].append(position)
+                branches.setdefault(text[position : position + 1], []).append(text)
+            pending += branches.values()
+    return forks
+
+
+def _around(text: str, forks: Sequence[int], width: int) -> str:
+    """The characters at the forks, the rest of their words, and as much else as fits."""
+    kept: set[int] = set()
+    for wanted in _by_importance(text, forks):
+        if cell_len(_elided(text, kept | wanted)) <= width:
+            kept |= wanted
+    return _elided(text, kept)
+
+
+def _by_importance(text: str, forks: Sequence[int]) -> Iterator[set[int]]:
+    # The last forks tell it from the most similar names, so they stay where not all can.
+    places = [min(fork, len(text) - 1) for fork in reversed(forks)]
+    yield from ({place} for place in places)
+    yield set(range(min(12, len(text))))
+    for pattern in r"[^\W_]+", r"\w+":
+        spans = [found.span() for found in re.finditer(pattern, text)]
+        for start, end in (span for place in places for span in spans if span[0] <= place <= span[1]):
+            yield set(range(max(start - 1, 0), min(end + 1, len(text))))  # or 1 would also stand for 16
+    ends = [found.end() for found in re.finditer(r"\w+\W?|_", text[:200])]
+    yield set(range(ends[0] if ends else 0))
+    following = [found.end() for found in re.compile(r"[^\W_]+|$").finditer(text, places[0], places[0] + 200)]
+    yield from (set(range(places[0], end)) for end in following)
+    yield from (set(range(found.end())) for found in re.finditer(r"[^\W_]+", text[:200]))
+
+
+def _elided(text: str, kept: set[int]) -> str:
+    pieces, position = [], 0
+    for place in [*sorted(kept), len(text)]:
+        gap = text[position:place]
+        pieces += [ELISION if len(gap) > len(ELISION) else gap, text[place : place + 1]]
+        position = place + 1
+    return "".join(pieces)
+
+
+def _start(text: str, width: int) -> str:
+    for length, character in enumerate(text):
+        if (width := width - cell_len(character)) < 0:
+            return text[:length]
+    return text
