@@ -98,7 +98,7 @@ def _occupancy(kernel: Group) -> str | None:
         "workgroup size": f"workgroups of {launch['workgroup_size']}",
     }
     waves = f"{found.waves_per_simd:g} of {found.most_waves_per_simd} waves per SIMD"
-    return found.limiter and f"{causes[found.limiter]} allow {waves}"
+    return f"{' and '.join(causes[limiter] for limiter in found.limiters)} allow {waves}"
 
 
 def _grid(kernel: Group) -> str | None:

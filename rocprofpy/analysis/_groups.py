@@ -12,7 +12,7 @@ import polars as pl
 from rocprofpy.analysis._metric_properties import DURATION
 from rocprofpy.analysis._quantities import PREFIX
 from rocprofpy.analysis._summary import SHAPE, Summary
-from rocprofpy.gpus._occupancy import Occupancy, occupancy
+from rocprofpy.gpus._occupancy import Demand, Occupancy, occupancy
 from rocprofpy.results._profile import Agent, Process
 
 GROUPINGS = {
@@ -87,7 +87,7 @@ def compute_units(agent: Agent | None) -> int | None:
 
 def occupancy_of(launch: Mapping[str, Any], agent: Agent | None) -> Occupancy | None:
     needed = ("vgpr_count", "agpr_count", "sgpr_count", "lds_bytes", "workgroup_size")
-    return occupancy(agent.architecture if agent else None, **{name: launch[name] for name in needed})
+    return occupancy(agent.architecture if agent else None, Demand(*(launch[name] for name in needed)))
 
 
 def ranked_groups(

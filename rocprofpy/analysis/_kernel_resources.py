@@ -10,7 +10,8 @@ import polars as pl
 
 from rocprofpy.binaries._code_objects import CompiledKernel, read_kernels
 from rocprofpy.binaries._names import demangle
-from rocprofpy.gpus._occupancy import occupancy
+from rocprofpy.gpus._architectures import architectures_running
+from rocprofpy.gpus._occupancy import Demand, occupancy
 from rocprofpy.results._profile import Process, Profile
 from rocprofpy.results._schemas import WORKGROUP_SIZE
 
@@ -26,27 +27,37 @@ class Kernel(NamedTuple):
     workgroup_size: int | None = None
 
 
-def describe(kernel: Kernel, workgroup_size: int | None) -> dict[str, Any]:
-    """A workgroup size that the kernel was not compiled for gives way to the nearest that it was."""
-    own = kernel.compiled
+def describe(kernel: Kernel, workgroup_size: int | None, gpu: str | None = None) -> dict[str, Any]:
+    """A kernel's row, with its occupancy on `gpu` if that is given, as it must be for most generic code.
+
+    A workgroup size that the kernel was not compiled for gives way to the nearest that it was.
+    """
+    compiled = kernel.compiled
     wanted = workgroup_size or kernel.workgroup_size or USUAL_WORKGROUP_SIZE
-    size = own.required_workgroup_size or min(wanted, own.most_workgroup_size or wanted)
-    resources = {
-        name: getattr(own, name)
-        for name in ("vgpr_count", "agpr_count", "sgpr_count", "lds_bytes", "wave_size")
-    }
-    if own.wave_size and own.agpr_count is None:  # an older compiler, whose VGPR count includes them
-        resources["agpr_count"] = 0
-    allowed = occupancy(own.architecture, workgroup_size=size, **resources)
+    size = compiled.required_workgroup_size or min(wanted, compiled.most_workgroup_size or wanted)
+    agprs = compiled.agpr_count
+    if agprs is None and compiled.wave_size:  # an older compiler, whose VGPR count includes them
+        agprs = 0
+    registers = compiled.allocated or (compiled.vgpr_count, agprs, compiled.sgpr_count)
+    demand = Demand(*registers, compiled.lds_bytes, size, compiled.wave_size)
+    allowed = occupancy(gpu or compiled.architecture, demand)
     return {
-        "name": demangle(own.symbol),
-        **own._asdict(),
+        "name": demangle(compiled.symbol),
+        **{name: value for name, value in compiled._asdict().items() if name != "allocated"},
         "calls": kernel.calls,
         "workgroup_size": size,
         "waves_per_simd": allowed and allowed.waves_per_simd,
         "most_waves_per_simd": allowed and allowed.most_waves_per_simd,
-        "limiter": allowed and allowed.limiter,
+        "limiter": allowed.limiters[0] if allowed and allowed.limiters else None,
+        "limiters": list(allowed.limiters) if allowed else [],
     }
+
+
+def runs_on(kernel: Kernel, gpu: str) -> bool:
+    """Whether a kernel was built for this target, or for a generic one that covers it."""
+    target = kernel.compiled.architecture
+    covered = [row.name for row in architectures_running(target)]
+    return f"{target}:".startswith(f"{gpu.lower()}:") or gpu.lower() in covered
 
 
 def kernels_of_run(profile: Profile, problems: list[str], *, unused_too: bool) -> list[Kernel]:

@@ -1,17 +1,14 @@
 """The most that a GPU can compute and move."""
 
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
-
-import tomli
+from typing import Literal, NamedTuple
 
 from rocprofpy.analysis._groups import Group, compute_units
 from rocprofpy.analysis._overview import flops, intensity
+from rocprofpy.gpus._architectures import find_architecture
+from rocprofpy.gpus._products import memory_gb_per_s
 from rocprofpy.results._profile import Agent
 
-_PEAKS = Path(__file__).with_name("data") / "peaks.toml"
 _MEASURED = {
     "vector_f16": "fp16flops",
     "vector_f32": "fp32flops",
@@ -35,15 +32,14 @@ def roofs_of(agent: Agent) -> Roofs | None:
     if "hbmbw" in measured:
         rates = {kind: measured[column] for kind, column in _MEASURED.items() if column in measured}
         return Roofs(measured["hbmbw"], rates, "measured by rocprof-compute, in this run's roofline.csv")
-    published = _published().get(agent.architecture or "")
+    gpu = find_architecture(agent.architecture)
     units, megahertz = compute_units(agent), agent.properties.get("max_engine_clk_fcompute")
-    if not (published and units and megahertz):
+    if not (gpu and gpu.flops_per_clock and units and megahertz):
         return None
-    is_listed = any(product in (agent.product_name or "") for product in published["products"] or [""])
     return Roofs(
-        published["bandwidth"] if is_listed and units in published["compute_units"] else None,
-        {kind: operations * units * megahertz / 1000 for kind, operations in published["operations"].items()},
-        f"theoretical for {units} compute units at {megahertz:,} MHz, from {published['source']}",
+        memory_gb_per_s(gpu.name, units, agent.properties.get("device_id"), agent.product_name),
+        {kind: flops * units * megahertz / 1000 for kind, flops in gpu.flops_per_clock.by_kind.items()},
+        f"theoretical for {units} compute units at {megahertz:,} MHz, from {gpu.flops_per_clock.source}",
     )
 
 
@@ -66,8 +62,3 @@ def roof_over(kernel: Group) -> Roof | None:
 def main_kind(kernel: Group) -> str:
     operations = flops(kernel)
     return max(operations, key=operations.__getitem__)
-
-
-@cache
-def _published() -> dict[str, Any]:
-    return tomli.loads(_PEAKS.read_text(encoding="utf-8"))

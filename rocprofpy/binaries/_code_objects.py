@@ -14,7 +14,8 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.gpus._allocation import UNIFIED_REGISTER_FILE
+from rocprofpy.gpus._allocation import Registers, count_registers
+from rocprofpy.gpus._architectures import nearest_architecture, target_in
 
 LARGEST_BUNDLE = 4 << 30  # once decompressed
 
@@ -22,6 +23,7 @@ _HSA_ELF = b"\x7fELF\x02\x01\x01\x40"
 _ELF_EXTENT = struct.Struct("<18xH20xQ10xHH")  # the machine, and the section table, which comes last
 _EM_AMDGPU = 224
 _METADATA_NOTE = ("AMDGPU", 32)
+_DESCRIPTOR = struct.Struct("<44xII4xH")  # compute_pgm_rsrc3, compute_pgm_rsrc1 and kernel_code_properties
 _COMPRESSED = b"CCOB"
 # By version. Each gives the method and the decompressed size, and ends in a hash.
 _COMPRESSED_HEADERS = {
@@ -50,6 +52,7 @@ class CompiledKernel(NamedTuple):
     wave_size: int | None = None
     most_workgroup_size: int | None = None
     required_workgroup_size: int | None = None
+    allocated: Registers | None = None  # which the compiler raises, to hold a kernel to fewer waves
 
 
 def read_kernels(path: Path, problems: list[str]) -> list[CompiledKernel]:
@@ -121,31 +124,49 @@ def _kernels_in(content: Content, problems: list[str]) -> Iterator[CompiledKerne
 
 
 def _described_kernels(code: bytes) -> list[CompiledKernel]:
-    sections: Any = ELFFile(io.BytesIO(code)).iter_sections("SHT_NOTE")
+    elf: Any = ELFFile(io.BytesIO(code))
     documents = [
         msgpack.unpackb(note["n_descdata"], unicode_errors="backslashreplace")
-        for section in sections
+        for section in elf.iter_sections("SHT_NOTE")
         for note in section.iter_notes()
         if (note["n_name"], note["n_type"]) == _METADATA_NOTE
     ]
     if not documents:
         raise ValueError("it has no metadata, which code object version 3 and later carry")
+    descriptors = _descriptors(elf, code)
     return [
-        _kernel(kernel, document.get("amdhsa.target", "").partition("--")[2] or None)
+        _kernel(kernel, target_in(document.get("amdhsa.target", "")), descriptors)
         for document in documents
         for kernel in document["amdhsa.kernels"]
     ]
 
 
-def _kernel(described: dict[str, Any], architecture: str | None) -> CompiledKernel:
+def _descriptors(elf: Any, code: bytes) -> dict[str, tuple[int, ...]]:
+    """The fields of each kernel's descriptor that give its registers, by its symbol."""
+    shifts = [section["sh_offset"] - section["sh_addr"] for section in elf.iter_sections()]
+    return {
+        symbol.name: _DESCRIPTOR.unpack_from(code, symbol["st_value"] + shifts[symbol["st_shndx"]])
+        for table in elf.iter_sections("SHT_DYNSYM")
+        for symbol in table.iter_symbols()
+        if symbol.name.endswith(".kd") and symbol["st_size"]
+    }
+
+
+def _kernel(
+    described: dict[str, Any], architecture: str | None, descriptors: dict[str, tuple[int, ...]]
+) -> CompiledKernel:
     def count(name: str) -> int | None:
         value = described.get(f".{name}")
         return value if isinstance(value, int) and value >= 0 else None
 
     vgprs, agprs = count("vgpr_count"), count("agpr_count")
-    if vgprs and agprs and (architecture or "").startswith(UNIFIED_REGISTER_FILE):
+    if vgprs and agprs and architecture and nearest_architecture(architecture).agprs == "unified":
         vgprs -= agprs  # there, the compiler's count is of both
     x, y, z = map(int, described.get(".reqd_workgroup_size", (0, 0, 0)))
+    allocated = None
+    if architecture and described[".symbol"] in descriptors:
+        rsrc3, rsrc1, properties = descriptors[described[".symbol"]]
+        allocated = count_registers(architecture, rsrc1, rsrc3, properties)
     return CompiledKernel(
         symbol=str(described[".symbol"]),
         architecture=architecture,
@@ -159,4 +180,5 @@ def _kernel(described: dict[str, Any], architecture: str | None) -> CompiledKern
         wave_size=count("wavefront_size"),
         most_workgroup_size=count("max_flat_workgroup_size"),
         required_workgroup_size=x * y * z or None,
+        allocated=allocated,
     )

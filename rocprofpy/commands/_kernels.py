@@ -32,7 +32,7 @@ _COLUMNS = {
 
 @click.command()
 @click.argument("source", metavar="FILE|RUN", type=Path)
-@click.option("--arch", metavar="ARCH", help="Only kernels built for this architecture, such as gfx942.")
+@click.option("--arch", metavar="ARCH", help="Only kernels that run on this architecture, such as gfx942.")
 @click.option(
     "--workgroup-size",
     type=click.IntRange(1, 1024),
@@ -49,14 +49,13 @@ def kernels(
     FILE is a code object, an offload bundle, or a program or library that holds some. RUN is a run's output.
     LDS is bytes for each workgroup, and scratch is bytes for each work-item.
     """
-    from rocprofpy.analysis._kernel_resources import describe
+    from rocprofpy.analysis._kernel_resources import describe, runs_on
 
-    rows = [describe(kernel, workgroup_size) for kernel in _find(source, unused_too)]
-    if arch:
-        present = sorted({row["architecture"] or "an unknown GPU" for row in rows})
-        rows = [row for row in rows if f"{row['architecture']}:".startswith(f"{arch.lower()}:")]
-        if not rows:
-            raise RocprofpyError(f"{source} has no kernel for {arch}, only for {', '.join(present)}.")
+    found = _find(source, unused_too)
+    present = sorted({kernel.compiled.architecture or "an unknown GPU" for kernel in found})
+    rows = [describe(kernel, workgroup_size, arch) for kernel in found if not arch or runs_on(kernel, arch)]
+    if not rows:
+        raise RocprofpyError(f"{source} has no kernel for {arch}, only for {', '.join(present)}.")
     click.echo(json.dumps(rows, indent=2) if as_json else _table(rows))
 
 
@@ -88,7 +87,7 @@ def _find(source: Path, unused_too: bool) -> list["Kernel"]:
 def _table(rows: list[dict[str, Any]]) -> str:
     """Names come last and whole, so that grep finds them."""
     for row in rows:
-        waves = row["waves_per_simd"]
+        waves, row["limiter"] = row["waves_per_simd"], ", ".join(row["limiters"])
         row["occupancy"] = None if waves is None else f"{waves:g} of {row['most_waves_per_simd']}"
     columns = []
     for heading, key in _COLUMNS.items():

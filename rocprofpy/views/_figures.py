@@ -33,8 +33,8 @@ def occupancy(group: Group) -> str:
     found = group.occupancy
     if found is None:
         return ""
-    limiter = {None: "", "workgroup size": " size"}.get(found.limiter, f" {found.limiter}")
-    return f"{found.waves_per_simd:g}/{found.most_waves_per_simd}{limiter}"
+    limiters = "+".join(limiter.removeprefix("workgroup ") for limiter in found.limiters)
+    return f"{found.waves_per_simd:g}/{found.most_waves_per_simd} {limiters}".rstrip()
 
 
 def title(summary: Summary) -> str:

@@ -40,6 +40,7 @@ def _group(group: Group, traits: Mapping[str, Traits]) -> dict[str, Any]:
     return described | {
         **{size: [group.launch[f"{size}_{axis}"] for axis in "xyz"] for size in ("grid", "workgroup")},
         **{name: group.launch[name] for name in RESOURCES},
-        "occupancy": group.occupancy and group.occupancy._asdict(),
+        "occupancy": group.occupancy
+        and group.occupancy._asdict() | {"limiter": next(iter(group.occupancy.limiters), None)},
         "findings": [{"title": kind.title, "evidence": cases[0][1]} for kind, cases in findings([group])],
     }

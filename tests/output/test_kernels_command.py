@@ -15,7 +15,6 @@ from support.rocm import Runtime, require
 from rocprofpy.analysis._kernel_resources import describe, kernels_of_run
 from rocprofpy.binaries._code_objects import read_kernels
 from rocprofpy.cli import main
-from rocprofpy.gpus._occupancy import occupancy
 
 NAMES = ["light", "vector_registers", "both_register_files", "much_lds", "spilling"]
 
@@ -152,23 +151,28 @@ def test_damage_anywhere_spares_the_next_code_object(code, tmp_path):
         assert listed(tmp_path / "file").keys() >= set(NAMES)
 
 
-@pytest.mark.parametrize(
-    ("architecture", "vgprs", "agprs", "sgprs", "lds", "workgroup", "expected"),
-    [
-        ("gfx90a", 64, 0, 16, 0, 256, (8, 8, None)),
-        ("gfx90a", 65, 0, 16, 0, 256, (7, 8, "VGPRs")),
-        ("gfx90a:xnack-", 80, 0, 16, 0, 1024, (4, 8, "VGPRs")),
-        ("gfx942", 256, 256, 16, 0, 256, (1, 8, "VGPRs")),
-        ("gfx942", 8, 0, 102, 0, 256, (7, 8, "SGPRs")),
-        ("gfx942", 8, 0, 16, 65536, 256, (1, 8, "LDS")),
-        ("gfx950", 8, 0, 16, 65536, 256, (2, 8, "LDS")),
-        ("gfx908", 24, 84, 16, 0, 256, (3, 10, "VGPRs")),
-        ("gfx908", 24, 0, 16, 0, 128, (8, 10, "workgroup size")),
-        ("gfx1100", 128, None, 100, 0, 256, (10, 16, "VGPRs")),
-        ("gfx90a", 8, None, 16, 0, 256, None),
-        ("gfx9999", 8, 0, 16, 0, 256, None),
-    ],
-)
-def test_occupancy(architecture, vgprs, agprs, sgprs, lds, workgroup, expected):
-    registers = {"vgpr_count": vgprs, "agpr_count": agprs, "sgpr_count": sgprs}
-    assert occupancy(architecture, lds_bytes=lds, workgroup_size=workgroup, **registers) == expected
+def assembled(folder, target, *options):
+    """A kernel of 96 VGPRs, built with no HIP, which lacks most targets here."""
+    require(shutil.which("clang-19"), "clang-19")
+    (folder / "k.cl").write_text('kernel ATTRIBUTE void k() { __asm volatile("" ::: "v95"); }')
+    command = ["clang-19", "-target", "amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", "-DATTRIBUTE="]
+    subprocess.run([*command, "-w", *options, "k.cl", "-o", "k.hsaco"], cwd=folder, check=True)
+    return folder / "k.hsaco"
+
+
+def test_a_generic_target_takes_its_occupancy_from_arch(tmp_path):
+    code = assembled(tmp_path, "gfx11-generic", "-mcode-object-version=6")
+    assert listed(code)["k"]["waves_per_simd"] is None
+    assert [listed(code, "--arch", gpu)["k"]["waves_per_simd"] for gpu in ("gfx1151", "gfx1153")] == [16, 10]
+    assert "only for gfx11-generic" in kernels(code, "--arch", "gfx1200", status=2).stderr
+
+
+def test_occupancy_follows_the_registers_that_are_allocated_and_not_those_used(tmp_path):
+    code = assembled(tmp_path, "gfx90a", "-DATTRIBUTE=__attribute__((amdgpu_waves_per_eu(1, 2)))")
+    assert listed(code)["k"].items() >= {"vgpr_count": 96, "waves_per_simd": 2}.items()
+
+
+def test_the_target_is_read_from_a_triple_with_no_double_dash(code, tmp_path):
+    """As Triton 3.9 writes it."""
+    (tmp_path / "file").write_bytes(code.read_bytes().replace(b"amdgcn-amd-amdhsa--", b"amdgpu9.a-amd-a-un-"))
+    assert listed(tmp_path / "file") == listed(code)

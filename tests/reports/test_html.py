@@ -178,5 +178,7 @@ def test_peaks_are_those_that_amd_publishes_and_are_never_guessed():
         1307400,
     )
     assert roofs("gfx942", "AMD Instinct MI300X", 38).bandwidth is None
-    assert roofs("gfx942", "AMD Instinct MI325X", 304).bandwidth is None
+    assert roofs("gfx942", "AMD Instinct MI325X", 304).bandwidth == 6000
+    newest = roofs("gfx950", "AMD Radeon Graphics", 256)
+    assert (newest.bandwidth, round(newest.rates["matrix_f16"] * 2400 / 2100, -2)) == (8000, 2516600)
     assert roofs("gfx1100", "Radeon", 96) is None
