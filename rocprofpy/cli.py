@@ -1,10 +1,14 @@
 """The `rocprofpy` command."""
 
+import shlex
+import sys
 from typing import Any
 
 import click
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._interruption import Interrupted, interruptible
+from rocprofpy._standard_streams import guard_streams, lost_output
 from rocprofpy.commands._check import check
 from rocprofpy.commands._common import say
 from rocprofpy.commands._completion import completion
@@ -23,6 +27,16 @@ _REFUSED = 2
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **settings: Any) -> Any:
+        guard_streams()
+        try:
+            return super().main(*arguments, **settings)
+        except SystemExit as ending:
+            if error := lost_output():
+                say(f"error: Cannot write to standard output: {error.strerror}.")
+                raise SystemExit(ending.code or _REFUSED) from None
+            raise
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """A rocprofv3 command line starts with an option, and means `run`."""
         first = args[0] if args else ""
@@ -34,10 +48,18 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with interruptible():
+                return super().invoke(ctx)
+        except Interrupted as interruption:
+            say(f"{interruption} Nothing is left half written. To start again: {_own_command()}")
+            raise SystemExit(interruption.exit_status) from None
         except RocprofpyError as error:
             say(f"error: {error}")
             raise SystemExit(_REFUSED) from None
+
+
+def _own_command() -> str:
+    return shlex.join(["rocprofpy", *sys.argv[1:]])
 
 
 @click.group(

@@ -1,4 +1,5 @@
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 from support.profiler import Profiler
 from support.rocm import Runtime, conda_runtime
@@ -10,6 +11,8 @@ from support.suites import (  # noqa: F401 (pytest finds its hooks here)
     pytest_runtest_makereport,
     pytest_terminal_summary,
 )
+
+from rocprofpy.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,6 +33,19 @@ def system_runtime(request):
 @pytest.fixture
 def profiler(request, tmp_path):
     return Profiler(tmp_path, "hardware" if request.config.getoption("--hardware") else "virtual")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """A command, in the test's folder. These start no program, so they run in this process."""
+    monkeypatch.chdir(tmp_path)
+
+    def cli(*arguments, status=0, **options):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+        assert result.exit_code == status, result.output
+        return result
+
+    return cli
 
 
 @pytest.fixture

@@ -26,6 +26,7 @@ from rocprofpy.analysis._comparison import (
 from rocprofpy.analysis._kernel_means import CALLS, OF_EVERY_RUN, Snapshot, take_snapshot
 from rocprofpy.analysis._metric_properties import DURATION
 from rocprofpy.analysis._wording import change, number
+from rocprofpy.metrics._sources import Definitions
 from rocprofpy.results._derived import with_metrics
 from rocprofpy.results._profile import Profile
 
@@ -67,12 +68,16 @@ def _completed(
             found[name] = (
                 name.lower()
                 if name.lower() in OF_EVERY_RUN
-                else with_metrics(profile, [name], inline=budget.formulas).counter_names[0]
+                else with_metrics(profile, [name], Definitions(inline=tuple(budget.formulas))).counter_names[
+                    0
+                ]
             )
         except RocprofpyError as error:
             found[name] = error
     if added := [name for name in found.values() if isinstance(name, str) and name not in stored]:
-        profile = with_metrics(profile, [*profile.counter_names, *added], inline=budget.formulas)
+        profile = with_metrics(
+            profile, [*profile.counter_names, *added], Definitions(inline=tuple(budget.formulas))
+        )
     return profile, found
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._groups import occupancy_of
 from rocprofpy.analysis._metric_properties import DURATION, Traits, traits_of
 from rocprofpy.analysis._summary import RESOURCES, SHAPE, summarize
+from rocprofpy.metrics._sources import check_metric_names
 from rocprofpy.results._profile import Agent, Profile
 
 CALLS = "calls"
@@ -54,13 +54,8 @@ class Snapshot:
         return replace(self, traits=traits, values=self.values.filter(pl.col("metric").is_in(list(traits))))
 
 
-def check_names(names: Sequence[str]) -> None:
-    if taken := [name for name in names if name in OF_EVERY_RUN]:
-        raise RocprofpyError(f"Every run has a {taken[0]} of its own. Give the metric another name.")
-
-
 def take_snapshot(profile: Profile) -> Snapshot:
-    check_names(profile.counter_names)
+    check_metric_names(profile.counter_names)
     traits = _LAUNCH_TRAITS | traits_of(profile)
     if profile.device == "virtual":  # whose times are the simulator's
         del traits[DURATION]

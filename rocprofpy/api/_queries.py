@@ -8,13 +8,12 @@ import polars as pl
 from rocprofpy.api import _probe_client
 from rocprofpy.capture._reader import make_agent, read_capture
 from rocprofpy.capture._recording import describe_agent
-from rocprofpy.hsa._libraries import rocm_roots
 from rocprofpy.hsa.pyhsa._core import hsa_queue_type_t
 from rocprofpy.hsa.pyhsa._messages import queue_report_t
 from rocprofpy.results._profile import Agent
 from rocprofpy.run._listing import describe_counters
 from rocprofpy.run._machine import own_machine
-from rocprofpy.run._schedule import Definitions
+from rocprofpy.run._options import gather_definitions
 
 _MOST_QUEUES = 1 << 14  # the driver allows a process 4,096
 
@@ -57,5 +56,5 @@ def kernels() -> pl.DataFrame:
 def counters(architecture: str | None = None) -> pl.DataFrame:
     """A row for each counter and metric of an architecture, which is the first GPU's unless it is given."""
     architecture = architecture or own_machine(os.environ).gpus[0].architecture
-    catalogue = Definitions(rocm_roots=rocm_roots(os.environ)).load(architecture.lower())
+    catalogue = gather_definitions().load(architecture.lower())
     return pl.DataFrame(describe_counters(catalogue, list(catalogue)), infer_schema_length=None)

@@ -1,14 +1,13 @@
 """Turns the arguments of `profile` and `count_device` into a schedule."""
 
-import os
 import warnings
 from collections.abc import Iterable, Mapping
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.hsa._libraries import rocm_roots
 from rocprofpy.run._machine import Machine
+from rocprofpy.run._options import gather_definitions
 from rocprofpy.run._orders import make_orders
-from rocprofpy.run._schedule import Definitions, Schedule, make_schedule
+from rocprofpy.run._schedule import Schedule, make_schedule
 from rocprofpy.run._tracing import Tracing, traced_parts
 from rocprofpy.run.inputs._job import Filters, Interval, Job, split_names
 
@@ -33,7 +32,7 @@ def plan(
     schedule = make_schedule(
         [Job((names,) if names else (), filters, rotate_every=1 if rotate else None)],
         [gpu.architecture for gpu in machine.gpus],
-        Definitions(inline=inline, rocm_roots=rocm_roots(os.environ)),
+        gather_definitions(metric=inline),
         virtual=machine.kind == "virtual",
         single_pass=False,
         tracing=Tracing(traced_parts(["kernel_trace", "marker_trace"])),

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from rocprofpy.commands._inputs import Reader, input_options, metric_options
+from rocprofpy.commands._inputs import input_options, metric_options
+from rocprofpy.commands._parsing import Reader
 
 
 @click.command(cls=Reader)

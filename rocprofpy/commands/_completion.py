@@ -7,8 +7,7 @@ import click
 from click.shell_completion import CompletionItem, get_completion_class
 
 from rocprofpy._errors import RocprofpyError
-
-OPEN_LIST = "rocprofpy.open_list"  # the option that a further word would belong to, in the context's meta
+from rocprofpy.commands._parsing import OPEN_LIST
 
 
 @click.command()

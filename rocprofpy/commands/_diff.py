@@ -7,13 +7,13 @@ import click
 
 from rocprofpy.commands._common import say
 from rocprofpy.commands._inputs import (
-    Reader,
     chosen_names,
     input_options,
     metric_options,
     open_baseline,
     open_inputs,
 )
+from rocprofpy.commands._parsing import Reader
 
 if TYPE_CHECKING:
     from rocprofpy.analysis._kernel_means import Snapshot

@@ -11,7 +11,7 @@ _INDENT = 19
 
 
 @click.command()
-@device_option()
+@device_option
 @click.option("--runtime", type=Path, metavar="PATH", help="The libhsa-runtime64 to check, or its folder.")
 def doctor(device: str, runtime: Path | None) -> None:
     """Check that this machine can count, and name what to put right."""

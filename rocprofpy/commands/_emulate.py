@@ -3,7 +3,8 @@
 import click
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.commands._common import Launcher, program_argument, say
+from rocprofpy.commands._common import program_argument, say
+from rocprofpy.commands._parsing import Launcher
 
 
 @click.command(cls=Launcher, options_metavar="[OPTIONS] --")

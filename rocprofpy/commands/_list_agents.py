@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @click.command("list-agents")
-@device_option()
+@device_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with all of the driver's properties.")
 def list_agents(device: str, as_json: bool) -> None:
     """List the CPUs and GPUs that a run would see."""

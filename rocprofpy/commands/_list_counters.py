@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.commands._common import definition_options, definitions_from, device_option, say
+from rocprofpy.commands._common import definition_options, device_option, say
+from rocprofpy.metrics._sources import Definitions
 
 if TYPE_CHECKING:
     from rocprofpy.metrics._definitions import Catalogue
@@ -21,17 +22,23 @@ if TYPE_CHECKING:
 @click.option("--block", metavar="BLOCK", help="Only counters of this block, and metrics that use it.")
 @click.option("--explain", metavar="NAME", help="Show a metric's formula down to its hardware counters.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@device_option()
+@device_option
 @definition_options
 def list_counters(
-    pattern: str, block: str | None, explain: str | None, as_json: bool, **options: Any
+    pattern: str,
+    block: str | None,
+    explain: str | None,
+    as_json: bool,
+    arch: str | None,
+    device: str,
+    definitions: Definitions,
 ) -> None:
     """List counters and metrics. PATTERN is text in a name or description, or a name with * and ?."""
     from rocprofpy.metrics._blocks import find_block
     from rocprofpy.run._listing import describe_counters
     from rocprofpy.run._machine import first_architecture
 
-    catalogue = definitions_from(options).load(options["arch"] or first_architecture(options["device"], say))
+    catalogue = definitions.load(arch or first_architecture(device, say))
     for warning in catalogue.warnings:
         say(warning)
     if block:

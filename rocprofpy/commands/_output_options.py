@@ -1,33 +1,65 @@
 """The options that say what is written, which `run` and `report` share."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.commands._common import WordList, combined, words_of
+from rocprofpy._notation import compile_pattern, required_words
 from rocprofpy.commands._completion import complete_formats
+from rocprofpy.commands._parsing import WordList, bundled
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._stats_choices import DOMAINS, TIME_UNITS
 from rocprofpy.output._writers import find_writers, write_all
+from rocprofpy.run._options import OutputOptions
 
 if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
-
     from rocprofpy.results._profile import Profile
 
 _STREAMS = ("stdout", "stderr")
 
-output_options = combined(
+
+def _read_options(
+    output_format: Sequence[str],
+    stats: bool,
+    summary: bool,
+    summary_per_domain: bool,
+    summary_groups: Sequence[str],
+    summary_output_file: str | None,
+    summary_units: str | None,
+    mangled_kernels: bool,
+    truncate_kernels: bool,
+    kernel_rename: bool,
+) -> OutputOptions:
+    """Refuses what is wrong now, so that no run is wasted."""
+    formats = required_words("-f", output_format, "format, such as csv")
+    if formats:
+        find_writers(formats)
+    groups = _summary_groups(summary_groups)
+    shapes_a_summary = summary_output_file is not None or summary_units is not None
+    return OutputOptions(
+        formats=formats,
+        stats=stats,
+        summary=summary or (shapes_a_summary and not groups and not summary_per_domain),
+        summary_per_domain=summary_per_domain,
+        summary_groups=groups,
+        summary_file=_summary_file(summary_output_file),
+        summary_unit=summary_units or "nsec",
+        mangled_kernels=mangled_kernels,
+        truncate_kernels=truncate_kernels,
+        kernel_rename=kernel_rename,
+    )
+
+
+output_options = bundled(
+    "output",
+    _read_options,
     click.option(
         "-f",
         "--output-format",
         cls=WordList,
-        multiple=True,
         shell_complete=complete_formats,
         metavar="FORMAT...",
         help="csv, csv-wide, csv-instances, csv-legacy, json, pftrace, rocpd, parquet, rdf, html "
@@ -39,7 +71,6 @@ output_options = combined(
     click.option(
         "--summary-groups",
         cls=WordList,
-        multiple=True,
         metavar="REGEX...",
         help="Print one for the domains that each matches, such as 'KERNEL_DISPATCH|MEMORY_COPY'.",
     ),
@@ -62,77 +93,33 @@ output_options = combined(
 )
 
 
-@dataclass(frozen=True)
-class OutputRequest:
-    writers: Mapping[str, "EntryPoint"]
-    stats: bool = False
-    summary: bool = False
-    summary_per_domain: bool = False
-    summary_groups: Sequence[str] = ()
-    summary_file: str = "stderr"
-    summary_unit: str = "nsec"
-    mangled_kernels: bool = False
-    truncate_kernels: bool = False
-    kernel_rename: bool = False
+def renamed(profile: "Profile", output: OutputOptions) -> "Profile":
+    """With kernels named as -M, -T and --kernel-rename ask. `write_outputs` does this by itself."""
+    if not (output.mangled_kernels or output.truncate_kernels or output.kernel_rename):
+        return profile
+    from rocprofpy.results._renaming import rename_kernels
 
-    @property
-    def has_summary(self) -> bool:
-        return self.summary or self.summary_per_domain or bool(self.summary_groups)
-
-    def named(self, profile: "Profile") -> "Profile":
-        """With kernels named as -M, -T and --kernel-rename ask. `write_outputs` does this by itself."""
-        if not (self.mangled_kernels or self.truncate_kernels or self.kernel_rename):
-            return profile
-        from rocprofpy.results._renaming import rename_kernels
-
-        return rename_kernels(
-            profile,
-            mangled=self.mangled_kernels,
-            truncated=self.truncate_kernels,
-            by_range=self.kernel_rename,
-        )
-
-
-def read_output_options(options: dict[str, Any], default_formats: Sequence[str]) -> OutputRequest:
-    """Refuses what is wrong now, so that no run is wasted."""
-    formats = words_of(options["output_format"])
-    if options["output_format"] and not formats:
-        raise RocprofpyError("-f needs at least one format, such as csv.")
-    groups = _summary_groups(options["summary_groups"])
-    shapes_a_summary = options["summary_output_file"] is not None or options["summary_units"] is not None
-    return OutputRequest(
-        writers=find_writers(formats or default_formats),
-        stats=options["stats"],
-        summary=options["summary"] or (shapes_a_summary and not groups and not options["summary_per_domain"]),
-        summary_per_domain=options["summary_per_domain"],
-        summary_groups=groups,
-        summary_file=_summary_file(options["summary_output_file"]),
-        summary_unit=options["summary_units"] or "nsec",
-        mangled_kernels=options["mangled_kernels"],
-        truncate_kernels=options["truncate_kernels"],
-        kernel_rename=options["kernel_rename"],
+    return rename_kernels(
+        profile,
+        mangled=output.mangled_kernels,
+        truncated=output.truncate_kernels,
+        by_range=output.kernel_rename,
     )
 
 
-def _summary_groups(given: Sequence[str]) -> list[str]:
-    patterns = " ".join(given).split()
+def _summary_groups(given: Sequence[str]) -> tuple[str, ...]:
+    patterns = tuple(" ".join(given).split())
     if given and not patterns:
         raise RocprofpyError("--summary-groups needs a regular expression, such as '.*_API'.")
     for pattern in patterns:
-        try:
-            matches = any(re.fullmatch(pattern, domain) for domain in DOMAINS)
-        except re.error as error:
-            raise RocprofpyError(
-                f"--summary-groups {pattern!r} is not a regular expression: {error}."
-            ) from None
-        if not matches:
+        if not any(map(compile_pattern("--summary-groups", pattern).fullmatch, DOMAINS)):
             raise RocprofpyError(f"--summary-groups {pattern!r} matches none of {', '.join(DOMAINS)}.")
     return patterns
 
 
-def _summary_file(name: str | None) -> str:
+def _summary_file(name: str | None) -> str | None:
     if name is None or name.lower() in _STREAMS:
-        return (name or "stderr").lower()
+        return name and name.lower()
     if not name or "/" in name or name.startswith("."):
         raise RocprofpyError(
             f"--summary-output-file takes stdout, stderr or a plain name such as summary, not {name!r}. "
@@ -141,37 +128,37 @@ def _summary_file(name: str | None) -> str:
     return name.removesuffix(".txt") + ".txt"
 
 
-def write_outputs(profile: "Profile", request: OutputRequest, prefix: Path) -> tuple[list[Path], list[str]]:
+def write_outputs(profile: "Profile", output: OutputOptions, prefix: Path) -> tuple[list[Path], list[str]]:
     """Returns the files that were written, and a sentence for each output that failed."""
-    profile, files = request.named(profile), OutputFiles(prefix)
-    failures = write_all(profile, request.writers, files)
-    if request.stats or request.has_summary:
+    profile, files = renamed(profile, output), OutputFiles(prefix)
+    failures = write_all(profile, find_writers(output.formats), files)
+    if output.stats or output.has_summary:
         try:
-            _write_statistics(profile, request, files)
+            _write_statistics(profile, output, files)
         except OSError as error:
             failures.append(f"The statistics could not be written: {error}")
     return files.written, failures
 
 
-def _write_statistics(profile: "Profile", request: OutputRequest, files: OutputFiles) -> None:
+def _write_statistics(profile: "Profile", output: OutputOptions, files: OutputFiles) -> None:
     from rocprofpy.analysis._statistics import statistics
     from rocprofpy.output._stats import summary_text, write_stats
 
     tables = statistics(profile)
-    if request.stats:
+    if output.stats:
         write_stats(profile, tables, files)
-    if not request.has_summary:
+    if not output.has_summary:
         return
     text = summary_text(
         profile,
         tables,
-        whole=request.summary,
-        per_domain=request.summary_per_domain,
-        groups=request.summary_groups,
-        unit=request.summary_unit,
+        whole=output.summary,
+        per_domain=output.summary_per_domain,
+        groups=output.summary_groups,
+        unit=output.summary_unit,
     )
-    if request.summary_file in _STREAMS:
-        click.echo(text, nl=False, err=request.summary_file == "stderr")
+    if output.summary_file is None or output.summary_file in _STREAMS:
+        click.echo(text, nl=False, err=output.summary_file != "stdout")
     else:
-        with files.open(request.summary_file) as file:
+        with files.open(output.summary_file) as file:
             file.write(text.encode())

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from rocprofpy.commands._common import WordList
-from rocprofpy.commands._inputs import Reader, input_options, metric_options
+from rocprofpy.commands._inputs import input_options, metric_options
 from rocprofpy.commands._output_options import output_options
+from rocprofpy.commands._parsing import Reader, WordList
 
 
 @click.command(cls=Reader)
@@ -17,7 +17,6 @@ from rocprofpy.commands._output_options import output_options
 @click.option(
     "--group-by",
     cls=WordList,
-    multiple=True,
     metavar="KEY...",
     help="kernel, shape, range, gpu or rank, or several of them.  [default: kernel]",
 )

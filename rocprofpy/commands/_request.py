@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.commands._common import defined_names, definitions_from, say
-from rocprofpy.commands._output_options import OutputRequest, read_output_options
+from rocprofpy.commands._common import say
+from rocprofpy.metrics._sources import Definitions
 from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers
+from rocprofpy.run._options import OutputOptions
 from rocprofpy.run._presets import expand_presets, placeholders
-from rocprofpy.run._schedule import Definitions, Schedule, make_schedule
+from rocprofpy.run._schedule import Schedule, make_schedule
 from rocprofpy.run._tracing import SWITCHES, Tracing, parse_periods, poll_interval, traced_parts
 from rocprofpy.run.inputs._job import Job, parse_dispatch_range, parse_iteration_ranges, split_names
 from rocprofpy.run.inputs._reader import read_input_file
@@ -34,7 +35,7 @@ class Request:
     require_kernels: bool
     directory: str | None
     prefix: str | None
-    output: OutputRequest
+    output: OutputOptions
     tracing: Tracing
     poll_interval_ns: int | None
     preload: Sequence[str]
@@ -66,7 +67,7 @@ def read_request(options: dict[str, Any]) -> Request:
     extras = tuple(dict.fromkeys(path for job in jobs for path in job.extra_counters))
     return Request(
         jobs=jobs,
-        definitions=definitions_from(options, extras),
+        definitions=options["definitions"]._replace(extras=(*extras, *options["definitions"].extras)),
         device=options["device"],
         single_pass=options["single_pass"],
         serialize=not options["no_serialize"],
@@ -74,7 +75,9 @@ def read_request(options: dict[str, Any]) -> Request:
         directory=options["output_directory"]
         or _first("output_directory", [job.output_directory for job in jobs]),
         prefix=options["output_file"] or _first("output_file", [job.output_file for job in jobs]),
-        output=read_output_options(options, _formats(jobs, options)),
+        output=options["output"]._replace(
+            formats=options["output"].formats or tuple(_formats(jobs, options))
+        ),
         tracing=_tracing(options, counts=any(job.groups for job in jobs) and not poll_interval_ns),
         poll_interval_ns=poll_interval_ns,
         preload=options["preload"],
@@ -107,7 +110,7 @@ def _jobs(options: dict[str, Any]) -> list[Job]:
     if presets := placeholders(options["preset"]):
         groups += (presets,)
     if not groups and not any(job.groups for job in jobs):  # a metric defined on the spot is then the request
-        groups = tuple(filter(None, [tuple(defined_names(options))]))
+        groups = tuple(filter(None, [options["definitions"].inline_names]))
     if groups or not jobs:
         jobs.append(Job(groups))
     filters = _filters(options)
@@ -131,6 +134,9 @@ def _with_settings_of(jobs: Sequence[Job], options: dict[str, Any]) -> dict[str,
         options |= dict.fromkeys([*job.switches, *(name for name in switches if getattr(job, name))], True)
         for name in "collection_period", "collection_period_unit":
             options[name] = options[name] or getattr(job, name)
+    options["output"] = options["output"]._replace(
+        **{name: True for name in OutputOptions._fields if options.get(name)}
+    )
     return options
 
 
@@ -138,7 +144,7 @@ def _formats(jobs: Sequence[Job], options: dict[str, Any]) -> Sequence[str]:
     """Those to write unless -f is given."""
     for job in jobs:
         try:
-            if job.output_formats and not options["output_format"]:
+            if job.output_formats and not options["output"].formats:
                 find_writers(job.output_formats)
         except RocprofpyError as error:
             raise RocprofpyError(f"{job.key_origins['output_format']}: {error}") from None
@@ -150,7 +156,7 @@ def _tracing(options: dict[str, Any], counts: bool) -> Tracing:
     periods = " ".join(options["collection_period"]).split()
     return Tracing(
         parts=traced_parts(switches if switches or counts else ["kernel_trace"]),
-        needs_markers=options["selected_regions"] or options["kernel_rename"],
+        needs_markers=options["selected_regions"] or options["output"].kernel_rename,
         start_paused=options["selected_regions"],
         periods=parse_periods(periods, options["collection_period_unit"] or "sec"),
     )

@@ -5,15 +5,13 @@ from typing import Any
 import click
 
 from rocprofpy.commands._common import (
-    Launcher,
-    WordList,
-    combined,
     definition_options,
     device_option,
     program_argument,
 )
 from rocprofpy.commands._completion import complete_counters, complete_presets
 from rocprofpy.commands._output_options import output_options
+from rocprofpy.commands._parsing import Launcher, WordList, combined
 
 _NARROWER_TRACES = ("--hip-runtime-trace", "--hip-compiler-trace", "--hsa-core-trace", "--hsa-amd-trace")
 _ALWAYS_SO = ("--disable-signal-handlers", "--group-by-queue")  # rocprofv3's, for what we do anyway
@@ -88,7 +86,7 @@ _NEEDLESS = (  # rocprofv3's, each with a value that changes no result
     "-o", "--output-file", metavar="PREFIX", help="How file names start.  [default: %hostname%/%pid%]"
 )
 @output_options
-@device_option()
+@device_option
 @definition_options
 @click.option("--kernel-include-regex", metavar="REGEX", help="Count only kernels whose names match.")
 @click.option("--kernel-exclude-regex", metavar="REGEX", help="Do not count kernels whose names match.")

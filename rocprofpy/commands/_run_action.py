@@ -9,8 +9,9 @@ from importlib import import_module
 from importlib.metadata import EntryPoint
 
 from rocprofpy.commands._common import say, say_written
-from rocprofpy.commands._output_options import write_outputs
+from rocprofpy.commands._output_options import renamed, write_outputs
 from rocprofpy.commands._request import Request
+from rocprofpy.output._writers import find_writers
 from rocprofpy.run._destination import Destination, capture_folder
 from rocprofpy.run._machine import open_machine
 from rocprofpy.run._passes import Outcome, Run
@@ -30,7 +31,7 @@ def profile_program(command: Sequence[str], request: Request) -> int:
         schedule = request.schedule([gpu.architecture for gpu in machine.gpus], machine.kind == "virtual")
         destination = Destination(request.directory, request.prefix, command, environment)
         run = Run(command, machine, schedule, destination, say)
-        outcome = run.execute(meanwhile=lambda: _import_ahead(request.output.writers))
+        outcome = run.execute(meanwhile=lambda: _import_ahead(find_writers(request.output.formats)))
     succeeded = _report(outcome, schedule, request)
     return outcome.exit_status or int(outcome.failed or not succeeded)
 
@@ -59,7 +60,7 @@ def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:
         write_outputs(profile, request.output, outcome.prefix) if profile.processes else ([], [])
     )
     if profile.dispatch_count:
-        show(report_lines(request.output.named(profile), terminal_width(err=True)), err=True)
+        show(report_lines(renamed(profile, request.output), terminal_width(err=True)), err=True)
     if profile.processes:
         say_written([*written, capture])
     elif not outcome.failed:

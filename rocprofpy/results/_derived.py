@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,13 +10,13 @@ from numpy.typing import NDArray
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._builtin import built_in_definitions, is_built_in
-from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
 from rocprofpy.metrics._expressions import Name, Node
 from rocprofpy.metrics._from_stored import NotStoredError, StoredEvaluator
 from rocprofpy.metrics._generated_names import implied_definition
+from rocprofpy.metrics._sources import Definitions
 from rocprofpy.results._counters import describe_counter
 from rocprofpy.results._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
 
@@ -29,20 +28,43 @@ Rows = NDArray[np.intp]
 class StoredCounters:
     """What one process counted on one GPU, and the definitions that apply there."""
 
-    def __init__(
-        self, process: Process, agent: Agent, extras: Sequence[Path] = (), inline: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, process: Process, agent: Agent, definitions: Definitions = Definitions()) -> None:
         self.agent = agent
         everything = (*process._inputs, *process.counters)
         self.counters = {
             counter.name: counter for counter in everything if counter.agent_id == agent.agent_id
         }
         architecture = agent.architecture or UNKNOWN_ARCHITECTURE
-        self.catalogue = load_catalogue(
-            architecture, extras=extras, inline=inline, stored=self._definitions(process, architecture)
-        )
-        for text in inline:
-            self.counters.pop(text.partition("=")[0].strip(), None)
+        stored = self._definitions(process, architecture)
+        self.catalogue = definitions.load(architecture, stored)
+        for name in definitions.inline_names:
+            self.counters.pop(name, None)
+        if definitions.extras:
+            earlier = definitions._replace(extras=(), inline=()).load(architecture, stored)
+            self._forget_redefined(earlier, is_certain=architecture in process._definitions)
+
+    def _forget_redefined(self, earlier: Catalogue, is_certain: bool) -> None:
+        """Stored values give way to a new definition, of theirs or of a name that they use.
+
+        Files that lack their definitions may have been collected with the new one, so there a value
+        stays unless it can be computed afresh.
+        """
+
+        def meaning(catalogue: Catalogue, name: str) -> list[tuple[object, ...]]:
+            needed = sorted(catalogue.to_json([name]), key=lambda entry: entry["name"])
+            return [(entry.get("block"), entry.get("event"), entry.get("expression")) for entry in needed]
+
+        changed = [
+            name
+            for name in self.counters
+            if (before := meaning(earlier, name)) and before != meaning(self.catalogue, name)
+        ]
+        for name, counter in [(name, self.counters.pop(name)) for name in changed]:
+            try:
+                self.probe(Name(name))
+            except NotStoredError:
+                if not is_certain:
+                    self.counters[name] = counter
 
     def _definitions(self, process: Process, architecture: str) -> list[Definition]:
         """The run's own, and a bare one for each name that nothing defines."""
@@ -101,22 +123,16 @@ class StoredCounters:
         return rows, StoredEvaluator(self.catalogue, find, self.agent.properties, len(rows))
 
 
-def stored_counters(
-    process: Process, extras: Sequence[Path] = (), inline: Sequence[str] = ()
-) -> list[StoredCounters]:
+def stored_counters(process: Process, definitions: Definitions = Definitions()) -> list[StoredCounters]:
     counting = {counter.agent_id for counter in (*process.counters, *process._inputs)}
     return [
-        StoredCounters(process, agent, extras, inline)
-        for agent in process.agents
-        if agent.agent_id in counting
+        StoredCounters(process, agent, definitions) for agent in process.agents if agent.agent_id in counting
     ]
 
 
-def with_metrics(
-    profile: Profile, names: Sequence[str], *, extras: Sequence[Path] = (), inline: Sequence[str] = ()
-) -> Profile:
+def with_metrics(profile: Profile, names: Sequence[str], definitions: Definitions = Definitions()) -> Profile:
     """With these counters and metrics in place of its own, which stay within reach of further formulas."""
-    sources = [stored_counters(process, extras, inline) for process in profile.processes]
+    sources = [stored_counters(process, definitions) for process in profile.processes]
     if not any(sources):
         raise RocprofpyError(
             f"These results have no counters to get {names[0]} from. Collect some with --pmc or --preset."

@@ -2,35 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture._format import Architecture
-from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._planning import Pass, Plan, plan_passes, resolve_group
+from rocprofpy.metrics._sources import Definitions
 from rocprofpy.run._fidelity import UNAVAILABLE, name_fidelity
 from rocprofpy.run._tracing import Tracing
 from rocprofpy.run.inputs._job import Filters, Job
-
-
-@dataclass(frozen=True)
-class Definitions:
-    """Where counters are defined, beyond the built-in catalogue."""
-
-    replacement: Path | None = None
-    extras: Sequence[Path] = ()
-    inline: Sequence[str] = ()
-    rocm_roots: Sequence[Path] = ()
-
-    def load(self, architecture: str) -> Catalogue:
-        return load_catalogue(
-            architecture,
-            replacement=self.replacement,
-            extras=self.extras,
-            inline=self.inline,
-            rocm_roots=self.rocm_roots,
-        )
 
 
 @dataclass(frozen=True)

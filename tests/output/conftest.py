@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from support.profiler import Profiler
 from support.rocm import Runtime
 
-from rocprofpy.commands._common import Launcher
-from rocprofpy.commands._output_options import output_options, read_output_options, write_outputs
+from rocprofpy.commands._output_options import output_options, write_outputs
+from rocprofpy.commands._parsing import Launcher
 
 
 @pytest.fixture(scope="session")
@@ -17,8 +17,8 @@ def parse():
     def parse(*words):
         @click.command(cls=Launcher)
         @output_options
-        def command(**options):
-            return read_output_options(options, [])
+        def command(output):
+            return output
 
         return CliRunner().invoke(command, words, standalone_mode=False, catch_exceptions=False).return_value
 

@@ -3,6 +3,7 @@ from support.outputs import csv_column, csv_rows, json_processes, sql
 from support.profiles import FILL, SAXPY, SYMBOLS, dispatch, full_profile, make_process, make_profile
 
 from rocprofpy import RocprofpyError
+from rocprofpy.output._writers import find_writers
 
 
 def test_statistics(write):
@@ -118,4 +119,8 @@ def test_wrong_options_are_refused(parse, words, message):
 
 
 def test_formats_may_be_typed_in_any_way(parse):
-    assert list(parse("-f", "CSV,perfetto", "json", "-f", "csv").writers) == ["csv", "pftrace", "json"]
+    assert list(find_writers(parse("-f", "CSV,perfetto", "json", "-f", "csv").formats)) == [
+        "csv",
+        "pftrace",
+        "json",
+    ]

@@ -12,10 +12,10 @@ from support.result_files import SAXPY, as_csv, launch, write_run
 
 from rocprofpy import RocprofpyError
 from rocprofpy._loading import load
-from rocprofpy.commands._output_options import OutputRequest, write_outputs
+from rocprofpy.commands._output_options import write_outputs
 from rocprofpy.importers import _csv_table
-from rocprofpy.output._writers import find_writers
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE
+from rocprofpy.run._options import OutputOptions
 
 V1 = (
     "Index,KernelName,gpu-id,pid,tid,grd,wgr,lds,scr,arch_vgpr,accum_vgpr,sgpr,sig,obj,SQ_WAVES,FETCH_SIZE,"
@@ -247,7 +247,7 @@ def test_rocprof_s_chrome_trace_and_database(tmp_path):
 
 
 def written(profile, form, folder):
-    paths, failures = write_outputs(profile, OutputRequest(find_writers([form])), folder / "out")
+    paths, failures = write_outputs(profile, OutputOptions((form,)), folder / "out")
     assert failures == []
     return paths
 

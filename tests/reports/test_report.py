@@ -14,6 +14,7 @@ from support.result_files import SAXPY, arithmetic, launch, write_run
 from rocprofpy._loading import load
 from rocprofpy.analysis._metric_properties import traits_of
 from rocprofpy.analysis._summary import summarize
+from rocprofpy.metrics._sources import Definitions
 from rocprofpy.results._derived import with_metrics
 from rocprofpy.views.terminal._report import report_lines
 
@@ -99,7 +100,9 @@ def test_metrics_are_computed_from_sums_and_from_each_other(run, tmp_path):
     )
     inline = ["PerUnit=SQ_WAVES/CU_NUM*104", "Twice=2*PerUnit"]
     profile = with_metrics(
-        load(run), ["l2cachehit", "Misses", "Twice"], extras=[tmp_path / "more.xml"], inline=inline
+        load(run),
+        ["l2cachehit", "Misses", "Twice"],
+        Definitions(extras=(tmp_path / "more.xml",), inline=inline),
     )
     assert profile.counters.drop("process_id", "dispatch_id", "kernel_name").to_dict(as_series=False) == {
         "L2CacheHit": [75, 50, None],
