@@ -81,6 +81,11 @@ install_test_tools() {
     wait $conda_job
 }
 
+install_other_pythons() {
+    install_conda_packages python-oldest python=3.10
+    install_conda_packages python-newest 'python>=3.14'
+}
+
 # These two run in ROCm 7's root.
 install_rocm7_test_tools() {
     install_debian_packages libopenmpi-dev nodejs openmpi-bin python3-dev python3-venv

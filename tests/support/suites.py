@@ -14,6 +14,7 @@ MARKERS = {
     "rocm7": "needs ROCm 7, or AMD's aqlprofile or ROCTx",
     "before_rocm7": "needs ROCm 5 or 6, or tools that ROCm 7's root lacks",
     "libraries": "needs AMD's large libraries, CuPy, JAX or llama.cpp",
+    "wheel": "needs the manylinux wheel, other Pythons and a package index",
     "rocr_with_register": "needs a ROCr 7 that was built with rocprofiler-register",
     "needs_reference": "reads other people's files, in ../shared/reference",
 }
@@ -35,6 +36,7 @@ def pytest_addoption(parser):
         action="store_true",
         help="with --rocm7: run tests/libraries alone, and all of it",
     )
+    parser.addoption("--wheel", action="store_true", help="run the tests of the wheel in dist/, alone")
     parser.addoption(
         "--rocr-with-register",
         metavar="PREFIX",
@@ -63,6 +65,8 @@ def markers_left_out(config):
         reasons["rocm7"] = "--rocm7 chooses them"
     if not config.getoption("--libraries"):
         reasons["libraries"] = "--rocm7 --libraries chooses them"
+    if not config.getoption("--wheel"):
+        reasons["wheel"] = "--wheel chooses them"
     if not config.getoption("--rocr-with-register"):
         reasons["rocr_with_register"] = "--rocr-with-register chooses them"
     if not REFERENCE.is_dir():
@@ -72,11 +76,13 @@ def markers_left_out(config):
 
 def is_in_the_suite(item, config):
     """Whether the flags ask for this test. Paths on the command line overrule them."""
-    if config.args_source != pytest.Config.ArgsSource.TESTPATHS or not config.getoption("--rocm7"):
+    if config.args_source != pytest.Config.ArgsSource.TESTPATHS:
         return True
+    if config.getoption("--wheel"):
+        return item.get_closest_marker("wheel")
     if config.getoption("--libraries"):
         return item.path.parent == TESTS / "libraries"
-    return (
+    return not config.getoption("--rocm7") or (
         item.path.parent in (TESTS / "end_to_end", TESTS / "api")
         or not {"runtime", "gpu_on_each_rocm"}.isdisjoint(item.fixturenames)
         or item.get_closest_marker("rocm7")
