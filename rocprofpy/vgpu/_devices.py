@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 
+from rocprofpy.gpus._architectures import ARCHITECTURES
+from rocprofpy.gpus._products import PRODUCTS
+
+PCI_VENDOR_ID = 0x1002
+PCIE_LANES = 16
+
 
 @dataclass(frozen=True)
 class Device:
-    architecture: str
+    """A product in the table of GPUs, with what only a simulator has to know about it."""
+
     product: str
-    gfx_target_version: int
-    pci_device_id: int
     firmware_version: int
-    xccs: int
-    shader_engines: int  # of the whole device, as are the next two
-    compute_units: int
+    shader_engines: int  # of the whole device, as are the channels
     l2_channels: int
     cu_slots_per_engine: int
     l1_bytes: int
@@ -22,22 +25,35 @@ class Device:
     memory_bus_bits: int
     memory_clock_mhz: int
     clock_mhz: int
+    pcie_gigatransfers_per_s: int
+    xgmi_gb_per_s: int  # of one link, each way
+
+    @property
+    def architecture(self) -> str:
+        return PRODUCTS[self.product].architecture
+
+    @property
+    def pci_device_id(self) -> int:
+        return PRODUCTS[self.product].pci_device_ids[0]
+
+    @property
+    def compute_units(self) -> int:
+        return PRODUCTS[self.product].compute_units
+
+    @property
+    def xccs(self) -> int:
+        return ARCHITECTURES[self.architecture].most_xccs
 
     @property
     def marketing_name(self) -> str:
         return f"Virtual AMD Instinct {self.product}"
 
 
-DEVICES = {
-    "gfx90a": Device(
-        architecture="gfx90a",
+_DEVICES = [
+    Device(
         product="MI210",
-        gfx_target_version=90010,
-        pci_device_id=0x740F,
         firmware_version=78,
-        xccs=1,
         shader_engines=8,
-        compute_units=104,
         l2_channels=32,
         cu_slots_per_engine=16,
         l1_bytes=16 << 10,
@@ -47,16 +63,13 @@ DEVICES = {
         memory_bus_bits=4096,
         memory_clock_mhz=1600,
         clock_mhz=1700,
+        pcie_gigatransfers_per_s=16,
+        xgmi_gb_per_s=50,
     ),
-    "gfx942": Device(
-        architecture="gfx942",
+    Device(
         product="MI300X",
-        gfx_target_version=90402,
-        pci_device_id=0x74A1,
         firmware_version=150,
-        xccs=8,
         shader_engines=32,
-        compute_units=304,
         l2_channels=128,
         cu_slots_per_engine=10,
         l1_bytes=32 << 10,
@@ -66,5 +79,8 @@ DEVICES = {
         memory_bus_bits=8192,
         memory_clock_mhz=1300,
         clock_mhz=2100,
+        pcie_gigatransfers_per_s=32,
+        xgmi_gb_per_s=64,
     ),
-}
+]
+DEVICES = {device.architecture: device for device in _DEVICES}

@@ -1,5 +1,6 @@
 """Prepares a machine with virtual GPUs for child processes to run on."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,8 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy._preload import preloading
 from rocprofpy.vgpu._counters import EVENTS
 from rocprofpy.vgpu._devices import DEVICES, Device
-from rocprofpy.vgpu._topology import gpu_id, write_properties, write_topology
+from rocprofpy.vgpu._system_files import TOPOLOGY, write_system_files
+from rocprofpy.vgpu._topology import gpu_id, write_properties
 
 LIBRARY = Path(__file__).with_name("librocprofpy_vgpu.so")
 MAX_GPUS = 32  # as in driver/machine.h
@@ -30,8 +32,9 @@ def virtual_machine(architectures: Sequence[str], environment: Mapping[str, str]
         raise RocprofpyError(f"A virtual machine has 1 to {MAX_GPUS} GPUs, not {len(devices)}.")
     with (
         preloading([LIBRARY], environment) as preloaded,
-        tempfile.TemporaryDirectory(prefix="rocprofpy-vgpu-") as folder,
+        tempfile.TemporaryDirectory(prefix="rocprofpy-vgpu-") as temporary,
     ):
+        folder = os.path.realpath(temporary)  # driver/paths.c finds it again in resolved paths
         _write_machine(Path(folder), devices)
         # ROCr would pack small buffers into shared 2 MiB blocks, where an overrun goes unnoticed.
         defaults = {"HSA_DISABLE_FRAGMENT_ALLOCATOR": "1"}
@@ -46,13 +49,18 @@ def _find_device(architecture: str) -> Device:
 
 
 def _write_machine(folder: Path, devices: Sequence[Device]) -> None:
-    """Write what the library reads (driver/machine.c) and the files it shows (driver/interpose.c)."""
-    write_topology(folder / "topology", devices)
-    (folder / "device").touch()
-    (folder / "modules").write_text("amdgpu 0 0 - Live 0x0000000000000000\n")
-    (folder / "initstate").write_text("live\n")
+    """Write what the library reads (driver/machine.c) and the files it shows (driver/paths.c)."""
+    write_system_files(folder, devices)
+    (folder / "topology").symlink_to(TOPOLOGY)
     for index, device in enumerate(devices):
-        description = asdict(device) | {"name": device.marketing_name, "gpu_id": gpu_id(index + 1)}
+        description = asdict(device) | {
+            "name": device.marketing_name,
+            "architecture": device.architecture,
+            "gpu_id": gpu_id(index + 1),
+            "pci_device_id": device.pci_device_id,
+            "xccs": device.xccs,
+            "compute_units": device.compute_units,
+        }
         write_properties(folder / f"gpus/{index}", description)
         events = EVENTS[device.architecture].items()
         tallies = {f"{block} {number}": event.tallies for (block, number), event in events}

@@ -3,27 +3,41 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from rocprofpy.vgpu._devices import Device
+from rocprofpy.gpus._architectures import ARCHITECTURES
+from rocprofpy.vgpu._devices import PCI_VENDOR_ID, PCIE_LANES, Device
 
 SIMDS_PER_CU = 4
 FIRST_RENDER_MINOR = 128
 DOORBELL_TYPE_2 = 0x2000
 SRAM_ECC = 0x4000000
 HEAP_SYSTEM = 0
-# Without a large PCI window the host cannot touch device memory, so a stray access is a segfault.
-HEAP_PRIVATE_VRAM = 2
+HEAP_PUBLIC_VRAM = 1  # as on every Instinct, the host reaches all of it through a large PCI window
+HOST = 0
+PCI_DOMAIN = 0x1002  # one of its own, so that no GPU hides a device of the real machine
 LINK_PCIE = 2
+LINK_XGMI = 11
 GPU_DATA_CACHE = 9
+
+
+class _Link(NamedTuple):
+    kind: int
+    weight: int
+    mb_per_s: int
 
 
 def write_topology(folder: Path, devices: Sequence[Device]) -> None:
     """Node 0 is the host, and the GPUs follow in order."""
     write_properties(folder / "system_properties", {"platform_oem": 0, "platform_id": 0, "platform_rev": 0})
     (folder / "generation_id").write_text("1\n")
-    _write_host(folder / "nodes/0")
+    _write_host(folder / f"nodes/{HOST}", devices)
     for node, device in enumerate(devices, start=1):
-        _write_gpu(folder / f"nodes/{node}", node, device)
+        _write_gpu(folder / f"nodes/{node}", node, devices)
+
+
+def render_minor(node: int) -> int:
+    return FIRST_RENDER_MINOR + node - 1
 
 
 def gpu_id(node: int) -> int:
@@ -35,13 +49,13 @@ def write_properties(path: Path, properties: Mapping[str, object]) -> None:
     path.write_text("".join(f"{name} {value}\n" for name, value in properties.items()))
 
 
-def _write_host(folder: Path) -> None:
+def _write_host(folder: Path, devices: Sequence[Device]) -> None:
     properties = {
         "cpu_cores_count": os.cpu_count(),
         "simd_count": 0,
         "mem_banks_count": 1,
         "caches_count": 0,
-        "io_links_count": 0,  # a link to a GPU would tell ROCr that the host can reach its memory
+        "io_links_count": len(devices),
         "p2p_links_count": 0,
         "cpu_core_id_base": 0,
         "simd_id_base": 0,
@@ -52,10 +66,16 @@ def _write_host(folder: Path) -> None:
     (folder / "name").write_text("\n")
     memory_bytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     _write_memory(folder, HEAP_SYSTEM, memory_bytes, bus_bits=64, clock_mhz=0)
-    (folder / "io_links").mkdir()
+    _write_links(folder / "io_links", HOST, dict(enumerate(map(_pcie_link, devices), start=1)))
 
 
-def _write_gpu(folder: Path, node: int, device: Device) -> None:
+def _write_gpu(folder: Path, node: int, devices: Sequence[Device]) -> None:
+    device = devices[node - 1]
+    architecture = ARCHITECTURES[device.architecture]
+    # GPUs of one kind are a hive, with a link between each two. The others meet through the host.
+    peers = {peer: other for peer, other in enumerate(devices, start=1) if peer != node}
+    hive_links = {peer: _xgmi_link(device) for peer, other in peers.items() if other == device}
+    indirect_links = {peer: _pcie_link(device, hops=2) for peer in peers if peer not in hive_links}
     first_simd = 0x80000000 + node * 0x1000
     caches = [(1, device.l1_bytes, device.l1_line_bytes), (2, device.l2_bytes_per_xcc, 128)]
     properties = {
@@ -63,27 +83,27 @@ def _write_gpu(folder: Path, node: int, device: Device) -> None:
         "simd_count": device.compute_units * SIMDS_PER_CU,
         "mem_banks_count": 1,
         "caches_count": len(caches),
-        "io_links_count": 1,
-        "p2p_links_count": 0,
+        "io_links_count": 1 + len(hive_links),
+        "p2p_links_count": len(indirect_links),
         "cpu_core_id_base": 0,
         "simd_id_base": first_simd,
-        "max_waves_per_simd": 8,
-        "lds_size_in_kb": 64,
+        "max_waves_per_simd": architecture.waves_per_simd,
+        "lds_size_in_kb": architecture.lds_bytes >> 10,
         "gds_size_in_kb": 0,
         "num_gws": 64,
-        "wave_front_size": 64,
+        "wave_front_size": architecture.wave_size,
         "array_count": device.shader_engines,
         "simd_arrays_per_engine": 1,
         "cu_per_simd_array": device.cu_slots_per_engine,
         "simd_per_cu": SIMDS_PER_CU,
         "max_slots_scratch_cu": 32,
-        "gfx_target_version": device.gfx_target_version,
-        "vendor_id": 0x1002,
+        "gfx_target_version": architecture.gfx_target_version,
+        "vendor_id": PCI_VENDOR_ID,
         "device_id": device.pci_device_id,
         "location_id": node << 8,
-        "domain": 0,
-        "drm_render_minor": FIRST_RENDER_MINOR + node - 1,
-        "hive_id": 0,
+        "domain": PCI_DOMAIN,
+        "drm_render_minor": render_minor(node),
+        "hive_id": device.pci_device_id if hive_links else 0,
         "num_sdma_engines": 2,
         "num_sdma_xgmi_engines": 0,
         "num_sdma_queues_per_engine": 8,
@@ -100,10 +120,10 @@ def _write_gpu(folder: Path, node: int, device: Device) -> None:
     (folder / "gpu_id").write_text(f"{gpu_id(node)}\n")
     (folder / "name").write_text(f"{device.marketing_name}\n")
     _write_memory(
-        folder, HEAP_PRIVATE_VRAM, device.memory_bytes, device.memory_bus_bits, device.memory_clock_mhz
+        folder, HEAP_PUBLIC_VRAM, device.memory_bytes, device.memory_bus_bits, device.memory_clock_mhz
     )
-    link = {"type": LINK_PCIE, "node_from": node, "node_to": 0, "weight": 20, "flags": 1}
-    write_properties(folder / "io_links/0/properties", link)
+    _write_links(folder / "io_links", node, {HOST: _pcie_link(device)} | hive_links)
+    _write_links(folder / "p2p_links", node, indirect_links)
     for index, (level, size_bytes, line_bytes) in enumerate(caches):
         cache = {
             "processor_id_low": first_simd,
@@ -114,6 +134,29 @@ def _write_gpu(folder: Path, node: int, device: Device) -> None:
             "sibling_map": 1,
         }
         write_properties(folder / f"caches/{index}/properties", cache)
+
+
+def _pcie_link(device: Device, hops: int = 1) -> _Link:
+    return _Link(LINK_PCIE, 20 * hops, device.pcie_gigatransfers_per_s * PCIE_LANES * 1000 // 8)
+
+
+def _xgmi_link(device: Device) -> _Link:
+    return _Link(LINK_XGMI, 15, device.xgmi_gb_per_s * 1000)
+
+
+def _write_links(folder: Path, node: int, links: Mapping[int, _Link]) -> None:
+    folder.mkdir()
+    for index, (target, link) in enumerate(links.items()):
+        properties = {
+            "type": link.kind,
+            "node_from": node,
+            "node_to": target,
+            "weight": link.weight,
+            "min_bandwidth": link.mb_per_s,
+            "max_bandwidth": link.mb_per_s,
+            "flags": 1,
+        }
+        write_properties(folder / f"{index}/properties", properties)
 
 
 def _write_memory(node_folder: Path, heap: int, size_bytes: int, bus_bits: int, clock_mhz: int) -> None:

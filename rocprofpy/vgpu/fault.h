@@ -3,7 +3,10 @@
 
 #include <stddef.h>
 
+#define UNUSED __attribute__((unused))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 __attribute__((noreturn, cold, format(printf, 1, 2))) void fault(const char *format, ...);
 __attribute__((cold, format(printf, 1, 2))) void notice(const char *format, ...);

@@ -23,6 +23,11 @@ Mapping *search_mappings(const AddressSpace *space, uint64_t address) {
     return index < space->count && space->mappings[index].address <= address ? &space->mappings[index] : NULL;
 }
 
+bool address_space_is_free(const AddressSpace *space, uint64_t address, uint64_t size) {
+    uint32_t index = first_ending_after(space, address);
+    return index == space->count || space->mappings[index].address >= address + size;
+}
+
 void address_space_insert(AddressSpace *space, const Mapping *mapping) {
     if (space->count == space->capacity) {
         space->capacity = space->capacity * 2 + 64;
@@ -69,4 +74,16 @@ void *translate(AddressSpace *space, uint64_t address, uint64_t size, unsigned a
         fault("%s (%" PRIu64 " bytes at %#" PRIx64 ") %s", what, size, address,
               access_problem(space, address, size, access));
     return bytes_at(mapping, address);
+}
+
+bool copy_across_buffers(const AddressSpace *space, uint64_t address, void *bytes, uint64_t size,
+                         unsigned access) {
+    for (uint64_t done = 0, piece; done < size; done += piece) {
+        const Mapping *mapping = search_mappings(space, address + done);
+        if (!allows(mapping, address + done, 1, access)) return false;
+        piece = MIN(size - done, bytes_left(mapping, address + done));
+        uint8_t *memory = bytes_at(mapping, address + done), *own = (uint8_t *)bytes + done;
+        memmove(access == ACCESS_READ ? own : memory, access == ACCESS_READ ? memory : own, piece);
+    }
+    return true;
 }

@@ -7,7 +7,9 @@
 #define LDS_APERTURE (1ull << 48)
 #define SCRATCH_APERTURE (2ull << 48)
 
-enum { ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_EXECUTE = 4, ACCESS_BY_HOST = 8 };
+enum { PAGE_BYTES = 4096 };
+/* The last says that the host, another GPU or another process can be expected to write there. */
+enum { ACCESS_READ = 1, ACCESS_WRITE = 2, ACCESS_EXECUTE = 4, ACCESS_BY_OTHERS = 8 };
 
 /* A pointer to a mapping is good until the GPU is next paused. */
 typedef struct Mapping {
@@ -26,6 +28,7 @@ typedef struct {
 void address_space_insert(AddressSpace *space, const Mapping *mapping);
 void address_space_remove(AddressSpace *space, uint64_t address);
 void address_space_forget_code(AddressSpace *space, uint64_t address, uint64_t size);
+bool address_space_is_free(const AddressSpace *space, uint64_t address, uint64_t size);
 Mapping *search_mappings(const AddressSpace *space, uint64_t address);
 
 /* Completes "... at ADDRESS, which " for an access that is not allowed. */
@@ -33,6 +36,13 @@ const char *access_problem(const AddressSpace *space, uint64_t address, uint64_t
 
 /* The bytes behind a range that the command processor uses, or a fault that names `what` they were. */
 void *translate(AddressSpace *space, uint64_t address, uint64_t size, unsigned access, const char *what);
+
+/*
+ * Copies a range that may span several buffers, which the virtual memory calls put end to end: into `bytes`
+ * for ACCESS_READ, and from there for ACCESS_WRITE. False if some of it is not allowed.
+ */
+bool copy_across_buffers(const AddressSpace *space, uint64_t address, void *bytes, uint64_t size,
+                         unsigned access);
 
 /* `hint` remembers where the caller's last search ended. Any value is safe. */
 static inline Mapping *find_mapping(const AddressSpace *space, uint64_t address, uint32_t *hint) {
@@ -43,9 +53,13 @@ static inline Mapping *find_mapping(const AddressSpace *space, uint64_t address,
     return found;
 }
 
+static inline uint64_t bytes_left(const Mapping *mapping, uint64_t address) {
+    return mapping->address + mapping->size - address;
+}
+
 /* `mapping` is NULL or contains `address`. */
 static inline bool allows(const Mapping *mapping, uint64_t address, uint64_t size, unsigned access) {
-    return mapping && size <= mapping->address + mapping->size - address && !(access & ~mapping->access);
+    return mapping && size <= bytes_left(mapping, address) && !(access & ~mapping->access);
 }
 
 static inline uint8_t *bytes_at(const Mapping *mapping, uint64_t address) {

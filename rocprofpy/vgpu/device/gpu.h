@@ -19,7 +19,7 @@ typedef enum { GFX90A, GFX942 } Architecture;
 typedef struct {
     Architecture architecture;
     char name[64];
-    uint64_t gpu_id, xccs, shader_engines, compute_units, l2_channels;
+    uint64_t gpu_id, pci_device_id, xccs, shader_engines, compute_units, l2_channels;
     uint64_t l1_bytes, l1_line_bytes, l2_bytes_per_xcc, memory_bytes, clock_mhz;
 } Description;
 

@@ -20,9 +20,23 @@ static void *target(Gpu *gpu, uint64_t address, uint64_t size) {
 
 static uint64_t byte_count(uint32_t field) { return (field & 0x3fffffff) + 1; }
 
+/* How much of a range lies in its first buffer. All of it, for the fault to name, unless another follows. */
+static uint64_t first_piece(const Gpu *gpu, uint64_t address, uint64_t size) {
+    const Mapping *mapping = search_mappings(&gpu->memory, address);
+    if (!mapping || size <= bytes_left(mapping, address)) return size;
+    return search_mappings(&gpu->memory, mapping->address + mapping->size) ? bytes_left(mapping, address)
+                                                                           : size;
+}
+
+static void copy(Gpu *gpu, uint64_t to, uint64_t from, uint64_t size) {
+    for (uint64_t piece; size; to += piece, from += piece, size -= piece) {
+        piece = first_piece(gpu, to, first_piece(gpu, from, size));
+        memmove(target(gpu, to, piece), source(gpu, from, piece), piece);
+    }
+}
+
 static bool copy_linear(Gpu *gpu, const uint32_t *words) {
-    uint64_t size = byte_count(words[1]);
-    memmove(target(gpu, address_in(&words[5]), size), source(gpu, address_in(&words[3]), size), size);
+    copy(gpu, address_in(&words[5]), address_in(&words[3]), byte_count(words[1]));
     return true;
 }
 
@@ -38,15 +52,18 @@ static bool copy_rectangle(Gpu *gpu, const uint32_t *words) {
     uint64_t size = ((words[11] & 0x3fff) + 1) << shift;
     for (unsigned slice = 0; slice <= (words[12] & 0x7ff); slice++)
         for (unsigned row = 0; row <= (words[11] >> 16 & 0x3fff); row++)
-            memmove(target(gpu, row_address(&words[6], shift, row, slice), size),
-                    source(gpu, row_address(&words[1], shift, row, slice), size), size);
+            copy(gpu, row_address(&words[6], shift, row, slice), row_address(&words[1], shift, row, slice),
+                 size);
     return true;
 }
 
 static bool fill(Gpu *gpu, const uint32_t *words) {
-    uint64_t count = (words[4] & 0x3fffffff) / 4 + 1;
-    uint32_t *first = target(gpu, address_in(&words[1]), count * 4);
-    for (uint64_t i = 0; i < count; i++) first[i] = words[3];
+    uint64_t address = address_in(&words[1]), size = (words[4] & 0x3ffffffc) + 4;
+    for (uint64_t piece; size; address += piece, size -= piece) {
+        piece = first_piece(gpu, address, size);
+        uint32_t *first = target(gpu, address, piece);
+        for (uint64_t i = 0; i < piece / 4; i++) first[i] = words[3];
+    }
     return true;
 }
 

@@ -78,13 +78,14 @@ void watch_barrier(Dispatch *dispatch, Workgroup *group) {
 
     unsigned touched = 0;
     for (unsigned i = 0; i < group->wave_count; i++) {
-        touched |= group->waves[i]->state == WAVE_AT_GRID_BARRIER ? ACCESS_BY_HOST : group->waves[i]->touched;
+        touched |=
+            group->waves[i]->state == WAVE_AT_GRID_BARRIER ? ACCESS_BY_OTHERS : group->waves[i]->touched;
         if (remember) group->waves[i]->touched = 0;
     }
     bool has_repeated = state == watch->remembered_state;
     if (remember) watch->remembered_state = state;
     /* The host may write its own memory at any time. */
-    if (!has_repeated || ((touched & ACCESS_BY_HOST) && !may_await_grid)) return;
+    if (!has_repeated || ((touched & ACCESS_BY_OTHERS) && !may_await_grid)) return;
     watch->is_repeating = true;
     if (!touched) report(group, "LDS or registers that nothing will change");
     if (!is_out_of_patience(dispatch, watch, may_await_grid ? GRID_PATIENCE_SECONDS : PATIENCE_SECONDS))

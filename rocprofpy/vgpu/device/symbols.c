@@ -6,8 +6,6 @@
 
 #include "device/dispatch.h"
 
-enum { PAGE_BYTES = 4096 };
-
 typedef struct {
     const uint8_t *bytes;
     uint64_t size;

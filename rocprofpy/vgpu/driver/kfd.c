@@ -5,9 +5,11 @@
 #include "driver/allocations.h"
 #include "driver/events.h"
 #include "driver/machine.h"
+#include "driver/sharing.h"
+#include "fault.h"
 
-/* From 1.14 on, ROCr waits on event ages. */
-static const KfdVersion VERSION = {1, 14};
+/* From 1.14 on, ROCr waits on event ages. From 1.15 on, it has the virtual memory calls. */
+static const KfdVersion VERSION = {1, 15};
 
 static int get_apertures(KfdGetApertures *request) {
     if (request->count == 0 || request->count > machine.gpu_count) request->count = machine.gpu_count;
@@ -39,9 +41,12 @@ static int get_available_memory(KfdAvailableMemory *request) {
 
 static int create_queue(KfdCreateQueue *request) {
     Gpu *gpu = gpu_with_id(request->gpu_id);
-    if (!gpu || (request->type != KFD_QUEUE_AQL && request->type != KFD_QUEUE_SDMA)) return -EINVAL;
+    if (!gpu) return -EINVAL;
+    bool is_sdma = request->type == KFD_QUEUE_SDMA || request->type == KFD_QUEUE_SDMA_XGMI;
+    if (!is_sdma && request->type != KFD_QUEUE_AQL)
+        fault("a queue of type %u was asked for, and only AQL and SDMA queues are simulated", request->type);
     QueueLayout layout = {
-        .is_sdma = request->type == KFD_QUEUE_SDMA,
+        .is_sdma = is_sdma,
         .ring = request->ring,
         .ring_bytes = request->ring_bytes,
         .read_pointer = request->read_pointer,
@@ -75,7 +80,11 @@ static int make_queue_cooperative(uint32_t queue_id) {
 }
 
 static int set_xnack_mode(int32_t *mode) {
-    if (*mode > 0) return -EPERM;
+    if (*mode > 0) {
+        notice("warning: XNACK is not simulated, so HSA_XNACK=1 does not put malloc's memory in a kernel's "
+               "reach");
+        return -EPERM;
+    }
     *mode = 0;
     return 0;
 }
@@ -100,6 +109,12 @@ int kfd_ioctl(unsigned number, void *arguments) {
     case KFD_MAP_MEMORY: return allocation_set_mapped(arguments, true);
     case KFD_UNMAP_MEMORY: return allocation_set_mapped(arguments, false);
 
+    case KFD_EXPORT_DMABUF: return dmabuf_export(arguments);
+    case KFD_GET_DMABUF_INFO: return dmabuf_describe(arguments);
+    case KFD_IMPORT_DMABUF: return dmabuf_import(arguments);
+    case KFD_IPC_EXPORT: return ipc_export(arguments);
+    case KFD_IPC_IMPORT: return ipc_import(arguments);
+
     case KFD_CREATE_QUEUE: return create_queue(arguments);
     case KFD_DESTROY_QUEUE: return destroy_queue(*(uint32_t *)arguments);
     case KFD_UPDATE_QUEUE: return update_queue(arguments);
@@ -118,7 +133,15 @@ int kfd_ioctl(unsigned number, void *arguments) {
     case KFD_SET_TRAP_HANDLER:
     case KFD_SET_CU_MASK: return 0;
 
-    /* What a driver without the feature answers (debugging, SVM, IPC). ROCr reports it to its caller. */
-    default: return -EINVAL;
+    /* ROCr and the SMI libraries try these unasked, and do without them. */
+    case KFD_RUNTIME_ENABLE:
+    case KFD_OLD_DEBUG_TRAP:
+    case KFD_SMI_EVENTS:
+    case KFD_PC_SAMPLING: return -EINVAL;
+
+    case KFD_SVM: fault("shared virtual memory (hsa_amd_svm_*) is not simulated");
+    case KFD_DEBUG_TRAP: fault("debugging is not simulated");
+    case KFD_STREAMING_COUNTERS: fault("streaming counters (SPM) are not simulated");
+    default: fault("ioctl %#x of /dev/kfd is not simulated", number);
     }
 }

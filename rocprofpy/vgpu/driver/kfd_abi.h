@@ -25,19 +25,33 @@ enum {
     KFD_MAP_MEMORY = 0x18,
     KFD_UNMAP_MEMORY = 0x19,
     KFD_SET_CU_MASK = 0x1a,
+    KFD_GET_DMABUF_INFO = 0x1c,
+    KFD_IMPORT_DMABUF = 0x1d,
     KFD_ALLOC_QUEUE_GWS = 0x1e,
+    KFD_SMI_EVENTS = 0x1f,
+    KFD_SVM = 0x20,
     KFD_SET_XNACK_MODE = 0x21,
     KFD_AVAILABLE_MEMORY = 0x23,
+    KFD_EXPORT_DMABUF = 0x24,
+    KFD_RUNTIME_ENABLE = 0x25,
+    KFD_DEBUG_TRAP = 0x26,
+    KFD_IPC_IMPORT = 0x80,
+    KFD_IPC_EXPORT = 0x81,
+    KFD_OLD_DEBUG_TRAP = 0x82,
+    KFD_STREAMING_COUNTERS = 0x84,
+    KFD_PC_SAMPLING = 0x85,
 };
 
-enum { KFD_QUEUE_SDMA = 1, KFD_QUEUE_AQL = 2 };
+enum { KFD_QUEUE_SDMA = 1, KFD_QUEUE_AQL = 2, KFD_QUEUE_SDMA_XGMI = 3 };
 enum { KFD_EVENT_SIGNAL = 0, KFD_EVENT_DEBUG = 5 };
 enum { KFD_WAIT_COMPLETE, KFD_WAIT_TIMEOUT };
 
 #define KFD_MEMORY_VRAM (1u << 0)
+#define KFD_MEMORY_GTT (1u << 1)
 #define KFD_MEMORY_USERPTR (1u << 2)
 #define KFD_MEMORY_DOORBELL (1u << 3)
 #define KFD_MEMORY_AQL_RING (1u << 27)
+#define KFD_MEMORY_PUBLIC (1u << 29)
 #define KFD_MEMORY_EXECUTABLE (1u << 30)
 #define KFD_MEMORY_WRITABLE (1u << 31)
 
@@ -89,6 +103,32 @@ typedef struct {
     const uint32_t *gpu_ids;
     uint32_t count, done;
 } KfdMap;
+
+typedef struct {
+    uint64_t size;
+    void *metadata;
+    uint32_t metadata_size, gpu_id, flags, file;
+} KfdDmabufInfo;
+
+typedef struct {
+    uint64_t address, handle;
+    uint32_t gpu_id, file;
+} KfdImportDmabuf;
+
+typedef struct {
+    uint64_t handle;
+    uint32_t flags, file;
+} KfdExportDmabuf;
+
+typedef struct {
+    uint64_t handle;
+    uint32_t name[4], gpu_id, flags;
+} KfdIpcExport;
+
+typedef struct {
+    uint64_t handle, address, mmap_offset;
+    uint32_t name[4], gpu_id, flags;
+} KfdIpcImport;
 
 typedef struct {
     uint64_t page;

@@ -15,7 +15,7 @@ Machine machine;
 static char folder[PATH_MAX / 2];
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool started;
-static struct stat device_file;
+static struct stat kfd_file, render_nodes[MAX_GPUS];
 
 /* Also a constructor, so that a program may clear its environment before it first uses the GPU. */
 __attribute__((constructor)) static void remember_folder(void) {
@@ -40,6 +40,7 @@ static void read_description(FILE *file, Description *description) {
         uint64_t *value;
     } numbers[] = {
         {"gpu_id", &description->gpu_id},
+        {"pci_device_id", &description->pci_device_id},
         {"xccs", &description->xccs},
         {"shader_engines", &description->shader_engines},
         {"compute_units", &description->compute_units},
@@ -82,17 +83,24 @@ static void forget_parent(void) {
     events_forget();
 }
 
+static void find_device_file(const char *path, struct stat *status) {
+    if (stat(path, status) != 0)
+        fault("this process outlived the command that started it, and the machine (%s) is gone", folder);
+}
+
 static void load_machine(void) {
     static bool watching_forks;
     if (!watching_forks) pthread_atfork(NULL, NULL, forget_parent);
     watching_forks = true;
 
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/device", folder);
-    if (stat(path, &device_file) != 0)
-        fault("this process outlived the command that started it, and the machine (%s) is gone", folder);
+    find_device_file("/dev/kfd", &kfd_file);
     while (machine.gpu_count < MAX_GPUS && (machine.gpus[machine.gpu_count] = load_gpu(machine.gpu_count)))
         machine.gpu_count++;
+    for (unsigned i = 0; i < machine.gpu_count; i++) {
+        char path[32];
+        snprintf(path, sizeof path, "/dev/dri/renderD%u", FIRST_RENDER_MINOR + i);
+        find_device_file(path, &render_nodes[i]);
+    }
     check_program();
     started = true;
 }
@@ -103,10 +111,25 @@ void machine_start(void) {
     pthread_mutex_unlock(&start_lock);
 }
 
+static bool is_same_file(const struct stat *one, const struct stat *other) {
+    return one->st_ino == other->st_ino && one->st_dev == other->st_dev;
+}
+
+Gpu *gpu_of_file(const struct stat *status) {
+    for (unsigned i = 0; started && i < machine.gpu_count; i++)
+        if (is_same_file(status, &render_nodes[i])) return machine.gpus[i];
+    return NULL;
+}
+
 bool is_device_file(int descriptor) {
     struct stat status;
-    return started && descriptor >= 0 && fstat(descriptor, &status) == 0 &&
-           status.st_ino == device_file.st_ino && status.st_dev == device_file.st_dev;
+    return started && fstat(descriptor, &status) == 0 &&
+           (is_same_file(&status, &kfd_file) || gpu_of_file(&status));
+}
+
+Gpu *gpu_of_render_node(int descriptor) {
+    struct stat status;
+    return started && fstat(descriptor, &status) == 0 ? gpu_of_file(&status) : NULL;
 }
 
 Gpu *gpu_with_id(uint32_t gpu_id) {

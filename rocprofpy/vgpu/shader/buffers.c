@@ -3,8 +3,6 @@
 
 #include "shader/memory_unit.h"
 
-enum { WIDEST_ACCESS = 16 };
-
 INLINE uint64_t swizzled(uint64_t base, int32_t offset, size_t lane) {
     return base + (int64_t)(offset >> 2) * (int64_t)sizeof(Row) + lane * 4 + (offset & 3);
 }
@@ -79,11 +77,6 @@ static Descriptor read_descriptor(const Wave *wave, const Instruction *in) {
 static uint64_t lanes_in_range(const Descriptor *buffer, const Row indices, const Row offsets, unsigned end) {
     if (buffer->stride) return LANES_WHERE(lane, indices[lane] < buffer->records);
     return LANES_WHERE(lane, (uint64_t)offsets[lane] + buffer->scalar_offset + end <= buffer->records);
-}
-
-static void clear_target(const Access *access, uint64_t lanes) {
-    for (unsigned word = 0; access->target && word * 4 < access->transfer->bytes; word++)
-        EACH_ACTIVE_LANE(lane, lanes) access->target[word][lane] = 0;
 }
 
 /* Beyond the descriptor's size, loads give 0 and stores are dropped, word by word. Kernels rely on that. */

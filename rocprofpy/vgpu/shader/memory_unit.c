@@ -77,7 +77,24 @@ INLINE uint64_t lanes_inside(const Mapping *mapping, const Addresses addresses, 
     return signs >> 63 ? LANES_WHERE(lane, addresses[lane] - first <= last - first) : ALL_LANES;
 }
 
-/* A buffer at a time, until a lane is left that lies in none. */
+/* For a lane that lies in no one buffer: a fault, unless it spans two. Then it goes through a copy. */
+__attribute__((cold, noinline)) static void access_across_buffers(const Wave *wave, const Instruction *in,
+                                                                  const Access *access,
+                                                                  const Mapping *mapping, uint64_t address,
+                                                                  unsigned lane) {
+    uint8_t copy[WIDEST_ACCESS];
+    Addresses addresses;
+    addresses[lane] = (uint64_t)copy;
+    bool loads = access->transfer->kind == LOAD;
+    if (access->transfer->kind == STORE) move_lanes(access, addresses, 0, 1ull << lane, false);
+    if (access->transfer->kind == ATOMIC ||
+        !copy_across_buffers(&wave->gpu->memory, address, copy, access->transfer->bytes,
+                             loads ? ACCESS_READ : ACCESS_WRITE))
+        report(wave, in, access, mapping, address, lane);
+    if (loads) move_lanes(access, addresses, 0, 1ull << lane, false);
+}
+
+/* A buffer at a time. */
 INLINE void scatter(Wave *wave, const Instruction *in, const Access *access, const Addresses addresses,
                     uint64_t lanes) {
     const Transfer *transfer = access->transfer;
@@ -89,8 +106,13 @@ INLINE void scatter(Wave *wave, const Instruction *in, const Access *access, con
         unsigned lane = __builtin_ctzll(lanes);
         Mapping *mapping = mapping_for(wave, in, addresses[lane]);
         if (!allows(mapping, addresses[lane], transfer->bytes,
-                    transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE))
-            report(wave, in, access, mapping, addresses[lane], lane);
+                    transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE)) {
+            access_across_buffers(wave, in, access, mapping, addresses[lane], lane);
+            if (is_modelled(wave))
+                count_scattered(wave, in, mapping, addresses, transfer->bytes, 1ull << lane);
+            lanes &= lanes - 1;
+            continue;
+        }
         uint64_t inside = lanes & lanes_inside(mapping, addresses, transfer->bytes);
         wave->touched |= mapping->access;
         move_lanes(access, addresses, (uint64_t)mapping->bytes - mapping->address, inside, true);

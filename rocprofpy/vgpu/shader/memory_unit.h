@@ -4,6 +4,8 @@
 #include "device/caches.h"
 #include "shader/instruction.h"
 
+enum { WIDEST_ACCESS = 16 };
+
 typedef uint64_t Addresses[LANES];
 
 /* One access of some lanes. */
@@ -38,6 +40,12 @@ void count_bank_conflicts(const Wave *wave, const Row offsets, unsigned size, ui
 INLINE RequestKind request_kind(const Instruction *in) {
     TransferKind kind = in->opcode->transfer.kind;
     return kind == LOAD ? REQUEST_READ : kind == STORE ? REQUEST_WRITE : REQUEST_ATOMIC + in->returns;
+}
+
+/* What an access out of range loads. */
+INLINE void clear_target(const Access *access, uint64_t lanes) {
+    for (unsigned word = 0; access->target && word * 4 < access->transfer->bytes; word++)
+        EACH_ACTIVE_LANE(lane, lanes) access->target[word][lane] = 0;
 }
 
 /* The same access for only the `index`th word of each lane's data. */

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "fault.h"
 #include "shader/lanes.h"
 
 #define REINTERPRET(name, from, to)             \
@@ -16,8 +17,6 @@ REINTERPRET(bits_of_float, float, uint32_t)
 REINTERPRET(double_from_bits, uint64_t, double)
 REINTERPRET(bits_of_double, double, uint64_t)
 
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 
 INLINE float float_from_half(uint16_t half) {

@@ -2,14 +2,28 @@
 #include "shader/isa/atomics.h"
 #include "shader/memory_unit.h"
 
-/* Silicon reads 0 and drops writes beyond the workgroup's LDS, which only ever hides a bug. */
+/* Tensile, which writes the GEMM kernels of rocBLAS and hipBLASLt, sends the lanes that it masks here. */
+enum { MASKED_LANES_ADDRESS = 0xf00000, MASKED_LANES_BYTES = 0x20000 };
+
+/* Silicon reads 0 and drops writes beyond the workgroup's LDS. Anywhere but at Tensile's address, that hides
+ * a bug. */
+__attribute__((cold, noinline)) static void access_outside(const Wave *wave, const Instruction *in,
+                                                           const Access *access, const Row offsets,
+                                                           uint64_t lanes) {
+    EACH_ACTIVE_LANE(lane, lanes)
+        if (offsets[lane] - MASKED_LANES_ADDRESS >= MASKED_LANES_BYTES)
+            wave_fault(wave, in,
+                       "lane %u accesses %u bytes at LDS address %#x, outside the workgroup's %u bytes",
+                       (unsigned)lane, access->transfer->bytes, offsets[lane], wave->lds_bytes);
+    clear_target(access, lanes);
+}
+
 INLINE void checked_move(Wave *wave, const Instruction *in, const Access *access, const Row offsets,
                          uint64_t lanes) {
     uint32_t size = access->transfer->bytes, end = wave->lds_bytes ? wave->lds_bytes - size + 1 : 0;
     uint64_t outside = lanes & LANES_WHERE(lane, offsets[lane] >= end);
-    if (outside)
-        wave_fault(wave, in, "lane %d accesses %u bytes at LDS address %#x, outside the workgroup's %u bytes",
-                   lowest_set_bit(outside), size, offsets[lowest_set_bit(outside)], wave->lds_bytes);
+    if (outside) access_outside(wave, in, access, offsets, outside);
+    lanes &= ~outside;
     _Alignas(32) Addresses addresses;
     EACH_LANE(lane) addresses[lane] = offsets[lane];
     move_lanes(access, addresses, (uint64_t)wave->lds, lanes, false);

@@ -3,24 +3,36 @@
 
 #include "shader/instruction.h"
 
+enum { WIDEST_LOAD = 64 };
+
 INLINE uint64_t offset_of(const Wave *wave, const Instruction *in) {
     return (uint64_t)scalar32(wave, &in->mask) + in->immediate;
 }
 
 /* Compilers round a load up to the next size that exists, where they know it to stay in the page. */
 static bool is_widened(const Mapping *mapping, uint64_t address, unsigned size, unsigned access) {
-    enum { PAGE_BYTES = 4096 };
     return access == ACCESS_READ && allows(mapping, address, size / 2 + 1, access) &&
            address % PAGE_BYTES + size <= PAGE_BYTES;
+}
+
+/* For an access that lies in no one buffer: a fault, unless it is a load that spans two, or was widened. */
+__attribute__((cold, noinline)) static void *bytes_past_the_end(const Wave *wave, const Instruction *in,
+                                                                const Mapping *mapping, uint64_t address,
+                                                                unsigned size, unsigned access) {
+    static _Thread_local uint8_t copy[WIDEST_LOAD];
+    if (is_widened(mapping, address, size, access)) return bytes_at(mapping, address);
+    if (access == ACCESS_READ && copy_across_buffers(&wave->gpu->memory, address, copy, size, access))
+        return copy;
+    wave_fault(wave, in, "the wave %s %u bytes at %#" PRIx64 ", which %s",
+               access == ACCESS_READ ? "reads" : "writes", size, address,
+               access_problem(&wave->gpu->memory, address, size, access));
 }
 
 INLINE void *checked(Wave *wave, const Instruction *in, uint64_t address, unsigned size, unsigned access) {
     address &= ~3ull;
     const Mapping *mapping = find_mapping(&wave->gpu->memory, address, (uint32_t *)&in->mapping_hint);
-    if (!allows(mapping, address, size, access) && !is_widened(mapping, address, size, access))
-        wave_fault(wave, in, "the wave %s %u bytes at %#" PRIx64 ", which %s",
-                   access == ACCESS_READ ? "reads" : "writes", size, address,
-                   access_problem(&wave->gpu->memory, address, size, access));
+    if (!allows(mapping, address, size, access))
+        return bytes_past_the_end(wave, in, mapping, address, size, access);
     wave->touched |= mapping->access;
     return bytes_at(mapping, address);
 }
@@ -83,7 +95,7 @@ ENTRY(s_dcache_wb_vol, 0x23, NONE, 0, nothing);
 /* Both clocks follow the host's, so a wave that waits on one is not stuck. */
 INLINE const Instruction *read_clock(Wave *wave, const Instruction *in, uint64_t value) {
     set_scalar_pair(wave, in->target, value);
-    wave->touched |= ACCESS_BY_HOST;
+    wave->touched |= ACCESS_BY_OTHERS;
     return next(in);
 }
 

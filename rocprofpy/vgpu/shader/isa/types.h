@@ -8,8 +8,6 @@ typedef struct {
     uint32_t low, high;
 } Halves;
 
-#define UNUSED __attribute__((unused))
-
 /* `bits` is the raw value: one word, or two for the 64-bit types. */
 #define OPERAND_TYPE(name, type, from_bits, to_bits)                      \
     typedef type name##_value;                                            \
