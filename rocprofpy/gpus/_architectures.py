@@ -49,6 +49,7 @@ class Architecture(NamedTuple):
 
     # Quirks.
     needs_stable_power_state: bool = False  # in any other, most counters read zero
+    least_l2_channels: int = 0  # where aqlprofile knew too few of them until 2026
     old_rocprof_halves_vgprs: bool = False  # in its `vgpr` column, which takes granules of 8 for 4
     old_rocprofv3_halves_vgprs: bool = False  # and reports no AGPRs, until 2026
 
@@ -115,15 +116,16 @@ _RDNA3 = _RDNA2._replace(
     needs_stable_power_state=True,
 )
 _LARGE_RDNA3 = _RDNA3._replace(vgprs_per_simd=1536, vgpr_granule=24)
+_RDNA3_5 = _RDNA3._replace(counter_set="gfx1150", least_l2_channels=8)
 _RDNA4 = _LARGE_RDNA3._replace(generic_target="gfx12-generic", counter_set="gfx12", blocks=GFX12_BLOCKS)
 
 # The oldest first.
 _ROWS = {
     "gfx803": Architecture(),
-    "gfx900": _GCN,
+    "gfx900": _GCN._replace(counter_set="gfx900"),
     "gfx902": _GCN,
     "gfx904": _GCN,
-    "gfx906": _GCN,
+    "gfx906": _GCN._replace(counter_set="gfx906"),
     "gfx909": _GCN,
     "gfx90c": _GCN,
     "gfx908": Architecture(agprs="separate", counter_set="gfx908"),
@@ -146,11 +148,11 @@ _ROWS = {
     "gfx1100": _LARGE_RDNA3._replace(counter_set="gfx11"),
     "gfx1101": _LARGE_RDNA3._replace(counter_set="gfx11"),
     "gfx1102": _RDNA3._replace(counter_set="gfx11"),
-    "gfx1103": _RDNA3,
-    "gfx1150": _RDNA3,
-    "gfx1151": _LARGE_RDNA3,
-    "gfx1152": _RDNA3,
-    "gfx1153": _RDNA3,
+    "gfx1103": _RDNA3._replace(counter_set="gfx11"),
+    "gfx1150": _RDNA3_5,
+    "gfx1151": _RDNA3_5._replace(vgprs_per_simd=1536, vgpr_granule=24),
+    "gfx1152": _RDNA3_5,
+    "gfx1153": _RDNA3_5,
     "gfx1200": _RDNA4,
     "gfx1201": _RDNA4,
 }

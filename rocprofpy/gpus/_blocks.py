@@ -42,6 +42,8 @@ GFX10_BLOCKS = _FRONT_END | {
 }
 GFX11_BLOCKS = GFX10_BLOCKS | {
     "SQ": Block(8, 1, "wgp", event_limit=512),
+    "SQG": Block(8, 1, "engine", event_limit=512),
+    "TD": Block(2, 16, "engine", event_limit=256),
     "TCP": Block(4, 16, "array"),
     "GL1A": Block(4, 4, "array"),
     "GL1C": Block(4, 4, "array"),
@@ -57,4 +59,5 @@ GFX12_BLOCKS = _FRONT_END | {
     "GL1C": Block(4, 4, "array"),
     "GL2A": Block(4, 4),
     "GL2C": Block(4, 32),
+    "GCEA": Block(2, 36),
 }

@@ -1,11 +1,14 @@
 """Choosing and layering definitions: built in, installed, `-m`, `-E` and `--metric`."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.metrics._blocks import family
+from rocprofpy.gpus._architectures import bare_name, family_of
+from rocprofpy.metrics._blocks import UnknownBlockError
 from rocprofpy.metrics._builtin import ARCHITECTURES, architectures_with, built_in_definitions, is_built_in
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._entries import Definition
@@ -34,8 +37,8 @@ def load_catalogue(
     rocm_roots: Sequence[Path] = (),
     stored: Sequence[Definition] | None = None,
 ) -> Catalogue:
-    """Later layers win: the base, a past run's `stored`, `extras`, `inline`. See `Catalogue.warnings` too."""
-    architecture = architecture.partition(":")[0].strip().lower()  # gfx90a:xnack- counts as gfx90a does
+    """A catalogue in layers, of which later ones win: the base, a past run's `stored`, `extras`, `inline`."""
+    architecture = bare_name(architecture)
     warnings: list[str] = []
     from_files: dict[str, Definition] = {}
     if replacement is not None:
@@ -52,9 +55,12 @@ def load_catalogue(
     on_the_spot = by_name(map(_inline_definition, inline), architecture)
 
     definitions = [*base, *(stored or ()), *from_files.values(), *on_the_spot.values()]
-    catalogue = Catalogue(architecture, definitions, architectures_with)
+    newer_roots = rocm_roots if replacement is None and is_built_in(architecture) else ()
+    read_installed = partial(_installed_for_exactly, architecture, newer_roots)
+    catalogue = Catalogue(architecture, definitions, architectures_with, read_installed)
     for name in (*from_files, *on_the_spot):
-        catalogue.check(name)
+        with suppress(UnknownBlockError):  # raised again for whoever asks for it
+            catalogue.check(name)
     catalogue.warnings = tuple(warnings)
     return catalogue
 
@@ -77,7 +83,7 @@ def _file_in(path: Path) -> Path:
 
 
 def _open(path: Path) -> _DefinitionsFile:
-    # lxml and yaml are slow to import, and most runs need neither.
+    # yaml is slow to import, and most runs need neither reader.
     if path.suffix.lower() in (".yaml", ".yml", ".json"):
         from rocprofpy.metrics._yaml_definitions import YamlDefinitions
 
@@ -96,7 +102,7 @@ def _definitions_for(
 ) -> dict[str, Definition]:
     """The architecture's scope, or failing that its family's, over the global one."""
     scopes = file.scopes()
-    scope = architecture if architecture in scopes else family(architecture)
+    scope = architecture if architecture in scopes else family_of(architecture)
     own = file.definitions(scope) if scope in scopes else {}
     if scope != architecture and any(definition.block for definition in own.values()):
         warnings.append(
@@ -111,14 +117,24 @@ def _definitions_for(
     return found
 
 
+def _installed_files(roots: Sequence[Path]) -> list[Path]:
+    paths = (root / folder / name for root in roots for folder in _INSTALL_FOLDERS for name in _FILE_NAMES)
+    return [path for path in dict.fromkeys(paths) if path.is_file()]
+
+
+def _installed_for_exactly(architecture: str, roots: Sequence[Path]) -> Iterable[Definition]:
+    """The first installed definitions that name the architecture. Its family's may have other event ids."""
+    for file in map(_open, _installed_files(roots)):
+        if architecture in file.scopes():
+            return file.definitions(architecture).values()
+    return ()
+
+
 def _installed(
     architecture: str, roots: Sequence[Path], warnings: list[str], *, is_optional: bool
 ) -> Iterable[Definition]:
-    candidates = (
-        root / folder / name for root in roots for folder in _INSTALL_FOLDERS for name in _FILE_NAMES
-    )
-    files = {path: _open(path) for path in dict.fromkeys(candidates) if path.is_file()}
-    for scope in (architecture, family(architecture)):
+    files = {path: _open(path) for path in _installed_files(roots)}
+    for scope in (architecture, family_of(architecture)):
         for path, file in files.items():
             if scope in file.scopes():
                 return _definitions_for(architecture, path, file, warnings).values()

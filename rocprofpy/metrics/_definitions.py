@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.metrics._blocks import family, find_block, index_limit
-from rocprofpy.metrics._entries import Definition, Run, Slot
+from rocprofpy.gpus._architectures import nearest_architecture
+from rocprofpy.metrics._blocks import UnknownBlockError, find_block, index_limit
+from rocprofpy.metrics._entries import Definition, Slot, SlotChain
 from rocprofpy.metrics._expressions import (
     Accumulate,
     Instance,
@@ -38,14 +39,15 @@ _LONGEST_QUOTED_NAME = 100
 class _Analysis(NamedTuple):
     formula: Node | None
     uses: tuple[str, ...]
-    runs: tuple[Run, ...]
+    chains: tuple[SlotChain, ...]
     depth: int
 
 
 class Catalogue(Mapping[str, Definition]):
     """A mapping of the listed names. `resolve` and `describe` know the implied ones too, like `TCC_HIT[3]`.
 
-    A definition is checked when it is first used, so loading a catalogue parses no formula.
+    A definition is checked when it is first used, so loading a catalogue parses no formula. The installed
+    ROCm's definitions are slow to read, so they are added only when a name turns out to be missing.
     """
 
     def __init__(
@@ -53,11 +55,13 @@ class Catalogue(Mapping[str, Definition]):
         architecture: str,
         definitions: Iterable[Definition],
         architectures_with: Callable[[str], Sequence[str]] = lambda name: (),
+        read_installed: Callable[[], Iterable[Definition]] = tuple,
     ) -> None:
         self.architecture = architecture
         self.warnings: tuple[str, ...] = ()
         self._listed = {definition.name: definition for definition in definitions}
         self._architectures_with = architectures_with
+        self._read_installed = read_installed
         self._analyses: dict[str, _Analysis] = {}
 
     def __getitem__(self, name: str) -> Definition:
@@ -80,13 +84,15 @@ class Catalogue(Mapping[str, Definition]):
                 canonical = counter + suffix
             elif counter is not None and suffix.startswith("["):
                 raise RocprofpyError(f"{typed}: only a hardware counter has instances; {counter} is not one.")
+            elif self._add_installed():
+                return self.resolve(typed)
             else:
                 raise RocprofpyError(self._unknown(typed))
         self.check(canonical)
         return canonical
 
     def describe(self, name: str) -> Definition:
-        definition = self._find(name)
+        definition = self._find_anywhere(name)
         if definition is None:
             raise RocprofpyError(self._unknown(name))
         return definition
@@ -98,11 +104,11 @@ class Catalogue(Mapping[str, Definition]):
     def formula(self, name: str) -> Node | None:
         return self._analyse(name).formula
 
-    def runs(self, name: str) -> tuple[Run, ...]:
-        return self._analyse(name).runs
+    def chains(self, name: str) -> tuple[SlotChain, ...]:
+        return self._analyse(name).chains
 
     def slots(self, name: str) -> tuple[Slot, ...]:
-        return tuple(dict.fromkeys(slot for run in self.runs(name) for slot in run))
+        return tuple(dict.fromkeys(slot for chain in self.chains(name) for slot in chain))
 
     def accumulation_key(self, accumulation: Accumulate) -> str:
         """The key of the accumulator's slot, under which captures store its samples."""
@@ -141,6 +147,19 @@ class Catalogue(Mapping[str, Definition]):
 
     def _find(self, name: str) -> Definition | None:
         return self._listed.get(name) or implied_definition(name, self._listed)
+
+    def _find_anywhere(self, name: str) -> Definition | None:
+        found = self._find(name)
+        return self._find(name) if found is None and self._add_installed() else found
+
+    def _add_installed(self) -> bool:
+        """List the installed definitions whose names are free, once. Returns whether there were any."""
+        read, self._read_installed = self._read_installed, tuple
+        added = {entry.name: entry for entry in read() if not self._find(entry.name)}
+        self._listed = self._listed | added
+        for cached in ("_spellings", "_slot_keys"):
+            vars(self).pop(cached, None)
+        return bool(added)
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -214,8 +233,8 @@ class Catalogue(Mapping[str, Definition]):
             return _Analysis(None, (), (), 0)
         try:
             limit = find_block(self.architecture, definition.block).event_limit
-        except RocprofpyError as error:
-            raise RocprofpyError(f"{definition.label}: {error}") from None
+        except UnknownBlockError as error:
+            raise UnknownBlockError(f"{definition.label}: {error}") from None
         if definition.event >= limit:
             raise RocprofpyError(f"{definition.label}: events of {definition.block} go up to {limit - 1}.")
         key = self._slot_keys.get((definition.block, definition.event), definition.name)
@@ -228,7 +247,7 @@ class Catalogue(Mapping[str, Definition]):
         except RocprofpyError as error:
             raise RocprofpyError(f"{definition.label}: {error}") from None
         uses: dict[str, None] = {}
-        runs: dict[Run, None] = {}
+        chains: dict[SlotChain, None] = {}
         depth = 0
         for reference, nesting in references(formula):
             self._check_reference(definition, reference)
@@ -236,18 +255,18 @@ class Catalogue(Mapping[str, Definition]):
             depth = max(depth, nesting + used.depth)
             if isinstance(reference, Accumulate):
                 accumulator = self._accumulator(definition, reference.resolution)
-                [(level,)], [(register,)] = used.runs, self.runs(accumulator)
-                runs[level, Slot(self.accumulation_key(reference), register.block, register.event)] = None
+                [(level,)], [(register,)] = used.chains, self.chains(accumulator)
+                chains[level, Slot(self.accumulation_key(reference), register.block, register.event)] = None
                 uses |= {reference.name: None, accumulator: None}
             elif reference.name not in uses or used.formula is None:
-                runs |= dict.fromkeys(used.runs)
+                chains |= dict.fromkeys(used.chains)
                 uses[reference.name] = None
         if depth > MAX_DEPTH:
             raise self._too_deep(definition)
-        return _Analysis(formula, tuple(uses), tuple(runs), depth)
+        return _Analysis(formula, tuple(uses), tuple(chains), depth)
 
     def _check_reference(self, user: Definition, reference: Reference) -> None:
-        used = self._find(reference.name)
+        used = self._find_anywhere(reference.name)
         if used is None:
             raise RocprofpyError(f"{user.label}: unknown variable: {self._unknown(reference.name)}")
         if isinstance(reference, Name):
@@ -267,9 +286,8 @@ class Catalogue(Mapping[str, Definition]):
                 )
 
     def _accumulator(self, user: Definition, resolution: str) -> str:
-        # From gfx10 on there is one accumulator, which serves both resolutions.
-        is_high = resolution == "HIGH_RES" and family(self.architecture) == "gfx9"
-        name = "SQ_ACCUM_PREV_HIRES" if is_high else "SQ_ACCUM_PREV"
+        has_two = nearest_architecture(self.architecture).has_high_resolution_accumulator
+        name = "SQ_ACCUM_PREV_HIRES" if has_two and resolution == "HIGH_RES" else "SQ_ACCUM_PREV"
         if name not in self._listed or self._listed[name].block != "SQ":
             raise RocprofpyError(f"{user.label}: accumulate needs the SQ counter {name}. Define it.")
         return name

@@ -43,11 +43,5 @@ def encode_record_id(counter_id: int, coordinates: Mapping[str, int]) -> int:
     return record_id
 
 
-def decode_record_id(record_id: int) -> tuple[int, dict[str, int]]:
-    """The counter id and the index along every dimension, which is 0 along those the counter lacks."""
-    coordinates = {name: (record_id >> _shift(name)) % _COORDINATE_LIMIT for name in DIMENSION_IDS}
-    return record_id >> _COUNTER_SHIFT, coordinates
-
-
 def _shift(dimension: str) -> int:
     return (DIMENSION_IDS[DIMENSION_ALIASES.get(dimension, dimension)] - 1) * _COORDINATE_BITS

@@ -35,4 +35,4 @@ class Slot:
 
 
 # Slots that must be adjacent: a counter alone, or a level counter and then its accumulator.
-Run = tuple[Slot, ...]
+SlotChain = tuple[Slot, ...]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rocprofpy.metrics._blocks import find_block
+from rocprofpy.metrics._blocks import present_samples
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._dimensions import INSTANCE, XCC
 from rocprofpy.metrics._expressions import (
@@ -90,9 +90,10 @@ class _Evaluator:
             return self._scalar(math.nan)
         values = self._samples[slot.key]
         simds, simds_per_cu = self._constants.get("simd_count"), self._constants.get("simd_per_cu")
-        if simds and simds_per_cu and find_block(self._catalogue.architecture, slot.block).one_per_cu:
-            return replace(values, absent=max(0, _size(values) - max(1, simds // simds_per_cu)))
-        return values
+        if not simds or not simds_per_cu:
+            return values
+        present = present_samples(self._catalogue.architecture, slot.block, simds // simds_per_cu)
+        return values if present is None else replace(values, absent=max(0, _size(values) - max(1, present)))
 
     def _node(self, node: Node) -> Values:
         match node:

@@ -95,7 +95,7 @@ def references(node: Node, depth: int = 1) -> Iterator[tuple[Reference, int]]:
 
 def is_level_counter(name: str) -> bool:
     """Whether it reads how many things are in flight, which means something only once accumulated."""
-    return name.startswith("SQ_") and "_LEVEL" in name and "_ACCUM" not in name
+    return name.startswith(("SQ_", "SQC_")) and "_LEVEL" in name and "_ACCUM" not in name
 
 
 class _Parser:

@@ -56,7 +56,7 @@ class StoredEvaluator(_Evaluator):
             raise NotStoredError(name)
         if self._needs_instances and not values.dimensions:
             block = find_block(self._catalogue.architecture, slot.block)
-            if block.instances > 1 or block.dimensions:
+            if block.instances > 1 or block.per != "die":
                 raise NotStoredError(f"each instance of {name}, having only their sum")
             # The dies run in step, so each has counted about its share of the cycles.
             xccs = self._constants["num_xcc"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._blocks import slots_per_pass
 from rocprofpy.metrics._definitions import Catalogue
-from rocprofpy.metrics._entries import Run, Slot
+from rocprofpy.metrics._entries import Slot, SlotChain
 from rocprofpy.metrics._expressions import ACCUMULATORS, is_level_counter
 from rocprofpy.metrics._generated_names import ACCUMULATION_SUFFIXES
 from rocprofpy.metrics._packing import Capacity, check_pass_count, fits, pack
@@ -70,19 +70,19 @@ def plan_passes(catalogue: Catalogue, groups: Sequence[Sequence[str]], *, single
 
 
 def _plan_group(catalogue: Catalogue, names: Sequence[str]) -> list[Pass]:
-    runs = _runs_of(catalogue, names)
-    if not runs:
+    chains = _chains_of(catalogue, names)
+    if not chains:
         return [Pass((), tuple(names))]
-    slots = dict.fromkeys(slot for run in runs for slot in run)
+    slots = dict.fromkeys(slot for chain in chains for slot in chain)
     bits = {slot: 1 << position for position, slot in enumerate(slots)}
-    capacities = _capacities(catalogue.architecture, runs, bits)
-    run_masks = {run: sum(bits[slot] for slot in run) for run in runs}
+    capacities = _capacities(catalogue.architecture, chains, bits)
+    chain_masks = {chain: sum(bits[slot] for slot in chain) for chain in chains}
     name_masks = {name: sum(bits[slot] for slot in catalogue.slots(name)) for name in names}
 
     bundles = []
     for name, mask in name_masks.items():
         if not fits(mask, capacities):
-            bundles += [run_masks[run] for run in catalogue.runs(name)]
+            bundles += [chain_masks[chain] for chain in catalogue.chains(name)]
         elif mask:
             bundles.append(mask)
     packed = pack(bundles, capacities)
@@ -94,21 +94,21 @@ def _plan_group(catalogue: Catalogue, names: Sequence[str]) -> list[Pass]:
         if index is not None:
             members[index].append(name)
     return [
-        Pass(_lay_out([run for run, mask in run_masks.items() if held & mask == mask]), tuple(computed))
+        Pass(_lay_out([chain for chain, mask in chain_masks.items() if held & mask == mask]), tuple(computed))
         for held, computed in zip(packed, members, strict=True)
     ]
 
 
-def _runs_of(catalogue: Catalogue, names: Iterable[str]) -> list[Run]:
-    return list(dict.fromkeys(run for name in names for run in catalogue.runs(name)))
+def _chains_of(catalogue: Catalogue, names: Iterable[str]) -> list[SlotChain]:
+    return list(dict.fromkeys(chain for name in names for chain in catalogue.chains(name)))
 
 
-def _capacities(architecture: str, runs: Sequence[Run], bits: dict[Slot, int]) -> list[Capacity]:
+def _capacities(architecture: str, chains: Sequence[SlotChain], bits: dict[Slot, int]) -> list[Capacity]:
     masks: Counter[str] = Counter()
     for slot, bit in bits.items():
         masks[slot.block] += bit
     accumulators: Counter[Slot] = Counter()
-    for level, accumulator in (run for run in runs if len(run) > 1):
+    for level, accumulator in (chain for chain in chains if len(chain) > 1):
         accumulators[level] += bits[accumulator]
     rivals = [pair for pair in accumulators.values() if pair.bit_count() > 1]
     return [
@@ -117,11 +117,11 @@ def _capacities(architecture: str, runs: Sequence[Run], bits: dict[Slot, int]) -
     ]
 
 
-def _lay_out(runs: Sequence[Run]) -> tuple[Slot, ...]:
+def _lay_out(chains: Sequence[SlotChain]) -> tuple[Slot, ...]:
     """The slots of one pass, each accumulator right after its level counter and each key once."""
-    accumulated = {run[0] for run in runs if len(run) > 1}
+    accumulated = {chain[0] for chain in chains if len(chain) > 1}
     slots: list[Slot] = []
-    for first, *accumulator in runs:
+    for first, *accumulator in chains:
         if accumulator and first in slots:
             slots += [Slot(f"{first.key}#2", first.block, first.event), *accumulator]
         elif accumulator or first not in accumulated:
@@ -131,7 +131,7 @@ def _lay_out(runs: Sequence[Run]) -> tuple[Slot, ...]:
 
 def _require_one_pass(catalogue: Catalogue, names: Sequence[str]) -> None:
     keys: dict[str, list[str]] = {}
-    for slot in _lay_out(_runs_of(catalogue, names)):
+    for slot in _lay_out(_chains_of(catalogue, names)):
         keys.setdefault(slot.block, []).append(slot.key)
     full = [
         f"block {block} holds {limit} counters and {len(needed)} are needed ({', '.join(needed)})"

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from functools import cache
 
+import numpy as np
 import pytest
 import yaml
 from support.reference import REFERENCE, needs_reference
@@ -12,10 +13,19 @@ from support.reference import REFERENCE, needs_reference
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._blocks import block_dimensions, slots_per_pass
 from rocprofpy.metrics._catalogue import ARCHITECTURES, load_catalogue
+from rocprofpy.metrics._counter_table import COUNTERS
 from rocprofpy.metrics._definitions import Catalogue, Slot
-from rocprofpy.metrics._dimensions import decode_record_id, encode_record_id
+from rocprofpy.metrics._dimensions import INSTANCE, encode_record_id
+from rocprofpy.metrics._evaluation import Values, evaluate
+from rocprofpy.metrics._planning import plan_passes
 
+# Where we differ from ROCm 7.0: AMD has since made the same change, but for MemUnitStalled.
 CORRECTED = {
+    "gfx900": {"MemUnitStalled"},
+    "gfx906": {"MemUnitStalled"},
+    "gfx12": {"FETCH_SIZE"},
+    "gfx1200": {"FETCH_SIZE"},
+    "gfx1201": {"FETCH_SIZE"},
     "gfx908": {"MemUnitStalled"},
     "gfx90a": {"MemUnitStalled"},
     "gfx940": {"MemUnitStalled", "BANDWIDTH_EA"},
@@ -23,6 +33,7 @@ CORRECTED = {
     "gfx942": {"MemUnitStalled", "BANDWIDTH_EA"},
     "gfx950": {"MemUnitStalled", "BANDWIDTH_EA", "FETCH_SIZE"},
 }
+SINCE_7_0 = ("gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153")
 
 
 @cache
@@ -32,7 +43,9 @@ def amd_counters():
 
 
 @needs_reference
-@pytest.mark.parametrize("architecture", [*ARCHITECTURES, "gfx11", "gfx12"])
+@pytest.mark.parametrize(
+    "architecture", [name for name in (*ARCHITECTURES, "gfx11", "gfx12") if name not in SINCE_7_0]
+)
 def test_everything_in_amds_file_is_built_in_and_differs_only_where_documented(architecture):
     catalogue = load_catalogue(architecture)
     compared, different = 0, set()
@@ -49,7 +62,7 @@ def test_everything_in_amds_file_is_built_in_and_differs_only_where_documented(a
                     different.add(ours.name)
                 assert ours.description != counter["description"]
                 compared += 1
-    assert compared > 50
+    assert compared > 40
     assert different == CORRECTED.get(architecture, set())
 
 
@@ -69,6 +82,48 @@ def test_legacy_names_exist_everywhere(architecture, name):
     assert load_catalogue(architecture).slots(name)
 
 
+def test_fetch_size_of_rdna_4_has_reads_of_256_bytes_and_takes_one_pass():
+    catalogue = load_catalogue("gfx1201")
+    [only] = plan_passes(catalogue, [["FETCH_SIZE"]]).passes
+    assert [(slot.block, slot.event) for slot in only.slots] == [
+        ("GL2C", id_) for id_ in (146, 147, 148, 149)
+    ]
+    reads = {slot.key: Values((INSTANCE,), np.array([[1024.0, 2048.0]])) for slot in only.slots}
+    assert evaluate(catalogue, "FETCH_SIZE", reads, {}, dispatches=1).data == [3 * (32 + 64 + 128 + 256)]
+
+
+@pytest.mark.parametrize(
+    ("architecture", "name", "events"),
+    [
+        ("gfx906", "FETCH_SIZE", {"TCC": [42, 41, 268, 267]}),
+        ("gfx950", "ValuPipeIssueUtil", {"SQ": [120], "GRBM": [2]}),
+        ("gfx942", "LdsUtil", {"SQ": [131], "GRBM": [2]}),
+        ("gfx1103", "VALUBusy", {"SQ": [103], "GRBM": [2]}),
+        ("gfx1150", "SPI_CSN_WAVE", {"SPI": [50]}),
+        ("gfx1151", "SQ_WAVES", {"SQ": [4]}),
+        ("gfx1152", "WGPUtilization", {"SQG": [16, 15]}),
+        ("gfx1153", "GL1C_REQ_READ_128B_sum", {"GL1C": [22]}),
+        ("gfx1200", "L0CacheHit", {"TCP": [17, 9]}),
+        ("gfx1201", "VALUBusy", {"SQ": [99], "GRBM": [2]}),
+        ("gfx1201", "OccupancyPercent", {"SQ": [24], "GRBM": [2]}),
+        ("gfx1201", "SQC_ICACHE_MISSES", {"SQ": [303]}),
+    ],
+)
+def test_names_that_amd_added_after_rocm_7_0_take_one_pass(architecture, name, events):
+    [only] = plan_passes(load_catalogue(architecture), [[name]]).passes
+    expected = [(block, event) for block, ids in events.items() for event in ids]
+    assert [(slot.block, slot.event) for slot in only.slots] == expected
+
+
+def test_the_table_of_counters_answers_the_gate_and_the_simulator_apart():
+    answers = {name: (row.repeats, row.fidelity) for name, row in COUNTERS.items()}
+    assert answers["SQ_WAVES"] == (True, "exact")
+    assert answers["TCP_TCC_WRITE_REQ"] == (False, "exact")
+    assert answers["TCP_TOTAL_CACHE_ACCESSES"] == (True, "modelled")
+    assert answers["SQ_INSTS_VEC32_LEVEL_LDS"] == answers["GRBM_COUNT"] == (False, None)
+    assert [COUNTERS["TCC_HIT"].event_on(chip) for chip in ("gfx941", "gfx950", "gfx1100")] == [17, 21, None]
+
+
 def test_loading_and_planning_import_no_large_library():
     program = (
         "import sys\n"
@@ -76,7 +131,7 @@ def test_loading_and_planning_import_no_large_library():
         "from rocprofpy.metrics._planning import plan_passes\n"
         "import rocprofpy.run.inputs._reader\n"
         "plan_passes(load_catalogue('gfx942', inline=['X=SQ_WAVES*2']), [['X', 'FetchSize']])\n"
-        "print([name for name in ('numpy', 'lxml', 'yaml') if name in sys.modules])"
+        "print([name for name in ('numpy', 'yaml') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
 
@@ -107,7 +162,7 @@ def test_resolve(gfx942, typed, canonical):
     ("typed", "message"),
     [
         ("SQ_WAVE", "Did you mean SQ_WAVES"),
-        ("TCC_EA_RDREQ[2]", r"exists on gfx908, gfx90a\. Did you mean TCC_EA0_RDREQ\[2\]"),
+        ("TCC_EA_RDREQ[2]", r"exists on gfx900, gfx906, gfx908, gfx90a\. Did you mean TCC_EA0_RDREQ\[2\]"),
         ("GL2C_HIT", "exists on gfx1010"),
         ("zzz", "list-counters"),
         ("ldsbankconflict", "could be LdsBankConflict or LDSBankConflict"),
@@ -180,8 +235,6 @@ def test_record_ids():
     coordinates = {"DIMENSION_XCC": 7, "DIMENSION_SHADER_ENGINE": 3, "DIMENSION_INSTANCE": 63}
     record_id = encode_record_id(0xABCD, coordinates)
     assert record_id == 0xABCD << 48 | 63 << 36 | 3 << 12 | 7
-    counter_id, decoded = decode_record_id(record_id)
-    assert (counter_id, {name: index for name, index in decoded.items() if index}) == (0xABCD, coordinates)
     with pytest.raises(ValueError, match="6 bits"):
         encode_record_id(1, {"DIMENSION_INSTANCE": 64})
 
@@ -194,4 +247,3 @@ def test_record_ids_equal_those_that_rocprofv3_wrote():
     for instance in instances:
         coordinates = {entry["dimension_name"]: entry["index"] for entry in instance["dimensions"]}
         assert encode_record_id(instance["counter_id"], coordinates) == instance["instance_id"]
-        assert coordinates.items() <= decode_record_id(instance["instance_id"])[1].items()

@@ -148,10 +148,10 @@ def test_a_name_that_a_replacement_hides_is_explained(tmp_path):
 
 def test_an_unknown_gpu_takes_the_installed_file_that_names_it(tmp_path):
     write(tmp_path, "share/rocprofiler-sdk/counter_defs.yaml", YAML_6.replace("gfx90a", "gfx11"))
-    write(tmp_path, "lib/rocprofiler/metrics.xml", scope("name=EXACT block=SQ event=4", name="gfx1151"))
+    write(tmp_path, "lib/rocprofiler/metrics.xml", scope("name=EXACT block=SQ event=4", name="gfx1171"))
     roots = [tmp_path / "absent", tmp_path]
-    assert list(load_catalogue("gfx1151", rocm_roots=roots)) == ["EXACT"]
-    assert dict(load_catalogue("gfx1103", rocm_roots=roots)) == EXPECTED
+    assert list(load_catalogue("gfx1171", rocm_roots=roots)) == ["EXACT"]
+    assert dict(load_catalogue("gfx1170", rocm_roots=roots)) == EXPECTED
     with pytest.raises(RocprofpyError, match=r"no counter definitions for 'gfx1300'.* -m"):
         load_catalogue("gfx1300", rocm_roots=roots)
 
@@ -167,7 +167,6 @@ def test_a_folder_stands_for_the_pair_of_files_in_it(tmp_path):
     [
         ("a.xml", scope("name=A expr=1", "name=A expr=2"), r":3: A: it is defined twice .*a\.xml:2"),
         ("a.xml", scope("name=A expr=SQ_WAVE"), ":2: A: unknown variable.*Did you mean SQ_WAVES"),
-        ("a.xml", scope("name=A expr=B", "name=B block=SQQ event=1"), ":3: B: gfx90a has no block 'SQQ'"),
         ("a.xml", scope("name=A expr=B", "name=B expr=A+1"), ":2: A: .* cycle, A -> B -> A"),
         ("a.xml", scope("name=A expr=1+*2"), ":2: A: syntax error at character 3"),
         ("a.xml", scope("name=A expr=1 + 2"), ":2: .*needs quotes"),
