@@ -1,16 +1,12 @@
-"""rocprof's near-XML, rewritten as XML and parsed by lxml.
+"""A parser of rocprof's near-XML, which XML libraries refuse.
 
 The dialect has no root element, `#` comments (between attributes too), unquoted values, backslashes before
 quotes and no entities. Proper XML passes through as well.
 """
 
-import html
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-from lxml import etree
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.textfiles._reading import read_text
@@ -38,87 +34,78 @@ _INSIDE_TAG = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_LINE = "source-line"  # an attribute that carries the line through the rewriting
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_LINE_BREAK_OR_TAB = re.compile(r"\r\n|[\t\r\n]")
 
 
 @dataclass(frozen=True)
 class Tag:
     name: str  # in lower case, as the keys of the attributes are
     attributes: dict[str, str]
-    children: tuple["Tag", ...]
+    children: list["Tag"]
     line: int
 
 
 @dataclass(frozen=True)
 class Document:
-    tags: tuple[Tag, ...]
-    includes: tuple[tuple[str, int], ...]  # each file name and its line
+    tags: list[Tag]
+    includes: list[tuple[str, int]]  # each file name and its line
 
 
 def read_document(path: Path) -> Document:
-    rewriter = _Rewriter(path, _NOT_IN_XML.sub(" ", read_text(path)))
-    xml = f"<file>{''.join(rewriter.pieces())}</file>"
-    try:
-        root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False))
-    except etree.XMLSyntaxError as error:
-        raise RocprofpyError(f"{path} cannot be read as XML: {error.msg}.") from None
-    return Document(tuple(map(_tag, root)), tuple(rewriter.includes))
+    return _Parser(path, _CONTROL_CHARACTERS.sub(" ", read_text(path))).document()
 
 
-def _tag(element: etree._Element) -> Tag:
-    attributes = {str(key): str(value) for key, value in element.items()}
-    line = int(attributes.pop(_LINE))
-    return Tag(element.tag, attributes, tuple(map(_tag, element)), line)
-
-
-class _Rewriter:
+class _Parser:
     def __init__(self, path: Path, text: str) -> None:
-        self.includes: list[tuple[str, int]] = []
         self._path = path
         self._text = text
         self._position = 0
         self._line = 1
-        self._open: list[tuple[str, int]] = []
+        self._open = [Tag("", {}, [], 0)]  # the file, then each tag that is not closed yet
 
-    def pieces(self) -> Iterator[str]:
+    def document(self) -> Document:
+        includes = []
         while self._position < len(self._text):
             line = self._line
             token = self._match(_BETWEEN_TAGS, "expected a tag such as <metric ...> or a # comment")
             if token["opening"]:
-                yield self._opening(token["opening"].lower(), line)
+                self._opening(token["opening"].lower(), line)
             elif token["closing"]:
-                yield self._closing(token["closing"].lower())
+                self._closing(token["closing"].lower())
             elif token["include"] is not None:
-                self.includes.append((token["include"], line))
+                includes.append((token["include"], line))
+        last = self._open.pop()
         if self._open:
-            name, line = self._open[-1]
-            raise RocprofpyError(f"{self._path}:{line}: <{name}> is never closed. Add </{name}>.")
+            raise RocprofpyError(
+                f"{self._path}:{last.line}: <{last.name}> is never closed. Add </{last.name}>."
+            )
+        return Document(last.children, includes)
 
-    def _opening(self, name: str, line: int) -> str:
-        attributes = {_LINE: str(line)}
+    def _opening(self, name: str, line: int) -> None:
+        tag = Tag(name, {}, [], line)
         advice = f"expected key=value or > in <{name}> (a value with spaces needs quotes at both ends)"
         while not (token := self._match(_INSIDE_TAG, advice))["end"]:
             if token["key"]:
                 key = token["key"].lower()
-                if key in attributes:
+                if key in tag.attributes:
                     raise self._error(f"<{name}> has {key}= twice. Remove one.")
-                unescaped = (token["double"] or "").replace('\\"', '"')
-                attributes[key] = unescaped or token["single"] or token["bare"] or ""
+                value = (token["double"] or "").replace('\\"', '"') or token["single"] or token["bare"] or ""
+                tag.attributes[key] = _LINE_BREAK_OR_TAB.sub(" ", value)
+        self._open[-1].children.append(tag)
         if token["end"] == ">":
-            self._open.append((name, line))
             if len(self._open) > MAX_NESTING:
                 raise self._error(f"tags nest more than {MAX_NESTING} deep. Are closing tags missing?")
-        quoted = " ".join(f'{key}="{html.escape(value)}"' for key, value in attributes.items())
-        return f"<{name} {quoted}{token['end']}"
+            self._open.append(tag)
 
-    def _closing(self, name: str) -> str:
+    def _closing(self, name: str) -> None:
+        opened = self._open.pop()
         if not self._open:
             raise self._error(f"</{name}> closes nothing. Remove it.")
-        opened, line = self._open.pop()
-        if opened != name:
-            raise self._error(f"found </{name}>, but <{opened}> of line {line} is open. Add </{opened}>.")
-        return f"</{name}>"
+        if opened.name != name:
+            raise self._error(
+                f"found </{name}>, but <{opened.name}> of line {opened.line} is open. Add </{opened.name}>."
+            )
 
     def _match(self, pattern: re.Pattern[str], advice: str) -> re.Match[str]:
         token = pattern.match(self._text, self._position)

@@ -45,7 +45,7 @@ def _text_settings(path: Path) -> Iterator[_Setting]:
 
 
 def _xml_settings(path: Path) -> Iterator[_Setting]:
-    from rocprofpy.textfiles._xml_dialect import read_document  # lxml is slow to import
+    from rocprofpy.textfiles._xml_dialect import read_document
 
     document = read_document(path)
     for _, line in document.includes:
