@@ -1,16 +1,32 @@
+import hashlib
+import os
 import struct
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support.golden import as_bytes, golden, named_events, v1_samples
 from support.reference import needs_reference
+from support.rocm import Runtime
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
-from rocprofpy.hsa.shim._programs import Event, packet_buffer, point_packet
+from rocprofpy.hsa.shim._programs import (
+    Counter,
+    InstanceEvent,
+    on_every_instance,
+    packet_buffer,
+    point_packet,
+)
+from rocprofpy.run._machine import open_machine
 
 ARCHITECTURES = pytest.mark.parametrize("architecture", ["gfx90a", "gfx942"])
 ACCUMULATORS = {"gfx90a": {1: 1, 2: 185}, "gfx942": {1: 1, 2: 184}}
+SHAPES = {"gfx90a": (1, 8), "gfx942": (8, 4)}  # XCCs, and engines in each: an MI210 and an MI300X
+OUTPUT = 0x7A12_3450_0000
+DIGESTS = {"gfx90a": "cde2834ae1fc0e2f37af2af5f6990eca", "gfx942": "f55d8132796fda00bfc7b09d80f1318c"}
 
 
 def builder_for(architecture, case):
@@ -74,8 +90,47 @@ def test_what_aqlprofile_refuses_we_refuse(architecture):
             builder_for(architecture, case).program(named_events(architecture, case["events"]), 0)
 
 
+def fullest_pass(architecture):
+    """Every slot of every block on every instance, each with the highest event ids that it takes."""
+    counters = [
+        Counter(name, block.event_mask - slot)
+        for name, block in BLOCKS[architecture].items()
+        for slot in range(len(block.slots))
+    ]
+    builder = Gfx9Builder(architecture, *SHAPES[architecture])
+    return builder, on_every_instance(builder, counters)
+
+
+def digest(program, samples):
+    parts = (program.start, program.stop, program.read, program.enable, point_packet(program.packet, 256, 4))
+    order = [(*sample.event, sample.sample_id, sample.position) for sample in samples]
+    return hashlib.sha256(b"|".join(map(bytes, parts)) + repr(order).encode()).hexdigest()[:32]
+
+
+@ARCHITECTURES
+def test_the_streams_of_the_fullest_pass_have_not_changed(architecture):
+    builder, events = fullest_pass(architecture)
+    assert digest(builder.program(events, OUTPUT), builder.samples(events)) == DIGESTS[architecture]
+
+
+@pytest.mark.rocm7
+@ARCHITECTURES
+def test_the_streams_of_the_fullest_pass_are_those_of_amds_aqlprofile(architecture):
+    _, events = fullest_pass(architecture)
+    rocr = Path(Runtime("system", architecture).library("hsa-runtime64"))
+    with (
+        open_machine(f"virtual:{architecture}", os.environ, print) as machine,
+        closing(Builders(machine.environment, pytest.fail)) as builders,
+    ):
+        theirs = builders.for_gpu(machine.gpus[0], rocr, reads_apart=True)
+        assert theirs.name == "aqlprofile"
+        assert digest(theirs.program(events, OUTPUT), theirs.samples(events)) == DIGESTS[architecture]
+
+
 def test_each_sample_is_copied_to_its_own_word_of_the_output():
-    program = Gfx9Builder("gfx942", 2, 3).program([Event("SQ", 0, 4), Event("TCC", 5, 17)], 0x7_0000_1000)
+    program = Gfx9Builder("gfx942", 2, 3).program(
+        [InstanceEvent("SQ", 0, 4), InstanceEvent("TCC", 5, 17)], 0x7_0000_1000
+    )
     dwords = struct.unpack(f"<{len(program.stop) // 4}I", program.stop)
     targets = [
         dwords[at + 5] << 32 | dwords[at + 4] for at, dword in enumerate(dwords) if dword == 0xC0044000
@@ -88,10 +143,10 @@ def test_each_sample_is_copied_to_its_own_word_of_the_output():
 @pytest.mark.parametrize(
     ("events", "message"),
     [
-        ([Event("GRBM", 0, event) for event in range(3)], "holds only 2"),
-        ([Event("SQ", 0, 0x204)], "no event 516"),  # the hardware would count event 4
-        ([Event("TCC", 32, 1)], "instance 32"),
-        ([Event("GCEA", 0, 1)], "hsa-amd-aqlprofile"),
+        ([InstanceEvent("GRBM", 0, event) for event in range(3)], "holds only 2"),
+        ([InstanceEvent("SQ", 0, 0x204)], "no event 516"),  # the hardware would count event 4
+        ([InstanceEvent("TCC", 32, 1)], "instance 32"),
+        ([InstanceEvent("GCEA", 0, 1)], "hsa-amd-aqlprofile"),
     ],
 )
 def test_impossible_requests_name_the_cause(events, message):

@@ -4,7 +4,7 @@ import json
 import struct
 from functools import cache
 
-from rocprofpy.hsa.shim._programs import Event, Sample
+from rocprofpy.hsa.shim._programs import InstanceEvent, Sample
 from support.reference import REFERENCE
 
 
@@ -19,7 +19,9 @@ def as_bytes(dwords):
 
 def named_events(architecture, events):
     names = {block["id"]: block["name"] for block in golden(architecture)["blocks"]}
-    return [Event(names.get(block, "unknown"), instance, event) for block, instance, event, _ in events]
+    return [
+        InstanceEvent(names.get(block, "unknown"), instance, event) for block, instance, event, _ in events
+    ]
 
 
 def v1_samples(architecture, case):

@@ -3,6 +3,7 @@
 import itertools
 import tempfile
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,7 +11,7 @@ from rocprofpy._child import Child, ChildEnded
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa._libraries import first_library, usual_folders
 from rocprofpy.hsa._topology import Node
-from rocprofpy.hsa.shim._programs import Event, Program, Sample
+from rocprofpy.hsa.shim._programs import UNPLACED_OUTPUT, InstanceEvent, Program, Sample, relocated
 
 LOCATION_VARIABLE = "ROCPROFPY_AQLPROFILE"
 _UNVERSIONED = "libhsa-amd-aqlprofile64.so"
@@ -70,14 +71,14 @@ class AqlprofileBuilder:
     name = "aqlprofile"
 
     def __init__(self, process: AqlprofileProcess, gpu: Node) -> None:
-        self._process = process
-        self._gpu = gpu
+        # Each of a group's buffer sets asks the same again.
+        self._ask = cache(partial(process.call, gpu))
 
     def instances(self, block: str) -> int:
-        return cast(int, self._process.call(self._gpu, "instances", block))
+        return cast(int, self._ask("instances", block))
 
-    def program(self, events: Sequence[Event], output_address: int | None) -> Program:
-        return cast(Program, self._process.call(self._gpu, "program", events, output_address))
+    def program(self, events: Sequence[InstanceEvent], output_address: int) -> Program:
+        return relocated(self._ask("program", tuple(events)), UNPLACED_OUTPUT, output_address)
 
-    def samples(self, events: Sequence[Event]) -> list[Sample]:
-        return cast(list[Sample], self._process.call(self._gpu, "samples", events))
+    def samples(self, events: Sequence[InstanceEvent]) -> list[Sample]:
+        return cast(list[Sample], self._ask("samples", tuple(events)))

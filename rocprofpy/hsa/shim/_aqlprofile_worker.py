@@ -1,10 +1,8 @@
 """Calls AMD's aqlprofile. It needs a started runtime and aborts on bad input, so it gets its own process."""
 
 import ctypes
-import mmap
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 from rocprofpy._child import serve
@@ -12,15 +10,21 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa import _aqlprofile as aql
 from rocprofpy.hsa.pyhsa._declare import bind
 from rocprofpy.hsa.pyhsa._runtime import Runtime
-from rocprofpy.hsa.shim._programs import Event, Program, Sample, packet_buffer
+from rocprofpy.hsa.shim._programs import (
+    UNPLACED_OUTPUT,
+    InstanceEvent,
+    Program,
+    Sample,
+    packet_buffer,
+    relocated,
+)
 
 _INFO = aql.hsa_ven_amd_aqlprofile_info_type_t
-_MAP_FIXED_NOREPLACE = 0x100000
 _Profile = aql.hsa_ven_amd_aqlprofile_profile_t
 
 
 class _Aqlprofile:
-    """The methods of a PacketBuilder, for one agent."""
+    """What AqlprofileBuilder asks of the library, for one agent."""
 
     def __init__(self, library: ctypes.CDLL, agent: Any) -> None:
         self._library = library
@@ -29,24 +33,24 @@ class _Aqlprofile:
     def instances(self, block: str) -> int:
         return int(self._query(block).instance_count)
 
-    def program(self, events: Sequence[Event], output_address: int | None) -> Program:
+    def program(self, events: Sequence[InstanceEvent]) -> Program:
+        """The program for UNPLACED_OUTPUT. It is built on memory of ours, which aqlprofile may write to."""
         profile = self._sized_profile(events)
         commands = ctypes.create_string_buffer(profile.command_buffer.size)
-        local_output = ctypes.create_string_buffer(profile.output_buffer.size)
+        output = ctypes.create_string_buffer(profile.output_buffer.size)
         profile.command_buffer.ptr = ctypes.addressof(commands)
-        profile.output_buffer.ptr = output_address or ctypes.addressof(local_output)
+        profile.output_buffer.ptr = ctypes.addressof(output)
         start, stop, read = (aql.hsa_ext_amd_aql_pm4_packet_t() for _ in range(3))
-        with _writable(profile.output_buffer.ptr, profile.output_buffer.size):
-            self._call("start", profile, start)
+        self._call("start", profile, start)
         self._call("stop", profile, stop)
         # Under AQLPROFILE_READ_API=0 this fails and the stop stream holds the read, unless that is ignored.
         reads_apart = not self._library.hsa_ven_amd_aqlprofile_read(profile, read)
         reading, enabling = (_stream(read), self._enable()) if reads_apart else (b"", b"")
-        size = profile.output_buffer.size
-        return Program(_stream(start), reading + _stream(stop), bytes(start), size, reading, enabling)
+        built = Program(_stream(start), reading + _stream(stop), bytes(start), len(output), reading, enabling)
+        return relocated(built, ctypes.addressof(output), UNPLACED_OUTPUT)
 
-    def samples(self, events: Sequence[Event]) -> list[Sample]:
-        """Learned by decoding a buffer in which each word holds its own position."""
+    def samples(self, events: Sequence[InstanceEvent]) -> list[Sample]:
+        """The order of the samples, learned by decoding a buffer of their own positions."""
         profile = self._sized_profile(events)
         words = profile.output_buffer.size // 8
         positions = (ctypes.c_uint64 * words)(*range(words))
@@ -56,7 +60,9 @@ class _Aqlprofile:
 
         def collect(kind: int, info: Any, data: int) -> int:
             found = info.contents.pmc_data
-            event = Event(names[found.event.block_name], found.event.block_index, found.event.counter_id)
+            event = InstanceEvent(
+                names[found.event.block_name], found.event.block_index, found.event.counter_id
+            )
             samples.append(Sample(event, info.contents.sample_id, found.result))
             return 0
 
@@ -79,7 +85,7 @@ class _Aqlprofile:
         self._call("get_info", profile, attribute, ctypes.byref(query), if_silent=unknown)
         return query
 
-    def _sized_profile(self, events: Sequence[Event]) -> _Profile:
+    def _sized_profile(self, events: Sequence[InstanceEvent]) -> _Profile:
         ids = {block: self._query(block).id for block in {event.block for event in events}}
         array = (aql.hsa_ven_amd_aqlprofile_event_t * len(events))(
             *(
@@ -101,22 +107,6 @@ class _Aqlprofile:
 
 def _stream(packet: aql.hsa_ext_amd_aql_pm4_packet_t) -> bytes:
     return ctypes.string_at(*packet_buffer(bytes(packet)))
-
-
-@contextmanager
-def _writable(address: int, size: int) -> Iterator[None]:
-    """Put memory at the target's output address: for gfx12, aqlprofile zeroes samples while it builds."""
-    libc = ctypes.CDLL(None)
-    libc.mmap.restype = ctypes.c_void_p
-    first = ctypes.c_void_p(address - address % mmap.PAGESIZE)
-    length = ctypes.c_size_t(size + address % mmap.PAGESIZE)
-    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _MAP_FIXED_NOREPLACE
-    mapped = libc.mmap(first, length, mmap.PROT_READ | mmap.PROT_WRITE, flags, -1, ctypes.c_long(0))
-    try:
-        yield
-    finally:
-        if mapped == first.value:
-            libc.munmap(first, length)
 
 
 class _Worker:

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._messages import group_addresses_t, group_sizes_t, set_packets_t
-from rocprofpy.hsa.shim._programs import Counter, PacketBuilder, Program, on_every_instance, point_packet
+from rocprofpy.hsa.shim._programs import (
+    UNPLACED_OUTPUT,
+    Counter,
+    PacketBuilder,
+    Program,
+    on_every_instance,
+    point_packet,
+)
 from rocprofpy.hsa.shim._sample_layout import lay_out
 
 _ALIGNMENT = 256
@@ -26,7 +33,7 @@ class BufferSets:
         self._builder = builder
         self._device_wide = device_wide
         self._events = on_every_instance(builder, counters)
-        program = builder.program(self._events, None)
+        program = builder.program(self._events, UNPLACED_OUTPUT)
         self.layouts = lay_out(
             counters, builder.samples(self._events), gpu.engines_per_xcc, gpu.arrays_per_engine
         )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.gpus._architectures import nearest_architecture
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.shim._aqlprofile import (
     LOCATION_VARIABLE,
@@ -14,10 +15,11 @@ from rocprofpy.hsa.shim._aqlprofile import (
 from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
 from rocprofpy.hsa.shim._programs import PacketBuilder
+from rocprofpy.hsa.shim._radeon_builder import RadeonBuilder
 
 
 class Builders:
-    """Lasts for a whole run, since starting aqlprofile means starting a runtime."""
+    """The builders of a whole run. They are kept, since starting aqlprofile means starting a runtime."""
 
     def __init__(self, environment: Mapping[str, str], warn: Callable[[str], None]) -> None:
         self._environment = environment
@@ -26,7 +28,7 @@ class Builders:
         self._chosen: dict[tuple[Path, int, bool], PacketBuilder] = {}
 
     def for_gpu(self, gpu: Node, runtime: Path, reads_apart: bool) -> PacketBuilder:
-        """aqlprofile decides as it loads whether it gives a read that does not stop the counters."""
+        """A GPU's builder. With `reads_apart`, its programs can read the counters without stopping them."""
         key = runtime, gpu.agent_id, reads_apart
         if key not in self._chosen:
             self._chosen[key] = self._choose(gpu, runtime, reads_apart)
@@ -46,7 +48,7 @@ class Builders:
             builder = AqlprofileBuilder(process, gpu)
             try:
                 builder.instances("GRBM")  # every GPU has one, so this shows whether the library works
-                return builder
+                return _corrected(builder, gpu)
             except RocprofpyError as error:
                 if gpu.architecture not in BLOCKS:
                     raise
@@ -57,3 +59,11 @@ class Builders:
                 f"the hsa-amd-aqlprofile package, or set {LOCATION_VARIABLE} to its location."
             )
         return Gfx9Builder(gpu.architecture, gpu.xccs, gpu.engines_per_xcc)
+
+
+def _corrected(builder: AqlprofileBuilder, gpu: Node) -> PacketBuilder:
+    architecture = nearest_architecture(gpu.architecture)
+    # The corrections know streams for a single die.
+    if architecture.blocks["SQ"].per == "wgp" and gpu.xccs == 1:
+        return RadeonBuilder(builder, gpu, architecture)
+    return builder

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 
-class Slot(NamedTuple):
+class SlotRegisters(NamedTuple):
     select: int
     low: int
     high: int
 
 
-class Block(NamedTuple):
-    slots: tuple[Slot, ...]
+class BlockRegisters(NamedTuple):
+    slots: tuple[SlotRegisters, ...]
     instances: int = 1
     per_engine: bool = False
     event_mask: int = 0x3FF
@@ -18,26 +18,30 @@ class Block(NamedTuple):
     in_cache_path: bool = False  # these count only while SQ's control register enables them
 
 
-def _slots(selects: tuple[int, ...], lows: tuple[int, ...], high_offset: int = 1) -> tuple[Slot, ...]:
-    return tuple(Slot(select, low, low + high_offset) for select, low in zip(selects, lows, strict=True))
+def _slots(
+    selects: tuple[int, ...], lows: tuple[int, ...], high_offset: int = 1
+) -> tuple[SlotRegisters, ...]:
+    return tuple(
+        SlotRegisters(select, low, low + high_offset) for select, low in zip(selects, lows, strict=True)
+    )
 
 
-def _cache_block(select: int, low: int, slots: int, instances: int, per_engine: bool) -> Block:
-    """The first two slots have a second select register, which we leave alone."""
+def _cache_block(select: int, low: int, slots: int, instances: int, per_engine: bool) -> BlockRegisters:
+    """A block of the cache path. Its first two slots have a second select register, left alone."""
     selects = tuple(select + offset for offset in (0, 2, 4, 5)[:slots])
     registers = _slots(selects, tuple(range(low, low + 2 * slots, 2)))
-    return Block(registers, instances, per_engine, 0xFF if slots == 2 else 0x3FF, in_cache_path=True)
+    return BlockRegisters(registers, instances, per_engine, 0xFF if slots == 2 else 0x3FF, in_cache_path=True)
 
 
 _GFX90A = {
-    "CPC": Block(_slots((0xD809, 0xD803), (0xD006, 0xD004))),
-    "CPF": Block(_slots((0xD807, 0xD805), (0xD00A, 0xD008))),
-    "GRBM": Block(_slots((0xD840, 0xD841), (0xD040, 0xD043)), event_mask=0x3F),
-    "SPI": Block(
+    "CPC": BlockRegisters(_slots((0xD809, 0xD803), (0xD006, 0xD004))),
+    "CPF": BlockRegisters(_slots((0xD807, 0xD805), (0xD00A, 0xD008))),
+    "GRBM": BlockRegisters(_slots((0xD840, 0xD841), (0xD040, 0xD043)), event_mask=0x3F),
+    "SPI": BlockRegisters(
         _slots((0xD980, 0xD981, 0xD982, 0xD983, 0xD988, 0xD989), tuple(range(0xD181, 0xD18D, 2)), -1),
         per_engine=True,
     ),
-    "SQ": Block(
+    "SQ": BlockRegisters(
         _slots(tuple(range(0xD9C0, 0xD9C8)), tuple(range(0xD1C0, 0xD1D0, 2))),
         per_engine=True,
         event_mask=0x1FF,

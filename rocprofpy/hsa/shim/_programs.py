@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from rocprofpy.hsa.pyhsa._aqlprofile import hsa_ext_amd_aql_pm4_packet_t
+from rocprofpy.hsa.shim._pm4 import relocate
 
 # After the header and the format, the vendor packet holds one INDIRECT_BUFFER command.
 _BUFFER_OFFSET = 8
 _BUFFER = struct.Struct("<QI")
 _DWORD_COUNT_MASK = 0xFFFFF
+
+UNPLACED_OUTPUT = 1 << 46  # stands for the address of samples that have no memory yet
 
 
 class Counter(NamedTuple):
@@ -19,7 +22,7 @@ class Counter(NamedTuple):
     event: int
 
 
-class Event(NamedTuple):
+class InstanceEvent(NamedTuple):
     """A counter on one instance of its block, which is what the hardware is programmed with."""
 
     block: str
@@ -28,12 +31,14 @@ class Event(NamedTuple):
 
 
 class Sample(NamedTuple):
-    event: Event
+    event: InstanceEvent
     sample_id: int  # counts up within an event, and starts again with each XCC
     position: int  # in the output, in 64-bit words
 
 
 class Program(NamedTuple):
+    """The streams of PM4 commands that count one group of events."""
+
     start: bytes
     stop: bytes  # reads the counters, then stops them
     packet: bytes  # a vendor packet to point at either
@@ -44,21 +49,29 @@ class Program(NamedTuple):
 
 
 class PacketBuilder(Protocol):
-    """For one GPU. Methods raise RocprofpyError for counters that it cannot collect together."""
+    """A builder for one GPU. Its methods raise RocprofpyError for counters that cannot be collected."""
 
     name: str
 
     def instances(self, block: str) -> int: ...
 
-    def program(self, events: Sequence[Event], output_address: int | None) -> Program:
-        """Without an address, only the sizes of the result mean anything."""
+    def program(self, events: Sequence[InstanceEvent], output_address: int) -> Program:
+        """The commands that count `events`, and leave their samples at an address that was zeroed once."""
 
-    def samples(self, events: Sequence[Event]) -> list[Sample]: ...
+    def samples(self, events: Sequence[InstanceEvent]) -> list[Sample]: ...
 
 
-def on_every_instance(builder: PacketBuilder, counters: Sequence[Counter]) -> list[Event]:
+def on_every_instance(builder: PacketBuilder, counters: Sequence[Counter]) -> list[InstanceEvent]:
     instances = {block: builder.instances(block) for block in {counter.block for counter in counters}}
-    return [Event(block, index, event) for block, event in counters for index in range(instances[block])]
+    return [
+        InstanceEvent(block, index, event) for block, event in counters for index in range(instances[block])
+    ]
+
+
+def relocated(program: Program, old: int, new: int) -> Program:
+    """A program that leaves its samples at `old`, changed to leave them at `new`."""
+    stop, read = (relocate(stream, old, new, program.output_bytes) for stream in (program.stop, program.read))
+    return program._replace(stop=stop, read=read)
 
 
 def packet_buffer(packet: bytes) -> tuple[int, int]:

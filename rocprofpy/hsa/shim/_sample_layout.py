@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.hsa.shim._programs import Counter, Event, Sample
+from rocprofpy.hsa.shim._programs import Counter, InstanceEvent, Sample
 
 
 class SlotLayout(NamedTuple):
@@ -19,13 +19,17 @@ class SlotLayout(NamedTuple):
 def lay_out(
     counters: Sequence[Counter], samples: Sequence[Sample], engines_per_xcc: int, arrays_per_engine: int
 ) -> list[SlotLayout]:
-    readings = _readings(samples)
+    by_event: dict[InstanceEvent, list[list[int]]] = defaultdict(list)
+    for reading in readings(samples):
+        by_event[reading[0].event].append([sample.position for sample in reading])
     layouts = []
     for index, counter in enumerate(counters):
         # An event may hold several slots. Its readings then take turns.
         turn, turns = counters[:index].count(counter), counters.count(counter)
         instances = [
-            found[turn::turns] for event, found in readings.items() if (event.block, event.event) == counter
+            found[turn::turns]
+            for event, found in sorted(by_event.items())
+            if (event.block, event.event) == counter
         ]
         shapes = {(len(by_xcc), len(reading)) for by_xcc in instances for reading in by_xcc}
         if len(shapes) != 1:
@@ -39,16 +43,16 @@ def lay_out(
     return layouts
 
 
-def _readings(samples: Sequence[Sample]) -> dict[Event, list[list[int]]]:
-    """For each event, the positions of its samples, a list for each time that it was read."""
-    readings: dict[Event, list[list[int]]] = defaultdict(list)
+def readings(samples: Sequence[Sample]) -> list[list[Sample]]:
+    """The samples, cut into a list for each time that an event was read on an XCC."""
+    found: list[list[Sample]] = []
     previous = None
     for sample in samples:
         if previous is None or previous.event != sample.event or previous.sample_id >= sample.sample_id:
-            readings[sample.event].append([])
-        readings[sample.event][-1].append(sample.position)
+            found.append([])
+        found[-1].append(sample)
         previous = sample
-    return readings
+    return found
 
 
 def _within_instance(count: int, engines: int, arrays: int) -> dict[str, int]:
