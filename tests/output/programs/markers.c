@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <stdint.h>
 
-#define ROCTX(result, name, ...) ((result (*)(__VA_ARGS__))dlsym(RTLD_DEFAULT, "roctx" #name))
+#define ROCTX(result, name, ...) ((result(*)(__VA_ARGS__))dlsym(RTLD_DEFAULT, "roctx" #name))
 
 int main(void) {
     ROCTX(void, MarkA, const char *)("start");
