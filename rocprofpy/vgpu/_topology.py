@@ -32,7 +32,7 @@ def write_topology(folder: Path, devices: Sequence[Device]) -> None:
     write_properties(folder / "system_properties", {"platform_oem": 0, "platform_id": 0, "platform_rev": 0})
     (folder / "generation_id").write_text("1\n")
     _write_host(folder / f"nodes/{HOST}", devices)
-    for node, device in enumerate(devices, start=1):
+    for node in range(1, len(devices) + 1):
         _write_gpu(folder / f"nodes/{node}", node, devices)
 
 
