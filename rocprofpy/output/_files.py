@@ -1,14 +1,15 @@
 """Where a writer puts its files."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from rocprofpy._atomic import atomic_write
+
 
 class OutputFiles:
-    """Names files `<prefix>_<kind>`, and makes each appear only once it is whole."""
+    """The files of one output. Each is named `<prefix>_<kind>`, and appears only once it is whole."""
 
     def __init__(self, prefix: Path) -> None:
         self.prefix = prefix
@@ -18,12 +19,8 @@ class OutputFiles:
     def path(self, kind: str) -> Iterator[Path]:
         """A temporary path, for libraries that open the file themselves."""
         final = self._final(kind)
-        temporary = final.with_name(f".{final.name}.{os.getpid()}.partial")
-        try:
+        with atomic_write(final) as temporary:
             yield temporary
-            temporary.replace(final)
-        finally:
-            temporary.unlink(missing_ok=True)
         self.written.append(final)
 
     @contextmanager
