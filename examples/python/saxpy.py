@@ -24,5 +24,5 @@ if __name__ == "__main__":
         step(16)
         with rocprofpy.range("half"):
             step(8)
-    print(session.result.counters.drop("process_id"))
+    print(session.result.counters.drop("process_id", "process_key"))
     assert y.read() == [6] * 2048 + [4] * 2048

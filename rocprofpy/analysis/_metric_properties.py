@@ -36,13 +36,13 @@ def traits_of(profile: Profile) -> dict[str, Traits]:
     counters = {
         counter.name: counter
         for process in profile.processes
-        for counter in (*process._inputs, *process.counters)
+        for counter in (*process.inputs, *process.counters)
     }
     architecture = next((agent.architecture for agent in profile.agents if agent.architecture), None)
     formulas = {
         stored["name"]: stored.get("expression")
         for process in profile.processes
-        for definitions in process._definitions.values()
+        for definitions in process.definitions.values()
         for stored in definitions
     }
 

@@ -28,7 +28,7 @@ class Roofs(NamedTuple):
 
 def roofs_of(agent: Agent) -> Roofs | None:
     """Those measured on the GPU itself, if the run has them."""
-    measured = agent._measured_peaks
+    measured = agent.measured_peaks
     if "hbmbw" in measured:
         rates = {kind: measured[column] for kind, column in _MEASURED.items() if column in measured}
         return Roofs(measured["hbmbw"], rates, "measured by rocprof-compute, in this run's roofline.csv")

@@ -2,8 +2,8 @@
 
 import hashlib
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from rocprofpy.capture import _format
 
@@ -11,9 +11,10 @@ INDEX = "code.json"
 _OWN_COPIES = "code-*.hsaco"
 
 
-class CodeFile(NamedTuple):
+@dataclass(frozen=True)
+class CodeFile:
     content_hash: str
-    path: Path
+    path: Path = field(compare=False)
 
 
 def store_once(process_folder: Path) -> None:
@@ -25,8 +26,8 @@ def store_once(process_folder: Path) -> None:
     _format.write_json(
         process_folder / INDEX, {str(number): file.content_hash for number, file in found.items()}
     )
-    for content_hash, path in found.values():
-        path.replace(_shared_path(process_folder, content_hash))
+    for file in found.values():
+        file.path.replace(_shared_path(process_folder, file.content_hash))
 
 
 def code_files(process_folder: Path) -> dict[int, CodeFile]:

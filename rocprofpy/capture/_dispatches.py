@@ -10,7 +10,7 @@ from rocprofpy.capture._counter_values import ProcessCounters
 from rocprofpy.capture._merging import Merged
 from rocprofpy.gpus._allocation import LDS_GRANULE_BYTES
 from rocprofpy.results._profile import Batch
-from rocprofpy.results._schemas import DISPATCH_SCHEMA, UNKNOWN_KERNEL
+from rocprofpy.results._schemas import DISPATCH_SCHEMA, UNKNOWN_KERNEL, conform
 
 _MOST_ROWS = 1 << 16
 _MOST_SAMPLES = 1 << 18
@@ -40,14 +40,20 @@ class DispatchTable:
         if files is self._merged.first:
             own = own.with_columns(kernel_id="stored_id")
         else:
-            key = ["symbol", "agent_id"]
-            new = files.kernels.join(self.kernels, key, "anti").unique(key, maintain_order=True)
+            key = ["symbol", "agent_id", "kernel_code"]
+            new = files.kernels.join(self.kernels, key, "anti", nulls_equal=True).unique(
+                key, maintain_order=True
+            )
             next_id = pl.lit(self.kernels["kernel_id"].max() or 0) + 1
             new = new.with_columns(kernel_id=next_id + pl.int_range(pl.len()), code_object_id=None)
             self.kernels = pl.concat([self.kernels, new.cast(self.kernels.schema)])
-            own = own.join(self.kernels.select("kernel_id", *key).unique(key, keep="first"), key)
-        name = pl.col("kernel_name").cast(pl.Categorical)
-        return own.select("stored_id", "kernel_id", name, "vgpr_count", "agpr_count", "sgpr_count")
+            own = own.join(
+                self.kernels.select("kernel_id", *key).unique(key, keep="first"), key, nulls_equal=True
+            )
+        names = pl.col("kernel_name", "kernel_code").cast(pl.Categorical)
+        return own.select(
+            "stored_id", "kernel_id", names, "vgpr_count", "agpr_count", "sgpr_count", "wave_size"
+        )
 
     def _dispatches(self, number: int, rows: range) -> pl.DataFrame:
         files, first = self._merged.passes[number], self._merged.first
@@ -63,7 +69,7 @@ class DispatchTable:
         records = files.dispatches(positions)
         number_in_file = pl.lit(pl.Series(ids, dtype=pl.UInt64))
         return (
-            records.with_columns(**files.markers.ranges(records["range_id"].to_numpy()))
+            records.hstack(files.markers.ranges(records["range_id"].to_numpy()))
             .rename({"kernel_id": "stored_id", "private_segment_size": "scratch_bytes"})
             .with_columns(
                 stream_id=files.hip_streams(records["correlation_id"]),
@@ -80,6 +86,5 @@ class DispatchTable:
                 group_segment_bytes="group_segment_size",
                 lds_bytes=granules * LDS_GRANULE_BYTES,
             )
-            .select(DISPATCH_SCHEMA.names())
-            .cast(DISPATCH_SCHEMA)
+            .pipe(conform, DISPATCH_SCHEMA)
         )

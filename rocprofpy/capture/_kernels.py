@@ -1,44 +1,93 @@
 """The tables of kernels and code objects."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocprofpy.binaries._kernel_codes import kernel_codes
 from rocprofpy.binaries._names import as_text, demangle
 from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._code_files import CodeFile
-from rocprofpy.gpus._allocation import count_registers
+from rocprofpy.gpus._allocation import count_registers, wave_size_of
+from rocprofpy.hsa.pyhsa._loader import kernel_descriptor_t
 from rocprofpy.results._schemas import CODE_OBJECT_SCHEMA, KERNEL_SCHEMA, UNKNOWN_KERNEL
 
+_OF_THE_LOAD = {
+    "code_object_id": "code_object_id",
+    "agent_id": "agent_id",
+    "kernel_object": "kernel_object",
+    "kernarg_bytes": "kernarg_segment_size",
+    "kernarg_alignment": "kernarg_segment_alignment",
+}
+_OF_THE_CODE = {name: kind for name, kind in KERNEL_SCHEMA.items() if name not in _OF_THE_LOAD}
 
-def kernel_table(records: NDArray[Any], strings: bytes, architectures: Mapping[int, str]) -> pl.DataFrame:
+
+def kernel_table(
+    records: NDArray[Any], strings: bytes, architectures: Mapping[int, str], files: Mapping[int, CodeFile]
+) -> pl.DataFrame:
+    ids = np.flatnonzero(records["kernel_object"]) + 1
+    records = records[ids - 1]
+    described = _describe(
+        ids.tobytes(),
+        tuple(strings[at : at + size] for at, size in records["name"].tolist()),
+        records["descriptor"].tobytes(),
+        tuple(map(architectures.get, records["agent_id"].tolist())),
+        records["code_object_id"].tobytes(),
+        tuple(sorted(files.items())),
+    )
+    own = (pl.Series(name, np.ascontiguousarray(records[field])) for name, field in _OF_THE_LOAD.items())
+    return described.with_columns(own).select(KERNEL_SCHEMA.names())
+
+
+@lru_cache(maxsize=4)
+def _describe(
+    ids: bytes,
+    symbols: tuple[bytes, ...],
+    descriptors: bytes,
+    architectures: tuple[str | None, ...],
+    code_object_ids: bytes,
+    files: tuple[tuple[int, CodeFile], ...],
+) -> pl.DataFrame:
+    """The columns that the code decides. Ranks and passes load the same code, and so share one table."""
+    by_file = {file: kernel_codes(file.path) for file in {file for _, file in files}}
+    codes = {number: by_file[file] for number, file in files}
     rows = []
-    for kernel_id, record in enumerate(records, 1):
-        if not record["kernel_object"]:
-            continue
-        descriptor, symbol = record["descriptor"], _text(strings, record["name"])
-        fields = ("compute_pgm_rsrc1", "compute_pgm_rsrc3", "kernel_code_properties")
-        architecture = architectures.get(int(record["agent_id"]))
+    for kernel_id, symbol, descriptor, architecture, code_object_id in zip(
+        np.frombuffer(ids, np.intp).tolist(),
+        map(as_text, symbols),
+        (kernel_descriptor_t * len(symbols)).from_buffer_copy(descriptors),
+        architectures,
+        np.frombuffer(code_object_ids, np.uint32).tolist(),
+        strict=True,
+    ):
         row = {
             "kernel_id": kernel_id,
-            "code_object_id": record["code_object_id"],
-            "agent_id": record["agent_id"],
             "symbol": symbol,
             "kernel_name": demangle(symbol) or UNKNOWN_KERNEL,
-            "kernel_object": int(record["kernel_object"]),
-            "kernarg_bytes": record["kernarg_segment_size"],
-            "kernarg_alignment": record["kernarg_segment_alignment"],
+            "kernel_code": codes.get(code_object_id, {}).get(symbol),
         }
         # The entry is never at the descriptor itself, so zero means that the probe could not read it.
-        if architecture and descriptor["kernel_code_entry_byte_offset"]:
-            row["entry_offset"] = descriptor["kernel_code_entry_byte_offset"]
-            row["static_lds_bytes"] = descriptor["group_segment_fixed_size"]
-            row["static_scratch_bytes"] = descriptor["private_segment_fixed_size"]
-            row |= count_registers(architecture, *(int(descriptor[name]) for name in fields))._asdict()
+        if architecture and descriptor.kernel_code_entry_byte_offset:
+            row |= _resources(descriptor, architecture)
         rows.append(row)
-    return pl.DataFrame(rows, KERNEL_SCHEMA)
+    return pl.DataFrame(rows, _OF_THE_CODE)
+
+
+def _resources(descriptor: kernel_descriptor_t, architecture: str) -> dict[str, Any]:
+    properties = descriptor.kernel_code_properties
+    registers = count_registers(
+        architecture, descriptor.compute_pgm_rsrc1, descriptor.compute_pgm_rsrc3, properties
+    )
+    return registers._asdict() | {
+        "entry_offset": descriptor.kernel_code_entry_byte_offset,
+        "static_lds_bytes": descriptor.group_segment_fixed_size,
+        "static_scratch_bytes": descriptor.private_segment_fixed_size,
+        "wave_size": wave_size_of(architecture, properties),
+    }
 
 
 def code_object_table(

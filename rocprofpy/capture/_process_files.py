@@ -17,15 +17,11 @@ from rocprofpy.capture._numbering import Numbering
 from rocprofpy.capture._sample_groups import read_groups
 from rocprofpy.capture._streams import Stream
 from rocprofpy.hsa.pyhsa import _records
+from rocprofpy.results._record_kinds import RECORD_KINDS
 
 Positions = NDArray[np.int32]
 NOWHERE = -1
-_EVENT_RECORDS = {
-    "calls": _records.call_record_t,
-    "markers": _records.marker_record_t,
-    "copies": _records.copy_record_t,
-    "allocations": _records.allocation_record_t,
-}
+_EVENT_RECORDS = {kind.stream: kind.record for kind in RECORD_KINDS.values()}
 _STATE = _records.dispatch_state_t
 
 
@@ -41,15 +37,15 @@ class ProcessFiles:
         def stream(name: str, record: Any) -> Stream:
             return Stream(folder / f"{name}.bin", np.dtype(record), damage, optional=name in _EVENT_RECORDS)
 
-        strings = stream("strings", np.uint8).read().tobytes()
+        strings, files = stream("strings", np.uint8), code_files(folder)
+        text = strings.read().tobytes()
         self.kernels = kernel_table(
-            stream("kernels", _records.kernel_record_t).read(), strings, architectures
+            stream("kernels", _records.kernel_record_t).read(), text, architectures, files
         )
         code_objects = stream("code_objects", _records.code_object_record_t).read()
-        self.code_objects = code_object_table(code_objects, strings, self.clock, code_files(folder))
+        self.code_objects = code_object_table(code_objects, text, self.clock, files)
 
         self._events = {name: stream(name, record) for name, record in _EVENT_RECORDS.items()}
-        self.markers = Markers(self._events["markers"], strings)
         self._dispatches = stream("dispatches", _records.dispatch_record_t)
         self.start_ns = self.clock.time(self._dispatches.header.opened_at)
         self.end_ns = self.clock.time(self._dispatches.header.closed_at)
@@ -70,6 +66,8 @@ class ProcessFiles:
 
         session = folder / _format.SESSION
         self._is_session = session.exists()
+        since = self._dispatches.header.opened_at if self._is_session else 0
+        self.markers = Markers(self._events["markers"], strings, since)
         self.ids = (
             Numbering.of_session(_format.read_json(session, _format.SessionFile))
             if self._is_session
@@ -90,8 +88,9 @@ class ProcessFiles:
 
     def event_tables(self, name: str) -> Iterator[pl.DataFrame]:
         """The records of calls, markers, copies or allocations, with their ids and times."""
-        first_id = 1
-        for records in self._events[name].windows():
+        skipped = int(self.markers.ids[0]) - 1 if name == "markers" and len(self.markers.ids) else 0
+        first_id = skipped + 1
+        for records in self._events[name].windows(skipped):
             table = _as_table(records).with_row_index("id", first_id).filter(pl.col("thread_id") != 0)
             if name == "copies":
                 table = table.with_columns(stream_id=self.hip_streams(table["correlation_id"]))

@@ -18,7 +18,7 @@ from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.capture._sample_groups import read_groups
 from rocprofpy.capture._timeline import Timeline
 from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
-from rocprofpy.results._profile import Agent, Process, Profile
+from rocprofpy.results._profile import Agent, Process, Profile, with_distinct_keys
 
 _REBOOT_NS = 10**10  # the time of day is adjusted by less, and no machine restarts as fast
 
@@ -48,7 +48,8 @@ def read_captures(folders: Sequence[Path]) -> Profile:
     return replace(
         profiles[0],
         kernel_trace=any(profile.kernel_trace for profile in profiles),
-        processes=[process for profile in profiles for process in profile.processes],
+        processes=with_distinct_keys(process for profile in profiles for process in profile.processes),
+        losses=[loss for profile in profiles for loss in profile.losses],
         partial=any(profile.partial for profile in profiles),
         warnings=[warning for profile in profiles for warning in profile.warnings],
         traces=list(dict.fromkeys(kind for profile in profiles for kind in profile.traces)),
@@ -86,8 +87,9 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
         device=manifest["device"],
         kernel_trace=manifest["kernel_trace"],
         counter_names=manifest["counters"],
-        processes=processes,
+        processes=with_distinct_keys(processes),
         partial=bool(losses),
+        losses=losses,
         warnings=manifest["warnings"] + losses + gaps,
         traces=manifest["traces"],
         device_counter_names=manifest["device_counters"],
@@ -156,12 +158,12 @@ def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_forma
         kernels=table.kernels,
         code_objects=first.code_objects,
         dispatch_count=merged.row_count,
-        _batches=table.batches,
-        _events=Timeline(first, manifest, agents).events,
+        read_batches=table.batches,
+        read_events=Timeline(first, manifest, agents).events,
         rank=manifest["rank"],
-        _device_series=series,
-        _inputs=counters.inputs,
-        _definitions={name: stored["definitions"] for name, stored in manifest["architectures"].items()},
+        device_series=series,
+        inputs=counters.inputs,
+        definitions={name: stored["definitions"] for name, stored in manifest["architectures"].items()},
     )
 
 

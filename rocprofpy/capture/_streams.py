@@ -60,12 +60,12 @@ class Stream:
             values[window] = self._mapped()[name][window]
         return values
 
-    def windows(self) -> Iterator[NDArray[Any]]:
-        return map(self.take, self._windows())
+    def windows(self, start: int = 0) -> Iterator[NDArray[Any]]:
+        return map(self.take, self._windows(start))
 
-    def _windows(self) -> Iterator[slice]:
+    def _windows(self, start: int = 0) -> Iterator[slice]:
         step = max(_WINDOW_BYTES // self._record.itemsize, 1)
-        return (slice(first, first + step) for first in range(0, self.count, step))
+        return (slice(first, first + step) for first in range(start, self.count, step))
 
     def _mapped(self) -> NDArray[Any]:
         return np.memmap(self._path, self._record, "r", _HEADER_BYTES, (self.count,))

@@ -11,7 +11,8 @@ from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.hsa.pyhsa._functions import function_domain
 from rocprofpy.hsa.pyhsa._records import NO_AGENT, allocation_kind_t, marker_kind_t
 from rocprofpy.results._profile import Agent
-from rocprofpy.results._schemas import EVENT_SCHEMAS
+from rocprofpy.results._record_kinds import RECORD_KINDS
+from rocprofpy.results._schemas import EVENT_SCHEMAS, conform
 
 _MARKER_OPERATIONS = {
     marker_kind_t.MARKER_MARK: ("MARKER_CORE_RANGE_API", "roctxMarkA"),
@@ -32,19 +33,17 @@ class Timeline:
         }
 
     def _tables(self, kind: str) -> Iterator[pl.DataFrame]:
-        sources: dict[str, tuple[str, Callable[[pl.DataFrame], pl.DataFrame]]] = {
-            "hip_api": ("calls", partial(self._calls, "HIP")),
-            "hsa_api": ("calls", partial(self._calls, "HSA")),
-            "marker_api": ("markers", self._markers),
-            "memory_copy": ("copies", self._copies),
-            "memory_allocation": ("allocations", self._allocations),
+        readers: dict[str, Callable[[pl.DataFrame], pl.DataFrame]] = {
+            "hip_api": partial(self._calls, "HIP"),
+            "hsa_api": partial(self._calls, "HSA"),
+            "marker_api": self._markers,
+            "memory_copy": self._copies,
+            "memory_allocation": self._allocations,
         }
-        stream, convert = sources[kind]
-        schema = EVENT_SCHEMAS[kind]
-        for records in self._files.event_tables(stream):
-            table = convert(records).with_columns(process_id=self._files.description["pid"])
+        for records in self._files.event_tables(RECORD_KINDS[kind].stream):
+            table = readers[kind](records).with_columns(process_id=self._files.description["pid"])
             if len(table):
-                yield table.select(schema.names()).cast(schema)
+                yield conform(table, EVENT_SCHEMAS[kind])
 
     def _calls(self, runtime: str, records: pl.DataFrame) -> pl.DataFrame:
         numbers = [number for number in records["function"].unique() if number < len(self._functions)]

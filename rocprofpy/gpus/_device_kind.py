@@ -2,4 +2,4 @@
 
 from typing import Literal
 
-DeviceKind = Literal["hardware", "virtual"]
+DeviceKind = Literal["hardware", "virtual", "unknown"]

@@ -11,13 +11,19 @@ import polars as pl
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.importers._files import read_files
 from rocprofpy.importers._imported_process import Part, by_process
-from rocprofpy.importers._normalize import conform, tidy
+from rocprofpy.importers._normalize import tidy
 from rocprofpy.importers._passes import join_passes
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
-from rocprofpy.results._profile import Batch, Counter, Counts, Process, Profile, Samples
-from rocprofpy.results._schemas import CODE_OBJECT_SCHEMA, DISPATCH_SCHEMA, EVENT_SCHEMAS, KERNEL_SCHEMA
+from rocprofpy.results._profile import Batch, Counter, Counts, Process, Profile, Samples, with_distinct_keys
+from rocprofpy.results._schemas import (
+    CODE_OBJECT_SCHEMA,
+    DISPATCH_SCHEMA,
+    EVENT_SCHEMAS,
+    KERNEL_SCHEMA,
+    conform,
+)
 
 _MOST_ROWS = 1 << 16
 _MOST_SAMPLES = 1 << 20
@@ -38,7 +44,7 @@ def import_files(files: Mapping[Path, bool], architecture: str | None) -> Profil
         device="virtual" if any(part.device == "virtual" for part in parts) else "hardware",
         kernel_trace=any(len(part.dispatches) for part in parts),
         counter_names=names,
-        processes=[_process(part, names) for part in parts],
+        processes=with_distinct_keys(_process(part, names) for part in parts),
         partial=any(part.partial for part in parts),
         warnings=list(dict.fromkeys([*warnings, *(warning for part in parts for warning in part.warnings)])),
         traces=[kind for kind in EVENT_SCHEMAS if any(kind in part.events for part in parts)],
@@ -108,8 +114,8 @@ def _process(part: Part, names: Sequence[str]) -> Process:
         kernels=_kernels(table, part.symbols),
         code_objects=CODE_OBJECT_SCHEMA.to_frame(),
         dispatch_count=len(table),
-        _batches=batches,
-        _events={kind: partial(events.iter_slices, _MOST_ROWS) for kind, events in part.events.items()},
+        read_batches=batches,
+        read_events={kind: partial(events.iter_slices, _MOST_ROWS) for kind, events in part.events.items()},
         rank=int(rank[1]) if part.rank is None and rank else part.rank,
     )
 

@@ -45,6 +45,7 @@ DISPATCH_HEADINGS = _SHARED | _by_heading(
     old_vgpr_count="vgpr",
     agpr_count="accumvgpr accumvgprcount",
     sgpr_count="sgpr sgprcount",
+    wave_size="wavesize",
     counter_name="countername",
     counter_value="countervalue",
 )
@@ -57,7 +58,7 @@ EVENT_HEADINGS = _SHARED | _by_heading(
     address="address",
 )
 _UNUSED = """
-    kind queueindex sig obj fbar wavesize dispatchns completens durationns xccindex unnamed name data
+    kind queueindex sig obj fbar dispatchns completens durationns xccindex unnamed name data
     roctxrange section lane
 """.split()  # noqa: SIM905
 TYPES: Mapping[str, pl.DataType] = {

@@ -1,10 +1,11 @@
 """Imported API calls and markers, and the ranges that they put around dispatches."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from rocprofpy.results._schemas import DEEPEST_PATH, RANGE_SEPARATOR
+from rocprofpy.results._ranges import OpenRanges, Stack, range_columns, range_name, stack_from
 
 _KINDS = {"HIP": "hip_api", "HSA": "hsa_api", "MARKER": "marker_api"}
 _IS_INSTANT = pl.col("start_ns") == pl.col("end_ns")
@@ -21,34 +22,44 @@ def by_domain(calls: pl.DataFrame) -> dict[str, pl.DataFrame]:
 def with_ranges(dispatches: pl.DataFrame, events: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     """A kernel runs after its launch has returned, so it is placed by the call that launched it."""
     if "marker_api" not in events or "hip_api" not in events or "correlation_id" not in dispatches.columns:
-        has_names = "range_name" in dispatches.columns
-        return dispatches.with_columns(range_path="range_name") if has_names else dispatches
-    dispatches = dispatches.drop("range_name", strict=False)
+        if "range_name" not in dispatches.columns:
+            return dispatches
+        given = dispatches["range_name"].drop_nulls().unique()
+        ranges = range_columns((range_name(name),) for name in given).with_columns(given=given)
+        named = dispatches.rename({"range_name": "given"})
+        return named.join(ranges, "given", "left", maintain_order="left").drop("given")
     launches = events["hip_api"].select("correlation_id", "thread_id", "start_ns").drop_nulls()
-    placed = launches.sort("start_ns").join_asof(
-        _changes(events["marker_api"]), on="start_ns", by="thread_id", check_sortedness=False
+    launches = launches.join(dispatches, "correlation_id", "semi").unique("correlation_id").sort("start_ns")
+    numbers: dict[Stack, int] = {}
+    rows = [numbers.setdefault(own, len(numbers)) for own in _stacks(launches, events["marker_api"])]
+    ranges = range_columns(numbers)[pl.Series(rows, dtype=pl.UInt32)].with_columns(launches["correlation_id"])
+    unnamed = dispatches.drop("range_name", strict=False)
+    return unnamed.join(ranges, "correlation_id", "left", maintain_order="left")
+
+
+def _stacks(launches: pl.DataFrame, markers: pl.DataFrame) -> Iterator[Stack]:
+    """The ranges that are open at each launch: its thread's, and those that were started in any thread."""
+    is_pushed = pl.col("operation") == "roctxThreadRangeA"
+    ranges = (
+        markers.filter(is_pushed | (pl.col("operation") == "roctxProcessRangeA"))
+        .drop_nulls(["start_ns", "name"])
+        .sort("start_ns", "end_ns", descending=[False, True])
+        .with_row_index()
+        .with_columns(thread_id=pl.when(is_pushed).then("thread_id"))
     )
-    ranges = placed.select("correlation_id", pl.col("range_name", "range_path").cast(pl.Categorical))
-    return dispatches.join(ranges.unique("correlation_id"), "correlation_id", "left", maintain_order="left")
-
-
-def _changes(markers: pl.DataFrame) -> pl.DataFrame:
-    """The ranges that are open on a thread, from each moment when one opens or closes."""
-    ranges = markers.filter(pl.col("operation") == "roctxThreadRangeA").drop_nulls(["start_ns", "name"])
-    ranges = ranges.sort("start_ns", "end_ns", descending=[False, True]).with_row_index()
     moments = pl.concat(
         ranges.select("index", "thread_id", "name", at=column, opens=column == "start_ns").drop_nulls("at")
         for column in ("start_ns", "end_ns")
     )
-    opened: dict[int, dict[int, str]] = {}
-    rows = []
-    for index, thread, name, at, opens in moments.sort("at", maintain_order=True).iter_rows():
-        stack = opened.setdefault(thread, {})
-        if opens:
-            stack[index] = name
-        else:
-            stack.pop(index, None)
-        inner = [name for name, _ in zip(reversed(stack.values()), range(DEEPEST_PATH), strict=False)]
-        rows.append((thread, at, inner[0] if inner else None, RANGE_SEPARATOR.join(inner[::-1]) or None))
-    schema = {"thread_id": pl.UInt32, "start_ns": pl.Int64, "range_name": pl.String, "range_path": pl.String}
-    return pl.DataFrame(rows, schema, orient="row")
+    changes = moments.sort("at", maintain_order=True).iter_rows()
+    change = next(changes, None)
+    opened: dict[int | None, OpenRanges] = defaultdict(OpenRanges)
+    for thread, launched_at in launches.select("thread_id", "start_ns").iter_rows():
+        while change and change[3] <= launched_at:
+            number, owner, message, _, opens = change
+            if opens:
+                opened[owner].open(number, range_name(message))
+            else:
+                opened[owner].close(number)
+            change = next(changes, None)
+        yield stack_from(opened[thread].ends(), opened[None].ends())

@@ -14,7 +14,7 @@ from rocprofpy.importers._imported_process import Part
 from rocprofpy.metrics._dimensions import INSTANCE, XCC
 from rocprofpy.metrics._evaluation import Values
 from rocprofpy.results._profile import Agent
-from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS, UNKNOWN_KERNEL
+from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS, UNKNOWN_KERNEL, conform
 
 _DESCRIPTOR_SUFFIX = re.compile(r" \[clone \.kd\]$| \(\.kd\)$")
 _CHANNEL = re.compile(r"(TCC_\w+)\[(\d{1,4})\]")
@@ -38,12 +38,6 @@ def tidy(part: Part, architecture: str | None) -> Part:
     _name_kernels(part)
     part.values = _with_channels_folded(part)
     return part
-
-
-def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    present = set(table.columns)
-    absent = {name: pl.lit(None) for name in schema if name not in present}
-    return table.with_columns(**absent).select(schema.names()).cast(schema)
 
 
 def _in_order(part: Part) -> Part:

@@ -27,7 +27,7 @@ class ParquetWriter:
 
         write("dispatches", DISPATCH_SCHEMA, lambda: (batch.dispatches for batch in profile.batches()))
         if profile.counter_names:
-            write("counters", profile._counter_schema(), profile._counter_batches)
+            write("counters", profile.counter_schema, profile.counter_batches)
         if profile.device_counter_names:
             write("device_counters", profile.device_counters.schema, lambda: iter([profile.device_counters]))
         for kind in profile.traces:

@@ -16,4 +16,4 @@ def run_facts(profile: Profile) -> list[tuple[str, str]]:
 
 
 def _described(process: Process) -> list[Counter]:
-    return [*process.counters, *(counter for series in process._device_series for counter in series.counters)]
+    return [*process.counters, *(counter for series in process.device_series for counter in series.counters)]

@@ -30,7 +30,7 @@ class StoredCounters:
 
     def __init__(self, process: Process, agent: Agent, definitions: Definitions = Definitions()) -> None:
         self.agent = agent
-        everything = (*process._inputs, *process.counters)
+        everything = (*process.inputs, *process.counters)
         self.counters = {
             counter.name: counter for counter in everything if counter.agent_id == agent.agent_id
         }
@@ -41,7 +41,7 @@ class StoredCounters:
             self.counters.pop(name, None)
         if definitions.extras:
             earlier = definitions._replace(extras=(), inline=()).load(architecture, stored)
-            self._forget_redefined(earlier, is_certain=architecture in process._definitions)
+            self._forget_redefined(earlier, is_certain=architecture in process.definitions)
 
     def _forget_redefined(self, earlier: Catalogue, is_certain: bool) -> None:
         """Stored values give way to a new definition, of theirs or of a name that they use.
@@ -68,7 +68,7 @@ class StoredCounters:
 
     def _definitions(self, process: Process, architecture: str) -> list[Definition]:
         """The run's own, and a bare one for each name that nothing defines."""
-        own = dict(Catalogue.from_json(architecture, process._definitions.get(architecture, ())))
+        own = dict(Catalogue.from_json(architecture, process.definitions.get(architecture, ())))
         built_in = built_in_definitions(architecture) if is_built_in(architecture) else ()
         known = {definition.name: definition for definition in built_in} | own
         bare = (
@@ -100,7 +100,7 @@ class StoredCounters:
             ((batch.dispatches["agent_id"] == self.agent.agent_id) & counts.counted).fill_null(False)
         )
         pieces: dict[str, list[Samples]] = {}
-        for samples in (*counts.samples, *counts._inputs):
+        for samples in (*counts.samples, *counts.inputs):
             if samples.counter.agent_id == self.agent.agent_id:
                 pieces.setdefault(samples.counter.name, []).append(samples)
 
@@ -124,7 +124,7 @@ class StoredCounters:
 
 
 def stored_counters(process: Process, definitions: Definitions = Definitions()) -> list[StoredCounters]:
-    counting = {counter.agent_id for counter in (*process.counters, *process._inputs)}
+    counting = {counter.agent_id for counter in (*process.counters, *process.inputs)}
     return [
         StoredCounters(process, agent, definitions) for agent in process.agents if agent.agent_id in counting
     ]
@@ -188,7 +188,7 @@ def _process(
                 values = evaluator.evaluate(Name(name))
                 totals[name][rows] = total(values)
                 samples.append(Samples(counter, rows, values.data))
-        earlier = [*batch.counts.samples, *batch.counts._inputs]
+        earlier = [*batch.counts.samples, *batch.counts.inputs]
         return Counts(batch.counts.counted, pl.DataFrame(totals, nan_to_null=True), samples, earlier)
 
     def batches() -> Iterator[Batch]:
@@ -197,7 +197,7 @@ def _process(
 
     definitions = {
         source.catalogue.architecture: [
-            *process._definitions.get(source.catalogue.architecture, ()),
+            *process.definitions.get(source.catalogue.architecture, ()),
             *source.catalogue.to_json(counters),
         ]
         for source, counters in chosen.items()
@@ -205,7 +205,7 @@ def _process(
     return replace(
         process,
         counters=[counter for counters in chosen.values() for counter in counters.values()],
-        _inputs=[*process._inputs, *process.counters],
-        _definitions={**process._definitions, **definitions},
-        _batches=batches,
+        inputs=[*process.inputs, *process.counters],
+        definitions={**process.definitions, **definitions},
+        read_batches=batches,
     )

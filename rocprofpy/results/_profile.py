@@ -1,7 +1,7 @@
 """The one data model that every writer and report works from."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -15,6 +15,7 @@ from rocprofpy.results._schemas import (
     DISPATCH_KEYS,
     DISPATCH_SCHEMA,
     EVENT_SCHEMAS,
+    PROCESS_KEY,
 )
 
 
@@ -31,7 +32,7 @@ class Agent:
     properties: Mapping[str, int]
     parts: Mapping[str, Sequence[Mapping[str, int]]]
     # By the column names of rocprof-compute's roofline.csv, in GB/s and GFLOP/s.
-    _measured_peaks: Mapping[str, float] = field(repr=False, default_factory=dict)
+    measured_peaks: Mapping[str, float] = field(repr=False, default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Counts:
     counted: pl.Series  # false where the filters left a dispatch out
     totals: pl.DataFrame  # a column for each of the profile's counter names
     samples: Sequence[Samples]
-    _inputs: Sequence[Samples] = field(repr=False, default=())  # the hardware counters behind the metrics
+    inputs: Sequence[Samples] = field(repr=False, default=())  # the hardware counters behind the metrics
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,8 @@ class DeviceSeries(Protocol):
 
 @dataclass(frozen=True)
 class Process:
+    """One process through all passes. Its readers leave the column process_key to it."""
+
     pid: int
     command: Sequence[str]
     host: Mapping[str, str]
@@ -101,26 +104,53 @@ class Process:
     kernels: pl.DataFrame
     code_objects: pl.DataFrame
     dispatch_count: int
-    _batches: Callable[[], Iterator[Batch]] = field(repr=False)
-    _events: Mapping[str, Callable[[], Iterator[pl.DataFrame]]] = field(repr=False, default_factory=dict)
+    read_batches: Callable[[], Iterator[Batch]] = field(repr=False)
+    read_events: Mapping[str, Callable[[], Iterator[pl.DataFrame]]] = field(repr=False, default_factory=dict)
     rank: int | None = None
-    _inputs: Sequence[Counter] = field(repr=False, default=())
-    _definitions: Mapping[str, Sequence[Mapping[str, Any]]] = field(repr=False, default_factory=dict)
-    _device_series: Sequence[DeviceSeries] = field(repr=False, default=())
+    job_size: int | None = None  # how many ranks there are
+    namesakes_before: int = 0  # processes of the profile with the same host name and pid
+    inputs: Sequence[Counter] = field(repr=False, default=())  # the hardware counters behind the metrics
+    # What the run's counters meant, by architecture.
+    definitions: Mapping[str, Sequence[Mapping[str, Any]]] = field(repr=False, default_factory=dict)
+    device_series: Sequence[DeviceSeries] = field(repr=False, default=())
+
+    @property
+    def key(self) -> str:
+        """The name that only this process has in its profile, such as node7:1234."""
+        key = f"{host}:{self.pid}" if (host := self.host.get("hostname")) else str(self.pid)
+        return f"{key}#{self.namesakes_before + 1}" if self.namesakes_before else key
 
     def batches(self) -> Iterator[Batch]:
-        return self._batches()
-
-    def device_batches(self) -> Iterator[pl.DataFrame]:
-        """Tables of device-wide counters, each of one GPU."""
-        return (self._with_pid(table) for series in self._device_series for table in series.intervals())
-
-    def _with_pid(self, table: pl.DataFrame) -> pl.DataFrame:
-        return table.select(pl.lit(self.pid, pl.UInt32).alias("process_id"), pl.all())
+        return (replace(batch, dispatches=self._keyed(batch.dispatches)) for batch in self.read_batches())
 
     def event_batches(self, kind: str) -> Iterator[pl.DataFrame]:
         """Tables of API calls, markers, copies or allocations. `kind` is one of the profile's `traces`."""
-        return self._events[kind]() if kind in self._events else iter(())
+        return map(self._keyed, self.read_events[kind]() if kind in self.read_events else ())
+
+    def device_batches(self) -> Iterator[pl.DataFrame]:
+        """Tables of device-wide counters, each of one GPU."""
+        return (self._with_pid(table) for series in self.device_series for table in series.intervals())
+
+    def device_totals(self) -> Iterator[pl.DataFrame]:
+        """Tables like those, each with one row from the first poll to the last."""
+        return (self._with_pid(series.so_far()) for series in self.device_series)
+
+    def _keyed(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.with_columns(process_key=pl.lit(self.key, pl.Categorical))
+
+    def _with_pid(self, table: pl.DataFrame) -> pl.DataFrame:
+        return self._keyed(table.select(pl.lit(self.pid, pl.UInt32).alias("process_id"), pl.all()))
+
+
+def with_distinct_keys(processes: Iterable[Process]) -> list[Process]:
+    """Containers on several hosts can share both a host name and a pid."""
+    seen: dict[tuple[str | None, int], int] = {}
+    numbered = []
+    for process in processes:
+        name = process.host.get("hostname"), process.pid
+        seen[name] = seen.get(name, -1) + 1
+        numbered.append(replace(process, namesakes_before=seen[name]))
+    return numbered
 
 
 @dataclass(frozen=True)
@@ -136,6 +166,8 @@ class Profile:
     warnings: Sequence[str] = ()
     traces: Sequence[str] = ()  # the kinds of event that were traced besides kernels
     device_counter_names: Sequence[str] = ()
+    losses: Sequence[str] = ()  # those of the warnings that make it partial
+    run_count: int = 1  # more where the user named several runs, which are then added up
 
     @property
     def agents(self) -> Sequence[Agent]:
@@ -167,16 +199,19 @@ class Profile:
     @cached_property
     def counters(self) -> pl.DataFrame:
         """A row for each counted dispatch, and a column for each counter. Unknown values are null."""
-        return pl.concat([self._counter_schema().to_frame(), *self._counter_batches()])
+        return pl.concat([self.counter_schema.to_frame(), *self.counter_batches()])
 
-    def _counter_schema(self) -> pl.Schema:
+    @property
+    def counter_schema(self) -> pl.Schema:
         keys = {key: DISPATCH_SCHEMA[key] for key in DISPATCH_KEYS}
-        return pl.Schema(keys | dict.fromkeys(self.counter_names, pl.Float64()))
+        return pl.Schema(keys | dict.fromkeys(self.counter_names, pl.Float64()) | PROCESS_KEY)
 
-    def _counter_batches(self) -> Iterator[pl.DataFrame]:
+    def counter_batches(self) -> Iterator[pl.DataFrame]:
+        """The table `counters`, in pieces."""
         for batch in self.batches():
-            counts = batch.counts
-            yield batch.dispatches.select(DISPATCH_KEYS).hstack(counts.totals).filter(counts.counted)
+            table, counts = batch.dispatches, batch.counts
+            columns = [*table.select(DISPATCH_KEYS), *counts.totals, *table.select(*PROCESS_KEY)]
+            yield pl.DataFrame(columns).filter(counts.counted)
 
     @cached_property
     def device_counters(self) -> pl.DataFrame:
@@ -186,12 +221,8 @@ class Profile:
     @cached_property
     def device_totals(self) -> pl.DataFrame:
         """The same with one row for each GPU, from its first poll to its last."""
-        return self._device_table(
-            process._with_pid(series.so_far())
-            for process in self.processes
-            for series in process._device_series
-        )
+        return self._device_table(table for process in self.processes for table in process.device_totals())
 
     def _device_table(self, tables: Iterator[pl.DataFrame]) -> pl.DataFrame:
-        schema = DEVICE_SCHEMA | dict.fromkeys(self.device_counter_names, pl.Float64())
+        schema = DEVICE_SCHEMA | dict.fromkeys(self.device_counter_names, pl.Float64()) | PROCESS_KEY
         return pl.concat([pl.DataFrame(schema=schema), *tables])

@@ -44,7 +44,7 @@ def _renamed(process: Process, mangled: bool, truncated: bool, by_range: bool) -
                 )
             yield replace(batch, dispatches=table)
 
-    return replace(process, kernels=kernels, _batches=batches)
+    return replace(process, kernels=kernels, read_batches=batches)
 
 
 def _truncate(names: pl.Series) -> pl.Series:

@@ -2,6 +2,9 @@
 
 import polars as pl
 
+from rocprofpy.results._record_kinds import RECORD_KINDS
+
+PROCESS_KEY = {"process_key": pl.Categorical()}  # the last column of every table of records
 DISPATCH_SCHEMA = pl.Schema(
     {
         "process_id": pl.UInt32(),
@@ -29,10 +32,14 @@ DISPATCH_SCHEMA = pl.Schema(
         "vgpr_count": pl.UInt32(),
         "agpr_count": pl.UInt32(),
         "sgpr_count": pl.UInt32(),
+        "wave_size": pl.UInt32(),
+        "kernel_code": pl.Categorical(),  # a digest, equal for the same code
+        "range_stack": pl.Categorical(),  # the ranges of range_path, as a list in JSON
+        **PROCESS_KEY,
     }
 )
 RANGE_SEPARATOR = " > "
-_EVENT = {
+_EVERY_EVENT = {
     "process_id": pl.UInt32(),
     "thread_id": pl.UInt32(),
     "correlation_id": pl.UInt64(),
@@ -41,29 +48,20 @@ _EVENT = {
     "end_ns": pl.Int64(),  # null if it never ended
 }
 EVENT_SCHEMAS = {
-    "hip_api": pl.Schema(_EVENT | {"domain": pl.Categorical()}),
-    "hsa_api": pl.Schema(_EVENT | {"domain": pl.Categorical()}),
-    "marker_api": pl.Schema(_EVENT | {"domain": pl.Categorical(), "operation": pl.Categorical()}),
-    "memory_copy": pl.Schema(
-        _EVENT
-        | {
-            "source_agent_id": pl.UInt32(),
-            "destination_agent_id": pl.UInt32(),
-            "stream_id": pl.UInt32(),
-            "bytes": pl.UInt64(),
-        }
-    ),
-    "memory_allocation": pl.Schema(
-        _EVENT | {"agent_id": pl.UInt32(), "bytes": pl.UInt64(), "address": pl.UInt64()}
-    ),
+    kind.name: pl.Schema(
+        _EVERY_EVENT | {name: getattr(pl, dtype)() for name, dtype in kind.columns.items()} | PROCESS_KEY
+    )
+    for kind in RECORD_KINDS.values()
 }
 DEVICE_SCHEMA = pl.Schema(
     {"process_id": pl.UInt32(), "agent_id": pl.UInt32(), "start_ns": pl.Int64(), "end_ns": pl.Int64()}
 )
 DISPATCH_KEYS = ("process_id", "dispatch_id", "kernel_name")
+
 GRID_SIZE = pl.col("grid_x").cast(pl.UInt64) * pl.col("grid_y") * pl.col("grid_z")
 WORKGROUP_SIZE = pl.col("workgroup_x") * pl.col("workgroup_y") * pl.col("workgroup_z")
 DURATION_NS = pl.col("end_ns") - pl.col("start_ns")
+
 UNKNOWN_KERNEL = "(unknown kernel)"
 KERNEL_SCHEMA = pl.Schema(
     {
@@ -81,6 +79,8 @@ KERNEL_SCHEMA = pl.Schema(
         "vgpr_count": pl.UInt32,
         "agpr_count": pl.UInt32,
         "sgpr_count": pl.UInt32,
+        "wave_size": pl.UInt32,
+        "kernel_code": pl.String,
     }
 )
 CODE_OBJECT_SCHEMA = pl.Schema(
@@ -100,4 +100,10 @@ CODE_OBJECT_SCHEMA = pl.Schema(
         "memory_size": pl.UInt64,
     }
 )
-DEEPEST_PATH = 32
+
+
+def conform(table: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """The table with the schema's columns. Those that it lacks are null."""
+    present = set(table.columns)
+    absent = {name: pl.lit(None) for name in schema if name not in present}
+    return table.with_columns(**absent).select(schema.names()).cast(schema)

@@ -81,7 +81,7 @@ def _narrowed(
                 yield _rows_of(batch, mask)
 
     count = sum(int(kept(batch.dispatches).sum()) for batch in process.batches())
-    return replace(process, dispatch_count=count, _batches=batches)
+    return replace(process, dispatch_count=count, read_batches=batches)
 
 
 def _rows_of(batch: Batch, mask: pl.Series) -> Batch:
@@ -98,6 +98,6 @@ def _rows_of(batch: Batch, mask: pl.Series) -> Batch:
     def count() -> Counts:
         counts = batch.counts
         totals = counts.totals.filter(mask) if counts.totals.width else counts.totals
-        return Counts(counts.counted.filter(mask), totals, narrowed(counts.samples), narrowed(counts._inputs))
+        return Counts(counts.counted.filter(mask), totals, narrowed(counts.samples), narrowed(counts.inputs))
 
     return Batch(batch.dispatches.filter(mask), count)

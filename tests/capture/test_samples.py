@@ -25,7 +25,7 @@ def test_there_is_a_sample_of_every_version():
 
 def test_two_passes_and_every_trace(tmp_path):
     result = sample("passes")
-    assert result.counters.drop("process_id").rows() == [
+    assert result.counters.drop("process_id", "process_key").rows() == [
         (1, "count_items", 3, 3, 0, 3, 2),
         (2, "empty", 5, 0, 0, 0, 0),
     ]
@@ -47,7 +47,7 @@ def test_device_wide_counters():
 
 def test_a_session():
     result = sample("session")
-    assert result.counters.drop("process_id").rows() == [(3, "count_items", 7)]
+    assert result.counters.drop("process_id", "process_key").rows() == [(3, "count_items", 7)]
     assert result.events("marker_api")["name"].to_list() == ["mine"]
 
 

@@ -189,7 +189,7 @@ def test_another_tools_events_may_give_only_names_and_times(write):
         dispatches=timed.dispatches.with_columns(start_ns=pl.lit(1, pl.Int64), end_ns=pl.lit(2, pl.Int64)),
     )
     events = {kind: source(schema) for kind, schema in EVENT_SCHEMAS.items()}
-    process = replace(bare, _events=events, _batches=lambda: iter([timed]))
+    process = replace(bare, read_events=events, read_batches=lambda: iter([timed]))
     files = write(replace(bare_profile(), processes=[process], traces=list(events)), EVERYTHING)
     records = json_processes(files["results.json"])[0]["buffer_records"]
     for kind in events:

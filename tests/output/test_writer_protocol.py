@@ -31,7 +31,7 @@ def test_a_writer_that_fails_midway_leaves_no_half_file_and_the_next_still_runs(
         yield next(process.batches())
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    failing = replace(profile, processes=[replace(process, _batches=batches)])
+    failing = replace(profile, processes=[replace(process, read_batches=batches)])
     written, (failure,) = write_outputs(failing, parse("-f", name, "rdf"), tmp_path / "out")
     assert failure.startswith(f"The {name} output could not be written")
     assert "No space left" in failure

@@ -157,7 +157,11 @@ def test_passes_are_joined_by_kernel_and_shape_not_by_position(tmp_path):
     later = launch("b", SQ_INSTS=20), launch("a", ns=9, SQ_INSTS=10), launch("c", SQ_INSTS=30)
     write_run(tmp_path / "pmc_2" / "node", *later, prefix="50")
     profile = load(tmp_path)
-    assert profile.counters.rows() == [(900, 1, "a", 1, 10), (900, 2, "b", 2, 20), (900, 3, "c", None, 30)]
+    assert profile.counters.drop("process_key").rows() == [
+        (900, 1, "a", 1, 10),
+        (900, 2, "b", 2, 20),
+        (900, 3, "c", None, 30),
+    ]
     assert profile.dispatches.select(DURATION_NS).item(0, 0) == 7
     assert "of which 2 match" in profile.warnings[0]
 
@@ -200,7 +204,7 @@ def test_a_workload_of_rocprof_compute(tmp_path):
     )
     (tmp_path / "sysinfo.csv").write_text("command,gpu_arch,total_l2_chan,num_xcd\n./app -n 3,gfx942,4,2\n")
     profile = load(tmp_path)
-    assert profile.counters.to_dicts() == [
+    assert profile.counters.drop("process_key").to_dicts() == [
         {
             "process_id": 0,
             "dispatch_id": 1,

@@ -104,7 +104,9 @@ def test_metrics_are_computed_from_sums_and_from_each_other(run, tmp_path):
         ["l2cachehit", "Misses", "Twice"],
         Definitions(extras=(tmp_path / "more.xml",), inline=inline),
     )
-    assert profile.counters.drop("process_id", "dispatch_id", "kernel_name").to_dict(as_series=False) == {
+    assert profile.counters.drop("process_id", "dispatch_id", "kernel_name", "process_key").to_dict(
+        as_series=False
+    ) == {
         "L2CacheHit": [75, 50, None],
         "Misses": [25, 50, None],
         "Twice": pytest.approx([20, 60, 10]),

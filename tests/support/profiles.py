@@ -7,6 +7,7 @@ import polars as pl
 
 from rocprofpy.output._agents import agent_fields
 from rocprofpy.results._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
+from rocprofpy.results._ranges import stack_of
 from rocprofpy.results._schemas import CODE_OBJECT_SCHEMA, DISPATCH_SCHEMA, EVENT_SCHEMAS, KERNEL_SCHEMA
 
 PID = 100
@@ -43,14 +44,17 @@ _SHAPE = {
 }
 _GIVEN = dict.fromkeys(agent_fields(_GPU), 1) | _SHAPE | {"location_id": 0xC1 << 8 | 2 << 3 | 3}
 GPU = replace(_GPU, properties=_GIVEN)
+_UNKNOWN = ("range_name", "range_path", "range_stack", "stream_id", "wave_size", "kernel_code", "process_key")
 
 
 def dispatch(number, name=SAXPY, **changes):
     """Unless changed, dispatch n runs from n * 1000 ns for 100 ns."""
-    row = dict.fromkeys(DISPATCH_SCHEMA, 1) | dict.fromkeys(("range_name", "range_path", "stream_id"))
+    row = dict.fromkeys(DISPATCH_SCHEMA, 1) | dict.fromkeys(_UNKNOWN)
     row |= {"process_id": PID, "thread_id": PID, "dispatch_id": number, "correlation_id": number}
     row |= {"kernel_name": name, "kernel_id": None, "start_ns": number * 1000, "end_ns": number * 1000 + 100}
     row |= {"grid_x": 1024, "workgroup_x": 256, "group_segment_bytes": 100, "lds_bytes": 512}
+    if path := changes.get("range_path"):
+        row["range_stack"] = stack_of(path.split(" > "))
     return row | {"scratch_bytes": 0, "vgpr_count": 4, "agpr_count": 4, "sgpr_count": 16} | changes
 
 
@@ -111,15 +115,15 @@ def make_process(dispatches=(), counters=None, events=None, *, pid=PID, batch_ro
         kernels=pl.DataFrame([_kernel(number, name) for number, name in enumerate(names, 1)], KERNEL_SCHEMA),
         code_objects=pl.DataFrame([code_object(1)], CODE_OBJECT_SCHEMA),
         dispatch_count=len(table),
-        _batches=batches,
-        _events={kind: event_source(kind) for kind in events},
+        read_batches=batches,
+        read_events={kind: event_source(kind) for kind in events},
     )
     return replace(process, **changes)
 
 
 def make_profile(*processes, **changes):
     names = dict.fromkeys(counter.name for process in processes for counter in process.counters)
-    traces = dict.fromkeys(kind for process in processes for kind in process._events)
+    traces = dict.fromkeys(kind for process in processes for kind in process.read_events)
     profile = Profile(["./app", "an argument"], "virtual", True, list(names), processes, traces=list(traces))
     return replace(profile, **changes)
 
@@ -176,7 +180,7 @@ def bare_profile(names=("a", "b", "a")):
         kernels=KERNEL_SCHEMA.to_frame(),
         code_objects=CODE_OBJECT_SCHEMA.to_frame(),
         dispatch_count=len(table),
-        _batches=lambda: iter([Batch(table, lambda: counts)]),
+        read_batches=lambda: iter([Batch(table, lambda: counts)]),
     )
     return Profile([], "hardware", True, ["SQ_WAVES"], [process])
 
@@ -194,6 +198,7 @@ def code_object(number, **changes):
 def _kernel(number, name):
     row = dict.fromkeys(KERNEL_SCHEMA, 16) | {"kernel_id": number, "code_object_id": 1, "agent_id": 1}
     row |= {"symbol": SYMBOLS.get(name, f"{name}.kd"), "kernel_name": name, "kernel_object": 0x1000 * number}
+    row |= {"wave_size": 64, "kernel_code": None}
     return row | {"vgpr_count": 4, "agpr_count": 4, "static_lds_bytes": 100, "static_scratch_bytes": 0}
 
 

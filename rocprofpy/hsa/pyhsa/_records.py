@@ -109,6 +109,7 @@ class marker_kind_t(IntEnum):
     MARKER_PROCESS_RANGE = 3
     MARKER_PAUSE = 4
     MARKER_RESUME = 5
+    MARKER_LAUNCH = 6  # hidden; the moment of launches that were made while a started range was open
 
 
 class marker_record_t(Structure):
