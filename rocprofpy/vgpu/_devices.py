@@ -22,6 +22,7 @@ class Device:
     l1_line_bytes: int
     l2_bytes_per_xcc: int
     memory_bytes: int
+    memory_read_bytes: int  # the most that L2 asks for at once
     memory_bus_bits: int
     memory_clock_mhz: int
     clock_mhz: int
@@ -60,6 +61,7 @@ _DEVICES = [
         l1_line_bytes=64,
         l2_bytes_per_xcc=8 << 20,
         memory_bytes=64 << 30,
+        memory_read_bytes=64,
         memory_bus_bits=4096,
         memory_clock_mhz=1600,
         clock_mhz=1700,
@@ -76,6 +78,7 @@ _DEVICES = [
         l1_line_bytes=128,
         l2_bytes_per_xcc=4 << 20,
         memory_bytes=192 << 30,
+        memory_read_bytes=128,
         memory_bus_bits=8192,
         memory_clock_mhz=1300,
         clock_mhz=2100,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._preload import preloading
-from rocprofpy.vgpu._counters import EVENTS
+from rocprofpy.vgpu._counters import EVENT_SUMS, simulated_counters
 from rocprofpy.vgpu._devices import DEVICES, Device
 from rocprofpy.vgpu._system_files import TOPOLOGY, write_system_files
 from rocprofpy.vgpu._topology import gpu_id, write_properties
@@ -62,6 +62,6 @@ def _write_machine(folder: Path, devices: Sequence[Device]) -> None:
             "compute_units": device.compute_units,
         }
         write_properties(folder / f"gpus/{index}", description)
-        events = EVENTS[device.architecture].items()
-        tallies = {f"{block} {number}": event.tallies for (block, number), event in events}
-        write_properties(folder / f"events/{index}", tallies)
+        counters = simulated_counters(device.architecture).items()
+        sums = {f"{block} {event}": EVENT_SUMS[row.name] for (block, event), row in counters}
+        write_properties(folder / f"events/{index}", sums)

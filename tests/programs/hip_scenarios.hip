@@ -8,11 +8,11 @@
 #include <map>
 #include <string>
 
-#define REQUIRE(condition)                                                                                   \
-    do {                                                                                                     \
-        if (condition) break;                                                                                \
-        std::fprintf(stderr, "line %d failed: %s\n", __LINE__, #condition);                                  \
-        std::exit(99);                                                                                       \
+#define REQUIRE(condition)                                                  \
+    do {                                                                    \
+        if (condition) break;                                               \
+        std::fprintf(stderr, "line %d failed: %s\n", __LINE__, #condition); \
+        std::exit(99);                                                      \
     } while (0)
 #define CHECK(call) REQUIRE((call) == hipSuccess)
 

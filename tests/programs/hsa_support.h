@@ -11,16 +11,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#define REQUIRE(condition)                                                                                   \
-    do {                                                                                                     \
-        if (condition) break;                                                                                \
-        fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition);                              \
-        _exit(99);                                                                                           \
+#define REQUIRE(condition)                                                      \
+    do {                                                                        \
+        if (condition) break;                                                   \
+        fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition); \
+        _exit(99);                                                              \
     } while (0)
 #define CHECK(call) REQUIRE((call) == HSA_STATUS_SUCCESS)
 #define BARRIER (1 << HSA_PACKET_HEADER_BARRIER)
-#define FENCES                                                                                               \
-    (HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |                                     \
+#define FENCES                                                           \
+    (HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE | \
      HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE)
 
 typedef struct {

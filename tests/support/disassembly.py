@@ -56,7 +56,7 @@ def as_decoded(words, arch):
     """None if the virtual GPU does not know the instruction."""
     text = ctypes.create_string_buffer(256)
     pair = (ctypes.c_uint32 * 2)(*words[:2])
-    length = library().rocprofpy_vgpu_describe(pair, arch == "gfx942", text, ctypes.c_size_t(len(text)))
+    length = library().rocprofpy_vgpu_describe(pair, arch.encode(), text, ctypes.c_size_t(len(text)))
     if not length:
         return None
     name, *registers = text.value.decode().split()

@@ -7,8 +7,9 @@ import pytest
 from support.virtual import counts
 
 from rocprofpy.metrics._catalogue import load_catalogue
+from rocprofpy.metrics._counter_table import COUNTERS
 from rocprofpy.run._fidelity import name_fidelity
-from rocprofpy.vgpu._counters import EVENTS
+from rocprofpy.vgpu._counters import EVENT_SUMS
 from rocprofpy.vgpu._devices import DEVICES
 
 CLASSES = [f"{kind}_F{bits}" for bits in (16, 32, 64) for kind in ("ADD", "MUL", "FMA", "TRANS")]
@@ -29,11 +30,8 @@ IN_EACH_WAVE_OF_MIXTURE = {
 }
 
 
-@pytest.mark.parametrize("arch", DEVICES)
-def test_events_have_the_catalogues_numbers(arch):
-    catalogue = load_catalogue(arch)
-    for key, event in EVENTS[arch].items():
-        assert [(slot.block, slot.event) for slot in catalogue.slots(event.name)] == [key]
+def test_the_simulator_counts_just_what_the_table_gives_a_fidelity():
+    assert EVENT_SUMS.keys() == {name for name, row in COUNTERS.items() if row.fidelity}
 
 
 @pytest.mark.parametrize("arch", DEVICES)

@@ -10,7 +10,7 @@ from support.virtual import PROGRAMS
 
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
 from rocprofpy.hsa.shim._programs import Counter, on_every_instance
-from rocprofpy.vgpu._counters import EVENTS
+from rocprofpy.vgpu._counters import simulated_counters
 from rocprofpy.vgpu._devices import DEVICES
 from rocprofpy.vgpu._launch import virtual_machine
 
@@ -21,9 +21,10 @@ def readings(gpu):
     """The samples of each reading under its label, and the counter that each sample belongs to."""
     device = DEVICES[gpu.arch]
     builder = Gfx9Builder(gpu.arch, device.xccs, device.shader_engines // device.xccs)
-    counters = [Counter(*key) for key, event in EVENTS[gpu.arch].items() if event.name in NAMES]
+    simulated = simulated_counters(gpu.arch)
+    counters = [Counter(*key) for key, row in simulated.items() if row.name in NAMES]
     events = on_every_instance(builder, counters)
-    names = [EVENTS[gpu.arch][event.block, event.event].name for event, *_ in builder.samples(events)]
+    names = [simulated[event.block, event.event].name for event, *_ in builder.samples(events)]
     command = [
         gpu.runtime.hsa_program(PROGRAMS / "device_wide.c"),
         gpu.runtime.code_object(PROGRAMS / "device_wide_kernel.hip"),

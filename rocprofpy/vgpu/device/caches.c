@@ -38,7 +38,7 @@ typedef struct Caches {
     Level l1, l2;
     unsigned channels_per_xcc;
     bool l1_fills_whole_lines;
-    Tallies *channels;
+    EventCounts *channels;
     Buffer *buffers; /* by the mapping's handle */
     uint32_t buffer_count, first_current_tag, next_tag, next_skew;
     struct Caches *next_free;
@@ -57,7 +57,7 @@ static Caches *create(const Gpu *gpu) {
     caches->l2 = create_level(shape->xccs, shape->l2_bytes_per_xcc);
     caches->l1_fills_whole_lines = shape->l1_line_bytes == LINE_BYTES;
     caches->channels_per_xcc = shape->l2_channels / shape->xccs;
-    caches->channels = gpu->channel_tallies;
+    caches->channels = gpu->channel_counts;
     caches->next_tag = 1;
     return caches;
 }
@@ -166,21 +166,21 @@ INLINE unsigned read_l1(Cache l1, uint32_t line, unsigned halves) {
 }
 
 /* Reads of both halves of a line reach L2 as one request. Writes and atomics are one for each half. */
-INLINE void access_l2(Cache l2, uint64_t *tallies, RequestKind kind, uint32_t line, unsigned halves) {
+INLINE void access_l2(Cache l2, uint64_t *counts, RequestKind kind, uint32_t line, unsigned halves) {
     Place place = look_up(l2, line);
     if (kind == REQUEST_READ) __builtin_prefetch(place.set + 8); /* for a kernel that streams */
     /* A line that was written whole needs nothing from memory. */
     bool is_miss = kind == REQUEST_WRITE ? place.way == WAYS : (place.entry & FLAGS) < BOTH_HALVES;
-    Tally hits = kind == REQUEST_READ    ? TALLY_l2_read_hits
-                 : kind == REQUEST_WRITE ? TALLY_l2_write_hits
-                                         : TALLY_l2_atomic_hits;
-    tallies[hits + is_miss]++;
+    EventKind hits = kind == REQUEST_READ    ? EVENT_l2_read_hits
+                     : kind == REQUEST_WRITE ? EVENT_l2_write_hits
+                                             : EVENT_l2_atomic_hits;
+    counts[hits + is_miss]++;
     if (kind != REQUEST_WRITE && is_miss) place.entry |= FILLED;
     if (kind != REQUEST_READ) {
-        tallies[hits] += halves == BOTH_HALVES;
+        counts[hits] += halves == BOTH_HALVES;
         /* Every half that becomes dirty is written to memory once, sooner or later. It is counted now. */
-        tallies[TALLY_l2_lines_dirtied] += !(place.entry & BOTH_HALVES);
-        tallies[TALLY_l2_halves_dirtied] += count_halves(halves & ~place.entry);
+        counts[EVENT_l2_lines_dirtied] += !(place.entry & BOTH_HALVES);
+        counts[EVENT_l2_halves_dirtied] += count_halves(halves & ~place.entry);
     }
     place.entry |= halves;
     move_to_front(place);
@@ -189,7 +189,7 @@ INLINE void access_l2(Cache l2, uint64_t *tallies, RequestKind kind, uint32_t li
 INLINE void access_lines(Caches *caches, const ComputeUnit *unit, RequestKind kind, Buffer buffer,
                          const uint32_t *list, uint32_t first, unsigned count) {
     Cache l1 = cache_for(&caches->l1, unit->index, buffer), l2 = cache_for(&caches->l2, unit->xcc, buffer);
-    Tallies *channels = &caches->channels[unit->xcc * caches->channels_per_xcc];
+    EventCounts *channels = &caches->channels[unit->xcc * caches->channels_per_xcc];
     uint32_t channel_mask = caches->channels_per_xcc - 1, requests = kind == REQUEST_READ ? 0 : count;
     bool fills_whole_lines = caches->l1_fills_whole_lines;
     for (unsigned i = 0; i < count; i++) {
@@ -204,7 +204,7 @@ INLINE void access_lines(Caches *caches, const ComputeUnit *unit, RequestKind ki
         }
         access_l2(l2, channels[line & channel_mask], kind, line, kind == REQUEST_READ ? 0 : halves);
     }
-    unit->tallies[TALLY_l1_read_misses + kind] += requests;
+    unit->counts[EVENT_l1_read_misses + kind] += requests;
 }
 
 INLINE void caches_access(Caches *caches, const ComputeUnit *unit, RequestKind kind, const Mapping *mapping,

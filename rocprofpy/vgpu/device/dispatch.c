@@ -68,7 +68,7 @@ static void prepare_user_sgprs(Dispatch *dispatch, uint64_t packet_address) {
     next = append(next, wants & WANTS_SCRATCH_SIZE, &dispatch->packet.scratch_bytes, 4);
 
     unsigned preload = dispatch->kernel.kernarg_preload;
-    if (queue->gpu->description.architecture == GFX942 && (preload & 0xf)) {
+    if (queue->gpu->description.chip->preloads_arguments && (preload & 0xf)) {
         uint64_t address = dispatch->packet.kernarg + (preload >> 7) * 4, size = (preload & 0xf) * 4;
         memcpy(next, translate(&queue->gpu->memory, address, size, ACCESS_READ, "a kernel's arguments"),
                size);

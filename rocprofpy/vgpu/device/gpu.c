@@ -32,8 +32,8 @@ static void lay_out_compute_units(Gpu *gpu) {
         unit->engine_in_xcc = index / shape->xccs % engines_per_xcc;
         unit->slot = index / shape->shader_engines;
         unsigned engine = unit->xcc * engines_per_xcc + unit->engine_in_xcc;
-        unit->engine_tallies = gpu->engine_tallies[engine];
-        unit->tallies = gpu->cu_tallies[engine * MAX_CUS_PER_ENGINE + unit->slot];
+        unit->engine_counts = gpu->engine_counts[engine];
+        unit->counts = gpu->cu_counts[engine * MAX_CUS_PER_ENGINE + unit->slot];
     }
 }
 
@@ -43,9 +43,9 @@ Gpu *gpu_create(unsigned index, const Description *description, FILE *events) {
     gpu->description = *description;
     gpu->has_avx2 = host_has_avx2();
     pthread_mutex_init(&gpu->lock, NULL);
-    gpu->engine_tallies = allocate(description->shader_engines * sizeof(Tallies));
-    gpu->cu_tallies = allocate(description->shader_engines * MAX_CUS_PER_ENGINE * sizeof(Tallies));
-    gpu->channel_tallies = allocate(description->l2_channels * sizeof(Tallies));
+    gpu->engine_counts = allocate(description->shader_engines * sizeof(EventCounts));
+    gpu->cu_counts = allocate(description->shader_engines * MAX_CUS_PER_ENGINE * sizeof(EventCounts));
+    gpu->channel_counts = allocate(description->l2_channels * sizeof(EventCounts));
     lay_out_compute_units(gpu);
     gpu->perfmon = perfmon_create(gpu, events);
     return gpu;

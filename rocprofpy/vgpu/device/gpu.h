@@ -8,16 +8,15 @@
 #include <stdio.h>
 
 #include "device/address_space.h"
-#include "device/tallies.h"
+#include "device/chips.h"
+#include "device/event_counts.h"
 
 enum { MAX_QUEUES = 1024, MAX_XCCS = 8, MAX_CUS_PER_ENGINE = 16, GWS_RESOURCES = 64 };
 enum { NANOSECONDS_PER_TICK = 10 };
 
-typedef enum { GFX90A, GFX942 } Architecture;
-
 /* See _devices.py. */
 typedef struct {
-    Architecture architecture;
+    const Chip *chip;
     char name[64];
     uint64_t gpu_id, pci_device_id, xccs, shader_engines, compute_units, l2_channels;
     uint64_t l1_bytes, l1_line_bytes, l2_bytes_per_xcc, memory_bytes, clock_mhz;
@@ -25,7 +24,7 @@ typedef struct {
 
 typedef struct ComputeUnit {
     unsigned index, xcc, engine_in_xcc, slot;
-    uint64_t *engine_tallies, *tallies;
+    uint64_t *engine_counts, *counts;
     const struct ComputeUnit *next; /* where the next workgroup goes */
 } ComputeUnit;
 
@@ -57,8 +56,8 @@ typedef struct Gpu {
     uint64_t packets_finished;
 
     ComputeUnit *compute_units;
-    Tallies *engine_tallies, *cu_tallies, *channel_tallies;
-    Tallies uncounted; /* takes the place of an engine's for queues that have counting off */
+    EventCounts *engine_counts, *cu_counts, *channel_counts;
+    EventCounts uncounted; /* takes the place of an engine's for queues that have counting off */
     struct Perfmon *perfmon;
     bool models_lds, models_coalescer, models_caches; /* each from when a counter first needs it */
 
@@ -91,7 +90,3 @@ static inline uint64_t ticks_at(uint64_t nanoseconds) {
 }
 
 static inline uint64_t gpu_ticks(void) { return ticks_at(host_nanoseconds()); }
-
-static inline const char *architecture_name(Architecture architecture) {
-    return architecture == GFX942 ? "gfx942" : "gfx90a";
-}

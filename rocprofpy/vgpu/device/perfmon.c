@@ -12,23 +12,24 @@ enum { STATE_RESET, STATE_RUN, STATE_STOP, STATE_FIELD = 0xf, LATCH_SAMPLE = 1 <
 #define ALL_INSTANCES (1u << 30)
 #define ALL_ENGINES (1u << 31)
 
+/* What AMD numbers in a block: a sum of the simulator's own events. */
 typedef struct {
     unsigned count;
-    uint8_t tallies[TALLY_COUNT];
-} Event;
+    uint8_t parts[EVENT_KINDS];
+} HardwareEvent;
 
-typedef struct Counter {
-    const Event *event; /* NULL until it is first selected */
-    const uint64_t *tallies;
+typedef struct CounterSlot {
+    const HardwareEvent *event; /* NULL until it is first selected */
+    const uint64_t *counts;
     uint64_t at_start, banked, latched;
-    struct Counter *next_selected;
-} Counter;
+    struct CounterSlot *next_selected;
+} CounterSlot;
 
 typedef struct {
     uint32_t index; /* GRBM_GFX_INDEX */
     unsigned state;
-    Counter *selected;
-    Counter counters[BLOCK_COUNT][MAX_SLOTS][MAX_UNITS];
+    CounterSlot *selected;
+    CounterSlot counters[BLOCK_COUNT][MAX_SLOTS][MAX_UNITS];
 } Xcc;
 
 typedef struct {
@@ -39,24 +40,24 @@ typedef struct {
 typedef struct Perfmon {
     unsigned engines_per_xcc, channels_per_xcc;
     Register registers[REGISTER_COUNT];
-    const Event *events[BLOCK_COUNT][MAX_EVENTS];
+    const HardwareEvent *events[BLOCK_COUNT][MAX_EVENTS];
     Xcc xccs[MAX_XCCS];
 } Perfmon;
 
-static uint8_t tally_named(const char *name) {
-#define TALLY_NAME(name) #name,
-    static const char NAMES[][24] = {ALL_TALLIES(TALLY_NAME)};
-    for (unsigned tally = 0; tally < TALLY_COUNT; tally++)
-        if (strcmp(NAMES[tally], name) == 0) return tally;
-    fault("the library has no tally named %s: rebuild it", name);
+static uint8_t event_named(const char *name) {
+#define EVENT_NAME(name) #name,
+    static const char NAMES[][24] = {ALL_EVENTS(EVENT_NAME)};
+    for (unsigned event = 0; event < EVENT_KINDS; event++)
+        if (strcmp(NAMES[event], name) == 0) return event;
+    fault("the library has no event named %s: rebuild it", name);
 }
 
 static void read_event(Perfmon *perfmon, char *line) {
     const char *block = strtok_r(line, " \n", &line);
     unsigned number = strtoul(line, &line, 10) % MAX_EVENTS;
-    Event *event = allocate(sizeof *event);
-    for (const char *name; event->count < TALLY_COUNT && (name = strtok_r(line, " \n", &line));)
-        event->tallies[event->count++] = tally_named(name);
+    HardwareEvent *event = allocate(sizeof *event);
+    for (const char *name; event->count < EVENT_KINDS && (name = strtok_r(line, " \n", &line));)
+        event->parts[event->count++] = event_named(name);
     for (unsigned i = 0; i < BLOCK_COUNT; i++)
         if (strcmp(BLOCKS[i].name, block) == 0) perfmon->events[i][number] = event;
 }
@@ -78,10 +79,9 @@ Perfmon *perfmon_create(const Gpu *gpu, FILE *events) {
     return perfmon;
 }
 
-static uint64_t running_total(const Counter *counter) {
+static uint64_t running_total(const CounterSlot *counter) {
     uint64_t total = 0;
-    for (unsigned i = 0; i < counter->event->count; i++)
-        total += counter->tallies[counter->event->tallies[i]];
+    for (unsigned i = 0; i < counter->event->count; i++) total += counter->counts[counter->event->parts[i]];
     return total;
 }
 
@@ -89,7 +89,7 @@ static void control(Xcc *xcc, uint32_t value) {
     unsigned state = value & STATE_FIELD;
     if (state > STATE_STOP || (value & ~(STATE_FIELD | LATCH_SAMPLE)))
         fault("unknown value %#x for CP_PERFMON_CNTL", value);
-    for (Counter *counter = xcc->selected; counter; counter = counter->next_selected) {
+    for (CounterSlot *counter = xcc->selected; counter; counter = counter->next_selected) {
         if (state == STATE_RESET) {
             counter->banked = counter->latched = 0;
             continue;
@@ -112,14 +112,14 @@ typedef struct {
     unsigned instance_count;
 } Choice;
 
-static Range pick(const Block *block, const char *kind, unsigned count, bool all, unsigned chosen) {
+static Range pick(const BlockRegisters *block, const char *kind, unsigned count, bool all, unsigned chosen) {
     if (all) return (Range){0, count};
     if (chosen >= count)
         fault("GRBM_GFX_INDEX picks %s %u of block %s, which has %u", kind, chosen, block->name, count);
     return (Range){chosen, chosen + 1};
 }
 
-static Choice choose_units(const Perfmon *perfmon, const Block *block, uint32_t index) {
+static Choice choose_units(const Perfmon *perfmon, const BlockRegisters *block, uint32_t index) {
     bool in_engines = block->placement == ONE_PER_ENGINE || block->placement == ONE_PER_CU;
     unsigned instances = block->placement == ONE_PER_CU        ? MAX_CUS_PER_ENGINE
                          : block->placement == ONE_PER_CHANNEL ? perfmon->channels_per_xcc
@@ -132,39 +132,39 @@ static Choice choose_units(const Perfmon *perfmon, const Block *block, uint32_t 
     };
 }
 
-static const uint64_t *tallies_of(const Gpu *gpu, const Block *block, unsigned xcc, unsigned unit) {
+static const uint64_t *counts_of(const Gpu *gpu, const BlockRegisters *block, unsigned xcc, unsigned unit) {
     unsigned first_engine = xcc * gpu->perfmon->engines_per_xcc;
     switch (block->placement) {
-    case ONE_PER_CU: return gpu->cu_tallies[first_engine * MAX_CUS_PER_ENGINE + unit];
-    case ONE_PER_CHANNEL: return gpu->channel_tallies[xcc * gpu->perfmon->channels_per_xcc + unit];
-    default: return gpu->engine_tallies[first_engine + unit];
+    case ONE_PER_CU: return gpu->cu_counts[first_engine * MAX_CUS_PER_ENGINE + unit];
+    case ONE_PER_CHANNEL: return gpu->channel_counts[xcc * gpu->perfmon->channels_per_xcc + unit];
+    default: return gpu->engine_counts[first_engine + unit];
     }
 }
 
-static void start_models_for(Gpu *gpu, const Event *event) {
+static void start_models_for(Gpu *gpu, const HardwareEvent *event) {
     for (unsigned i = 0; i < event->count; i++) {
-        Tally tally = event->tallies[i];
-        if (tally >= FIRST_CACHE_MODEL_TALLY) gpu->models_caches = true;
-        else if (tally >= FIRST_COALESCER_TALLY) gpu->models_coalescer = true;
-        else if (tally >= FIRST_LDS_MODEL_TALLY) gpu->models_lds = true;
+        EventKind part = event->parts[i];
+        if (part >= FIRST_CACHE_MODEL_EVENT) gpu->models_caches = true;
+        else if (part >= FIRST_COALESCER_EVENT) gpu->models_coalescer = true;
+        else if (part >= FIRST_LDS_MODEL_EVENT) gpu->models_lds = true;
     }
 }
 
 static void select_event(Gpu *gpu, unsigned xcc_index, Register target, uint32_t value) {
-    const Block *block = &BLOCKS[target.block];
-    const Event *event = gpu->perfmon->events[target.block][value & block->event_mask];
+    const BlockRegisters *block = &BLOCKS[target.block];
+    const HardwareEvent *event = gpu->perfmon->events[target.block][value & block->event_mask];
     if (!event)
         fault("event %u of block %s was selected, which the virtual %s cannot count",
-              value & block->event_mask, block->name, architecture_name(gpu->description.architecture));
+              value & block->event_mask, block->name, gpu->description.chip->name);
     Xcc *xcc = &gpu->perfmon->xccs[xcc_index];
     Choice choice = choose_units(gpu->perfmon, block, xcc->index);
     for (unsigned engine = choice.engines.first; engine < choice.engines.end; engine++) {
         for (unsigned instance = choice.instances.first; instance < choice.instances.end; instance++) {
             unsigned unit = engine * choice.instance_count + instance;
-            Counter *counter = &xcc->counters[target.block][target.slot][unit];
+            CounterSlot *counter = &xcc->counters[target.block][target.slot][unit];
             if (counter->event == event) continue;
             if (!counter->event) {
-                counter->tallies = tallies_of(gpu, block, xcc_index, unit);
+                counter->counts = counts_of(gpu, block, xcc_index, unit);
                 counter->next_selected = xcc->selected;
                 xcc->selected = counter;
             }
@@ -198,13 +198,13 @@ uint32_t perfmon_read(Gpu *gpu, unsigned xcc_index, uint32_t address) {
     Register source = register_at(gpu->perfmon, address);
     if (source.role != LOW && source.role != HIGH)
         fault("a PM4 command read the unknown register %#x", address);
-    const Block *block = &BLOCKS[source.block];
+    const BlockRegisters *block = &BLOCKS[source.block];
     const Xcc *xcc = &gpu->perfmon->xccs[xcc_index];
     Choice choice = choose_units(gpu->perfmon, block, xcc->index);
     if (choice.engines.end - choice.engines.first > 1 || choice.instances.end - choice.instances.first > 1)
         fault("a counter of block %s was read while GRBM_GFX_INDEX picked several units", block->name);
     unsigned unit = choice.engines.first * choice.instance_count + choice.instances.first;
-    const Counter *counter = &xcc->counters[source.block][source.slot][unit];
+    const CounterSlot *counter = &xcc->counters[source.block][source.slot][unit];
     if (!counter->event)
         fault("counter %u of block %s was read, but no event was selected for it", source.slot, block->name);
     return source.role == HIGH ? counter->latched >> 32 : counter->latched;

@@ -1,4 +1,4 @@
-/* The counter registers of each hardware block. They are the same on gfx90a and gfx942. */
+/* The counter registers of each hardware block. They are the same on every simulated chip. */
 #pragma once
 
 #include <stdint.h>
@@ -21,10 +21,10 @@ typedef struct {
     uint16_t event_mask;
     uint16_t selects[MAX_SLOTS], lows[MAX_SLOTS];
     int high_after_low;
-} Block;
+} BlockRegisters;
 
 // clang-format off
-static const Block BLOCKS[] = {
+static const BlockRegisters BLOCKS[] = {
     {"SQ", ONE_PER_ENGINE, 0x1ff,
      {0xd9c0, 0xd9c1, 0xd9c2, 0xd9c3, 0xd9c4, 0xd9c5, 0xd9c6, 0xd9c7},
      {0xd1c0, 0xd1c2, 0xd1c4, 0xd1c6, 0xd1c8, 0xd1ca, 0xd1cc, 0xd1ce}, 1},

@@ -4,7 +4,7 @@
  */
 #include "device/dispatch.h"
 #include "device/queue.h"
-#include "shader/ramps.h"
+#include "shader/affine.h"
 
 enum { ROUNDS_BEFORE_WATCHING = 64, PATIENCE_SECONDS = 10, GRID_PATIENCE_SECONDS = 1 };
 
@@ -20,8 +20,8 @@ static uint64_t hash_state(const Dispatch *dispatch, const Workgroup *group) {
     for (unsigned i = 0; i < group->wave_count; i++) {
         Wave *wave = group->waves[i];
         if (wave->state != WAVE_READY) continue;
-        write_out_all_ramps(wave);
-        hash = mix(mix(hash ^ wave->pc, wave->s, FIRST_RAMP * sizeof *wave->s), wave->v, vector_bytes);
+        expand_all_affine(wave);
+        hash = mix(mix(hash ^ wave->pc, wave->s, FIRST_AFFINE * sizeof *wave->s), wave->v, vector_bytes);
     }
     return hash;
 }
@@ -65,7 +65,7 @@ static bool is_all_that_runs(const Dispatch *dispatch) {
 }
 
 void watch_barrier(Dispatch *dispatch, Workgroup *group) {
-    /* gfx942 has no instruction for a grid barrier: its waves spin on a counter in host memory. */
+    /* Where there is no instruction for a grid barrier, waves spin on a counter in host memory. */
     bool may_await_grid = dispatch->queue->is_cooperative && dispatch->has_finished_a_workgroup;
     StallWatch *watch = &group->stall;
     if (!group->waves_at_barrier && !may_await_grid) return;

@@ -73,7 +73,8 @@ static void set_scalar_registers(const Dispatch *dispatch, const Workgroup *grou
 
     uint64_t offset = (uint64_t)(group->first_scratch_slot + wave->index) * wave->scratch_bytes;
     wave->scratch = wave->scratch_bytes ? scratch_base(dispatch->queue) + offset : 0;
-    if (wave->gpu->description.architecture == GFX942) set_scalar_pair(wave, FLAT_SCRATCH, wave->scratch);
+    if (wave->gpu->description.chip->has_architected_scratch)
+        set_scalar_pair(wave, FLAT_SCRATCH, wave->scratch);
     else if (wants & WANTS_SCRATCH_OFFSET) *next = offset;
 }
 
@@ -85,10 +86,10 @@ static void set_registers(const Dispatch *dispatch, const Workgroup *group, Wave
     set_scalar_registers(dispatch, group, wave);
     set_scalar_pair(wave, EXEC, ALL_LANES >> (LANES - lanes));
     const uint32_t *ids = dispatch->item_ids[wave->index];
-    wave->ramps = lanes == LANES && are_consecutive(ids, LANES);
-    wave->s[FIRST_RAMP] = ids[0];
-    wave->steps[FIRST_RAMP] = 1;
-    if (!wave->ramps) memcpy(wave->v[0], ids, sizeof(Row));
+    wave->affine = lanes == LANES && are_consecutive(ids, LANES);
+    wave->s[FIRST_AFFINE] = ids[0];
+    wave->steps[FIRST_AFFINE] = 1;
+    if (!wave->affine) memcpy(wave->v[0], ids, sizeof(Row));
 }
 
 static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index) {
@@ -97,7 +98,7 @@ static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index) {
     wave->gpu = gpu;
     wave->dispatch = dispatch;
     wave->unit = dispatch->next_unit;
-    wave->tallies = dispatch->is_counted ? wave->unit->engine_tallies : gpu->uncounted;
+    wave->counts = dispatch->is_counted ? wave->unit->engine_counts : gpu->uncounted;
     wave->index = index;
     wave->span = LANES;
     wave->state = WAVE_READY;
@@ -124,7 +125,7 @@ static void start_waves(Dispatch *dispatch, Workgroup *group, unsigned items) {
     for (unsigned i = 0; i < group->wave_count; i++) {
         Wave *wave = group->waves[i] = start_wave(dispatch, group, i);
         unsigned lanes = i + 1 < group->wave_count ? LANES : items - i * LANES;
-        wave->tallies[TALLY_waves_under_16 + lanes / 16]++;
+        wave->counts[EVENT_waves_under_16 + lanes / 16]++;
         if (are_alike && i > 0) wave_follow(wave, group->waves[0]);
         else set_registers(dispatch, group, wave, lanes);
         if (are_alike && i == 0) {
@@ -146,10 +147,10 @@ Workgroup *workgroup_start(Dispatch *dispatch) {
     group->stall.rounds = 0;
     start_waves(dispatch, group, items);
 
-    uint64_t *tallies = group->waves[0]->tallies;
-    tallies[TALLY_workgroups]++;
-    tallies[TALLY_waves] += waves;
-    tallies[TALLY_work_items] += items;
+    uint64_t *counts = group->waves[0]->counts;
+    counts[EVENT_workgroups]++;
+    counts[EVENT_waves] += waves;
+    counts[EVENT_work_items] += items;
     advance(dispatch);
     return group;
 }

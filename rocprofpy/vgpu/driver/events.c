@@ -19,9 +19,9 @@ typedef struct {
     atomic_uint waiters;
     atomic_bool in_use, pending;
     bool auto_reset;
-} Event;
+} WakeEvent;
 
-static Event events[ALL_EVENTS];
+static WakeEvent events[ALL_EVENTS];
 static _Atomic uint64_t mailbox_handle;
 /* Every waiter sleeps on this word, with a bit set that spares it most wake-ups meant for others. */
 static atomic_uint wake_count;
@@ -31,7 +31,7 @@ void events_forget(void) {
     mailbox_handle = 0;
 }
 
-static Event *find(uint32_t id) { return id < ALL_EVENTS && events[id].in_use ? &events[id] : NULL; }
+static WakeEvent *find(uint32_t id) { return id < ALL_EVENTS && events[id].in_use ? &events[id] : NULL; }
 
 static uint32_t wake_bit(uint32_t id) { return 1u << id % 32; }
 
@@ -46,7 +46,7 @@ int event_create(KfdCreateEvent *request) {
     /* As in the real driver, id 0 is never handed out: device code takes it to mean no event. */
     uint32_t end = has_mailbox ? SIGNAL_EVENTS : ALL_EVENTS;
     for (uint32_t id = has_mailbox ? 1 : SIGNAL_EVENTS; id < end; id++) {
-        Event *event = &events[id];
+        WakeEvent *event = &events[id];
         if (event->in_use || atomic_exchange(&event->in_use, true)) continue;
         event->auto_reset = request->auto_reset;
         event->pending = false;
@@ -59,7 +59,7 @@ int event_create(KfdCreateEvent *request) {
 }
 
 int event_set(uint32_t id) {
-    Event *event = find(id);
+    WakeEvent *event = find(id);
     if (!event) return -EINVAL;
     event->pending = true;
     event->age++;
@@ -71,7 +71,7 @@ int event_set(uint32_t id) {
 }
 
 int event_reset(uint32_t id) {
-    Event *event = find(id);
+    WakeEvent *event = find(id);
     if (!event) return -EINVAL;
     event->pending = false;
     return 0;
@@ -91,7 +91,7 @@ void events_check_mailboxes(void) {
 }
 
 static bool has_fired(const KfdEventData *data, uint64_t age_at_start) {
-    const Event *event = &events[data->id];
+    const WakeEvent *event = &events[data->id];
     return event->pending || event->age != (data->last_age ? data->last_age : age_at_start);
 }
 
@@ -127,14 +127,14 @@ int events_wait(KfdWaitEvents *request) {
 
     uint64_t ages_at_start[request->count];
     for (uint32_t i = 0; i < request->count; i++) {
-        Event *event = &events[request->events[i].id];
+        WakeEvent *event = &events[request->events[i].id];
         event->waiters++;
         ages_at_start[i] = event->age;
     }
     bool satisfied = sleep_until_satisfied(request, ages_at_start);
     for (uint32_t i = 0; i < request->count; i++) {
         KfdEventData *data = &request->events[i];
-        Event *event = &events[data->id];
+        WakeEvent *event = &events[data->id];
         event->waiters--;
         if (!satisfied || !has_fired(data, ages_at_start[i])) continue;
         if (event->auto_reset) event->pending = false;

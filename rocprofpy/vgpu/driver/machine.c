@@ -54,8 +54,8 @@ static void read_description(FILE *file, Description *description) {
     char name[64], value[sizeof description->name];
     while (fscanf(file, "%63s %63[^\n]", name, value) == 2) {
         if (strcmp(name, "name") == 0) strcpy(description->name, value);
-        if (strcmp(name, "architecture") == 0)
-            description->architecture = strcmp(value, "gfx942") == 0 ? GFX942 : GFX90A;
+        if (strcmp(name, "architecture") == 0 && !(description->chip = chip_named(value)))
+            fault("the library has no chip named %s: rebuild it", value);
         for (size_t i = 0; i < COUNT_OF(numbers); i++)
             if (strcmp(name, numbers[i].name) == 0) *numbers[i].value = strtoull(value, NULL, 10);
     }

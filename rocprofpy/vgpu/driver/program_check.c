@@ -40,11 +40,13 @@ static uint64_t find_bundles(int file) {
     return 0;
 }
 
-static bool runs_on(const char *target, Architecture architecture) {
-    const char *name = architecture_name(architecture);
-    bool is_generic = architecture == GFX942 && strstr(target, "gfx9-4-generic") == target;
-    bool is_named = strcspn(target, ":") == strlen(name) && strncmp(target, name, strlen(name)) == 0;
-    return (is_generic || is_named) && !strstr(target, "xnack+") && !strstr(target, "sramecc-");
+static bool is_named(const char *target, const char *name) {
+    return name && strcspn(target, ":") == strlen(name) && strncmp(target, name, strlen(name)) == 0;
+}
+
+static bool runs_on(const char *target, const Chip *chip) {
+    return (is_named(target, chip->name) || is_named(target, chip->generic_target)) &&
+           !strstr(target, "xnack+") && !strstr(target, "sramecc-");
 }
 
 static void add_target(Targets *targets, const char *bundle_id) {
@@ -54,9 +56,9 @@ static void add_target(Targets *targets, const char *bundle_id) {
     size_t used = strlen(targets->list);
     snprintf(targets->list + used, sizeof targets->list - used, "%s%s", used ? ", " : "", target);
     for (unsigned i = 0; i < machine.gpu_count; i++)
-        targets->runs_here |= runs_on(target, machine.gpus[i]->description.architecture);
-    for (Architecture architecture = GFX90A; architecture <= GFX942; architecture++)
-        if (runs_on(target, architecture)) targets->simulated = architecture_name(architecture);
+        targets->runs_here |= runs_on(target, machine.gpus[i]->description.chip);
+    for (const Chip *chip = CHIPS; chip < CHIPS + CHIP_COUNT; chip++)
+        if (runs_on(target, chip)) targets->simulated = chip->name;
 }
 
 /* Reads the first bundle. A compressed one has another magic and is left to HIP. */
@@ -83,7 +85,7 @@ static void read_targets(int file, uint64_t offset, Targets *targets) {
 }
 
 static void report(const char *library, const Targets *targets) {
-    const char *present = architecture_name(machine.gpus[0]->description.architecture);
+    const char *present = machine.gpus[0]->description.chip->name;
     char option[64] = "", message[1024];
     if (targets->simulated)
         snprintf(option, sizeof option, "run it with --device virtual:%s, or ", targets->simulated);
@@ -110,9 +112,12 @@ static int check_object(struct dl_phdr_info *object, size_t size, void *unused) 
 void check_program(void) {
     dl_iterate_phdr(check_object, NULL);
     /* ROCr has no version to ask for, but this function came with ROCm 6.0. */
-    for (unsigned i = 0; i < machine.gpu_count; i++)
-        if (machine.gpus[i]->description.architecture == GFX942 && rocr_function("hsa_init") &&
-            !rocr_function("hsa_amd_vmem_map"))
-            fault("gfx942 needs ROCm 6 or later, and the program has loaded an older one: link it to a newer "
-                  "ROCm, or build it with --offload-arch=gfx90a and run it with --device virtual:gfx90a");
+    if (!rocr_function("hsa_init") || rocr_function("hsa_amd_vmem_map")) return;
+    for (unsigned i = 0; i < machine.gpu_count; i++) {
+        const Chip *chip = machine.gpus[i]->description.chip;
+        if (chip->needs_rocm_6)
+            fault("%s needs ROCm 6 or later, and the program has loaded an older one: link it to a newer "
+                  "ROCm, or build it with --offload-arch=%s and run it with --device virtual:%s",
+                  chip->name, CHIPS[0].name, CHIPS[0].name);
+    }
 }

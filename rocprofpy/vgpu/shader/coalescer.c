@@ -8,12 +8,12 @@ enum { QUAD = 4, COALESCED_GROUP = 16, BANKS = 32 };
 
 INLINE void count_lanes_and_lookups(const Wave *wave, const Instruction *in, bool is_coalesced,
                                     uint64_t lanes, unsigned lookups) {
-    uint64_t *tallies = wave->unit->tallies;
+    uint64_t *counts = wave->unit->counts;
     uint64_t quads = (lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & FIRST_IN_QUADS;
-    tallies[TALLY_lanes_read + request_kind(in)] +=
+    counts[EVENT_lanes_read + request_kind(in)] +=
         lanes == ALL_LANES && is_coalesced ? LANES / QUAD : count_lanes(is_coalesced ? quads : lanes);
-    tallies[TALLY_ta_coalesced] += is_coalesced;
-    tallies[TALLY_l1_lookups] += lookups;
+    counts[EVENT_ta_coalesced] += is_coalesced;
+    counts[EVENT_l1_lookups] += lookups;
 }
 
 INLINE void go_through_caches(const Wave *wave, const Instruction *in, const Mapping *mapping,
@@ -146,7 +146,7 @@ void count_bank_conflicts(const Wave *wave, const Row offsets, unsigned size, ui
     unsigned group = size <= 4 ? 32 : size == 8 ? 16 : 8;
     for (unsigned first = 0; first < LANES; first += group) {
         unsigned cycles = cycles_for(offsets, lanes & ((1ull << group) - 1) << first);
-        wave->tallies[TALLY_lds_passes] += cycles > 0;
-        wave->tallies[TALLY_lds_conflict_cycles] += cycles > 0 ? cycles - 1 : 0;
+        wave->counts[EVENT_lds_passes] += cycles > 0;
+        wave->counts[EVENT_lds_conflict_cycles] += cycles > 0 ? cycles - 1 : 0;
     }
 }

@@ -7,8 +7,8 @@
 
 #include "device/dispatch.h"
 #include "fault.h"
+#include "shader/affine.h"
 #include "shader/decode.h"
-#include "shader/ramps.h"
 
 /* One entry more than there are words, so that running off the end reaches the decoder. */
 static size_t decoded_bytes(const Mapping *mapping) { return (mapping->size / 4 + 1) * sizeof(Instruction); }
@@ -32,7 +32,7 @@ __attribute__((noinline)) static void decode_in_place(const Wave *wave, const Ma
     uint32_t words[2];
     unsigned available = fetch(code, address, words);
     const Gpu *gpu = wave->gpu;
-    bool is_known = decode(words, gpu->description.architecture, gpu->has_avx2, in);
+    bool is_known = decode(words, gpu->description.chip, gpu->has_avx2, in);
     if (!is_known && available)
         wave_fault_at(wave, address, "unknown instruction %08x %08x", words[0], words[1]);
     if (!available || in->words > available ||
@@ -40,7 +40,7 @@ __attribute__((noinline)) static void decode_in_place(const Wave *wave, const Ma
         wave_fault_at(wave, address, "execution leaves the kernel's code");
     in->address = address;
     in->next = in + in->words;
-    plan_for_ramps(in);
+    plan_affine_use(in);
 }
 
 static Mapping *code_at_pc(const Wave *wave) {
@@ -54,7 +54,7 @@ static Mapping *code_at_pc(const Wave *wave) {
 }
 
 void wave_run(Wave *wave) {
-    uint64_t *tallies = wave->tallies;
+    uint64_t *counts = wave->counts;
     while (wave->state == WAVE_READY && wave->budget) {
         const Mapping *code = code_at_pc(wave);
         const Instruction *in = &code->decoded[(wave->pc - code->address) / 4];
@@ -63,8 +63,8 @@ void wave_run(Wave *wave) {
 #pragma GCC unroll 48
             for (int i = 0; i < 48; i++) {
                 if (__builtin_expect(!in->execute, 0)) decode_in_place(wave, code, (Instruction *)in);
-                if (__builtin_expect(wave->ramps & in->rows_awaited, 0)) write_out_ramps_for(wave, in);
-                tallies[in->tally]++;
+                if (__builtin_expect(wave->affine & in->rows_awaited, 0)) expand_affine_for(wave, in);
+                counts[in->event]++;
                 if (!(in = in->execute(wave, in))) break;
             }
         }
@@ -78,7 +78,7 @@ void wave_run_for_all(Wave *wave) {
         if (!in->execute) decode_in_place(wave, code, (Instruction *)in);
         const Instruction *following = in->is_shareable ? in->execute(wave, in) : NULL;
         if (!following) break;
-        wave->tallies[in->tally] += waves;
+        wave->counts[in->event] += waves;
         in = following;
     }
     wave->pc = in->address;
@@ -96,7 +96,7 @@ void wave_fault_at(const Wave *wave, uint64_t address, const char *format, ...) 
     uint32_t words[2];
     Instruction in;
     if (fetch(search_mappings(&wave->gpu->memory, address), address, words) &&
-        decode(words, wave->gpu->description.architecture, false, &in))
+        decode(words, wave->gpu->description.chip, false, &in))
         snprintf(text, sizeof text, " (%s%s)", name_prefix(&in), in.opcode->name);
     /* Functions that a kernel calls may lie before it. */
     int64_t offset = address - (wave->dispatch->packet.kernel_object + wave->dispatch->kernel.entry_offset);

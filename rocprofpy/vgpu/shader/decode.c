@@ -4,22 +4,23 @@
 extern const Opcode __start_opcodes[] __attribute__((visibility("hidden")));
 extern const Opcode __stop_opcodes[] __attribute__((visibility("hidden")));
 
-static const Opcode *find_opcode(Architecture architecture, unsigned code) {
-    static const Opcode *_Atomic found[2][CODE_FIELD + 1];
-    uint32_t excluded = architecture == GFX90A ? GFX942_ONLY : GFX90A_ONLY;
-    for (const Opcode *entry = __start_opcodes; !found[architecture][code] && entry < __stop_opcodes; entry++)
-        if ((entry->code & (CODE_FIELD | excluded)) == code) found[architecture][code] = entry;
-    return found[architecture][code];
+static const Opcode *find_opcode(const Chip *chip, unsigned code) {
+    static const Opcode *_Atomic by_chip_and_code[CHIP_COUNT][CODE_FIELD + 1];
+    const Opcode *_Atomic *found = &by_chip_and_code[chip - CHIPS][code];
+    uint64_t lacking = ALL_INSTRUCTION_GROUPS & ~chip->instruction_groups;
+    for (const Opcode *entry = __start_opcodes; !*found && entry < __stop_opcodes; entry++)
+        if ((entry->code & (CODE_FIELD | lacking)) == code) *found = entry;
+    return *found;
 }
 
 const Opcode *choose_opcode(Decoder *decoder, unsigned code) {
-    const Opcode *opcode = find_opcode(decoder->architecture, code);
+    const Opcode *opcode = find_opcode(decoder->chip, code);
     decoder->failed |= !opcode;
     if (!opcode) return NULL;
     Instruction *in = decoder->in;
     in->opcode = opcode;
-    in->tally = opcode->tally;
-    if (opcode->has_kernel) in->kernel = opcode->kernels[decoder->has_avx2];
+    in->event = opcode->event;
+    if (opcode->has_lane_function) in->lane_function = opcode->lane_functions[decoder->has_avx2];
     else in->execute = opcode->handlers[decoder->has_avx2];
     return opcode;
 }
@@ -128,7 +129,7 @@ static void decode_encoding(Decoder *decoder) {
     decoder->failed = true;
 }
 
-bool decode(const uint32_t words[2], Architecture architecture, bool has_avx2, Instruction *in) {
+bool decode(const uint32_t words[2], const Chip *chip, bool has_avx2, Instruction *in) {
     Operand absent = vector_registers(0, 0);
     *in = (Instruction){
         .words = 1,
@@ -136,7 +137,7 @@ bool decode(const uint32_t words[2], Architecture architecture, bool has_avx2, I
         .mask = {.index = ALWAYS_ZERO},
         .mask_target = DISCARDED,
     };
-    Decoder decoder = {words, architecture, has_avx2, .allows_literal = true, .in = in};
+    Decoder decoder = {words, chip, has_avx2, .allows_literal = true, .in = in};
     decode_encoding(&decoder);
     return !decoder.failed;
 }

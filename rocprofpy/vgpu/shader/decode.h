@@ -3,7 +3,7 @@
 #include "shader/instruction.h"
 
 /* Decodes the instruction that starts with words[0]. False if it is not one that the simulator knows. */
-bool decode(const uint32_t words[2], Architecture architecture, bool has_avx2, Instruction *in);
+bool decode(const uint32_t words[2], const Chip *chip, bool has_avx2, Instruction *in);
 /* What goes before the opcode's name, such as "global_". */
 const char *name_prefix(const Instruction *in);
 
@@ -13,7 +13,7 @@ enum { LITERAL = 255, FIRST_VGPR_CODE = 256 };
 
 typedef struct {
     const uint32_t *words;
-    Architecture architecture;
+    const Chip *chip;
     bool has_avx2;
     bool allows_literal, failed;
     Instruction *in;

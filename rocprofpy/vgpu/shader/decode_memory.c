@@ -36,7 +36,7 @@ void decode_ds(Decoder *decoder) {
     unsigned bank = flag(decoder, 25) ? FIRST_AGPR : 0, registers = registers_for(transfer);
     bool has_data = transfer->kind == STORE || transfer->kind == ATOMIC;
     bool has_extra = has_data && (transfer->has_extra || transfer->pair_stride);
-    bool is_gds = opcode->tally == TALLY_gds;
+    bool is_gds = opcode->event == EVENT_gds;
     decoder->failed |= flag(decoder, 16) != is_gds;
     in->immediate = field(decoder, 15, 0);
     in->sources[0] =
@@ -67,23 +67,24 @@ static bool decode_transfer(Decoder *decoder, Segment segment, unsigned target, 
     in->sources[1] = vector_registers(field(decoder, 47, 40) + bank, data_registers);
     in->target = target + bank;
     in->target_registers = in->returns ? registers : 0;
-    in->tally = (segment == SEGMENT_BUFFER ? TALLY_buffer_read : TALLY_flat_read) + request_kind(in);
+    in->event = (segment == SEGMENT_BUFFER ? EVENT_buffer_read : EVENT_flat_read) + request_kind(in);
     return true;
 }
 
 void decode_flat(Decoder *decoder) {
     Segment segment = field(decoder, 15, 14);
     decoder->failed |= segment == SEGMENT_BUFFER;
-    /* gfx942 has opcodes for loading into LDS, and uses the bit to say that scratch has a vector address. */
-    bool is_gfx942 = decoder->architecture == GFX942, bit_13 = flag(decoder, 13);
-    if (!decode_transfer(decoder, segment, field(decoder, 63, 56), flag(decoder, 16), bit_13 && !is_gfx942))
+    /* The bit asks for a load into LDS. With architected scratch, it says that there is a vector address. */
+    bool is_architected = decoder->chip->has_architected_scratch, bit_13 = flag(decoder, 13);
+    if (!decode_transfer(decoder, segment, field(decoder, 63, 56), flag(decoder, 16),
+                         bit_13 && !is_architected))
         return;
     Instruction *in = decoder->in;
     unsigned base = field(decoder, 54, 48);
     bool has_base = segment != SEGMENT_FLAT && base != NO_SCALAR_BASE;
     unsigned address_registers = has_base ? 1 : 2;
-    if (segment == SEGMENT_SCRATCH) address_registers = is_gfx942 ? bit_13 : !has_base;
-    else decoder->failed |= is_gfx942 && bit_13;
+    if (segment == SEGMENT_SCRATCH) address_registers = is_architected ? bit_13 : !has_base;
+    else decoder->failed |= is_architected && bit_13;
     in->immediate =
         segment == SEGMENT_FLAT ? (int32_t)field(decoder, 11, 0) : sign_extend(field(decoder, 12, 0), 13);
     in->sources[0] = vector_registers(field(decoder, 39, 32), address_registers);

@@ -99,7 +99,7 @@ void decode_vop2(Decoder *decoder) {
     if (has_sdwa || has_dpp) {
         decoder->in->words = 2;
         decoder->allows_literal = false;
-        decoder->failed |= !opcode->has_kernel;
+        decoder->failed |= !opcode->has_lane_function;
         first = field(decoder, 39, 32) + (has_sdwa && flag(decoder, 55) ? 0 : FIRST_VGPR_CODE);
         second -= has_sdwa && flag(decoder, 63) ? FIRST_VGPR_CODE : 0;
     }
@@ -181,7 +181,7 @@ static void decode_long(Decoder *decoder) {
 void decode_vop3(Decoder *decoder) {
     unsigned code = field(decoder, 25, 16);
     const Opcode *opcode = choose_opcode(decoder, code);
-    if (opcode && opcode->tally >= TALLY_mfma_i8 && opcode->tally <= TALLY_mfma_f64)
+    if (opcode && opcode->event >= EVENT_mfma_i8 && opcode->event <= EVENT_mfma_f64)
         return decode_matrix(decoder);
     if (!choose_vector_opcode(decoder, code, flag(decoder, 15))) return;
     if (code >= VOP3P(0)) decode_packed(decoder);

@@ -14,10 +14,10 @@ static void print_registers(FILE *text, bool is_vector, unsigned index, unsigned
 
 /* Writes the name, then each register operand as FIRST+COUNT. Returns the length in bytes, or 0 if unknown.
  */
-__attribute__((visibility("default"))) int rocprofpy_vgpu_describe(const uint32_t words[2], bool is_gfx942,
+__attribute__((visibility("default"))) int rocprofpy_vgpu_describe(const uint32_t words[2], const char *chip,
                                                                    char *buffer, size_t size) {
     Instruction in;
-    if (!decode(words, is_gfx942 ? GFX942 : GFX90A, false, &in)) return 0;
+    if (!decode(words, chip_named(chip), false, &in)) return 0;
     FILE *text = fmemopen(buffer, size, "w");
     fprintf(text, "%s%s", name_prefix(&in), in.opcode->name);
     print_registers(text, !in.target_is_scalar, in.target, in.target_registers);

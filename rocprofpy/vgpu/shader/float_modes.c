@@ -22,7 +22,7 @@ static void flush_denormals(Row *rows, Type type) {
     }
 }
 
-uint64_t run_kernel_in_mode(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]) {
+uint64_t run_in_float_mode(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]) {
     static const int ROUNDINGS[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const Opcode *opcode = in->opcode;
     for (unsigned i = 0; i < 3; i++)
@@ -32,7 +32,7 @@ uint64_t run_kernel_in_mode(const Wave *wave, const Instruction *in, Row *result
     unsigned rounding =
         is_float(opcode->result_type) ? wave->mode >> (opcode->result_type == F32 ? 0 : 2) & 3 : 0;
     if (rounding) fesetround(ROUNDINGS[rounding]);
-    uint64_t carry = in->kernel(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
+    uint64_t carry = in->lane_function(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
     if (rounding) fesetround(FE_TONEAREST);
 
     if (!(denormal_mode(wave, in, opcode->result_type) & KEEPS_RESULTS))

@@ -11,14 +11,17 @@ typedef struct Instruction Instruction;
 /* Returns the next instruction, or NULL after setting the wave's pc. */
 typedef const Instruction *Handler(Wave *wave, const Instruction *in);
 /* The arithmetic of a vector instruction, for all lanes. Takes and returns a bit for each lane. */
-typedef uint64_t Kernel(Row *result, const Row *a, const Row *b, const Row *c, uint64_t carry_in);
+typedef uint64_t LaneFunction(Row *result, const Row *a, const Row *b, const Row *c, uint64_t carry_in);
 /* The new contents of memory after an atomic operation. */
 typedef uint64_t Combine(uint64_t old, uint64_t data, uint64_t extra);
 
 /* B64 is a 64-bit value as two halves. PAIR is two 16-bit values that a dot product takes together. */
 typedef enum { NONE, U16, I16, F16, U32, I32, F32, PAIR, U64, I64, F64, B64 } Type;
 
-/* An opcode's code is its encoding and number, with flags above. Vector ones are numbered as in VOP3. */
+/*
+ * An opcode's code is its encoding and number. Above them are flags, and the group (see chips.h) if not every
+ * chip has it. Vector ones are numbered as in VOP3.
+ */
 #define SOP2(number) (0x0400 | (number))
 #define SOPK(number) (0x0500 | (number))
 #define SOP1(number) (0x0600 | (number))
@@ -37,8 +40,6 @@ typedef enum { NONE, U16, I16, F16, U32, I32, F32, PAIR, U64, I64, F64, B64 } Ty
 enum {
     SATURATES = 0x1000, /* the variant of an integer instruction that has the clamp bit set */
     CODE_FIELD = 0x1fff,
-    GFX90A_ONLY = 1 << 13,
-    GFX942_ONLY = 1 << 14,
     CARRY_IN = 1 << 15,    /* reads a lane mask */
     CARRY_OUT = 1 << 16,   /* writes one */
     WRITES_EXEC = 1 << 17, /* to EXEC as well */
@@ -46,7 +47,7 @@ enum {
     LITERAL_B = 1 << 19,   /* the second source is the next word */
     LITERAL_C = 1 << 20,   /* the third is */
     KEEPS_HALF = 1 << 21,  /* a 16-bit result leaves the register's other half alone */
-    PACKED = 1 << 22,      /* the kernel runs twice, on the low and the high elements */
+    PACKED = 1 << 22,      /* the lane function runs twice, on the low and the high elements */
     MIXED = 1 << 23,       /* each source is either f32 or f16 */
     TO_HIGH_HALF = 1 << 24,
     TO_SCALAR = 1 << 25, /* a vector instruction whose destination is a scalar register */
@@ -75,14 +76,14 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    uint32_t code;
-    uint8_t tally;
+    uint64_t code;
+    uint8_t event;
     uint8_t result_type, source_types[3];
     union {
         Handler *handlers[2]; /* by whether the host has AVX2 */
-        Kernel *kernels[2];
+        LaneFunction *lane_functions[2];
     };
-    bool has_kernel;
+    bool has_lane_function;
     bool is_uniform; /* does the same in every wave, and changes nothing but scalar registers */
     union {
         Transfer transfer;
@@ -106,7 +107,7 @@ typedef struct {
     bool is_vector;
     uint8_t registers; /* 0 for no operand */
     uint8_t select, select_high, modifiers;
-    uint8_t slot; /* in the wave's scalars, also for a ramp */
+    uint8_t slot; /* in the wave's scalars, also for an affine register */
 } Operand;
 
 typedef enum { SEGMENT_FLAT, SEGMENT_SCRATCH, SEGMENT_GLOBAL, SEGMENT_BUFFER } Segment;
@@ -114,12 +115,12 @@ typedef enum { SEGMENT_FLAT, SEGMENT_SCRATCH, SEGMENT_GLOBAL, SEGMENT_BUFFER } S
 struct Instruction {
     Handler *execute; /* NULL until decoded */
     const Instruction *next;
-    /* Bits for the vector registers that can be ramps. The awaited must be rows before `execute` is called.
+    /* Bits for the vector registers that can be affine. The awaited must be rows before `execute` is called.
      */
     uint64_t rows_awaited, rows_read, rows_written;
-    Handler *shortcut, *long_way;
-    Kernel *kernel;
-    uint8_t words, tally;
+    Handler *fast_path, *slow_path;
+    LaneFunction *lane_function;
+    uint8_t words, event;
     bool is_shareable;    /* see wave_run_for_all */
     bool is_plain;        /* no modifiers, and it replaces its whole target in every active lane */
     uint8_t sensitive_to; /* UNUSUAL_ bits */

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "shader/ramps.h"
+#include "shader/affine.h"
 
 __attribute__((noreturn, cold)) static void report(const Wave *wave, const Instruction *in,
                                                    const Access *access, const Mapping *mapping,
@@ -134,8 +134,8 @@ void access_global(Wave *wave, const Instruction *in, const Access *access, cons
 /* Counts the instruction. `staging` takes the data of a load that goes on to LDS. */
 INLINE Access begin(Wave *wave, const Instruction *in, Row *staging) {
     const Transfer *transfer = &in->opcode->transfer;
-    Tally first = in->segment == SEGMENT_BUFFER ? TALLY_ta_buffer_read : TALLY_ta_flat_read;
-    wave->unit->tallies[first + transfer->kind - LOAD]++;
+    EventKind first = in->segment == SEGMENT_BUFFER ? EVENT_ta_buffer_read : EVENT_ta_flat_read;
+    wave->unit->counts[first + transfer->kind - LOAD]++;
     const Row *data = &wave->v[in->sources[1].index];
     Row *target = in->to_lds ? staging : in->returns ? &wave->v[in->target] : NULL;
     return (Access){transfer, target, data, data + transfer->bytes / 4};
@@ -185,8 +185,8 @@ INLINE uint64_t access_apertures(Wave *wave, const Instruction *in, const Access
     EACH_LANE(lane) offsets[lane] = pointer[0][lane] + in->immediate;
     if (in_lds) access_lds(wave, in, access, offsets, in_lds);
     if (in_scratch) access_scratch(wave, in, access, scalar_pair(wave, FLAT_SCRATCH), offsets, in_scratch);
-    wave->tallies[TALLY_flat_lds] += in_lds != 0;
-    wave->tallies[TALLY_flat_lds_only] += in_lds == lanes;
+    wave->counts[EVENT_flat_lds] += in_lds != 0;
+    wave->counts[EVENT_flat_lds_only] += in_lds == lanes;
     return lanes & ~(in_lds | in_scratch);
 }
 
@@ -200,24 +200,24 @@ INLINE const Instruction *flat_or_global(Wave *wave, const Instruction *in) {
 }
 HANDLER_BUILDS(static, flat_or_global)
 
-/* A pointer that is a ramp shows by its step that the elements are consecutive. */
-INLINE const Instruction *by_ramp(Wave *wave, const Instruction *in) {
+/* An affine pointer shows by its step that the elements are consecutive. */
+INLINE const Instruction *by_affine_pointer(Wave *wave, const Instruction *in) {
     const Operand *pointer = &in->sources[0], *data = &in->sources[1];
     const Transfer *transfer = &in->opcode->transfer;
     bool is_wide = pointer->registers == 2;
-    uint64_t ramps = wave->ramps & in->rows_read;
-    if (ramps != (is_wide ? 3ull : 1ull) << pointer->index || active_lanes(wave) != ALL_LANES ||
+    uint64_t affine = wave->affine & in->rows_read;
+    if (affine != (is_wide ? 3ull : 1ull) << pointer->index || active_lanes(wave) != ALL_LANES ||
         wave->steps[pointer->slot] != transfer->bytes || (is_wide && wave->steps[pointer->slot + 1]))
-        return take_the_long_way(wave, in);
+        return take_slow_path(wave, in);
     uint64_t address = (is_wide ? scalar_pair(wave, pointer->slot) : wave->s[pointer->slot]) +
                        scalar64(wave, &in->sources[2]) + in->immediate;
     Access access = {transfer, &wave->v[in->target], &wave->v[data->index], NULL};
-    if (!try_consecutive(wave, in, &access, address)) return take_the_long_way(wave, in);
-    wave->ramps &= ~in->rows_written;
-    wave->unit->tallies[TALLY_ta_flat_read + transfer->kind - LOAD]++;
+    if (!try_consecutive(wave, in, &access, address)) return take_slow_path(wave, in);
+    wave->affine &= ~in->rows_written;
+    wave->unit->counts[EVENT_ta_flat_read + transfer->kind - LOAD]++;
     return next(in);
 }
-HANDLER_BUILDS(static, by_ramp)
+HANDLER_BUILDS(static, by_affine_pointer)
 
 HANDLER(scratch) {
     Row staging, offsets;
@@ -237,7 +237,8 @@ HANDLER(buffer) {
 }
 
 void choose_memory_handler(Instruction *in, bool has_avx2) {
-    static Handler *const BY_POINTER[] = BOTH_BUILDS(flat_or_global), *const BY_RAMP[] = BOTH_BUILDS(by_ramp);
+    static Handler *const BY_POINTER[] = BOTH_BUILDS(flat_or_global), *const BY_AFFINE_POINTER[] =
+                                                                          BOTH_BUILDS(by_affine_pointer);
     if (in->segment == SEGMENT_BUFFER || in->segment == SEGMENT_SCRATCH) {
         in->execute = in->segment == SEGMENT_BUFFER ? buffer : scratch;
         return;
@@ -247,5 +248,5 @@ void choose_memory_handler(Instruction *in, bool has_avx2) {
     bool stores_its_pointer =
         rows_from(pointer->index, pointer->registers) & rows_from(data->index, data->registers);
     in->is_plain = can_be_consecutive(&in->opcode->transfer) && !in->to_lds && !stores_its_pointer;
-    in->shortcut = BY_RAMP[has_avx2];
+    in->fast_path = BY_AFFINE_POINTER[has_avx2];
 }

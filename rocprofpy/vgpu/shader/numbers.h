@@ -52,7 +52,7 @@ INLINE float flush_denormal(float value) {
     return float_from_bits(bits & 0x7f800000 ? bits : bits & 0x80000000);
 }
 
-/* gfx942's 8-bit floats have no infinity and no negative zero. 0x80 is NaN. */
+/* These 8-bit floats have no infinity and no negative zero. 0x80 is NaN. */
 enum { FP8_FRACTION_BITS = 3, BF8_FRACTION_BITS = 2 };
 
 INLINE int bias_of_f8(int fraction_bits) { return 64 >> fraction_bits; }

@@ -81,9 +81,9 @@ static void scale_and_clamp(const Wave *wave, const Instruction *in, Row *result
 INLINE uint64_t compute(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]) {
     bool is_unusual =
         (wave->unusual & in->sensitive_to & ~UNUSUAL_INDEXING) || (in->opcode->code & NO_DENORMALS);
-    uint64_t carry = is_unusual
-                         ? run_kernel_in_mode(wave, in, result, sources)
-                         : in->kernel(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
+    uint64_t carry =
+        is_unusual ? run_in_float_mode(wave, in, result, sources)
+                   : in->lane_function(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
     if (in->clamps || in->output_scale) scale_and_clamp(wave, in, result);
     return carry;
 }
@@ -147,7 +147,7 @@ INLINE const Row *rows_of(const Wave *wave, const Operand *source, Row *spare) {
     return spare;
 }
 
-/* No modifiers: the kernel works on the registers themselves. */
+/* No modifiers: the lane function works on the registers themselves. */
 INLINE const Instruction *plain(Wave *wave, const Instruction *in) {
     if (__builtin_expect(wave->unusual & in->sensitive_to, 0)) return general_baseline(wave, in);
     _Alignas(32) Row spare[3][2], result[2];
@@ -157,7 +157,8 @@ INLINE const Instruction *plain(Wave *wave, const Instruction *in) {
     uint64_t lanes = active_lanes(wave);
     count_active_lanes(wave);
     Row *target = lanes == ALL_LANES ? &wave->v[in->target] : result;
-    set_scalar_pair(wave, in->mask_target, in->kernel(target, a, b, c, scalar64(wave, &in->mask)) & lanes);
+    set_scalar_pair(wave, in->mask_target,
+                    in->lane_function(target, a, b, c, scalar64(wave, &in->mask)) & lanes);
     if (lanes != ALL_LANES) write_result(wave, in->target, result, in->target_registers, lanes);
     return next(in);
 }
@@ -180,7 +181,7 @@ void choose_vector_handler(Instruction *in, bool has_avx2) {
     static Handler *const PLAIN[] = BOTH_BUILDS(plain), *const GENERAL[] = BOTH_BUILDS(general);
     static Handler *const TWICE[] = BOTH_BUILDS(packed);
     const Opcode *opcode = in->opcode;
-    if (!opcode->has_kernel) return;
+    if (!opcode->has_lane_function) return;
     in->sensitive_to =
         UNUSUAL_INDEXING | sensitivity_of(opcode->result_type) | sensitivity_of(opcode->source_types[0]);
     in->is_plain = !(opcode->code & PACKED) && is_plain(in);

@@ -1,4 +1,4 @@
-/* Brings a vector instruction's operands to its kernel and the results back to registers. */
+/* Brings a vector instruction's operands to its lane function and the results back to registers. */
 #pragma once
 
 #include "shader/instruction.h"
@@ -11,8 +11,8 @@ int dpp_source_lane(unsigned control, int lane);
 uint64_t apply_dpp_to(Row *source, unsigned rows, const Instruction *in, uint64_t active);
 
 /* The slow path for flushed denormals and directed rounding. */
-uint64_t run_kernel_in_mode(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]);
+uint64_t run_in_float_mode(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]);
 
 INLINE void count_active_lanes(Wave *wave) {
-    wave->tallies[TALLY_valu_lanes] += count_lanes(active_lanes(wave));
+    wave->counts[EVENT_valu_lanes] += count_lanes(active_lanes(wave));
 }

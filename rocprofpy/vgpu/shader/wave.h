@@ -14,8 +14,8 @@ typedef uint32_t Row[LANES];
 /* Scalar registers have the numbers that instructions use. The last three pairs are ours. */
 enum { FLAT_SCRATCH = 102, VCC = 106, M0 = 124, EXEC = 126, ARCHITECTED_SCALARS = 128 };
 enum { ALWAYS_ZERO = 130, SCC = 132, DISCARDED = 134 };
-/* After them come the first values of the vector registers that can be ramps (see ramps.h). */
-enum { FIRST_RAMP = 136, RAMP_REGISTERS = 64, SCALAR_SLOTS = FIRST_RAMP + RAMP_REGISTERS };
+/* After them come the first values of the vector registers that can be affine (see affine.h). */
+enum { FIRST_AFFINE = 136, AFFINE_REGISTERS = 64, SCALAR_SLOTS = FIRST_AFFINE + AFFINE_REGISTERS };
 /* The spare rows keep the widest operand inside the wave, whatever register it starts at. */
 enum { FIRST_AGPR = 256, VECTOR_SLOTS = 512 + 32 };
 
@@ -30,10 +30,11 @@ typedef struct Wave {
     Gpu *gpu;
     const struct Dispatch *dispatch;
     const ComputeUnit *unit;
-    uint64_t *tallies;
-    uint64_t pc;    /* current only while the wave is not running */
-    uint64_t ramps; /* a bit for each vector register that is one now */
-    uint32_t span;  /* the lanes that its ramps cover: more than its own while it stands for a workgroup */
+    uint64_t *counts;
+    uint64_t pc;     /* current only while the wave is not running */
+    uint64_t affine; /* a bit for each vector register that is one now */
+    uint32_t span;   /* the lanes that its affine registers cover: more than its own while it stands for a
+                        workgroup */
     uint32_t *code_hint;
     WaveState state;
     unsigned index;
@@ -47,7 +48,8 @@ typedef struct Wave {
     uint32_t grid_barrier, grid_generation;
     struct Wave *next_free;
     _Alignas(64) uint32_t s[SCALAR_SLOTS];
-    uint32_t steps[SCALAR_SLOTS]; /* of the ramps, and 0 for scalars, so that both are read alike */
+    uint32_t
+        steps[SCALAR_SLOTS]; /* of the affine registers, and 0 for scalars, so that both are read alike */
     _Alignas(64) Row v[VECTOR_SLOTS];
 } Wave;
 
@@ -55,8 +57,9 @@ typedef struct Wave {
 void wave_run(Wave *wave);
 
 /*
- * Runs a workgroup's first wave for all of them, as long as they would differ only in where their ramps
- * begin. Its span must be the workgroup's. Then each of the others takes up its state with wave_follow.
+ * Runs a workgroup's first wave for all of them, as long as they would differ only in where their affine
+ * registers begin. Its span must be the workgroup's. Then each of the others takes up its state with
+ * wave_follow.
  */
 void wave_run_for_all(Wave *wave);
 void wave_follow(Wave *wave, const Wave *first);

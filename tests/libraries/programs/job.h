@@ -8,7 +8,7 @@
 #include <random>
 #include <vector>
 
-#define CHECK(call)                                                                                          \
+#define CHECK(call) \
     if (int status = int(call)) std::printf("%s: status %d\n", #call, status), std::exit(2)
 
 template <class T> T *to_device(const std::vector<T> &values) {

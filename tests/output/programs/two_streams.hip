@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#define CHECK(call)                                                                                          \
+#define CHECK(call) \
     if ((call) != hipSuccess) return __LINE__
 
 __global__ void saxpy(int count, float a, const float *x, float *y) {

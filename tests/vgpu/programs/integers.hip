@@ -143,7 +143,7 @@ SAME(u64, u32, shuffle_array<u32, 12>(a, b, c) + shuffle_array<u32, 100>(c, a, b
 SAME(u64, u32, shuffle_array<i8, 301>(a, b, c) + shuffle_array<i16, 150>(c, a, b) + shuffle_array<u64, 70>(b, c, a));
 SAME(u32, u32, ({ u32x16 row = u32x16{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16} * a; row[b % 16] = c; row[c % 16]; }));
 
-// The virtual GPU takes shortcuts on values that rise evenly across a wave, unless they wrap or change sign.
+// The virtual GPU has fast paths for values that rise evenly across a wave, unless they wrap or change sign.
 INDEX(u32, u32, (a - 100 + lane) * b + c);
 INDEX(u32, u32, ((a + lane) << (b & 31)) + (lane << 3) + c);
 INDEX(u32, u32, ((a << 8 | lane) + (b | lane) + (c & lane)) ^ ((a + lane) >> 5 & 0x3ff) ^ (b + lane & 0x3ff));

@@ -58,7 +58,7 @@ INLINE const Instruction *move(Wave *wave, const Instruction *in) {
 HANDLER_BUILDS(static, move)
 
 #define ENTRY(name, code, ...)                                                       \
-    OPCODE(name, #name, code, TALLY_lds, NONE, {U32}, .handlers = BOTH_BUILDS(move), \
+    OPCODE(name, #name, code, EVENT_lds, NONE, {U32}, .handlers = BOTH_BUILDS(move), \
            .transfer = {__VA_ARGS__})
 
 ENTRY(ds_read_i8, DS(57), LOAD, 1, .is_signed = true);
@@ -127,15 +127,15 @@ BOTH_WIDTHS(min, f, 18, min_f32, min_f64, false);
 BOTH_WIDTHS(max, f, 19, max_f32, max_f64, false);
 UPDATE(add, f32, DS(21), 32, 4, add_f32, false);
 UPDATE(add, f64, DS(92), 32, 8, add_f64, false);
-UPDATE(pk_add, f16, DS(23) | GFX942_ONLY, 160, 4, pk_add_f16, false);
-UPDATE(pk_add, bf16, DS(24) | GFX942_ONLY, 160, 4, pk_add_bf16, false);
+UPDATE(pk_add, f16, DS(23) | PACKED_ATOMICS, 160, 4, pk_add_f16, false);
+UPDATE(pk_add, bf16, DS(24) | PACKED_ATOMICS, 160, 4, pk_add_bf16, false);
 ENTRY(ds_wrxchg_rtn_b32, DS(45), ATOMIC, 4, .combine = atomic_swap, .returns = true);
 ENTRY(ds_wrxchg_rtn_b64, DS(109), ATOMIC, 8, .combine = atomic_swap, .returns = true);
 
 /* The transfer only tells the decoder which operands there are. The handler's body follows. */
-#define SPECIAL(name, number, tally, A, ...)                                            \
+#define SPECIAL(name, number, event, A, ...)                                            \
     HANDLER(name);                                                                      \
-    OPCODE(name, #name, DS(number), TALLY_##tally, NONE, {A}, .handlers = {name, name}, \
+    OPCODE(name, #name, DS(number), EVENT_##event, NONE, {A}, .handlers = {name, name}, \
            .transfer = {__VA_ARGS__});                                                  \
     HANDLER(name)
 

@@ -103,21 +103,21 @@ HANDLER(multiply) {
     memcpy(&wave->v[in->target], result, in->target_registers * sizeof(Row));
     count_active_lanes(wave);
     unsigned operations = 2 * shape->n * shape->n * shape->k * shape->blocks;
-    wave->tallies[TALLY_mops_i8 + (in->tally - TALLY_mfma_i8)] += operations / OPERATIONS_PER_MOP;
+    wave->counts[EVENT_mops_i8 + (in->event - EVENT_mfma_i8)] += operations / OPERATIONS_PER_MOP;
     return next(in);
 }
 
 #define ENTRY(name, code, kind, D, n, k, blocks, A, B)                                          \
-    OPCODE(name, "v_mfma_" #name, code, TALLY_mfma_##kind, D, .handlers = {multiply, multiply}, \
+    OPCODE(name, "v_mfma_" #name, code, EVENT_mfma_##kind, D, .handlers = {multiply, multiply}, \
            .matrix = {n, k, blocks, IN_##A, IN_##B})
-#define ON_GFX90A(name, number, kind, D, n, k, blocks, A) \
-    ENTRY(name, VOP3P(number) | GFX90A_ONLY, kind, D, n, k, blocks, A, A)
-#define ON_GFX942(name, number, kind, D, n, k, blocks, A) \
-    ENTRY(name, VOP3P(number) | GFX942_ONLY, kind, D, n, k, blocks, A, A)
-/* The two architectures spell the same instruction differently. */
+#define ON_CDNA2(name, number, kind, D, n, k, blocks, A) \
+    ENTRY(name, VOP3P(number) | CDNA2_MATRIX, kind, D, n, k, blocks, A, A)
+#define ON_CDNA3(name, number, kind, D, n, k, blocks, A) \
+    ENTRY(name, VOP3P(number) | CDNA3_MATRIX, kind, D, n, k, blocks, A, A)
+/* The two generations spell the same instruction differently. */
 #define ON_BOTH(old_name, new_name, ...) \
-    ON_GFX90A(old_name, __VA_ARGS__);    \
-    ON_GFX942(new_name, __VA_ARGS__)
+    ON_CDNA2(old_name, __VA_ARGS__);     \
+    ON_CDNA3(new_name, __VA_ARGS__)
 
 ON_BOTH(f32_32x32x1f32, f32_32x32x1_2b_f32, 0x40, f32, F32, 32, 1, 2, F32);
 ON_BOTH(f32_16x16x1f32, f32_16x16x1_4b_f32, 0x41, f32, F32, 16, 1, 4, F32);
@@ -135,32 +135,32 @@ ON_BOTH(i32_4x4x4i8, i32_4x4x4_16b_i8, 0x52, i8, I32, 4, 4, 16, I8);
 ON_BOTH(f64_16x16x4f64, f64_16x16x4_f64, 0x6e, f64, F64, 16, 4, 1, F64);
 ON_BOTH(f64_4x4x4f64, f64_4x4x4_4b_f64, 0x6f, f64, F64, 4, 4, 4, F64);
 
-ON_GFX90A(i32_32x32x8i8, 0x54, i8, I32, 32, 8, 1, I8);
-ON_GFX90A(i32_16x16x16i8, 0x55, i8, I32, 16, 16, 1, I8);
-ON_GFX90A(f32_32x32x4bf16_1k, 0x63, bf16, F32, 32, 4, 2, BF16);
-ON_GFX90A(f32_16x16x4bf16_1k, 0x64, bf16, F32, 16, 4, 4, BF16);
-ON_GFX90A(f32_4x4x4bf16_1k, 0x65, bf16, F32, 4, 4, 16, BF16);
-ON_GFX90A(f32_32x32x8bf16_1k, 0x66, bf16, F32, 32, 8, 1, BF16);
-ON_GFX90A(f32_16x16x16bf16_1k, 0x67, bf16, F32, 16, 16, 1, BF16);
-ON_GFX90A(f32_32x32x2bf16, 0x68, bf16, F32, 32, 2, 2, BF16);
-ON_GFX90A(f32_16x16x2bf16, 0x69, bf16, F32, 16, 2, 4, BF16);
-ON_GFX90A(f32_4x4x2bf16, 0x6b, bf16, F32, 4, 2, 16, BF16);
-ON_GFX90A(f32_32x32x4bf16, 0x6c, bf16, F32, 32, 4, 1, BF16);
-ON_GFX90A(f32_16x16x8bf16, 0x6d, bf16, F32, 16, 8, 1, BF16);
+ON_CDNA2(i32_32x32x8i8, 0x54, i8, I32, 32, 8, 1, I8);
+ON_CDNA2(i32_16x16x16i8, 0x55, i8, I32, 16, 16, 1, I8);
+ON_CDNA2(f32_32x32x4bf16_1k, 0x63, bf16, F32, 32, 4, 2, BF16);
+ON_CDNA2(f32_16x16x4bf16_1k, 0x64, bf16, F32, 16, 4, 4, BF16);
+ON_CDNA2(f32_4x4x4bf16_1k, 0x65, bf16, F32, 4, 4, 16, BF16);
+ON_CDNA2(f32_32x32x8bf16_1k, 0x66, bf16, F32, 32, 8, 1, BF16);
+ON_CDNA2(f32_16x16x16bf16_1k, 0x67, bf16, F32, 16, 16, 1, BF16);
+ON_CDNA2(f32_32x32x2bf16, 0x68, bf16, F32, 32, 2, 2, BF16);
+ON_CDNA2(f32_16x16x2bf16, 0x69, bf16, F32, 16, 2, 4, BF16);
+ON_CDNA2(f32_4x4x2bf16, 0x6b, bf16, F32, 4, 2, 16, BF16);
+ON_CDNA2(f32_32x32x4bf16, 0x6c, bf16, F32, 32, 4, 1, BF16);
+ON_CDNA2(f32_16x16x8bf16, 0x6d, bf16, F32, 16, 8, 1, BF16);
 
-ON_GFX942(f32_16x16x8_xf32, 0x3e, xf32, F32, 16, 8, 1, XF32);
-ON_GFX942(f32_32x32x4_xf32, 0x3f, xf32, F32, 32, 4, 1, XF32);
-ON_GFX942(i32_32x32x16_i8, 0x56, i8, I32, 32, 16, 1, I8);
-ON_GFX942(i32_16x16x32_i8, 0x57, i8, I32, 16, 32, 1, I8);
-ON_GFX942(f32_32x32x4_2b_bf16, 0x5d, bf16, F32, 32, 4, 2, BF16);
-ON_GFX942(f32_16x16x4_4b_bf16, 0x5e, bf16, F32, 16, 4, 4, BF16);
-ON_GFX942(f32_4x4x4_16b_bf16, 0x5f, bf16, F32, 4, 4, 16, BF16);
-ON_GFX942(f32_32x32x8_bf16, 0x60, bf16, F32, 32, 8, 1, BF16);
-ON_GFX942(f32_16x16x16_bf16, 0x61, bf16, F32, 16, 16, 1, BF16);
+ON_CDNA3(f32_16x16x8_xf32, 0x3e, xf32, F32, 16, 8, 1, XF32);
+ON_CDNA3(f32_32x32x4_xf32, 0x3f, xf32, F32, 32, 4, 1, XF32);
+ON_CDNA3(i32_32x32x16_i8, 0x56, i8, I32, 32, 16, 1, I8);
+ON_CDNA3(i32_16x16x32_i8, 0x57, i8, I32, 16, 32, 1, I8);
+ON_CDNA3(f32_32x32x4_2b_bf16, 0x5d, bf16, F32, 32, 4, 2, BF16);
+ON_CDNA3(f32_16x16x4_4b_bf16, 0x5e, bf16, F32, 16, 4, 4, BF16);
+ON_CDNA3(f32_4x4x4_16b_bf16, 0x5f, bf16, F32, 4, 4, 16, BF16);
+ON_CDNA3(f32_32x32x8_bf16, 0x60, bf16, F32, 32, 8, 1, BF16);
+ON_CDNA3(f32_16x16x16_bf16, 0x61, bf16, F32, 16, 16, 1, BF16);
 
-#define EIGHT_BIT(formats, number, A, B)                                                         \
-    ENTRY(f32_16x16x32_##formats, VOP3P(0x70 + number) | GFX942_ONLY, f8, F32, 16, 32, 1, A, B); \
-    ENTRY(f32_32x32x16_##formats, VOP3P(0x74 + number) | GFX942_ONLY, f8, F32, 32, 16, 1, A, B)
+#define EIGHT_BIT(formats, number, A, B)                                                              \
+    ENTRY(f32_16x16x32_##formats, VOP3P(0x70 + number) | EIGHT_BIT_FLOATS, f8, F32, 16, 32, 1, A, B); \
+    ENTRY(f32_32x32x16_##formats, VOP3P(0x74 + number) | EIGHT_BIT_FLOATS, f8, F32, 32, 16, 1, A, B)
 
 EIGHT_BIT(bf8_bf8, 0, BF8, BF8);
 EIGHT_BIT(bf8_fp8, 1, BF8, FP8);

@@ -18,7 +18,7 @@
         else if (D != NONE) wave->s[in->target] = d;                                  \
         return next(in);                                                              \
     }                                                                                 \
-    OPCODE(name, #name, code, TALLY_salu, D, {A, B}, .handlers = {name, name}, .is_uniform = true)
+    OPCODE(name, #name, code, EVENT_salu, D, {A, B}, .handlers = {name, name}, .is_uniform = true)
 
 /* SCC becomes whether the result is not zero. */
 #define TESTED(name, code, D, A, B, ...) SALU(name, code, D, A, B, d = (__VA_ARGS__), scc = d != 0, d)

@@ -1,9 +1,9 @@
 /* Branches, calls, barriers, messages and the hardware registers. */
 #include "driver/events.h"
+#include "shader/affine.h"
 #include "shader/isa/vector.h"
-#include "shader/ramps.h"
 
-#define CONTROL(name, code, tally) SPECIAL(name, code, tally, NONE, NONE, NONE)
+#define CONTROL(name, code, event) SPECIAL(name, code, event, NONE, NONE, NONE)
 
 /* Instructions finish one by one, so there is never anything to wait for. */
 HANDLER(nothing) {
@@ -12,7 +12,7 @@ HANDLER(nothing) {
 }
 
 #define IGNORED(name, number) \
-    OPCODE(name, #name, SOPP(number), TALLY_internal, .handlers = {nothing, nothing}, .is_uniform = true)
+    OPCODE(name, #name, SOPP(number), EVENT_internal, .handlers = {nothing, nothing}, .is_uniform = true)
 
 IGNORED(s_nop, 0x00);
 IGNORED(s_wakeup, 0x03);
@@ -38,7 +38,7 @@ INLINE const Instruction *jump(Wave *wave, const Instruction *in) {
 
 #define BRANCH(name, number, condition)                             \
     HANDLER(name) { return (condition) ? jump(wave, in) : in + 1; } \
-    OPCODE(name, #name, SOPP(number) | JUMPS, TALLY_branch, .handlers = {name, name}, .is_uniform = true)
+    OPCODE(name, #name, SOPP(number) | JUMPS, EVENT_branch, .handlers = {name, name}, .is_uniform = true)
 
 BRANCH(s_branch, 0x02, true);
 BRANCH(s_cbranch_scc0, 0x04, !wave->s[SCC]);
@@ -133,7 +133,7 @@ SPECIAL(s_setreg_b32, SOPK(0x12), salu, NONE, U32, NONE) {
         wave_fault(wave, in, "writing hardware register %d is not simulated", in->immediate & 63);
     uint32_t value = scalar32(wave, &in->sources[0]) << field_position(in);
     set_mode(wave, (wave->mode & ~field_mask(in)) | (value & field_mask(in)));
-    if (wave->mode & MODE_INDEXING) write_out_all_ramps(wave);
+    if (wave->mode & MODE_INDEXING) expand_all_affine(wave);
     return next(in);
 }
 
@@ -150,7 +150,7 @@ CONTROL(s_set_gpr_idx_mode, SOPP(0x1d), internal) {
 }
 
 SPECIAL(s_set_gpr_idx_on, SOPC(0x11), salu, NONE, U32, NONE) {
-    write_out_all_ramps(wave);
+    expand_all_affine(wave);
     set_mode(wave, wave->mode | MODE_INDEXING);
     s_set_gpr_idx_idx(wave, in);
     return s_set_gpr_idx_mode(wave, in);

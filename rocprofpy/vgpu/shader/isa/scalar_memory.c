@@ -53,7 +53,7 @@ HANDLER(load_from_buffer) {
 }
 
 #define ENTRY(name, number, A, size, handler, ...)                                           \
-    OPCODE(name, #name, SMEM(number), TALLY_smem, NONE, {A}, .handlers = {handler, handler}, \
+    OPCODE(name, #name, SMEM(number), EVENT_smem, NONE, {A}, .handlers = {handler, handler}, \
            .transfer.bytes = size, __VA_ARGS__)
 
 /* A handler for each size, so that the copy is inline. */

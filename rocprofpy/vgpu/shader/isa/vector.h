@@ -1,5 +1,5 @@
 /*
- * The form of a vector table entry: name, code, tally, the types of the result and the sources, and an
+ * The form of a vector table entry: name, code, event, the types of the result and the sources, and an
  * expression for one lane. It sees the sources as `a`, `b` and `c`, and its own number as `lane`. With
  * CARRY_IN it may read `carry`, and with CARRY_OUT set `flag`.
  */
@@ -14,11 +14,10 @@
     UNUSED bool flag = false;                    \
     store_##D(result, lane, (__VA_ARGS__));
 
-#define KERNEL_PARAMETERS \
-    (Row * result, const Row *rows_a, const Row *rows_b, const Row *rows_c, uint64_t mask)
+#define LANE_PARAMETERS (Row * result, const Row *rows_a, const Row *rows_b, const Row *rows_c, uint64_t mask)
 
-#define KERNEL(name, code, D, A, B, C, ...)                        \
-    INLINE uint64_t name KERNEL_PARAMETERS {                       \
+#define LANE_FUNCTION(name, code, D, A, B, C, ...)                 \
+    INLINE uint64_t name LANE_PARAMETERS {                         \
         uint64_t flags = 0;                                        \
         if (!((code) & (CARRY_IN | CARRY_OUT))) {                  \
             EACH_LANE(lane) {                                      \
@@ -39,39 +38,39 @@
         }                                                          \
         return flags;                                              \
     }                                                              \
-    TWO_BUILDS(static, uint64_t, name, KERNEL_PARAMETERS, (result, rows_a, rows_b, rows_c, mask))
+    TWO_BUILDS(static, uint64_t, name, LANE_PARAMETERS, (result, rows_a, rows_b, rows_c, mask))
 
-/* An entry that shares another's kernel. */
-#define SAME_KERNEL(identifier, name, kernel, code, tally, D, A, B, C)                           \
-    OPCODE(identifier, #name, code, TALLY_##tally, D, {A, B, C}, .kernels = BOTH_BUILDS(kernel), \
-           .has_kernel = true)
+/* An entry that shares another's lane function. */
+#define SAME_LANE_FUNCTION(identifier, name, lane_function, code, event, D, A, B, C) \
+    OPCODE(identifier, #name, code, EVENT_##event, D, {A, B, C},                     \
+           .lane_functions = BOTH_BUILDS(lane_function), .has_lane_function = true)
 
-#define TERNARY(name, code, tally, D, A, B, C, ...) \
-    KERNEL(name, code, D, A, B, C, __VA_ARGS__)     \
-    SAME_KERNEL(name, name, name, code, tally, D, A, B, C)
-#define BINARY(name, code, tally, D, A, B, ...) TERNARY(name, code, tally, D, A, B, NONE, __VA_ARGS__)
-#define UNARY(name, code, tally, D, A, ...) TERNARY(name, code, tally, D, A, NONE, NONE, __VA_ARGS__)
+#define TERNARY(name, code, event, D, A, B, C, ...)    \
+    LANE_FUNCTION(name, code, D, A, B, C, __VA_ARGS__) \
+    SAME_LANE_FUNCTION(name, name, name, code, event, D, A, B, C)
+#define BINARY(name, code, event, D, A, B, ...) TERNARY(name, code, event, D, A, B, NONE, __VA_ARGS__)
+#define UNARY(name, code, event, D, A, ...) TERNARY(name, code, event, D, A, NONE, NONE, __VA_ARGS__)
 
 /* The same, when all operands have one type. */
-#define OP1(name, code, tally, T, ...) UNARY(name, code, tally, T, T, __VA_ARGS__)
-#define OP2(name, code, tally, T, ...) BINARY(name, code, tally, T, T, T, __VA_ARGS__)
-#define OP3(name, code, tally, T, ...) TERNARY(name, code, tally, T, T, T, T, __VA_ARGS__)
+#define OP1(name, code, event, T, ...) UNARY(name, code, event, T, T, __VA_ARGS__)
+#define OP2(name, code, event, T, ...) BINARY(name, code, event, T, T, T, __VA_ARGS__)
+#define OP3(name, code, event, T, ...) TERNARY(name, code, event, T, T, T, T, __VA_ARGS__)
 
-/* The packed instruction that applies `kernel` to both elements. */
-#define PACKED2(name, number, tally, T, kernel) \
-    SAME_KERNEL(name, name, kernel, VOP3P(number) | PACKED, tally, T, T, T, NONE)
-#define PACKED3(name, number, tally, T, kernel) \
-    SAME_KERNEL(name, name, kernel, VOP3P(number) | PACKED, tally, T, T, T, T)
+/* The packed instruction that applies `lane_function` to both elements. */
+#define PACKED2(name, number, event, T, lane_function) \
+    SAME_LANE_FUNCTION(name, name, lane_function, VOP3P(number) | PACKED, event, T, T, T, NONE)
+#define PACKED3(name, number, event, T, lane_function) \
+    SAME_LANE_FUNCTION(name, name, lane_function, VOP3P(number) | PACKED, event, T, T, T, T)
 
 /* What an integer instruction does when its clamp bit is set. */
-#define SATURATING(name, code, tally, D, A, B, C, ...)  \
-    KERNEL(name##_clamp, code, D, A, B, C, __VA_ARGS__) \
-    SAME_KERNEL(name##_clamp, name, name##_clamp, (code) | SATURATES, tally, D, A, B, C)
+#define SATURATING(name, code, event, D, A, B, C, ...)         \
+    LANE_FUNCTION(name##_clamp, code, D, A, B, C, __VA_ARGS__) \
+    SAME_LANE_FUNCTION(name##_clamp, name, name##_clamp, (code) | SATURATES, event, D, A, B, C)
 
 /* An instruction that is more than arithmetic on lanes. The handler's body follows. */
-#define SPECIAL(name, code, tally, D, A, B)                                        \
+#define SPECIAL(name, code, event, D, A, B)                                        \
     HANDLER(name);                                                                 \
-    OPCODE(name, #name, code, TALLY_##tally, D, {A, B}, .handlers = {name, name}); \
+    OPCODE(name, #name, code, EVENT_##event, D, {A, B}, .handlers = {name, name}); \
     HANDLER(name)
 
 #define MIN3(a, b, c) MIN(MIN(a, b), c)

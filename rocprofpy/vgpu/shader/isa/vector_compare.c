@@ -1,10 +1,10 @@
 /* Comparisons. Each has a v_cmpx twin, 16 further on, that also writes EXEC. */
 #include "shader/isa/vector.h"
 
-#define COMPARISON(name, number, twin, tally, A, B, ...)                                                   \
-    BINARY(v_cmp_##name, VOPC(number) | CARRY_OUT, tally, NONE, A, B, flag = (__VA_ARGS__));               \
-    SAME_KERNEL(v_cmpx_##name, v_cmpx_##name, v_cmp_##name, VOPC(number + twin) | CARRY_OUT | WRITES_EXEC, \
-                tally, NONE, A, B, NONE)
+#define COMPARISON(name, number, twin, event, A, B, ...)                                     \
+    BINARY(v_cmp_##name, VOPC(number) | CARRY_OUT, event, NONE, A, B, flag = (__VA_ARGS__)); \
+    SAME_LANE_FUNCTION(v_cmpx_##name, v_cmpx_##name, v_cmp_##name,                           \
+                       VOPC(number + twin) | CARRY_OUT | WRITES_EXEC, event, NONE, A, B, NONE)
 
 #define FLOATS(name, number, ...)                                                 \
     COMPARISON(name##_f16, 0x20 + number, 16, valu_other, F16, F16, __VA_ARGS__); \
@@ -48,7 +48,7 @@ INLINE bool is_less(Halves a, Halves b, bool is_signed) {
     NARROW(name##_u16, 0xa8, number, U16); \
     NARROW(name##_i32, 0xc0, number, I32); \
     NARROW(name##_u32, 0xc8, number, U32); \
-    WIDE(name##_i64, 0xe0, number, true);  \
+    WIDE(name##_i64, 0xe0, number, true);     \
     WIDE(name##_u64, 0xe8, number, false)
 
 INTEGERS(f, 0);

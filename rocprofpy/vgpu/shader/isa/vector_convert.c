@@ -89,12 +89,12 @@ CONVERT_TWO(v_cvt_pknorm_u16_f16, VOP3(0x29a), F16, pack(unsigned_norm(a), unsig
 TERNARY(v_cvt_pk_u8_f32, VOP3(0x1dd), cvt, U32, F32, U32, U32, insert_byte(a, b % 4 * 8, c));
 BINARY(v_pack_b32_f16, VOP3(0x2a0), valu_other, U32, F16, F16, pack(half_from_float(a), half_from_float(b)));
 
-#define F8_CONVERSIONS(format, number, bits)                                                             \
-    CONVERT(v_cvt_f32_##format, VOP1(0x54 + number) | GFX942_ONLY, F32, U32, float_from_f8(a, bits));    \
-    CONVERT(v_cvt_pk_f32_##format, VOP1(0x56 + number) | GFX942_ONLY, B64, U32, two_floats(a, bits));    \
-    BINARY(v_cvt_pk_##format##_f32, VOP3(0x2a2 + number) | GFX942_ONLY | KEEPS_HALF, cvt, U16, F32, F32, \
-           two_f8(a, b, bits));                                                                          \
-    BINARY(v_cvt_sr_##format##_f32, VOP3(0x2a4 + number) | GFX942_ONLY | TO_BYTE, cvt, U32, F32, U32,    \
+#define F8_CONVERSIONS(format, number, bits)                                                               \
+    CONVERT(v_cvt_f32_##format, VOP1(0x54 + number) | EIGHT_BIT_FLOATS, F32, U32, float_from_f8(a, bits)); \
+    CONVERT(v_cvt_pk_f32_##format, VOP1(0x56 + number) | EIGHT_BIT_FLOATS, B64, U32, two_floats(a, bits)); \
+    BINARY(v_cvt_pk_##format##_f32, VOP3(0x2a2 + number) | EIGHT_BIT_FLOATS | KEEPS_HALF, cvt, U16, F32,   \
+           F32, two_f8(a, b, bits));                                                                       \
+    BINARY(v_cvt_sr_##format##_f32, VOP3(0x2a4 + number) | EIGHT_BIT_FLOATS | TO_BYTE, cvt, U32, F32, U32, \
            stochastic_f8(a, b, bits))
 
 F8_CONVERSIONS(fp8, 0, FP8_FRACTION_BITS);

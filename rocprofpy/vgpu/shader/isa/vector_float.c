@@ -48,8 +48,8 @@ OP2(v_subrev_f32, VOP2(0x03), add_f32, F32, b - a);
 OP2(v_mul_f32, VOP2(0x05), mul_f32, F32, a * b);
 OP2(v_mul_legacy_f32, VOP3(0x2a1), mul_f32, F32, legacy_product(a, b));
 OP3(v_fma_f32, VOP3(0x1cb), fma_f32, F32, fmaf(a, b, c));
-OP3(v_mad_f32, VOP3(0x1c1) | GFX90A_ONLY | NO_DENORMALS, fma_f32, F32, flush_denormal(a * b) + c);
-OP3(v_mad_legacy_f32, VOP3(0x1c0) | GFX90A_ONLY | NO_DENORMALS, fma_f32, F32,
+OP3(v_mad_f32, VOP3(0x1c1) | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32, flush_denormal(a * b) + c);
+OP3(v_mad_legacy_f32, VOP3(0x1c0) | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32,
     flush_denormal(legacy_product(a, b)) + c);
 OP2(v_min_f32, VOP2(0x0a), valu_other, F32, SMALLER(a, b));
 OP2(v_max_f32, VOP2(0x0b), valu_other, F32, LARGER(a, b));
@@ -127,14 +127,15 @@ OP3(v_cubetc_f32, VOP3(0x1c6), valu_other, F32, ON_FACE(-b, b < 0 ? -c : c, -b))
 OP3(v_cubema_f32, VOP3(0x1c7), valu_other, F32, 2 * ON_FACE(a, b, c));
 
 /* Other encodings of the multiply-adds. */
-#define FORM(name, code, tally, T, kernel) SAME_KERNEL(name, name, kernel, code, tally, T, T, T, T)
+#define FORM(name, code, event, T, lane_function) \
+    SAME_LANE_FUNCTION(name, name, lane_function, code, event, T, T, T, T)
 
 FORM(v_fmac_f32, VOP2(0x3b) | ACCUMULATES, fma_f32, F32, v_fma_f32);
-FORM(v_fmamk_f32, VOP2(0x17) | LITERAL_B | GFX942_ONLY, fma_f32, F32, v_fma_f32);
-FORM(v_fmaak_f32, VOP2(0x18) | LITERAL_C | GFX942_ONLY, fma_f32, F32, v_fma_f32);
-FORM(v_mac_f32, VOP2(0x16) | ACCUMULATES | GFX90A_ONLY | NO_DENORMALS, fma_f32, F32, v_mad_f32);
-FORM(v_madmk_f32, VOP2(0x17) | LITERAL_B | GFX90A_ONLY | NO_DENORMALS, fma_f32, F32, v_mad_f32);
-FORM(v_madak_f32, VOP2(0x18) | LITERAL_C | GFX90A_ONLY | NO_DENORMALS, fma_f32, F32, v_mad_f32);
+FORM(v_fmamk_f32, VOP2(0x17) | LITERAL_B | FMA_WITH_LITERAL, fma_f32, F32, v_fma_f32);
+FORM(v_fmaak_f32, VOP2(0x18) | LITERAL_C | FMA_WITH_LITERAL, fma_f32, F32, v_fma_f32);
+FORM(v_mac_f32, VOP2(0x16) | ACCUMULATES | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32, v_mad_f32);
+FORM(v_madmk_f32, VOP2(0x17) | LITERAL_B | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32, v_mad_f32);
+FORM(v_madak_f32, VOP2(0x18) | LITERAL_C | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32, v_mad_f32);
 FORM(v_fmac_f64, VOP2(0x04) | ACCUMULATES, fma_f64, F64, v_fma_f64);
 FORM(v_fma_legacy_f16, VOP3(0x1ee), fma_f16, F16, v_fma_f16);
 FORM(v_pk_fmac_f16, VOP2(0x3c) | ACCUMULATES | PACKED, fma_f16, F16, v_fma_f16);

@@ -74,7 +74,7 @@ TERNARY(v_mad_u64_u32, VOP3(0x1e8) | CARRY_OUT, int64, B64, U32, U32, B64,
         add_wide((Halves){a * b, (uint64_t)a * b >> 32}, c, false, &flag));
 TERNARY(v_mad_i64_i32, VOP3(0x1e9) | CARRY_OUT, int64, B64, I32, I32, B64,
         add_wide((Halves){a * b, (int64_t)a * b >> 32}, c, true, &flag));
-TERNARY(v_lshl_add_u64, VOP3(0x208) | GFX942_ONLY, int64, B64, B64, U32, B64,
+TERNARY(v_lshl_add_u64, VOP3(0x208) | WIDE_MOVE_AND_ADD, int64, B64, B64, U32, B64,
         add_halves(shift_left(a, b % 8), c));
 
 OP2(v_min_i32, VOP2(0x0c), int32, I32, MIN(a, b));

@@ -17,11 +17,11 @@ ENTRY(load_sbyte_d16, VMEM(34), LOAD, 1, LOW_HALF, .is_signed = true);
 ENTRY(load_sbyte_d16_hi, VMEM(35), LOAD, 1, HIGH_HALF, .is_signed = true);
 ENTRY(load_short_d16, VMEM(36), LOAD, 2, LOW_HALF);
 ENTRY(load_short_d16_hi, VMEM(37), LOAD, 2, HIGH_HALF);
-ENTRY(load_lds_ubyte, VMEM(38) | GFX942_ONLY, LOAD, 1, .to_lds = true);
-ENTRY(load_lds_sbyte, VMEM(39) | GFX942_ONLY, LOAD, 1, .to_lds = true, .is_signed = true);
-ENTRY(load_lds_ushort, VMEM(40) | GFX942_ONLY, LOAD, 2, .to_lds = true);
-ENTRY(load_lds_sshort, VMEM(41) | GFX942_ONLY, LOAD, 2, .to_lds = true, .is_signed = true);
-ENTRY(load_lds_dword, VMEM(42) | GFX942_ONLY, LOAD, 4, .to_lds = true);
+ENTRY(load_lds_ubyte, VMEM(38) | LOADS_INTO_LDS, LOAD, 1, .to_lds = true);
+ENTRY(load_lds_sbyte, VMEM(39) | LOADS_INTO_LDS, LOAD, 1, .to_lds = true, .is_signed = true);
+ENTRY(load_lds_ushort, VMEM(40) | LOADS_INTO_LDS, LOAD, 2, .to_lds = true);
+ENTRY(load_lds_sshort, VMEM(41) | LOADS_INTO_LDS, LOAD, 2, .to_lds = true, .is_signed = true);
+ENTRY(load_lds_dword, VMEM(42) | LOADS_INTO_LDS, LOAD, 4, .to_lds = true);
 
 ENTRY(store_byte, VMEM(24), STORE, 1);
 ENTRY(store_byte_d16_hi, VMEM(25), STORE, 1, HIGH_HALF);
@@ -59,7 +59,7 @@ ONE_WIDTH(pk_add_f16, VMEM(78), 4, pk_add_f16);
 ONE_WIDTH(add_f64, VMEM(79), 8, add_f64);
 ONE_WIDTH(min_f64, VMEM(80), 8, min_f64);
 ONE_WIDTH(max_f64, VMEM(81), 8, max_f64);
-ONE_WIDTH(pk_add_bf16, VMEM(82) | GFX942_ONLY, 4, pk_add_bf16);
+ONE_WIDTH(pk_add_bf16, VMEM(82) | PACKED_ATOMICS, 4, pk_add_bf16);
 
 /* Data always comes from memory, so flushing a cache only has to order this thread's accesses. */
 HANDLER(fence) {
@@ -68,10 +68,10 @@ HANDLER(fence) {
     return next(in);
 }
 
-#define CACHE_CONTROL(name, code) OPCODE(name, #name, code, TALLY_buffer_control, .handlers = {fence, fence})
+#define CACHE_CONTROL(name, code) OPCODE(name, #name, code, EVENT_buffer_control, .handlers = {fence, fence})
 
 CACHE_CONTROL(wbl2, BUFFER_CONTROL(40));
-CACHE_CONTROL(invl2, BUFFER_CONTROL(41) | GFX90A_ONLY);
-CACHE_CONTROL(inv, BUFFER_CONTROL(41) | GFX942_ONLY);
+CACHE_CONTROL(invl2, BUFFER_CONTROL(41) | L2_INVALIDATION);
+CACHE_CONTROL(inv, BUFFER_CONTROL(41) | SCOPED_INVALIDATION);
 CACHE_CONTROL(wbinvl1, BUFFER_CONTROL(62));
 CACHE_CONTROL(wbinvl1_vol, BUFFER_CONTROL(63));

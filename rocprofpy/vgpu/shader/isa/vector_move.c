@@ -3,10 +3,10 @@
 #include "shader/vector_unit.h"
 
 OP1(v_mov_b32, VOP1(0x01), valu_other, U32, a);
-OP1(v_mov_b64, VOP1(0x38) | GFX942_ONLY, valu_other, B64, a);
+OP1(v_mov_b64, VOP1(0x38) | WIDE_MOVE_AND_ADD, valu_other, B64, a);
 OP2(v_cndmask_b32, VOP2(0x00) | CARRY_IN, valu_other, U32, carry ? b : a);
 
-#define MOVE(name, code) SAME_KERNEL(name, name, v_mov_b32, code, valu_other, U32, U32, NONE, NONE)
+#define MOVE(name, code) SAME_LANE_FUNCTION(name, name, v_mov_b32, code, valu_other, U32, U32, NONE, NONE)
 
 MOVE(v_accvgpr_read_b32, VOP3P(0x58) | FROM_AGPR);
 MOVE(v_accvgpr_write_b32, VOP3P(0x59) | TO_AGPR);

@@ -50,8 +50,9 @@ PACKED2(v_pk_sub_u16, 0x0b, int32, U16, v_sub_u16);
 PACKED2(v_pk_max_u16, 0x0c, int32, U16, v_max_u16);
 PACKED2(v_pk_min_u16, 0x0d, int32, U16, v_min_u16);
 
-#define PACKED_SATURATING(name, number, T, C, kernel) \
-    SAME_KERNEL(name##_clamp, name, kernel##_clamp, VOP3P(number) | PACKED | SATURATES, int32, T, T, T, C)
+#define PACKED_SATURATING(name, number, T, C, lane_function)                                                 \
+    SAME_LANE_FUNCTION(name##_clamp, name, lane_function##_clamp, VOP3P(number) | PACKED | SATURATES, int32, \
+                       T, T, T, C)
 
 PACKED_SATURATING(v_pk_mad_i16, 0x00, I16, I16, v_mad_i16);
 PACKED_SATURATING(v_pk_add_i16, 0x02, I16, NONE, v_add_i16);
@@ -75,8 +76,8 @@ static int64_t dot(uint32_t a, uint32_t b, unsigned width, bool is_signed) {
 #define DOT(name, number, T, A, width, low, high)                      \
     TERNARY(name, VOP3P(number), int32, T, A, A, T, dot(a, b, width, T == I32) + c); \
     SATURATING(name, VOP3P(number), int32, T, A, A, T, CLAMP(dot(a, b, width, T == I32) + c, low, high))
-#define ACCUMULATING_DOT(name, number, A, kernel) \
-    SAME_KERNEL(name, name, kernel, VOP2(number) | ACCUMULATES, int32, I32, A, A, I32)
+#define ACCUMULATING_DOT(name, number, A, lane_function) \
+    SAME_LANE_FUNCTION(name, name, lane_function, VOP2(number) | ACCUMULATES, int32, I32, A, A, I32)
 
 DOT(v_dot2_i32_i16, 0x26, I32, PAIR, 16, INT32_MIN, INT32_MAX);
 DOT(v_dot2_u32_u16, 0x27, U32, PAIR, 16, 0, UINT32_MAX);
