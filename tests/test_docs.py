@@ -12,9 +12,9 @@ from support.rocm import ROOT, Runtime, virtual_runtime
 from rocprofpy.cli import main
 from rocprofpy.commands._foreign_options import advice_for
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 # The scripts would run this test again, installing has a test of its own, and benchmarks take minutes.
-RUN_ELSEWHERE = re.compile(r"scripts/|pip install|python benchmarks/")
+RUN_ELSEWHERE = re.compile(r"scripts/|pip install|uv tool install|python benchmarks/")
 
 
 def blocks(page, language):
@@ -99,7 +99,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_option_is_in_the_manual():
-    mentioned = set(re.findall(r"-[-\w]+", "".join(path.read_text() for path in PAGES.values())))
+    mentioned = set(re.findall(r"-[-\w]+", "".join(path.read_text() for path in ROOT.glob("docs/*.md"))))
     options = [option.opts for command in main.commands.values() for option in command.params]
     assert [names for names in options if names[0].startswith("-") and mentioned.isdisjoint(names)] == []
 
