@@ -7,11 +7,14 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from rocprofpy._errors import RocprofpyError
 
 _SECONDS_TO_END = 5
+_Served = TypeVar("_Served")
+
+helper_pids: set[int] = set()  # of the children that are running, which are no part of a profiled program
 
 
 def module_command(module: str) -> list[str]:
@@ -24,11 +27,11 @@ def module_command(module: str) -> list[str]:
 
 
 class ChildEnded(Exception):
-    pass
+    """The child ended before it answered."""
 
 
 class Child:
-    """Runs a module of ours, which has to call `serve`."""
+    """A process that runs a module of ours, which has to call `serve`."""
 
     def __init__(
         self,
@@ -47,6 +50,7 @@ class Child:
             stderr=stderr,
             start_new_session=True,  # Ctrl-C is for the program that is profiled
         )
+        helper_pids.add(self._process.pid)
         os.close(requests)
 
     def call(self, method: str, *arguments: Any) -> Any:
@@ -65,6 +69,7 @@ class Child:
 
     def close(self) -> None:
         """Lets the child clear up and end."""
+        helper_pids.discard(self._process.pid)
         os.close(self._requests)
         try:
             self._process.communicate(timeout=_SECONDS_TO_END)
@@ -78,8 +83,8 @@ class Child:
         self._process.returncode = 0
 
 
-def serve(make: Callable[[], object]) -> None:
-    """Answers calls until the parent closes the pipe, or ends."""
+def serve(make: Callable[[], _Served]) -> _Served:
+    """Answers calls until the parent closes the pipe, or ends. Returns what it has served."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # libraries print
     served = make()
@@ -92,3 +97,4 @@ def serve(make: Callable[[], object]) -> None:
                 answer = error
             pickle.dump((number, answer), answers)
             answers.flush()
+    return served

@@ -8,6 +8,7 @@ import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._interruption import Interrupted, interruptible
+from rocprofpy._secrets import masked
 from rocprofpy._standard_streams import guard_streams, lost_output
 from rocprofpy.commands._check import check
 from rocprofpy.commands._common import say
@@ -59,7 +60,7 @@ class _Commands(click.Group):
 
 
 def _own_command() -> str:
-    return shlex.join(["rocprofpy", *sys.argv[1:]])
+    return shlex.join(["rocprofpy", *masked(sys.argv[1:])])
 
 
 @click.group(

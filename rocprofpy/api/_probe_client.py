@@ -1,9 +1,10 @@
-"""This process's link to its probe, and to the controller that answers the probe."""
+"""How a script reaches its own probe, and the controller that answers the probe."""
 
 import atexit
 import os
 import sys
 import threading
+from contextlib import suppress
 from typing import Any
 
 from rocprofpy._child import Child, ChildEnded
@@ -20,7 +21,9 @@ _TOO_LATE = (
 )
 
 
-class Link:
+class ProbeClient:
+    """This process's probe, and its controller in another process."""
+
     def __init__(self) -> None:
         self.machine = own_machine(os.environ)
         if runtime_is_started():
@@ -28,18 +31,18 @@ class Link:
         self.probe = load_probe()
         self.session_lock = threading.Lock()  # held by the session that is active
         self.dispatches_used = 0
-        self._host = Child("rocprofpy.api._session_server", sys.orig_argv, os.environ)
-        atexit.register(self._host.close)
+        self._server = Child("rocprofpy.api._session_server", sys.orig_argv, os.environ)
+        atexit.register(self._at_exit)
         self._calling = threading.Lock()
         if not self.probe.rocprofpy_enable(self.call("address").encode()):
             raise RocprofpyError("The shim cannot record. Check that TMPDIR has room and can be written.")
         os.environ.update(tool_variables(os.environ))
 
     def call(self, method: str, *arguments: Any) -> Any:
-        """A method of the Host."""
+        """Calls a method of the SessionServer."""
         try:
             with self._calling:
-                return self._host.call(method, *arguments)
+                return self._server.call(method, *arguments)
         except ChildEnded:
             raise RocprofpyError(
                 "rocprofpy's controller process has ended. Start the program again."
@@ -50,11 +53,23 @@ class Link:
             raise RocprofpyError(_TOO_LATE)
 
     def disown(self) -> None:
-        atexit.unregister(self._host.close)
-        self._host.disown()
+        atexit.unregister(self._at_exit)
+        self._server.disown()
+
+    def _at_exit(self) -> None:
+        if not _is_dying_of_an_exception():
+            with suppress(RocprofpyError):
+                self.call("end_normally")
+        self._server.close()
 
 
-current: Link | None = None
+def _is_dying_of_an_exception() -> bool:
+    """A prompt and pytest set `last_traceback` too, but theirs do not start at the outermost frame."""
+    traceback = getattr(sys, "last_traceback", None)
+    return bool(traceback and not traceback.tb_frame.f_back and not hasattr(sys, "ps1"))
+
+
+current: ProbeClient | None = None
 _enabling = threading.Lock()
 
 
@@ -64,10 +79,10 @@ def enable() -> None:
     It does nothing the second time, or under `rocprofpy run`.
     """
     if CONTROLLER_VARIABLE not in os.environ:
-        get_link()
+        get_client()
 
 
-def get_link() -> Link:
+def get_client() -> ProbeClient:
     global current
     if CONTROLLER_VARIABLE in os.environ:
         raise RocprofpyError(
@@ -75,7 +90,7 @@ def get_link() -> Link:
             "python, or under `rocprofpy emulate` where there is no GPU."
         )
     with _enabling:
-        current = current or Link()
+        current = current or ProbeClient()
     return current
 
 

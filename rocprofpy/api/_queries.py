@@ -29,16 +29,16 @@ class Queue:
 def agents() -> list[Agent]:
     """The machine's CPUs and GPUs. Their product names are known once the shim has loaded."""
     if _probe_client.current:
-        return list(read_capture(_probe_client.current.call("lasting_capture")).agents)
+        return list(read_capture(_probe_client.current.call("process_wide_capture")).agents)
     return [make_agent(describe_agent(node), None) for node in own_machine(os.environ).nodes]
 
 
 def queues() -> list[Queue]:
     """The GPU queues that this process has now."""
-    link = _probe_client.get_link()
-    link.check_attached()
+    client = _probe_client.get_client()
+    client.check_attached()
     reports = (queue_report_t * _MOST_QUEUES)()
-    found = reports[: link.probe.rocprofpy_queues(reports, len(reports))]
+    found = reports[: client.probe.rocprofpy_queues(reports, len(reports))]
     cooperative = hsa_queue_type_t.HSA_QUEUE_TYPE_COOPERATIVE
     listed = (Queue(own.queue_id, own.agent_id, own.size, own.type == cooperative) for own in found)
     return sorted(listed, key=lambda queue: queue.queue_id)
@@ -46,9 +46,9 @@ def queues() -> list[Queue]:
 
 def kernels() -> pl.DataFrame:
     """A row for each kernel that this process has loaded now, with its registers, LDS and scratch."""
-    link = _probe_client.get_link()
-    link.check_attached()
-    [process] = read_capture(link.call("lasting_capture")).processes
+    client = _probe_client.get_client()
+    client.check_attached()
+    [process] = read_capture(client.call("process_wide_capture")).processes
     loaded = process.code_objects.filter(pl.col("unloaded_ns").is_null())
     return process.kernels.join(loaded, "code_object_id", "semi", maintain_order="left")
 

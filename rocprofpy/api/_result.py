@@ -1,7 +1,6 @@
 """A profile that can write itself, and hold itself to a budget."""
 
 import os
-import shutil
 import warnings
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,13 +11,15 @@ from typing import Any
 from rocprofpy import _loading
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._loading import Location
+from rocprofpy._notation import split_words
+from rocprofpy.api._rescue import copy_capture, forget, mark_as_written
 from rocprofpy.capture._reader import read_capture
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers, write_all
 from rocprofpy.results._profile import Profile
 from rocprofpy.run._destination import Destination, capture_folder
 from rocprofpy.run._diagnosis import counter_warnings
-from rocprofpy.run._schedule import Schedule
+from rocprofpy.run._plan import Plan
 
 
 class OwnedCapture:
@@ -31,7 +32,7 @@ class OwnedCapture:
 
 def _remove(folder: Path, owner: int) -> None:
     if os.getpid() == owner:
-        shutil.rmtree(folder, ignore_errors=True)
+        forget(folder)
 
 
 @dataclass(frozen=True)
@@ -47,26 +48,27 @@ class Result(Profile):
         prefix: str = "profile",
     ) -> list[Path]:
         """Writes files named `prefix_...`, and a session's capture. A prefix that is taken gets a number."""
-        writers = find_writers(formats.replace(",", " ").split() if isinstance(formats, str) else formats)
+        writers = find_writers(split_words(formats))
         destination = Destination(os.fspath(directory), prefix, self.command or [""], os.environ)
         destination.check()
         files = OutputFiles(destination.claim(os.getpid()))
         capture = capture_folder(files.prefix)
         failures = write_all(self, writers, files)
         if self._capture:
-            shutil.copytree(self._capture.folder, capture, ignore_dangling_symlinks=True, dirs_exist_ok=True)
+            copy_capture(self._capture.folder, capture)
+            mark_as_written(self._capture.folder)
         else:
             capture.rmdir()
         if failures:
             raise RocprofpyError(" ".join(failures))
-        return files.written + [capture] * bool(self._capture)
+        return [*files.written, capture] if self._capture else files.written
 
     def check(
         self,
         budget: Location | Mapping[str, object] | None = None,
         baseline: Location | Profile | None = None,
     ) -> None:
-        """As `rocprofpy check`. A breach is an AssertionError; what cannot be checked, a RocprofpyError."""
+        """Holds it to limits. A breach is an AssertionError; what cannot be checked, a RocprofpyError."""
         from rocprofpy.analysis._check import check
 
         __tracebackhide__ = True
@@ -76,15 +78,15 @@ class Result(Profile):
 
 
 def load(paths: Location | Sequence[Location], *, architecture: str | None = None) -> Result:
-    """Anything that `rocprofpy report` reads. `architecture` is for files that do not name their GPU."""
+    """Opens whatever `rocprofpy report` reads. `architecture` is for files that do not name their GPU."""
     return _as_result(_loading.load(paths, architecture=architecture))
 
 
-def read_session(capture: OwnedCapture, schedule: Schedule, *, is_live: bool) -> Result:
+def read_session(capture: OwnedCapture, plan: Plan, *, is_live: bool) -> Result:
     profile = read_capture(capture.folder)
     if is_live:
         return _as_result(profile, _capture=capture, partial=True, warnings=["The session is still active."])
-    found = [*profile.warnings, *counter_warnings(profile, schedule.passes)]
+    found = [*profile.warnings, *counter_warnings(profile, plan)]
     for warning in found:
         warnings.warn(warning, stacklevel=3)
     return _as_result(profile, _capture=capture, warnings=found)

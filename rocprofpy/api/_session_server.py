@@ -4,6 +4,7 @@ It is a process of its own, because the probe may ask a question on a thread tha
 """
 
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from contextlib import closing
 from pathlib import Path
 
 from rocprofpy._child import serve
+from rocprofpy._standard_streams import guard_streams
+from rocprofpy.api._rescue import rescue
 from rocprofpy.capture import _format
 from rocprofpy.capture._recording import PassRecorder, Recording, SessionRecorder
 from rocprofpy.hsa.pyhsa._messages import trace_t
@@ -21,28 +24,34 @@ from rocprofpy.hsa.shim._orders import Orders, Settings
 from rocprofpy.hsa.shim._server import Server
 from rocprofpy.run._machine import own_machine
 from rocprofpy.run._manifest import make_manifest
-from rocprofpy.run._orders import groups_by_agent, make_orders
-from rocprofpy.run._schedule import Schedule, ScheduledPass
-from rocprofpy.run._tracing import Tracing
+from rocprofpy.run._pass_config import groups_by_agent, make_pass_config
+from rocprofpy.run._plan import Plan, make_plan
+from rocprofpy.run._request import make_request
 
 _SETTINGS = Settings(trace_t.TRACE_MARKER_API, start_paused=True, in_sessions=True)
-_NOTHING = Schedule([ScheduledPass()], (), Tracing(), serialize=True, architectures={}, split=(), warnings=())
 
 
 def _say(message: str) -> None:
     print(f"rocprofpy: {message}", file=sys.stderr)
 
 
-class Host:
-    """Kernels and markers go to one capture that lasts. Each session has another, for its dispatches."""
+class SessionServer:
+    """The controller of a process's sessions.
+
+    Kernels and markers go to one process-wide capture. Each session has another, for its dispatches.
+    """
 
     def __init__(self, folder: Path, command: Sequence[str], builders: Builders) -> None:
         self._folder = folder
         self._command = command
+        self._pid = os.getppid()
+        self._sessions: list[Path] = []
         self._builders = builders
         self._machine = own_machine(os.environ)
-        self._lasting = self._recording = self._new_recording(_NOTHING)
-        self._processes = self._recorder = PassRecorder(self._lasting, 1, {}, _say)
+        self._process_wide = self._recording = self._new_recording(
+            make_plan(make_request(), (), virtual=False)
+        )
+        self._processes = self._recorder = PassRecorder(self._process_wide, 1, {}, _say)
         self._idle = Counting(Orders(), builders, self._processes)
         self._controller = Controller(self._machine.nodes, _SETTINGS, self._idle)
         self._server = Server()
@@ -51,14 +60,15 @@ class Host:
     def address(self) -> str:
         return self._server.address
 
-    def begin_pass(self, schedule: Schedule, index: int, dispatches_before: int) -> Path:
+    def begin_pass(self, plan: Plan, index: int, dispatches_before: int) -> Path:
         """Returns the session's capture."""
-        scheduled, gpus = schedule.passes[index], self._machine.gpus
-        orders = make_orders(schedule, scheduled, gpus)
+        planned, gpus = plan.passes[index], self._machine.gpus
+        orders = make_pass_config(plan, planned, gpus)
         if index == 0:
-            self._recording = self._new_recording(schedule)
-        recorder = SessionRecorder(self._recording, index + 1, groups_by_agent(scheduled, gpus), _say)
-        recorder.join(_format.pass_folder(self._lasting.folder, 1) / "process-1", dispatches_before)
+            self._recording = self._new_recording(plan)
+            self._sessions.append(self._recording.folder)
+        recorder = SessionRecorder(self._recording, index + 1, groups_by_agent(planned, gpus), _say)
+        recorder.join(_format.pass_folder(self._process_wide.folder, 1) / "process-1", dispatches_before)
         self._recorder = recorder
         self._controller.counting = Counting(orders, self._builders, recorder)
         return self._recording.folder
@@ -71,19 +81,36 @@ class Host:
         self._controller.counting = self._idle
         self._recording.end_pass(status)
 
-    def lasting_capture(self) -> Path:
-        """With its code objects hashed once here, and not by each reader."""
+    def process_wide_capture(self) -> Path:
+        """The process-wide capture, with its code objects hashed here and not by each reader."""
         self._processes.gather_code_objects()
-        return self._lasting.folder
+        return self._process_wide.folder
 
-    def _new_recording(self, schedule: Schedule) -> Recording:
-        manifest = make_manifest(self._command, self._machine, schedule)
+    def end_normally(self) -> None:
+        """The process is ending by its own choice, so what it has not written it does not want."""
+        self._sessions.clear()
+
+    def rescue_sessions(self) -> bool:
+        """Whether the folder may go, now that the process has ended."""
+        if self._sessions:
+            self._processes.gather_code_objects()
+        return rescue(self._sessions, self._command, self._pid, _say)
+
+    def _new_recording(self, plan: Plan) -> Recording:
+        manifest = make_manifest(self._command, self._machine, plan)
         return Recording(Path(tempfile.mkdtemp(dir=self._folder)), manifest, self._machine.nodes)
 
 
+def _main() -> None:
+    guard_streams()
+    folder, may_go = Path(tempfile.mkdtemp(prefix="rocprofpy-")), True
+    try:
+        with closing(Builders(os.environ, _say)) as builders:
+            may_go = serve(lambda: SessionServer(folder, sys.argv[1:], builders)).rescue_sessions()
+    finally:
+        if may_go:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
 if __name__ == "__main__":
-    with (
-        tempfile.TemporaryDirectory(prefix="rocprofpy-", ignore_cleanup_errors=True) as name,
-        closing(Builders(os.environ, _say)) as own_builders,
-    ):
-        serve(lambda: Host(Path(name), sys.argv[1:], own_builders))
+    _main()

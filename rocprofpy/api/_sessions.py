@@ -8,25 +8,39 @@ from typing import Literal
 from typing_extensions import Self
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.api._pass import ActivePass
-from rocprofpy.api._probe_client import Link, get_link
+from rocprofpy._notation import split_words
+from rocprofpy.api._active_pass import ActivePass
+from rocprofpy.api._arguments import (
+    File,
+    Files,
+    Names,
+    Numbers,
+    as_definitions,
+    as_groups,
+    as_intervals,
+    as_tuple,
+)
+from rocprofpy.api._probe_client import ProbeClient, get_client
 from rocprofpy.api._result import OwnedCapture, Result, read_session
-from rocprofpy.api._session_schedule import Names, Numbers, as_intervals, as_tuple, plan
 from rocprofpy.capture._reader import read_device_totals
-from rocprofpy.run._schedule import Schedule
+from rocprofpy.run._filters import Filters
+from rocprofpy.run._options import TraceOptions
+from rocprofpy.run._pass_config import counting_gpus, make_pass_config
+from rocprofpy.run._plan import Plan, make_plan
+from rocprofpy.run._request import Request, make_request
 from rocprofpy.run._tracing import poll_interval
-from rocprofpy.run.inputs._job import Filters
 
 State = Literal["created", "running", "paused", "stopped", "closed"]
 _TIMEOUT = 60.0
+_TRACES = TraceOptions(frozenset(["kernel_trace", "marker_trace"]))
 
 
 class _Lifetime:
     """What both kinds of session can do."""
 
-    def __init__(self, link: Link, schedule: Schedule) -> None:
-        self._link = link
-        self._schedule = schedule
+    def __init__(self, client: ProbeClient, plan: Plan) -> None:
+        self._client = client
+        self._plan = plan
         self._state: State = "created"
         self._pass: ActivePass | None = None
         self._capture: OwnedCapture | None = None
@@ -38,20 +52,20 @@ class _Lifetime:
 
     @property
     def result(self) -> Result:
-        """Before the session has stopped, each use gives what has been recorded by then."""
+        """What was recorded. Before the session has stopped, each use gives what there is by then."""
         self._require("has no result", "running", "paused", "stopped")
         if self._result:
             return self._result
         assert self._capture
-        self._link.probe.rocprofpy_queues_behind_fence()  # which harvests what has finished
-        self._link.call("lasting_capture")
-        result = read_session(self._capture, self._schedule, is_live=self._state != "stopped")
+        self._client.probe.rocprofpy_queues_behind_fence()  # which harvests what has finished
+        self._client.call("process_wide_capture")
+        result = read_session(self._capture, self._plan, is_live=self._state != "stopped")
         self._result = result if self._state == "stopped" else None
         return result
 
     def start(self) -> Self:
-        """Only one session can be active at a time."""
-        if (passes := len(self._schedule.passes)) > 1:
+        """Starts collecting. Only one session can be active at a time."""
+        if (passes := len(self._plan.passes)) > 1:
             raise RocprofpyError(
                 f"These counters need {passes} passes. Give the work to session.replay() as a function, "
                 "or add rotate=True."
@@ -86,7 +100,7 @@ class _Lifetime:
             )
 
     def _require(self, problem: str, *states: State) -> None:
-        if self._link is not get_link():
+        if self._client is not get_client():
             raise RocprofpyError("This session belongs to the parent process. Make a new one here.")
         if self._state not in states:
             raise RocprofpyError(
@@ -95,15 +109,15 @@ class _Lifetime:
 
     def _activate(self) -> None:
         self._require("cannot start", "created")
-        if not self._link.session_lock.acquire(blocking=False):
+        if not self._client.session_lock.acquire(blocking=False):
             raise RocprofpyError("Another session is active, and only one can be. Stop that one first.")
 
     def _begin(self, index: int) -> None:
         try:
-            self._pass = ActivePass(self._link, self._schedule, index)
+            self._pass = ActivePass(self._client, self._plan, index)
         except BaseException:
             self._state = "stopped" if index else "created"
-            self._link.session_lock.release()
+            self._client.session_lock.release()
             raise
         self._state = "running"
         self._capture = self._capture or OwnedCapture(self._pass.capture)
@@ -121,19 +135,19 @@ class _Lifetime:
         finally:
             if not goes_on:
                 self._state = "stopped"
-                self._link.session_lock.release()
+                self._client.session_lock.release()
 
 
 class Session(_Lifetime):
-    """Records each dispatch, with its counters. `profile` makes one."""
+    """A session that records each dispatch, with its counters. `profile` makes one."""
 
     @property
     def passes(self) -> int:
         """How many times the work has to run."""
-        return len(self._schedule.passes)
+        return len(self._plan.passes)
 
     def pause(self) -> None:
-        """What is launched from now on is left out. What was launched before is still recorded."""
+        """Leaves out what is launched from now on. What was launched before is still recorded."""
         self._switch("cannot pause", "paused")
 
     def resume(self) -> None:
@@ -160,23 +174,26 @@ class Session(_Lifetime):
 
 
 class DeviceSession(_Lifetime):
-    """Counts everything on one GPU, without serializing its kernels. `count_device` makes one."""
+    """A session that counts everything on one GPU, and serializes nothing. `count_device` makes one."""
 
     def poll(self) -> dict[str, float | None]:
         """Reads the counters now, and gives their values since the start. It does not wait for kernels."""
         self._require("cannot be polled", "running")
         assert self._capture
-        if not self._link.probe.rocprofpy_poll():  # the runtime has not started, so nothing counts yet
-            self._link.check_attached()
-            return dict.fromkeys(self._schedule.names)
+        if not self._client.probe.rocprofpy_poll():  # the runtime has not started, so nothing counts yet
+            self._client.check_attached()
+            return dict.fromkeys(self._plan.names)
         [totals] = read_device_totals(self._capture.folder)
-        return totals.select(self._schedule.names).row(0, named=True)
+        return totals.select(self._plan.names).row(0, named=True)
 
 
 def profile(
     pmc: Names = (),
     *,
+    preset: Names = (),
     metrics: Mapping[str, str] | None = None,
+    metrics_file: File | None = None,
+    extra_counters: Files = (),
     kernels: str | None = None,
     exclude: str | None = None,
     gpus: Numbers | None = None,
@@ -187,7 +204,8 @@ def profile(
 ) -> Session:
     """A session, to use in a `with` block or to start and stop. Without counters it only traces kernels.
 
-    `pmc` names counters and metrics, and `metrics` defines more by their formulas. The filters choose which
+    `pmc` names counters and metrics, `preset` sets of them, and `metrics` defines more by their formulas.
+    `metrics_file` and `extra_counters` are files of definitions, as with -m and -E. The filters choose which
     dispatches are counted: `kernels` and `exclude` are regular expressions, and `gpus`, `dispatches` (of the
     session) and `iterations` (of each kernel) count from 0. `rotate` gives the passes to each kernel's
     launches in turn. Without `serialize`, kernels may overlap, and those that do get no counts.
@@ -199,15 +217,43 @@ def profile(
         dispatches=as_intervals("dispatches", dispatches),
         iterations=as_intervals("iterations", iterations),
     )
-    link = get_link()
-    return Session(link, plan(link.machine, pmc, metrics, filters, rotate=rotate, serialize=serialize))
+    request = make_request(
+        pmc=as_groups(pmc, metrics),
+        presets=split_words(preset),
+        definitions=as_definitions(metrics, metrics_file, extra_counters),
+        filters=filters,
+        traces=_TRACES,
+        rotate=rotate,
+        serialize=serialize,
+    )
+    return Session(*_prepare(request))
 
 
 def count_device(
-    pmc: Names = (), *, metrics: Mapping[str, str] | None = None, gpu: int = 0, interval: float | None = None
+    pmc: Names = (),
+    *,
+    metrics: Mapping[str, str] | None = None,
+    metrics_file: File | None = None,
+    extra_counters: Files = (),
+    gpu: int = 0,
+    interval: float | None = None,
 ) -> DeviceSession:
     """A session that counts device-wide. It is read at each `poll`, and every `interval` seconds if given."""
-    interval_ns = 0 if interval is None else poll_interval(f"{interval}s")
-    link = get_link()
-    schedule = plan(link.machine, pmc, metrics, Filters(gpus=(gpu,)), poll_interval_ns=interval_ns)
-    return DeviceSession(link, schedule)
+    request = make_request(
+        pmc=as_groups(pmc, metrics),
+        definitions=as_definitions(metrics, metrics_file, extra_counters),
+        filters=Filters(gpus=(gpu,)),
+        traces=_TRACES,
+        poll_interval_ns=0 if interval is None else poll_interval(f"{interval}s"),
+    )
+    return DeviceSession(*_prepare(request))
+
+
+def _prepare(request: Request) -> tuple[ProbeClient, Plan]:
+    client = get_client()
+    machine = client.machine
+    plan = make_plan(request, machine.architectures, virtual=machine.is_virtual)
+    make_pass_config(plan, plan.passes[0], machine.gpus)  # refuses a bad filter now
+    for warning in *plan.warnings, *machine.power_state_warnings(counting_gpus(plan, machine.gpus)):
+        warnings.warn(warning, stacklevel=3)
+    return client, plan

@@ -3,31 +3,33 @@
 import json
 import os
 import textwrap
-from dataclasses import asdict
 from typing import Any
 
 import click
 
 from rocprofpy.commands._common import say
-from rocprofpy.commands._request import Request
+from rocprofpy.run._filters import Filters
 from rocprofpy.run._machine import open_machine
-from rocprofpy.run._schedule import ScheduledPass
+from rocprofpy.run._plan import PlannedPass, make_plan
+from rocprofpy.run._request import Request
 
 
-def print_plan(request: Request, architecture: str | None, as_json: bool) -> None:
+def print_plan(request: Request, device: str, architecture: str | None, as_json: bool) -> None:
     if architecture:
-        schedule = request.schedule([architecture.lower()], virtual=request.device.startswith("virtual"))
+        plan = make_plan(request, [architecture.lower()], virtual=device.startswith("virtual"))
     else:
-        with open_machine(request.device, os.environ, say) as machine:
-            schedule = request.schedule([gpu.architecture for gpu in machine.gpus], machine.kind == "virtual")
-    passes = [_describe(scheduled) for scheduled in schedule.passes]
+        with open_machine(device, os.environ, say) as machine:
+            plan = make_plan(request, machine.architectures, virtual=machine.is_virtual)
+    for warning in *plan.warnings, *plan.uncounted.values():
+        say(warning)
+    passes = [_describe(planned) for planned in plan.passes]
     if as_json:
-        plan = {
-            "architectures": list(schedule.architectures),
-            "names": schedule.names,
-            "split": schedule.split,
+        whole = {
+            "architectures": list(plan.architectures),
+            "names": plan.names,
+            "split": plan.split,
         }
-        click.echo(json.dumps(plan | {"passes": passes}, indent=2))
+        click.echo(json.dumps(whole | {"passes": passes}, indent=2))
         return
     for number, described in enumerate(passes, 1):
         click.echo(
@@ -40,21 +42,28 @@ def print_plan(request: Request, architecture: str | None, as_json: bool) -> Non
                 click.echo(f"  {label}: {_wrapped(keys)}")
 
 
-def _describe(scheduled: ScheduledPass) -> dict[str, Any]:
+def _describe(planned: PlannedPass) -> dict[str, Any]:
     groups = []
-    for architecture, own in scheduled.groups.items():
+    for architecture, own in planned.groups.items():
         for group in own:
             blocks: dict[str, list[str]] = {}
             for slot in group.slots:
                 blocks.setdefault(slot.block, []).append(slot.key)
             groups.append({"architecture": architecture, "names": group.names, "blocks": blocks})
-    counters = [slot.key for own in scheduled.groups.values() for group in own for slot in group.slots]
+    counters = [slot.key for own in planned.groups.values() for group in own for slot in group.slots]
     return {
-        "names": scheduled.names,
+        "names": planned.names,
         "counters": list(dict.fromkeys(counters)),
         "groups": groups,
-        "filters": {name: value for name, value in asdict(scheduled.filters).items() if value},
+        "filters": _describe_filters(planned.filters),
     }
+
+
+def _describe_filters(filters: Filters) -> dict[str, Any]:
+    described = filters._asdict()
+    for name in "iterations", "dispatches":
+        described[name] = [interval._asdict() for interval in described[name]]
+    return {name: value for name, value in described.items() if value}
 
 
 def _wrapped(words: list[str]) -> str:

@@ -14,6 +14,9 @@ from rocprofpy.commands._parsing import Launcher
 @program_argument
 def emulate(device: str, command: tuple[str, ...]) -> None:
     """Run a program on the virtual GPU, without profiling it."""
+    from rocprofpy.run._descendants import listed
+    from rocprofpy.run._late_workers import wait_for_workers
+    from rocprofpy.run._lost_preload import virtual_gpu_lost
     from rocprofpy.run._machine import open_machine
     from rocprofpy.run._process import check_program, own_environment, supervising
 
@@ -21,4 +24,9 @@ def emulate(device: str, command: tuple[str, ...]) -> None:
         raise RocprofpyError(f"emulate takes --device virtual or like virtual:gfx942, not {device!r}.")
     check_program(command)
     with open_machine(device, own_environment(), say) as machine, supervising() as supervisor:
-        raise SystemExit(supervisor.wait(supervisor.start(command, machine.environment)))
+        status = supervisor.run(command, machine.environment)
+        if left := wait_for_workers(supervisor, say):
+            say(f"The program ended before {listed(left)}. Nothing can start to use the virtual GPU now.")
+    if status and (cause := virtual_gpu_lost(command)):
+        say(cause)
+    raise SystemExit(status)

@@ -18,17 +18,15 @@ if TYPE_CHECKING:
 def list_agents(device: str, as_json: bool) -> None:
     """List the CPUs and GPUs that a run would see."""
     from rocprofpy.run._machine import open_machine
+    from rocprofpy.views.terminal._layout import show
+    from rocprofpy.views.terminal._listings import agent_lines
 
     with open_machine(device, os.environ, say) as machine:
         agents = [_describe(node, machine.kind) for node in machine.nodes]
     if as_json:
         click.echo(json.dumps(agents, indent=2))
         return
-    row = "{:<6} {:<4} {:<13} {:<9} {:>5}  {:<13} {}"
-    click.echo(row.format("Agent", "GPU", "Architecture", "Device", "Units", "PCI address", "Name"))
-    for agent in agents:
-        keys = ("agent_id", "gpu_index", "architecture", "device", "compute_units", "pci_address", "name")
-        click.echo(row.format(*("" if agent[key] is None else agent[key] for key in keys)).rstrip())
+    show(agent_lines(agents))
 
 
 def _describe(node: "Node", kind: str) -> dict[str, Any]:

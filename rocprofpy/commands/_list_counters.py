@@ -2,9 +2,7 @@
 
 import fnmatch
 import json
-import shutil
-import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -37,6 +35,8 @@ def list_counters(
     from rocprofpy.metrics._blocks import find_block
     from rocprofpy.run._listing import describe_counters
     from rocprofpy.run._machine import first_architecture
+    from rocprofpy.views.terminal._layout import show, terminal_width
+    from rocprofpy.views.terminal._listings import counter_lines
 
     catalogue = definitions.load(arch or first_architecture(device, say))
     for warning in catalogue.warnings:
@@ -56,19 +56,12 @@ def list_counters(
         )
     if explain:
         entries[0]["explanation"] = catalogue.explain(explain)
-    click.echo(json.dumps(entries, indent=2) if as_json else "\n".join(map(_format, entries)))
+    if as_json:
+        click.echo(json.dumps(entries, indent=2))
+    else:
+        show(counter_lines(entries, terminal_width()))
 
 
 def _matches(catalogue: "Catalogue", name: str, pattern: str) -> bool:
     text = f"{name} {catalogue[name].description}"
     return pattern.lower() in text.lower() or fnmatch.fnmatchcase(name.lower(), pattern.lower())
-
-
-def _format(entry: dict[str, Any]) -> str:
-    per = ", ".join(name.removeprefix("DIMENSION_") for name in entry["dimensions"])
-    facts = [(entry["block"] or "derived") + (per and f" per {per}"), entry["unit"]]
-    facts.append(entry["virtual_gpu"] and f"virtual GPU: {entry['virtual_gpu']}")
-    width = shutil.get_terminal_size().columns
-    lines = [f"{click.style(entry['name'], bold=True)}  ({'; '.join(filter(None, facts))})"]
-    lines += textwrap.wrap(entry["description"], width, initial_indent="    ", subsequent_indent="    ")
-    return "\n".join(lines + textwrap.indent(entry.get("explanation", ""), "    ").splitlines())

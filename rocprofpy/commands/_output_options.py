@@ -93,8 +93,20 @@ output_options = bundled(
 )
 
 
+def as_words(output: OutputOptions) -> list[str]:
+    """The options that would write the same files."""
+    switches = ("stats", "mangled_kernels", "truncate_kernels", "kernel_rename")
+    words = ["--" + name.replace("_", "-") for name in switches if getattr(output, name)]
+    if output.has_summary and output.summary_file not in (None, *_STREAMS):
+        words += ["--summary-output-file", str(output.summary_file), "-u", output.summary_unit]
+        words += ["-S"] if output.summary else []
+        words += ["-D"] if output.summary_per_domain else []
+        words += ["--summary-groups", *output.summary_groups] if output.summary_groups else []
+    return [*words, "-f", *output.formats]
+
+
 def renamed(profile: "Profile", output: OutputOptions) -> "Profile":
-    """With kernels named as -M, -T and --kernel-rename ask. `write_outputs` does this by itself."""
+    """The profile with kernels named as -M, -T and --kernel-rename ask."""
     if not (output.mangled_kernels or output.truncate_kernels or output.kernel_rename):
         return profile
     from rocprofpy.results._renaming import rename_kernels

@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
@@ -24,7 +24,8 @@ class WordList(click.Option):
     """Takes every word up to the next option or `--`, and gives them as one string for each use."""
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
-        super().__init__(*arguments, **settings | {"multiple": True})
+        settings["multiple"] = True
+        super().__init__(*arguments, **settings)
 
 
 class _Command(click.Command):
@@ -114,13 +115,20 @@ def combined(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def bundled(parameter: str, build: Callable[..., object], *options: Decorator) -> Decorator:
-    """Options whose values go to `build`, by its parameters' names. The command gets what that returns."""
+def bundled(
+    parameter: str, build: Callable[..., object], *options: Decorator, further: Iterable[str] = ()
+) -> Decorator:
+    """Options whose values go to `build`, by its parameters' names. The command gets what that returns.
+
+    Bundles nest: one among the `options` gives `build` its own parameter. `further` names the values
+    that `build` takes with `**`.
+    """
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(command)
         def call(**values: Any) -> Any:
-            built = build(**{name: values.pop(name) for name in inspect.signature(build).parameters})
+            named = inspect.signature(build).parameters
+            built = build(**{name: values.pop(name) for name in (*named, *further) if name in values})
             return command(**values, **{parameter: built})
 
         return combined(*options)(call)

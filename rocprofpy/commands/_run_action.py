@@ -1,76 +1,99 @@
 """What `rocprofpy run` does, from the checks before the launch to the table at the end."""
 
-import gc
-import os
+import shlex
 import shutil
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from importlib import import_module
-from importlib.metadata import EntryPoint
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING
 
 from rocprofpy.commands._common import say, say_written
-from rocprofpy.commands._output_options import renamed, write_outputs
-from rocprofpy.commands._request import Request
+from rocprofpy.commands._output_options import as_words, renamed, write_outputs
+from rocprofpy.commands._results_process import ResultsProcess
+from rocprofpy.hsa._libraries import rocm_roots
 from rocprofpy.output._writers import find_writers
-from rocprofpy.run._destination import Destination, capture_folder
-from rocprofpy.run._machine import open_machine
-from rocprofpy.run._passes import Outcome, Run
-from rocprofpy.run._process import check_program, own_environment
-from rocprofpy.run._schedule import Schedule
+from rocprofpy.run._process import Supervisor, check_program, own_environment, supervising
+from rocprofpy.run._request import Request
 
-_NEEDED_AFTERWARDS = ("rocprofpy.capture._reader", "rocprofpy.views.terminal._report")
+if TYPE_CHECKING:
+    from rocprofpy.run._outcome import Outcome
+
+_NEEDED_FOR_RESULTS = (
+    *("rocprofpy.capture._reader", "rocprofpy.views.terminal._report"),
+    *("rocprofpy.run._outcome", "rocprofpy.run._diagnosis"),
+)
 
 
-def profile_program(command: Sequence[str], request: Request) -> int:
+def profile_program(
+    command: Sequence[str], request: Request, *, device: str, preload: Sequence[str], require_kernels: bool
+) -> int:
     """Returns the program's exit status, or 1 if it succeeded and we did not."""
     check_program(command)
+    modules = [
+        *_NEEDED_FOR_RESULTS,
+        *(entry.module for entry in find_writers(request.output.formats).values()),
+    ]
+    finish = partial(_write_results, require_kernels=require_kernels)
+    with supervising() as supervisor, closing(ResultsProcess(supervisor, modules, finish)) as results:
+        outcome = _collect(command, request, supervisor, device, preload)
+        status = results.finish(outcome)
+        if status >= 128:
+            say(f"The writing was cut short. {_how_to_write(outcome)}")
+    return outcome.exit_status or status or int(outcome.failed)
+
+
+def _collect(
+    command: Sequence[str], request: Request, supervisor: Supervisor, device: str, preload: Sequence[str]
+) -> "Outcome":
+    """Its imports come after the fork, and so overlap those for the results."""
+    from rocprofpy.run._lost_preload import virtual_gpu_lost
+    from rocprofpy.run._machine import open_machine
+    from rocprofpy.run._pass_config import counting_gpus
+    from rocprofpy.run._passes import Run
+    from rocprofpy.run._plan import make_plan
+
     environment = own_environment()
-    if request.preload:
-        environment["LD_PRELOAD"] = " ".join([*request.preload, environment.get("LD_PRELOAD", "")])
-    with open_machine(request.device, environment, say) as machine:
-        schedule = request.schedule([gpu.architecture for gpu in machine.gpus], machine.kind == "virtual")
-        destination = Destination(request.directory, request.prefix, command, environment)
-        run = Run(command, machine, schedule, destination, say)
-        outcome = run.execute(meanwhile=lambda: _import_ahead(find_writers(request.output.formats)))
-    succeeded = _report(outcome, schedule, request)
-    return outcome.exit_status or int(outcome.failed or not succeeded)
+    if preload:
+        environment["LD_PRELOAD"] = " ".join([*preload, environment.get("LD_PRELOAD", "")])
+    roots = tuple(rocm_roots(environment, shutil.which(command[0])))
+    request = request._replace(definitions=request.definitions._replace(rocm_roots=roots))
+    with open_machine(device, environment, say) as machine:
+        plan = make_plan(request, machine.architectures, virtual=machine.is_virtual)
+        run = Run(command, machine, plan, supervisor, say)
+        for warning in *plan.warnings, *machine.power_state_warnings(counting_gpus(plan, machine.gpus)):
+            say(warning)
+        outcome = run.execute()
+    if outcome.exit_status and machine.is_virtual and (cause := virtual_gpu_lost(command)):
+        say(cause)
+    return outcome
 
 
-def _import_ahead(writers: Mapping[str, EntryPoint]) -> None:
-    """These imports take longer than a short program runs. A broken writer is reported when it is used."""
-    # Nothing here multiplies matrices, and idle BLAS threads spin. The program has its environment already.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    gc.disable()  # what is imported lasts, so looking for garbage in it, now or at exit, is time lost
-    for module in (*_NEEDED_AFTERWARDS, *(entry.module for entry in writers.values())):
-        with suppress(Exception):
-            import_module(module)
-    gc.freeze()
-    gc.enable()
-
-
-def _report(outcome: Outcome, schedule: Schedule, request: Request) -> bool:
+def _write_results(outcome: "Outcome", require_kernels: bool) -> int:
     from rocprofpy.capture._reader import read_capture
     from rocprofpy.run._diagnosis import counter_warnings, why_empty
     from rocprofpy.views.terminal._layout import show, terminal_width
     from rocprofpy.views.terminal._report import report_lines
 
-    capture = capture_folder(outcome.prefix)
-    profile = read_capture(capture)
-    written, failures = (
-        write_outputs(profile, request.output, outcome.prefix) if profile.processes else ([], [])
-    )
+    profile, output = read_capture(outcome.capture), outcome.plan.request.output
+    written, failures = write_outputs(profile, output, outcome.prefix) if profile.processes else ([], [])
     if profile.dispatch_count:
-        show(report_lines(renamed(profile, request.output), terminal_width(err=True)), err=True)
+        show(report_lines(renamed(profile, output), terminal_width(err=True)), err=True)
     if profile.processes:
-        say_written([*written, capture])
+        say_written([*written, outcome.capture])
     elif not outcome.failed:
-        shutil.rmtree(capture)
+        shutil.rmtree(outcome.capture)
     new_warnings = [warning for warning in profile.warnings if warning not in outcome.warnings_given]
-    emptiness = why_empty(profile, schedule, outcome.exit_status)
+    emptiness = why_empty(profile, outcome.plan, outcome.exit_status)
     for message in filter(
-        None, (*new_warnings, *counter_warnings(profile, schedule.passes), emptiness, *failures)
+        None, (*new_warnings, *counter_warnings(profile, outcome.plan), emptiness, *failures)
     ):
         say(message)
     if failures:
-        say(f"The capture is kept. `rocprofpy report {capture} -d DIR` writes the files from it.")
-    return not failures and not (emptiness and request.require_kernels)
+        say(_how_to_write(outcome))
+    return int(bool(failures or (emptiness and require_kernels)))
+
+
+def _how_to_write(outcome: "Outcome") -> str:
+    places = ["-d", str(outcome.prefix.parent), "-o", outcome.prefix.name, "--force"]
+    words = ["rocprofpy", "report", str(outcome.capture), *places, *as_words(outcome.plan.request.output)]
+    return f"The capture is kept, and this writes the files from it: {shlex.join(words)}"

@@ -14,7 +14,15 @@ if TYPE_CHECKING:
 RESERVED_NAMES = frozenset(
     {
         *("duration_ns", "calls", "waves_per_simd", "start_ns", "end_ns"),
-        *("kernel_name", "range_name", "range_path"),
+        *(
+            "kernel_name",
+            "range_name",
+            "range_path",
+            "range_stack",
+            "kernel_code",
+            "process_key",
+            "wave_size",
+        ),
         *(f"{owner}_id" for owner in ("process", "dispatch", "correlation", "agent", "queue", "stream")),
         *("thread_id", "kernel_id"),
         *(f"{size}_{axis}" for size in ("grid", "workgroup") for axis in ("x", "y", "z", "size")),

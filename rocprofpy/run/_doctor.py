@@ -1,30 +1,36 @@
 """Checks each thing that counting depends on, and ends by counting."""
 
+import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from rocprofpy._child import module_command
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._interruption import Interrupted
 from rocprofpy.capture._reader import read_capture
 from rocprofpy.hsa import _known_kernel
 from rocprofpy.hsa._libraries import first_library, usual_folders
-from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.shim._aqlprofile import LOCATION_VARIABLE, find_aqlprofile
 from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
 from rocprofpy.hsa.shim._hazards import runtime_defect
-from rocprofpy.run._destination import Destination, capture_folder
+from rocprofpy.run._hardware import power_state
 from rocprofpy.run._machine import Machine, open_machine
 from rocprofpy.run._passes import Run
-from rocprofpy.run._schedule import Definitions, make_schedule
-from rocprofpy.run._tracing import Tracing
-from rocprofpy.run.inputs._job import Job
+from rocprofpy.run._plan import Plan, make_plan
+from rocprofpy.run._process import supervising
+from rocprofpy.run._request import make_request
 
 _RUNTIME = "libhsa-runtime64.so"
+_MOST_TRIES = 5
+
+WavesByAgent = dict[int, float | None]
 
 
-class Finding(NamedTuple):
+class DoctorLine(NamedTuple):
+    """The state of one thing that counting depends on."""
+
     status: Literal["ok", "note", "FAIL"]
     subject: str
     text: str
@@ -32,39 +38,33 @@ class Finding(NamedTuple):
 
 def check_up(
     device: str, runtime_place: Path | None, environment: Mapping[str, str], root: Path = Path("/")
-) -> Iterator[Finding]:
+) -> Iterator[DoctorLine]:
     said: list[str] = []
     try:
         with open_machine(device, environment, said.append, root) as machine:
             yield from _driver(machine, said)
-            yield from (found for gpu in machine.gpus for found in _power_state(gpu, root))
+            yield from _power_states(machine)
             yield from _software(machine, runtime_place)
     except RocprofpyError as error:
-        yield Finding("FAIL", "Driver", str(error))
+        yield DoctorLine("FAIL", "Driver", str(error))
 
 
-def _driver(machine: Machine, said: list[str]) -> Iterator[Finding]:
-    gpus = ", ".join(gpu.architecture for gpu in machine.gpus)
+def _driver(machine: Machine, said: list[str]) -> Iterator[DoctorLine]:
+    gpus = ", ".join(machine.architectures)
     if machine.kind == "hardware":
-        yield Finding("ok", "Driver", f"amdgpu offers {gpus}.")
-        yield Finding("ok", "Permissions", "You may open /dev/kfd and a GPU's render node.")
+        yield DoctorLine("ok", "Driver", f"amdgpu offers {gpus}.")
+        yield DoctorLine("ok", "Permissions", "You may open /dev/kfd and a GPU's render node.")
     else:
-        yield Finding("note", "Driver", " ".join(said) or f"The virtual GPU ({gpus}) needs none.")
+        yield DoctorLine("note", "Driver", " ".join(said) or f"The virtual GPU ({gpus}) needs none.")
 
 
-def _power_state(gpu: Node, root: Path) -> Iterator[Finding]:
-    if not gpu.architecture.startswith(("gfx11", "gfx12")):
-        return
-    card = root / f"sys/class/drm/renderD{gpu.properties['drm_render_minor']}/device"
-    setting = card / "power_dpm_force_performance_level"
-    level = setting.read_text().strip() if setting.exists() else "an unknown state"
-    fix = f" Most counters read zero there. Run `sudo amd-smi set -g {gpu.gpu_index} -l stable_std`."
-    is_stable = level.startswith("profile_") and level != "profile_exit"
-    text = f"GPU {gpu.gpu_index} is in {level}.{'' if is_stable else fix}"
-    yield Finding("ok" if is_stable else "FAIL", "Power state", text)
+def _power_states(machine: Machine) -> Iterator[DoctorLine]:
+    for gpu in () if machine.is_virtual else machine.gpus:
+        if state := power_state(gpu, machine.root):
+            yield DoctorLine("ok" if state.is_stable else "FAIL", "Power state", state.describe())
 
 
-def _software(machine: Machine, runtime_place: Path | None) -> Iterator[Finding]:
+def _software(machine: Machine, runtime_place: Path | None) -> Iterator[DoctorLine]:
     runtime = first_library(
         _RUNTIME, [runtime_place] if runtime_place else usual_folders(machine.environment)
     )
@@ -72,64 +72,93 @@ def _software(machine: Machine, runtime_place: Path | None) -> Iterator[Finding]
         fix = (
             "Install ROCm (on Debian, libhsa-runtime64-1), set ROCM_PATH, or name the library with --runtime."
         )
-        yield Finding("FAIL", "Runtime", f"{_RUNTIME} was not found. {fix}")
+        yield DoctorLine("FAIL", "Runtime", f"{_RUNTIME} was not found. {fix}")
         return
     runtime = runtime.resolve()
     defect = runtime_defect(runtime)
     yield (
-        Finding("note", "Runtime", f"{runtime}. {defect}")
+        DoctorLine("note", "Runtime", f"{runtime}. {defect}")
         if defect
-        else Finding("ok", "Runtime", str(runtime))
+        else DoctorLine("ok", "Runtime", str(runtime))
     )
-    subject = "aqlprofile"
+    subject = "Counting"
     try:
-        yield _aqlprofile(machine, runtime)
-        subject = "Counting"
-        yield from _count(machine, runtime)
+        with tempfile.TemporaryDirectory(prefix="rocprofpy-doctor-") as folder:
+            request = make_request(pmc=["SQ_WAVES"], directory=folder, prefix="known")
+            plan = make_plan(request, machine.architectures, virtual=machine.is_virtual)
+            subject = "aqlprofile"
+            yield _aqlprofile(machine, plan, runtime)
+            subject = "Counting"
+            yield from _count(machine, plan, runtime)
     except RocprofpyError as error:
-        yield Finding("FAIL", subject, str(error))
+        yield DoctorLine("FAIL", subject, str(error))
 
 
-def _aqlprofile(machine: Machine, runtime: Path) -> Finding:
+def _aqlprofile(machine: Machine, plan: Plan, runtime: Path) -> DoctorLine:
     if library := find_aqlprofile(runtime, machine.environment):
-        return Finding("ok", "aqlprofile", str(library))
-    if needy := [gpu.architecture for gpu in machine.gpus if gpu.architecture not in BLOCKS]:
+        return DoctorLine("ok", "aqlprofile", str(library))
+    if needy := [architecture for architecture in plan.architectures if architecture not in BLOCKS]:
         fix = f"Install the hsa-amd-aqlprofile package, or set {LOCATION_VARIABLE} to its location."
-        return Finding("FAIL", "aqlprofile", f"Counters on {needy[0]} need it, and it was not found. {fix}")
-    return Finding(
+        return DoctorLine(
+            "FAIL", "aqlprofile", f"Counters on {needy[0]} need it, and it was not found. {fix}"
+        )
+    return DoctorLine(
         "ok", "aqlprofile", "Not found, and not needed: rocprofpy builds these GPUs' packets itself."
     )
 
 
-def _count(machine: Machine, runtime: Path) -> Iterator[Finding]:
+def _count(machine: Machine, plan: Plan, runtime: Path) -> Iterator[DoctorLine]:
     command = [*module_command(_known_kernel.__name__), str(runtime)]
-    schedule = make_schedule(
-        [Job((("SQ_WAVES",),))],
-        [gpu.architecture for gpu in machine.gpus],
-        Definitions(),
-        virtual=machine.kind == "virtual",
-        single_pass=True,
-        tracing=Tracing(),
-        serialize=True,
-    )
     said: list[str] = []
-    with tempfile.TemporaryDirectory(prefix="rocprofpy-doctor-") as folder:
-        destination = Destination(folder, "known", command, machine.environment)
-        outcome = Run(command, machine, schedule, destination, said.append).execute()
-        profile = read_capture(capture_folder(outcome.prefix))
+    statuses: list[int] = []
+
+    def count_once() -> WavesByAgent:
+        with supervising() as supervisor:
+            outcome = Run(command, machine, plan, supervisor, said.append).execute()
+        if supervisor.interruption:
+            raise Interrupted(supervisor.interruption)
+        statuses.append(outcome.exit_status)
+        profile = read_capture(outcome.capture)
         counted = profile.dispatches.join(profile.counters, "dispatch_id", "left")
-    yield from (Finding("note", "Counting", message) for message in said)
-    if outcome.exit_status or counted.is_empty():
-        problem = f"ended with status {outcome.exit_status}" if outcome.exit_status else "saw no GPU"
+        shutil.rmtree(outcome.capture)
+        return dict(counted.select("agent_id", "SQ_WAVES").rows())
+
+    lines = list(judge_counts(count_once, machine, plan))
+    yield from (DoctorLine("note", "Counting", message) for message in dict.fromkeys(said))
+    if any(statuses) or not lines:
+        problem = f"ended with status {max(statuses)}" if any(statuses) else "saw no GPU"
         fix = "See whether rocminfo works, and whether ROCR_VISIBLE_DEVICES hides the GPUs."
-        yield Finding("FAIL", "Counting", f"The program that runs the known kernel {problem}. {fix}")
-    for agent_id, waves in counted.select("agent_id", "SQ_WAVES").rows():
+        yield DoctorLine("FAIL", "Counting", f"The program that runs the known kernel {problem}. {fix}")
+    yield from lines
+    for gpu in machine.gpus:
+        if reason := plan.uncounted.get(gpu.architecture):
+            yield DoctorLine("note", "Counting", f"GPU {gpu.gpu_index} cannot count. {reason}")
+
+
+def judge_counts(
+    count_once: Callable[[], WavesByAgent], machine: Machine, plan: Plan
+) -> Iterator[DoctorLine]:
+    """A GPU counts the waves of a desktop too, so a count that is too high is tried again."""
+    seen: dict[int, list[float | None]] = {}
+    for _ in range(_MOST_TRIES):
+        for agent_id, waves in count_once().items():
+            if machine.nodes[agent_id].architecture not in plan.uncounted:
+                seen.setdefault(agent_id, []).append(waves)
+        if all(min(waves or 0 for waves in own) <= _known_kernel.WAVES for own in seen.values()):
+            break
+    for agent_id, own in seen.items():
+        gpu = machine.nodes[agent_id]
+        is_right = _known_kernel.WAVES in own
+        waves = _known_kernel.WAVES if is_right else own[-1]
         shown = "nothing" if waves is None else f"{waves:.0f}"
-        index = machine.nodes[agent_id].gpu_index
-        text = f"GPU {index} ran {_known_kernel.WAVES} waves, and SQ_WAVES is {shown}."
-        if waves == _known_kernel.WAVES:
-            yield Finding("ok", "Counting", text)
-        else:
-            yield Finding(
-                "FAIL", "Counting", f"{text} Put right what is above, and stop other work on that GPU."
+        text = f"GPU {gpu.gpu_index} ran {_known_kernel.WAVES} waves, and SQ_WAVES is {shown}."
+        if not is_right:
+            fix = "Put right what is above, and stop other work on that GPU."
+            yield DoctorLine("FAIL", "Counting", f"{text} {fix}")
+            continue
+        yield DoctorLine("ok", "Counting", text)
+        if (most := max(waves or 0 for waves in own)) > _known_kernel.WAVES:
+            cause = "Other work on it, such as a desktop's, adds to its counts."
+            yield DoctorLine(
+                "note", "Counting", f"On another try GPU {gpu.gpu_index} counted {most:.0f}. {cause}"
             )

@@ -2,9 +2,12 @@
 
 import grp
 import os
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from rocprofpy.hsa._topology import SYSTEM_TOPOLOGY, read_topology
+from rocprofpy.gpus._architectures import nearest_architecture
+from rocprofpy.hsa._topology import SYSTEM_TOPOLOGY, Node, read_topology
 
 _AMD = "0x1002"
 _GPU_CLASSES = ("0x03", "0x12")  # display controller, and the processing accelerator that MI300 is
@@ -16,7 +19,7 @@ def topology_folder(root: Path) -> Path:
 
 
 def has_amd_gpu(root: Path) -> bool:
-    """Even one without a driver, or hidden from this container."""
+    """Whether there is one, even without a driver, or hidden from this container."""
     if any(node.gpu_index is not None for node in read_topology(topology_folder(root))):
         return True
     return any(
@@ -24,6 +27,35 @@ def has_amd_gpu(root: Path) -> bool:
         and (device / "class").read_text().startswith(_GPU_CLASSES)
         for device in root.glob("sys/bus/pci/devices/*")
     )
+
+
+def is_wsl(root: Path) -> bool:
+    """Whether Windows lends this machine its GPUs, of whichever make, with no amdgpu driver."""
+    return (root / "dev/dxg").exists()
+
+
+class PowerState(NamedTuple):
+    gpu_index: int | None
+    level: str | None  # None if the driver does not tell
+
+    @property
+    def is_stable(self) -> bool:
+        return (self.level or "").startswith("profile_") and self.level != "profile_exit"
+
+    def describe(self) -> str:
+        state = f"GPU {self.gpu_index} is in {self.level or 'an unknown state'}."
+        fix = f"Run `sudo amd-smi set -g {self.gpu_index} -l stable_std`."
+        return state if self.is_stable else f"{state} Most counters read zero in that power state. {fix}"
+
+
+def power_state(gpu: Node, root: Path) -> PowerState | None:
+    """The power state of a GPU whose counters depend on it, and otherwise None."""
+    if not nearest_architecture(gpu.architecture).needs_stable_power_state:
+        return None
+    card = root / f"sys/class/drm/renderD{gpu.properties['drm_render_minor']}/device"
+    with suppress(OSError):
+        return PowerState(gpu.gpu_index, (card / "power_dpm_force_performance_level").read_text().strip())
+    return PowerState(gpu.gpu_index, None)
 
 
 def access_problem(root: Path) -> str | None:

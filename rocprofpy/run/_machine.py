@@ -1,15 +1,16 @@
-"""Picks the GPUs to run on. This is the only place that knows whether they are real."""
+"""Picks the GPUs to run on: the machine's own, or virtual ones."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._notation import split_words
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.hsa._topology import Node, read_topology
-from rocprofpy.run._hardware import access_problem, has_amd_gpu, topology_folder
+from rocprofpy.run._hardware import access_problem, has_amd_gpu, is_wsl, power_state, topology_folder
 from rocprofpy.vgpu._devices import DEVICES
 from rocprofpy.vgpu._launch import virtual_machine
 
@@ -17,15 +18,29 @@ DEFAULT_VIRTUAL_GPU = "gfx90a"
 _ENCLOSING_VIRTUAL_MACHINE = "ROCPROFPY_VGPU"
 
 
-@dataclass(frozen=True)
-class Machine:
+class Machine(NamedTuple):
+    """The GPUs of a run, and the environment in which a program finds them."""
+
     kind: DeviceKind
     environment: Mapping[str, str]
     nodes: list[Node]
+    root: Path = Path("/")  # of the files that the driver shows
 
     @property
     def gpus(self) -> list[Node]:
         return [node for node in self.nodes if node.gpu_index is not None]
+
+    @property
+    def architectures(self) -> list[str]:
+        return [gpu.architecture for gpu in self.gpus]
+
+    @property
+    def is_virtual(self) -> bool:
+        return self.kind == "virtual"
+
+    def power_state_warnings(self, gpus: Iterable[Node]) -> list[str]:
+        states = () if self.is_virtual else filter(None, (power_state(gpu, self.root) for gpu in gpus))
+        return [state.describe() for state in states if state.level and not state.is_stable]
 
 
 @contextmanager
@@ -45,23 +60,29 @@ def open_machine(
     elif kind != "virtual" and has_amd_gpu(root):
         if problem := access_problem(root):
             raise RocprofpyError(f"This machine has an AMD GPU, but {problem} Or use --device virtual.")
-        yield Machine("hardware", environment, read_topology(topology_folder(root)))
+        yield Machine("hardware", environment, read_topology(topology_folder(root)), root)
     elif kind == "hardware":
-        raise RocprofpyError("This machine has no AMD GPU. To simulate one, use --device virtual.")
+        raise RocprofpyError(f"{_why_no_gpu(root)}. To simulate one, use --device virtual.")
     else:
         if kind == "auto":
             product = DEVICES[DEFAULT_VIRTUAL_GPU].product
-            say(f"This machine has no AMD GPU, so a virtual {product} ({DEFAULT_VIRTUAL_GPU}) stands in.")
-        architectures = listed.replace(",", " ").split() or [DEFAULT_VIRTUAL_GPU]
+            say(f"{_why_no_gpu(root)}, so a virtual {product} ({DEFAULT_VIRTUAL_GPU}) stands in.")
+        architectures = split_words(listed) or [DEFAULT_VIRTUAL_GPU]
         with virtual_machine(architectures, environment) as virtual:
             yield Machine("virtual", virtual.environment, read_topology(virtual.topology))
+
+
+def _why_no_gpu(root: Path) -> str:
+    if is_wsl(root):
+        return "WSL is not supported: no GPU can be profiled without Linux's amdgpu driver"
+    return "This machine has no AMD GPU"
 
 
 def own_machine(environment: Mapping[str, str]) -> Machine:
     """The GPUs of this very process, which it is too late to give a virtual one."""
     if _ENCLOSING_VIRTUAL_MACHINE not in environment and not has_amd_gpu(Path("/")):
         raise RocprofpyError(
-            "This machine has no AMD GPU. For a virtual one, start the program as "
+            f"{_why_no_gpu(Path('/'))}. For a virtual one, start the program as "
             "`rocprofpy emulate -- python ...`."
         )
     with open_machine("auto", environment, print) as machine:

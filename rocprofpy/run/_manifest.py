@@ -9,12 +9,13 @@ from rocprofpy.capture import _format
 from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
 from rocprofpy.run._machine import Machine
 from rocprofpy.run._placeholders import rank_and_size
-from rocprofpy.run._schedule import Schedule
+from rocprofpy.run._plan import Plan
 
 
-def make_manifest(command: Sequence[str], machine: Machine, schedule: Schedule) -> _format.Manifest:
+def make_manifest(command: Sequence[str], machine: Machine, plan: Plan) -> _format.Manifest:
     system, place = os.uname(), rank_and_size(machine.environment)
-    device_wide = schedule.poll_interval_ns is not None
+    request = plan.request
+    device_wide = request.poll_interval_ns is not None
     return _format.Manifest(
         magic=_format.MAGIC,
         version=CAPTURE_VERSION,
@@ -29,14 +30,14 @@ def make_manifest(command: Sequence[str], machine: Machine, schedule: Schedule) 
         },
         boot_time_ns=time.time_ns() - time.clock_gettime_ns(time.CLOCK_BOOTTIME),
         rank=place[0] if place else None,
-        kernel_trace=schedule.tracing.kernels,
-        traces=schedule.tracing.kinds,
-        functions=schedule.tracing.functions,
-        serialized=schedule.serialize,
-        counters=[] if device_wide else list(schedule.names),
-        device_counters=list(schedule.names) if device_wide else [],
-        architectures=schedule.architectures,
-        passes=len(schedule.passes),
+        kernel_trace=request.tracing.kernels,
+        traces=list(request.tracing.kinds),
+        functions=request.tracing.functions,
+        serialized=request.serialize,
+        counters=[] if device_wide else list(plan.names),
+        device_counters=list(plan.names) if device_wide else [],
+        architectures=plan.architectures,
+        passes=len(plan.passes),
         exit_statuses=[],
         warnings=[],
     )

@@ -1,122 +1,138 @@
 """Runs the program once for each pass, into one capture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._interruption import Interrupted
 from rocprofpy.capture._recording import PassRecorder, Recording
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._controller import Controller
 from rocprofpy.hsa.shim._counting import Counting
 from rocprofpy.hsa.shim._environment import with_probe
 from rocprofpy.hsa.shim._server import Server
+from rocprofpy.run._descendants import listed
+from rocprofpy.run._descriptors import RepeatedInput
 from rocprofpy.run._destination import Destination, capture_folder
+from rocprofpy.run._late_workers import wait_for_workers
+from rocprofpy.run._lost_preload import watching_for_lost_calls
 from rocprofpy.run._machine import Machine
 from rocprofpy.run._manifest import make_manifest
-from rocprofpy.run._orders import groups_by_agent, make_orders
+from rocprofpy.run._outcome import Outcome
+from rocprofpy.run._pass_config import groups_by_agent, make_pass_config
 from rocprofpy.run._placeholders import rank_and_size
-from rocprofpy.run._process import Supervisor, supervising
-from rocprofpy.run._schedule import Schedule
-from rocprofpy.run._stdin import repeatable_stdin
+from rocprofpy.run._plan import Plan
+from rocprofpy.run._process import Supervisor
 
 _NAMES_IN_PROGRESS_LINE = 6
 
 
-@dataclass(frozen=True)
-class Outcome:
+class _Started(NamedTuple):
     prefix: Path
-    exit_status: int
-    warnings_given: Sequence[str]
-    failed: bool  # something that was asked for could not be collected
+    recording: Recording
 
 
 class Run:
-    """Making one checks all that can be checked without starting the program."""
+    """The passes of one program. All that can be checked without starting it is checked when this is made."""
 
     def __init__(
         self,
         command: Sequence[str],
         machine: Machine,
-        schedule: Schedule,
-        destination: Destination,
+        plan: Plan,
+        supervisor: Supervisor,
         say: Callable[[str], None],
     ) -> None:
         self._command = command
         self._machine = machine
-        self._schedule = schedule
-        self._destination = destination
+        self._plan = plan
+        self._supervisor = supervisor
         self._say = say
-        self._orders = [make_orders(schedule, scheduled, machine.gpus) for scheduled in schedule.passes]
-        self._stdin = repeatable_stdin(len(schedule.passes))
-        self._started: tuple[Path, Recording] | None = None
+        self._destination = Destination(
+            plan.request.directory, plan.request.prefix, command, machine.environment
+        )
+        self._configs = [make_pass_config(plan, planned, machine.gpus) for planned in plan.passes]
+        self._input = RepeatedInput(len(plan.passes))
+        self._started: _Started | None = None
         self._failed = False
-        destination.check()
-        _check_repeatable(len(schedule.passes), machine)
+        self._destination.check()
+        _check_repeatable(len(plan.passes), machine)
 
-    def execute(self, meanwhile: Callable[[], None] = lambda: None) -> Outcome:
-        """`meanwhile` is called once, while the program runs."""
-        count = len(self._schedule.passes)
-        with supervising() as supervisor, closing(Builders(self._machine.environment, self._say)) as builders:
+    def execute(self) -> Outcome:
+        count, supervisor = len(self._plan.passes), self._supervisor
+        if number := supervisor.check_interruption():
+            raise Interrupted(number)
+        with closing(Builders(self._machine.environment, self._say)) as builders:
             for index in range(count):
                 if count > 1:
                     self._say(f"Pass {index + 1} of {count}: {self._title(index)}")
-                status = self._run_pass(index, supervisor, builders, meanwhile if index == 0 else None)
+                status = self._run_pass(index, builders)
                 if status and count > 1:
                     self._say(
                         f"Pass {index + 1} of {count} ended with status {status}. What was collected is kept."
                     )
-                if supervisor.interruption and index + 1 < count:
-                    status = status or 128 + supervisor.interruption
+                if index + 1 < count and (number := supervisor.check_interruption()):
+                    status = status or 128 + number
                 if status or self._failed:
                     break
         assert self._started
-        return Outcome(self._started[0], status, self._started[1].warnings, self._failed)
+        prefix, recording = self._started
+        return Outcome(self._plan, capture_folder(prefix), prefix, status, recording.warnings, self._failed)
 
-    def _run_pass(
-        self, index: int, supervisor: Supervisor, builders: Builders, meanwhile: Callable[[], None] | None
-    ) -> int:
-        settings = self._schedule.tracing.settings(index == 0)
-        with ExitStack() as cleanup:
-            server = cleanup.enter_context(closing(Server()))
-            stdin = cleanup.enter_context(self._stdin.for_pass())
-            environment = cleanup.enter_context(
-                with_probe(self._machine.environment, server.address, settings.traces)
-            )
-            pid = supervisor.start(self._command, environment, stdin)
-            # The default name holds the pid. Until it is claimed, probes wait for their first answer.
+    def _run_pass(self, index: int, builders: Builders) -> int:
+        settings = self._plan.request.tracing.settings(index == 0)
+        counting: Counting | None = None
+        recorder: PassRecorder | None = None
+
+        def answer_probes(pid: int) -> None:
+            """The default prefix holds the pid. Until it is claimed, probes wait for their first answer."""
+            nonlocal counting, recorder
             try:
                 self._started = self._started or self._start_recording(pid)
             except (OSError, RocprofpyError) as error:
                 self._say(f"The capture cannot be made, so the program runs unprofiled: {error}")
                 server.serve(lambda *_: b"")
-                raise SystemExit(supervisor.wait(pid) or 1) from None
-            _, recording = self._started
-            groups = groups_by_agent(self._schedule.passes[index], self._machine.gpus)
-            recorder = PassRecorder(recording, index + 1, groups, self._say)
-            counting = Counting(self._orders[index], builders, recorder)
-            server.serve(Controller(self._machine.nodes, settings, counting).answer)
-            if meanwhile:
-                meanwhile()
-            status = supervisor.wait(pid)
+                return
+            groups = groups_by_agent(self._plan.passes[index], self._machine.gpus)
+            recorder = PassRecorder(self._started.recording, index + 1, groups, self._say)
+            counting = Counting(self._configs[index], builders, recorder)
+            controller = Controller(self._machine.nodes, settings, counting)
+            server.serve(watching_for_lost_calls(controller.answer, environment, recorder.fail))
+
+        with ExitStack() as cleanup:
+            server = cleanup.enter_context(closing(Server()))
+            descriptors = cleanup.enter_context(self._input.for_pass())
+            environment: Mapping[str, str] = cleanup.enter_context(
+                with_probe(self._machine.environment, server.address, settings.traces)
+            )
+            status = self._supervisor.run(self._command, environment, descriptors, answer_probes)
+            left = wait_for_workers(self._supervisor, self._say)
+        if not (self._started and counting and recorder):
+            raise SystemExit(status or 1)
+        if left:
+            recorder.warn(
+                f"The program ended before {listed(left)}. GPU work that starts later is not profiled. "
+                "To include it, make the launcher wait for its workers."
+            )
         counting.close()
         recorder.gather_code_objects()
-        recording.end_pass(status)
+        self._started.recording.end_pass(status)
         self._failed |= bool(recorder.failures)
         return status
 
-    def _start_recording(self, pid: int) -> tuple[Path, Recording]:
+    def _start_recording(self, pid: int) -> _Started:
         prefix, wanted = self._destination.claim(pid), self._destination.wanted(pid)
         if prefix.name != wanted.name:
             self._say(f"Another run has the name {wanted}, so this one is {prefix}.")
-        manifest = make_manifest(self._command, self._machine, self._schedule)
-        return prefix, Recording(capture_folder(prefix), manifest, self._machine.nodes)
+        manifest = make_manifest(self._command, self._machine, self._plan)
+        return _Started(prefix, Recording(capture_folder(prefix), manifest, self._machine.nodes))
 
     def _title(self, index: int) -> str:
-        names = self._schedule.passes[index].names
-        shown, more = names[:_NAMES_IN_PROGRESS_LINE], len(names) - _NAMES_IN_PROGRESS_LINE
-        if not self._schedule.passes[index].groups:
+        planned = self._plan.passes[index]
+        shown, more = planned.names[:_NAMES_IN_PROGRESS_LINE], len(planned.names) - _NAMES_IN_PROGRESS_LINE
+        if not planned.groups:
             return "kernel trace"
         return (" ".join(shown) or "inputs of metrics") + (f" and {more} more" if more > 0 else "")
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._secrets import masked
 
 # The launcher's own come first: under `mpirun` in a Slurm job, SLURM_PROCID counts nodes and not ranks.
 _RANK_AND_SIZE = (
@@ -57,7 +58,7 @@ def expand(template: str, command: Sequence[str], environment: Mapping[str, str]
 def _values(command: Sequence[str], environment: Mapping[str, str], pid: int) -> dict[str, object]:
     place = rank_and_size(environment)
     rank, size = place or (0, 1)
-    words = [re.sub(r"[^\w.=+-]+", "_", word).strip("._") for word in command]
+    words = [re.sub(r"[^\w.=+-]+", "_", word).strip("._") for word in masked(command)]
     tag = Path(command[0]).name
     return {
         "hostname": os.uname().nodename,

@@ -1,16 +1,12 @@
 """Sets of counters for common questions, narrowed to what each GPU has."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._notation import split_words
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.run._fidelity import UNAVAILABLE, name_fidelity
-from rocprofpy.run._schedule import Definitions
-from rocprofpy.run.inputs._job import Job
-
-_MARK = "preset "  # stands in a group of a job until the GPU is known
 
 
 class _Preset(NamedTuple):
@@ -47,33 +43,28 @@ PRESETS["full"] = _Preset(
 )
 
 
-def placeholders(given: Sequence[str]) -> tuple[str, ...]:
-    names = " ".join(given).replace(",", " ").lower().split()
-    if unknown := [name for name in names if name not in PRESETS] or [""] * (bool(given) and not names):
-        raise RocprofpyError(f"There is no preset {unknown[0]!r}. Choose from {', '.join(PRESETS)}.")
-    return tuple(_MARK + name for name in names)
+def preset_names(given: Sequence[str]) -> tuple[str, ...]:
+    names = tuple(name.lower() for name in split_words(given))
+    for name in names or ([""] if given else []):
+        if name not in PRESETS:
+            raise RocprofpyError(f"There is no preset {name!r}. Choose from {', '.join(PRESETS)}.")
+    return names
 
 
-def expand_presets(
-    jobs: Sequence[Job], architectures: Sequence[str], definitions: Definitions, virtual: bool
-) -> list[Job]:
-    def expanded(group: tuple[str, ...]) -> tuple[str, ...]:
-        """Of unlike GPUs, such as a card and a desktop's own, the one with most of the counters decides."""
-        if not group or not group[0].startswith(_MARK):
-            return group
-        offers, errors = [], []
-        for architecture in dict.fromkeys(architectures):
-            try:
-                catalogue = definitions.load(architecture)
-                names = (_available(preset.removeprefix(_MARK), catalogue, virtual) for preset in group)
-                offers.append(tuple(dict.fromkeys(name for own in names for name in own)))
-            except RocprofpyError as error:
-                errors.append(error)
-        if not offers:
-            raise errors[0]
-        return max(offers, key=len)
-
-    return [replace(job, groups=tuple(map(expanded, job.groups))) for job in jobs]
+def preset_counters(
+    presets: Sequence[str], catalogues: Iterable[Catalogue], virtual: bool
+) -> tuple[str, ...]:
+    """Of unlike GPUs, such as a card and a desktop's own, the one with most of the counters decides."""
+    offers, errors = [], []
+    for catalogue in catalogues:
+        try:
+            names = [name for preset in presets for name in _available(preset, catalogue, virtual)]
+            offers.append(tuple(dict.fromkeys(names)))
+        except RocprofpyError as error:
+            errors.append(error)
+    if not offers:
+        raise errors[0]
+    return max(offers, key=len)
 
 
 def _available(preset: str, catalogue: Catalogue, virtual: bool) -> list[str]:

@@ -1,75 +1,64 @@
 """What is traced besides kernels, and when anything is collected at all."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain
 from rocprofpy.hsa.pyhsa._messages import MAX_PERIODS, trace_t
 from rocprofpy.hsa.shim._orders import Period, Settings
+from rocprofpy.results._record_kinds import RECORD_KINDS
+from rocprofpy.run._options import TraceOptions
+from rocprofpy.run._switches import KERNELS, SWITCHES
 
-_HIP_RUNTIME, _HIP_COMPILER = "HIP_RUNTIME_API_EXT", "HIP_COMPILER_API_EXT"
-_HSA_CORE, _HSA_AMD = "HSA_CORE_API", "HSA_AMD_EXT_API"
-_AROUND_KERNELS = ("kernel", "marker_api", "memory_copy", "memory_allocation")
-
-# rocprofv3's switches, each with the kinds of event and the domains of API functions that it turns on.
-SWITCHES = {
-    "kernel_trace": ("kernel",),
-    "hip_trace": (_HIP_RUNTIME, _HIP_COMPILER),
-    "hip_runtime_trace": (_HIP_RUNTIME,),
-    "hip_compiler_trace": (_HIP_COMPILER,),
-    "hsa_trace": (_HSA_CORE, _HSA_AMD),
-    "hsa_core_trace": (_HSA_CORE,),
-    "hsa_amd_trace": (_HSA_AMD,),
-    "marker_trace": ("marker_api",),
-    "memory_copy_trace": ("memory_copy",),
-    "memory_allocation_trace": ("memory_allocation",),
-    "runtime_trace": (_HIP_RUNTIME, *_AROUND_KERNELS),
-    "sys_trace": (_HIP_RUNTIME, _HIP_COMPILER, _HSA_CORE, _HSA_AMD, *_AROUND_KERNELS),
-}
 PERIOD_UNITS = {"hour": 3600e9, "min": 60e9, "sec": 1e9, "msec": 1e6, "usec": 1e3, "nsec": 1.0}
 _POLL_UNITS = {"min": 60e9, "s": 1e9, "ms": 1e6, "us": 1e3}
 _SHORTEST_POLL, _LONGEST_POLL = 100e3, 3600e9
 
 
-@dataclass(frozen=True)
-class Tracing:
-    parts: frozenset[str] = frozenset()
-    needs_markers: bool = False  # for ranges or pauses, though markers were not asked for
-    start_paused: bool = False
-    periods: Sequence[Period] = ()
+class Tracing(NamedTuple):
+    """What a request traces, and when it collects."""
 
-    @property
-    def kernels(self) -> bool:
-        return "kernel" in self.parts
-
-    @property
-    def kinds(self) -> list[str]:
-        """The kinds of event that the results hold."""
-        kinds = {part[:3].lower() + "_api" if part.isupper() else part for part in self.parts}
-        return [kind for trace in trace_t if (kind := trace.name.removeprefix("TRACE_").lower()) in kinds]
+    kernels: bool
+    kinds: tuple[str, ...]  # of record, besides kernels, that the results hold
+    domains: frozenset[str]  # of API functions
+    needs_markers: bool  # for ranges or pauses, though markers were not asked for
+    start_paused: bool
+    periods: tuple[Period, ...]
 
     @property
     def functions(self) -> list[str | None]:
         """The name of each function that the probe numbers, or None for one that is left out."""
-        names = [name if function_domain(name) in self.parts else None for name in TRACED_FUNCTIONS]
+        names = [name if function_domain(name) in self.domains else None for name in TRACED_FUNCTIONS]
         return names if any(names) else []
 
     def settings(self, is_first_pass: bool) -> Settings:
         """The timeline is the first pass's. Markers go on, since they pause and name the kernels."""
         bits: int = sum(trace_t[f"TRACE_{kind.upper()}"] for kind in self.kinds)
-        bits |= trace_t.TRACE_MARKER_API if self.needs_markers else 0
-        bits &= -1 if is_first_pass else trace_t.TRACE_MARKER_API
+        if self.needs_markers:
+            bits |= trace_t.TRACE_MARKER_API
+        if not is_first_pass:
+            bits &= trace_t.TRACE_MARKER_API
         return Settings(bits, self.start_paused, self.periods)
 
 
-def traced_parts(switches: Iterable[str]) -> frozenset[str]:
-    return frozenset(part for switch in switches for part in SWITCHES[switch])
+def make_tracing(traces: TraceOptions, *, counts_dispatches: bool, by_range: bool) -> Tracing:
+    """Where nothing else is asked of dispatches, kernels are traced. `by_range` is --kernel-rename."""
+    names = traces.switches or (() if counts_dispatches else ["kernel_trace"])
+    kinds = {kind for name in names for kind in SWITCHES[name].kinds}
+    return Tracing(
+        kernels=KERNELS in kinds,
+        kinds=tuple(kind for kind in RECORD_KINDS if kind in kinds),
+        domains=frozenset(domain for name in names for domain in SWITCHES[name].domains),
+        needs_markers=traces.selected_regions or by_range,
+        start_paused=traces.selected_regions,
+        periods=tuple(_parse_periods(traces.periods, traces.period_unit or "sec")),
+    )
 
 
-def parse_periods(words: Sequence[str], unit: str) -> list[Period]:
+def _parse_periods(words: Sequence[str], unit: str) -> list[Period]:
     if len(words) > MAX_PERIODS:
         raise RocprofpyError(f"There may be {MAX_PERIODS} collection periods, not {len(words)}.")
     if unit not in PERIOD_UNITS:
@@ -91,7 +80,7 @@ def _parse_period(word: str, unit_ns: float) -> Period:
 
 
 def poll_interval(text: str) -> int:
-    """In nanoseconds, from such as 10ms."""
+    """The nanoseconds in a time such as 10ms."""
     found = re.fullmatch(r"([\d.]+(?:e[-+]?\d+)?)\s*(min|s|ms|us)(?:ec)?", text.strip().lower())
     with suppress(ValueError):
         if found and _SHORTEST_POLL <= (length := float(found[1]) * _POLL_UNITS[found[2]]) <= _LONGEST_POLL:

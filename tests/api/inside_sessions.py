@@ -121,6 +121,18 @@ def test_every_state():
     assert not folder.exists()
 
 
+def test_presets_and_files_of_definitions_work_as_on_the_command_line(tmp_path, monkeypatch):
+    waves = "<metric name=SQ_WAVES block=SQ event=4 ></metric>"
+    (tmp_path / "all.xml").write_text(f"<global>{waves}<metric name=Mine expr=2*SQ_WAVES ></metric></global>")
+    (tmp_path / "more.xml").write_text("<global><metric name=More expr=Mine+Mine ></metric></global>")
+    assert "SQ_INSTS_LDS" in rocprofpy.profile(preset="lds").replay(lambda: launch(1)).counter_names
+    monkeypatch.setenv("ROCP_METRICS", str(tmp_path / "all.xml"))
+    result = rocprofpy.profile("Mine;More", extra_counters=tmp_path / "more.xml").replay(lambda: launch(3))
+    assert result.counters.select("Mine", "More").row(0) == (6, 12)
+    with pytest.raises(RocprofpyError, match="Every run has a duration_ns"):
+        rocprofpy.profile(metrics={"duration_ns": "SQ_WAVES"})
+
+
 def test_one_session_at_a_time():
     with rocprofpy.profile("SQ_WAVES") as first:
         second = rocprofpy.count_device("SQ_WAVES")

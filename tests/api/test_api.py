@@ -101,6 +101,32 @@ def test_children_are_left_alone_and_can_profile_themselves(python, tmp_path, en
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize(("ending", "status"), [("os.abort()", 134), ("1 / 0", 1), ("pass", 0)])
+def test_sessions_that_are_open_or_unwritten_survive_a_crash(profiler, environment, ending, status):
+    script = f"""if True:
+        import os, sys, rocprofpy
+        sys.stderr = sys.stdout
+        rocprofpy.enable()
+        import saxpy
+        sessions = [rocprofpy.profile("SQ_WAVES") for _ in range(3)]
+        sessions[0].replay(lambda: saxpy.step(1)).write("out", "csv")
+        sessions[1].replay(lambda: saxpy.step(2))
+        sessions[2].start()
+        saxpy.step(3)
+        saxpy.y.read()
+        {ending}
+    """
+    prefix = [] if profiler.device == "hardware" else [*profiler.entry, "emulate", "--"]
+    profiler.entry = ["sh", "-c", '"$@"', "sh", *prefix]
+    ended = profiler.command(sys.executable, "-c", script, env=environment)
+    kept = [rocprofpy.load(path) for path in re.findall(r"`rocprofpy report (.*?)`", ended.stderr)]
+    groups = [own.counters.join(own.dispatches, "dispatch_id").filter(kernel_name="saxpy") for own in kept]
+    assert ended.status == status
+    assert [(own["grid_x"].item(), own["SQ_WAVES"].item() > 0) for own in groups] == (
+        [(512, True), (768, True)] if status else []
+    )
+
+
 def test_under_run_ranges_are_recorded_and_sessions_refused(profiler, environment):
     statements = "import saxpy; rocprofpy.range('mine')(saxpy.step)(1); rocprofpy.profile()"
     options = "--marker-trace --kernel-trace --kernel-rename"

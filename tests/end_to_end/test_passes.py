@@ -3,12 +3,9 @@
 import json
 import os
 import shlex
-from dataclasses import replace
 
 import pytest
 from support.reference import REFERENCE, needs_reference
-
-from rocprofpy.run._diagnosis import counter_warnings
 
 # A block of TA holds two counters, so these need two passes.
 THREE = ["TA_FLAT_WAVEFRONTS_sum", "TA_FLAT_READ_WAVEFRONTS_sum", "TA_FLAT_ATOMIC_WAVEFRONTS_sum"]
@@ -155,18 +152,6 @@ def test_a_counter_that_the_virtual_gpu_lacks_is_empty(profiler, sequence):
     assert "cannot give GRBM_GUI_ACTIVE; left empty" in result.stderr
     assert (result.counter(), result.counter("GRBM_GUI_ACTIVE")) == ([3], [None])
     assert "cannot give" in profiler.run("--pmc GRBM_GUI_ACTIVE", "true", status=2).stderr
-
-
-@pytest.mark.parametrize(("arch", "cause"), [("gfx90a", "never cause"), ("gfx1100", "stable_std")])
-def test_counters_that_are_always_zero_on_hardware_get_a_warning(profiler, sequence, arch, cause):
-    result = profiler.run("--pmc SQ_WAVES SQ_INSTS_LDS", *sequence("empty:3"))
-    profile = result.profile()
-    [process] = profile.processes
-    process = replace(process, agents=[replace(agent, architecture=arch) for agent in process.agents])
-    [warning] = counter_warnings(replace(profile, device="hardware", processes=[process]), [])
-    assert warning.startswith("Zero in every dispatch: SQ_INSTS_LDS.")
-    assert cause in warning
-    assert list(counter_warnings(replace(profile, device="virtual"), [])) == []
 
 
 def test_a_dry_run_prints_the_plan(profiler):

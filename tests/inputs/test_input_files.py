@@ -13,7 +13,9 @@ from support.reference import REFERENCE, needs_reference
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._planning import plan_passes
-from rocprofpy.run.inputs._job import Filters, Interval, Job, parse_dispatch_range, parse_iteration_ranges
+from rocprofpy.run._filters import Filters, Interval, parse_dispatch_range, parse_iteration_ranges
+from rocprofpy.run._options import OutputOptions, TraceOptions
+from rocprofpy.run.inputs._job import Job
 from rocprofpy.run.inputs._reader import read_input_file
 
 TEXT = """\
@@ -53,18 +55,18 @@ JSON = json.dumps(yaml.load(YAML, yaml.BaseLoader), indent="\t")
 LEGACY_FILTERS = Filters(
     kernel_substrings=("copy", "gemm<float, 4>"), dispatches=(Interval(4, 9),), gpus=(0, 2)
 )
+KERNEL_TRACE = TraceOptions(frozenset(["kernel_trace"]))
 JOBS = (
     Job(
         (("SQ_WAVES", "TCC_HIT[3]"),),
         Filters(include_regex="gemm.*", iterations=(Interval(1, 2), Interval(5, 5))),
-        output_file="007",
-        output_directory="out",
-        output_formats=("csv", "pftrace"),
-        truncate_kernels=True,
+        prefix="007",
+        directory="out",
+        output=OutputOptions(("CSV", "perfetto"), truncate_kernels=True),
     ),
     Job(
         (("SQ_WAVES",), ("GRBM_COUNT", "FetchSize")),
-        kernel_trace=True,
+        traces=KERNEL_TRACE,
         rotate_every=4,
         extra_counters=(Path("mine.yaml"),),
     ),
@@ -122,7 +124,7 @@ def test_groups_and_keys_know_their_lines(tmp_path):
         ("pmc: A B, C", Job((("A", "B", "C"),))),
         ("pmc: [[A], [B, C]]", Job((("A",), ("B", "C")))),
         ("pmc_groups: [A B, C]", Job((("A", "B"), ("C",)), rotate_every=1)),
-        ("kernel-trace: True", Job(kernel_trace=True)),
+        ("kernel-trace: True", Job(traces=KERNEL_TRACE)),
     ],
 )
 def test_other_ways_to_write_a_job(tmp_path, job, expected):
@@ -153,7 +155,7 @@ def test_warnings(tmp_path, name, text, warning):
         ("a.txt", "My counters\npmc: A", ":1: cannot read the line 'My counters'"),
         ("a.txt", "pmc: A\n  B C", ":2: .*Start it with pmc:"),
         ("a.txt", YAML, r":1: .*end its name in .xml, .json or .yaml"),
-        ("a.txt", "pmc: A\ngpu:0:4", ":2: '0:4' is not a list of GPUs"),
+        ("a.txt", "pmc: A\ngpu:0:4", ":2: gpu takes numbers from 0.* not '0:4'"),
         ("a.txt", "pmc: A\nrange: 1-5", ":2: '1-5' is not a range"),
         ("a.txt", "pmc: A\nrange: 5:2", ":2: .*selects nothing"),
         ("a.txt", "p\0m\0c\0", " is binary or UTF-16"),
@@ -217,7 +219,7 @@ def test_bad_iteration_ranges(word):
 def test_a_dispatch_range_selects_what_a_python_slice_does(start, length):
     end = length and (start or 0) + length
     [interval] = parse_dispatch_range(f"{'' if start is None else start}:{end or ''}")
-    assert [index for index in range(50) if index + 1 in interval] == list(range(50))[start:end]
+    assert list(range(interval.first - 1, interval.last or 50)) == list(range(50))[start:end]
 
 
 def test_a_single_dispatch_and_none():
@@ -276,7 +278,7 @@ def test_users_files_with_odd_filters():
     [job] = read_input_file(folder / "course_12_passes.txt").jobs
     assert job.filters == Filters(kernel_substrings=("mat_mult",), dispatches=(Interval(1, 1),), gpus=(0,))
     assert len(plan_passes(load_catalogue("gfx942"), job.groups).names) == 22
-    with pytest.raises(RocprofpyError, match=r"gpu_range\.txt:3: '0:4' is not a list of GPUs"):
+    with pytest.raises(RocprofpyError, match=r"gpu_range\.txt:3: gpu takes numbers from 0"):
         read_input_file(folder / "tight_colons_gpu_range.txt")
 
 

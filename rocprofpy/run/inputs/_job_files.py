@@ -3,34 +3,37 @@
 import difflib
 import re
 from pathlib import Path
+from typing import Any
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.run._tracing import SWITCHES
-from rocprofpy.run.inputs._job import Filters, InputFile, Interval, Job, parse_iteration_ranges, split_names
+from rocprofpy._notation import split_words, truth
+from rocprofpy.binaries._kernel_filter import KernelFilter
+from rocprofpy.run._filters import Filters, Interval, parse_iteration_ranges
+from rocprofpy.run._options import OutputOptions, TraceOptions
+from rocprofpy.run._switches import SWITCHES
+from rocprofpy.run.inputs._job import InputFile, Job
 from rocprofpy.textfiles._yaml_tree import Item, read_tree
 
-_SWITCHES = (
-    *(name for name in SWITCHES if name != "kernel_trace"),
-    *("selected_regions", "kernel_rename", "summary", "summary_per_domain"),
+_OUTPUT_SWITCHES = (
+    *("stats", "summary", "summary_per_domain"),
+    *("mangled_kernels", "truncate_kernels", "kernel_rename"),
 )
 _SUPPORTED = {
-    *_SWITCHES,
+    *SWITCHES,
+    *_OUTPUT_SWITCHES,
     "collection_period",
     "collection_period_unit",
     "extra_counters",
     "kernel_exclude_regex",
     "kernel_include_regex",
     "kernel_iteration_range",
-    "kernel_trace",
-    "mangled_kernels",
     "output_directory",
     "output_file",
     "output_format",
     "pmc",
     "pmc_group_interval",
     "pmc_groups",
-    "stats",
-    "truncate_kernels",
+    "selected_regions",
 }
 # Going on without one of these would give other data than the author meant.
 _REFUSED = re.compile(
@@ -42,9 +45,6 @@ _IGNORED = re.compile(
     r"(summary|perfetto|att)\w*|agent_index|disable_signal_handlers|group_by_queue"
     r"|log_level|minimum_output_data|output_config|suppress_marker_preload|rocm_root|benchmark_mode"
 )
-_TRUE = ("true", "yes", "on", "y", "t", "1")
-_FALSE = ("false", "no", "off", "n", "f", "0", "")
-_FORMAT_ALIASES = {"perfetto": "pftrace"}
 
 
 def read_jobs(path: Path) -> InputFile:
@@ -76,7 +76,8 @@ def _job(item: Item, warnings: list[str]) -> Job:
         if key not in _SUPPORTED:
             _reject_or_ignore(key, value, warnings)
     groups = _groups(fields)
-    formats = [name.lower() for name in _words(fields.get("output_format"), "output_format")]
+    formats = _words(fields.get("output_format"), "output_format")
+    on: dict[str, Any] = {key: _switch(fields, key) for key in _OUTPUT_SWITCHES}
     job = Job(
         groups=tuple(names for names, _ in groups),
         filters=Filters(
@@ -84,22 +85,21 @@ def _job(item: Item, warnings: list[str]) -> Job:
             exclude_regex=_regex(fields, "kernel_exclude_regex"),
             iterations=_iterations(fields.get("kernel_iteration_range")),
         ),
-        kernel_trace=_switch(fields, "kernel_trace"),
         rotate_every=_rotation(fields, warnings),
-        output_file=_text(fields, "output_file").strip() or None,
-        output_directory=_text(fields, "output_directory").strip() or None,
-        output_formats=tuple(dict.fromkeys(_FORMAT_ALIASES.get(name, name) for name in formats)),
-        truncate_kernels=_switch(fields, "truncate_kernels"),
-        mangled_kernels=_switch(fields, "mangled_kernels"),
-        stats=_switch(fields, "stats"),
-        switches=tuple(key for key in _SWITCHES if _switch(fields, key)),
-        collection_period=_words(fields.get("collection_period"), "collection_period"),
-        collection_period_unit=_text(fields, "collection_period_unit").strip().lower() or None,
+        traces=TraceOptions(
+            switches=frozenset(key for key in SWITCHES if _switch(fields, key)),
+            selected_regions=_switch(fields, "selected_regions"),
+            periods=_words(fields.get("collection_period"), "collection_period"),
+            period_unit=_text(fields, "collection_period_unit").strip().lower() or None,
+        ),
+        output=OutputOptions(formats)._replace(**on),
+        directory=_text(fields, "output_directory").strip() or None,
+        prefix=_text(fields, "output_file").strip() or None,
         extra_counters=tuple(map(Path, _scalars(fields.get("extra_counters"), "extra_counters"))),
         group_origins=tuple(place for _, place in groups),
         key_origins={key: value.place for key, value in fields.items()},
     )
-    if not job.groups and not job.kernel_trace and not SWITCHES.keys() & job.switches:
+    if not job.groups and not job.traces.switches:
         warnings.append(
             f"{item.place}: this job names no counters and no trace. Add 'pmc' or 'kernel_trace'."
         )
@@ -107,7 +107,7 @@ def _job(item: Item, warnings: list[str]) -> Job:
 
 
 def _reject_or_ignore(key: str, value: Item, warnings: list[str]) -> None:
-    if not value.is_list and not value.is_mapping and value.text(key).lower() in _FALSE:
+    if not value.is_list and not value.is_mapping and truth(value.text(key)) is False:
         return
     if _REFUSED.fullmatch(key):
         raise value.error(f"'{key}' asks for a feature that rocprofpy lacks. Remove it or set it to false.")
@@ -158,19 +158,17 @@ def _iterations(item: Item | None) -> tuple[Interval, ...]:
 def _regex(fields: dict[str, Item], key: str) -> str | None:
     pattern = _text(fields, key)
     try:
-        re.compile(pattern)
-    except (re.error, RecursionError, OverflowError) as error:
-        raise fields[key].error(
-            f"{key} is not a regular expression: {error}. For any text, write .*"
-        ) from None
+        KernelFilter(pattern)
+    except RocprofpyError as error:
+        raise fields[key].error(f"{key}: {error}") from None
     return pattern or None
 
 
 def _switch(fields: dict[str, Item], key: str) -> bool:
-    text = _text(fields, key).strip().lower()
-    if text not in _TRUE and text not in _FALSE:
+    text = _text(fields, key).strip() or "false"
+    if (value := truth(text)) is None:
         raise fields[key].error(f"{key} must be true or false, not {text[:40]!r}.")
-    return text in _TRUE
+    return value
 
 
 def _text(fields: dict[str, Item], key: str) -> str:
@@ -187,4 +185,4 @@ def _scalars(item: Item | None, key: str) -> list[str]:
 
 
 def _words(item: Item | None, key: str) -> tuple[str, ...]:
-    return split_names(" ".join(_scalars(item, key)))
+    return split_words(_scalars(item, key))

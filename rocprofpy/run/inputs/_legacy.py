@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.run.inputs._job import Filters, InputFile, Job, parse_dispatch_range, split_names
+from rocprofpy._notation import parse_indices, split_words
+from rocprofpy.run._filters import Filters, parse_dispatch_range
+from rocprofpy.run.inputs._job import InputFile, Job
 from rocprofpy.textfiles._reading import read_text
 
 _FILTER_KEYS = ("range", "gpu", "kernel")
@@ -85,7 +86,7 @@ def _job_of(path: Path, settings: Iterable[_Setting]) -> InputFile:
     for setting in settings:
         is_blank = False
         if setting.key == "pmc":
-            if names := split_names(setting.value):
+            if names := split_words(setting.value):
                 groups.append(names)
                 origins.append(setting.place)
         elif setting.key in _FILTER_KEYS:
@@ -114,20 +115,15 @@ def _job_of(path: Path, settings: Iterable[_Setting]) -> InputFile:
 def _with_filter(filters: Filters, setting: _Setting, warnings: list[str]) -> Filters:
     key, value, place = setting
     if key == "kernel":
-        return replace(filters, kernel_substrings=_kernel_names(value))
+        return filters._replace(kernel_substrings=_kernel_names(value))
     if key == "gpu":
-        ordinals = split_names(value)
-        if not all(re.fullmatch(r"[0-9]{1,9}", ordinal) for ordinal in ordinals):
-            raise RocprofpyError(
-                f"{place}: {value[:40]!r} is not a list of GPUs. Name each, as in 'gpu: 0 1 2'."
-            )
-        return replace(filters, gpus=tuple(map(int, ordinals)))
+        return filters._replace(gpus=parse_indices(f"{place}: gpu", split_words(value)))
     start, _, end = (part.strip() for part in value.partition(":"))
     if start and start == end:
         warnings.append(f"{place}: the range {value!r} is empty to rocprof. It is taken as dispatch {start}.")
         value = start
     try:
-        return replace(filters, dispatches=parse_dispatch_range(value))
+        return filters._replace(dispatches=parse_dispatch_range(value))
     except RocprofpyError as error:
         raise RocprofpyError(f"{place}: {error}") from None
 

@@ -1,52 +1,52 @@
-"""One stretch of collecting in this process, from the probe's new orders to its last record."""
+"""One stretch of collecting in this process, from the probe's new settings to its last record."""
 
 import time
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.api._probe_client import Link
-from rocprofpy.run._schedule import Schedule
+from rocprofpy.api._probe_client import ProbeClient
+from rocprofpy.run._plan import Plan
 
 _PATIENCE_WITH_EARLIER_WORK = 5.0
 _LONGEST_NAP = 0.002
 
 
 class ActivePass:
-    """Making one starts it. The link's session lock has to be held until it has ended."""
+    """A pass of a session, started when this is made. The session lock has to be held until its end."""
 
-    def __init__(self, link: Link, schedule: Schedule, index: int) -> None:
-        link.check_attached()
-        self._link = link
-        self.capture: Path = link.call("begin_pass", schedule, index, link.dispatches_used)
-        if not link.probe.rocprofpy_begin():
-            link.call("end_pass", 1)
+    def __init__(self, client: ProbeClient, plan: Plan, index: int) -> None:
+        client.check_attached()
+        self._client = client
+        self.capture: Path = client.call("begin_pass", plan, index, client.dispatches_used)
+        if not client.probe.rocprofpy_begin():
+            client.call("end_pass", 1)
             raise RocprofpyError("The session cannot record. Check that TMPDIR has room and can be written.")
         try:
             self._raise_failure()
             # Kernels that were launched before are not serialized, and would add to the first counts.
-            self.followed_running_work = bool(schedule.names) and not self._wait(_PATIENCE_WITH_EARLIER_WORK)
+            self.followed_running_work = bool(plan.names) and not self._wait(_PATIENCE_WITH_EARLIER_WORK)
         except BaseException:
             self._close(status=1)
             raise
         self.collect(True)
 
     def collect(self, wanted: bool) -> None:
-        self._link.probe.rocprofpy_collect(wanted)
+        self._client.probe.rocprofpy_collect(wanted)
 
     def end(self, timeout: float | None, *, failed: bool = False) -> None:
-        """What has not finished after `timeout` seconds stays in the results as unfinished."""
+        """Ends the pass. What has not finished after `timeout` seconds is listed as unfinished."""
         self.collect(False)
         try:
             self._wait(timeout)
         finally:
             self._close(int(failed))
         if not failed:
-            self._link.check_attached()
+            self._client.check_attached()
             self._raise_failure()
 
     def _wait(self, timeout: float | None) -> bool:
-        """For everything that has been launched so far. In Python, so that Ctrl-C works."""
-        probe, start = self._link.probe, time.monotonic()
+        """Waits for everything that has been launched so far: in Python, so that Ctrl-C works."""
+        probe, start = self._client.probe, time.monotonic()
         probe.rocprofpy_set_fence()
         while probe.rocprofpy_queues_behind_fence():
             waited = time.monotonic() - start
@@ -56,9 +56,9 @@ class ActivePass:
         return True
 
     def _close(self, status: int) -> None:
-        self._link.dispatches_used += self._link.probe.rocprofpy_end()
-        self._link.call("end_pass", status)
+        self._client.dispatches_used += self._client.probe.rocprofpy_end()
+        self._client.call("end_pass", status)
 
     def _raise_failure(self) -> None:
-        if failures := self._link.call("failures"):
+        if failures := self._client.call("failures"):
             raise RocprofpyError(" ".join(failures))

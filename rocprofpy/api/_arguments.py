@@ -1,0 +1,46 @@
+"""Turns the arguments of `profile` and `count_device` into what a Request holds."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy._notation import split_words
+from rocprofpy.metrics._sources import Definitions
+from rocprofpy.run._filters import Interval
+from rocprofpy.run._options import gather_definitions
+
+Names = str | Iterable[str]
+Numbers = int | Iterable[int]
+File = str | os.PathLike[str]
+Files = File | Iterable[File]
+
+
+def as_groups(pmc: Names, metrics: Mapping[str, str] | None) -> list[str]:
+    """One group of all the names, or none."""
+    names = (*split_words(pmc), *(metrics or ()))
+    return [" ".join(names)] if names else []
+
+
+def as_definitions(
+    metrics: Mapping[str, str] | None, metrics_file: File | None, extras: Files
+) -> Definitions:
+    return gather_definitions(
+        metrics_file,
+        [extras] if isinstance(extras, str | os.PathLike) else extras,
+        [f"{name}={formula}" for name, formula in (metrics or {}).items()],
+    )
+
+
+def as_tuple(numbers: Numbers | None) -> tuple[int, ...]:
+    return () if numbers is None else (numbers,) if isinstance(numbers, int) else tuple(numbers)
+
+
+def as_intervals(what: str, indices: Numbers | None) -> tuple[Interval, ...]:
+    """Python counts from 0, and the probe from 1."""
+    if isinstance(indices, range) and indices.step == 1:
+        runs = [indices]
+    else:
+        runs = [range(n, n + 1) for n in as_tuple(indices)]
+    if indices is not None and not (runs and all(run and run.start >= 0 for run in runs)):
+        raise RocprofpyError(f"{what}={indices!r} selects nothing. Give numbers from 0, such as range(2, 5).")
+    return tuple(Interval(run.start + 1, min(run.stop, 2**63)) for run in runs)

@@ -1,0 +1,42 @@
+"""Waits for the workers of a launcher that has returned, but not for ever for a daemon."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from rocprofpy.run._descendants import Descendant, listed
+from rocprofpy.run._process import Supervisor
+
+_SECONDS_BEFORE_SAYING = 1.0
+_SECONDS_BETWEEN_LOOKS = 0.25
+# How long to wait while no process that uses the GPU is busy: with none of those, and with idle ones.
+_SECONDS_FOR_A_START, _SECONDS_FOR_THE_IDLE = 10.0, 60.0
+_BUSY_SHARE = 0.05  # of one CPU. A process that waits for its kernels takes far more, and an idle one less
+
+
+def wait_for_workers(supervisor: Supervisor, say: Callable[[str], None]) -> list[Descendant]:
+    """Returns the processes that still run. A signal ends the wait."""
+    began = last_busy = time.monotonic()
+    spent: dict[int, float] = {}
+    has_said = False
+    while left := supervisor.left_behind():
+        now = time.monotonic()
+        workers = [process for process in left if process.uses_gpu]
+        if _has_worked(workers, spent, now - last_busy):
+            last_busy, spent = now, {worker.pid: worker.cpu_seconds for worker in workers}
+        if supervisor.interruption:  # a worker may still be saving its state, but time is short
+            is_over = now - began > (_SECONDS_FOR_A_START if workers else 0)
+        else:
+            is_over = now - last_busy > (_SECONDS_FOR_THE_IDLE if workers else _SECONDS_FOR_A_START)
+        if not has_said and now - began > _SECONDS_BEFORE_SAYING:
+            has_said = True
+            say(f"The program has ended, and left {listed(left)} running. Waiting; Ctrl-C stops that.")
+        if is_over or supervisor.pause(_SECONDS_BETWEEN_LOOKS):
+            break
+    return left
+
+
+def _has_worked(workers: Sequence[Descendant], spent: dict[int, float], seconds: float) -> bool:
+    """Whether workers have come or gone, or one has been busy, since their CPU times were `spent`."""
+    if {worker.pid for worker in workers} != spent.keys():
+        return True
+    return any(worker.cpu_seconds - spent[worker.pid] > _BUSY_SHARE * max(seconds, 1) for worker in workers)

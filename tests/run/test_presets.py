@@ -1,0 +1,37 @@
+import pytest
+
+from rocprofpy import RocprofpyError
+from rocprofpy.metrics._catalogue import ARCHITECTURES
+from rocprofpy.run._plan import make_plan
+from rocprofpy.run._request import make_request
+
+
+def plan(presets, *architectures, virtual=False):
+    return make_plan(make_request(presets=[presets]), architectures, virtual=virtual)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_every_architecture_has_the_presets_that_it_has_counters_for(architecture):
+    passes = {name: len(plan(name, architecture).passes) for name in ("instructions", "lds", "memory")}
+    assert passes == {"instructions": 1, "lds": 1, "memory": 3 if architecture == "gfx906" else 2}
+    full = plan("full", architecture)
+    assert (len(full.passes) <= 4, full.warnings) == (True, [])
+    if architecture.startswith(("gfx90a", "gfx94", "gfx95")):
+        assert set(plan("roofline", architecture).names) < set(full.names)
+    else:
+        with pytest.raises(RocprofpyError, match="It has instructions, memory, lds, full"):
+            plan("roofline", architecture)
+
+
+def test_the_virtual_gpu_is_asked_only_for_what_it_has():
+    assert "VALUBusy" in plan("full", "gfx942").names
+    virtual = plan("full", "gfx942", virtual=True)
+    assert ("VALUBusy" in virtual.names, virtual.warnings) == (False, [])
+
+
+def test_a_desktop_s_own_gpu_does_not_narrow_a_preset():
+    assert plan("Memory,lds", "gfx1030", "gfx90a").names == plan("memory lds", "gfx90a").names
+
+
+def test_an_unknown_preset_is_refused(cli):
+    assert "Choose from instructions" in cli("run", "--preset", "all", "--", "true", status=2).stderr
