@@ -1,14 +1,14 @@
 """Opens whatever the user names: captures, other tools' results, or the folders that hold them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture import _format
-from rocprofpy.capture._reader import read_captures
+from rocprofpy.capture._jobs import read_captures
 from rocprofpy.importers._assembly import import_files
 from rocprofpy.importers._csv_runs import WORKLOAD_FILE
 from rocprofpy.importers._files import FORMATS, SUFFIXES
@@ -19,58 +19,61 @@ MOST_ENTRIES = 200_000
 Location = str | PathLike[str]
 
 
-def load(paths: Location | Sequence[Location], *, architecture: str | None = None) -> Profile:
+def load(
+    paths: Location | Sequence[Location], *, architecture: str | None = None, ranks: Collection[int] = ()
+) -> Profile:
     """Everything that is named, as one profile: the passes of a run are joined, and its ranks merged.
 
-    `architecture`, such as gfx90a, is for files that do not say which GPU they are from.
+    Each path may hold only one run. `architecture`, such as gfx90a, is for files that do not say which GPU
+    they are from. If `ranks` are given, a job is whole without its other ranks.
     """
     named = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
-    captures: list[Path] = []
+    captures: list[tuple[Path, list[Path]]] = []
     files: dict[Path, bool] = {}
+    private: list[Path] = []
     for path in named:
-        found = list(_find(path))
-        if not found:
-            raise RocprofpyError(f"{path} holds no results. {FORMATS}.")
+        found = list(_find(path, private))
         # The files beside a capture were made from it.
-        own = [file.parent.resolve() for file in found if file.name == _format.MANIFEST]
-        captures += own
-        files |= {} if own else {file: file == path for file in found}
+        own = [] if private else [file.parent for file in found if file.name == _format.MANIFEST]
+        others = [file for file in found if file.name != _format.MANIFEST]
+        if own:
+            captures.append((path, own))
+        elif others:
+            files |= {file: file == path for file in others}
+        elif private:
+            raise RocprofpyError(f"Cannot read {private[0]}, which only its owner may open.")
+        else:
+            raise RocprofpyError(f"{path} holds no results. {FORMATS}.")
     if captures and files:
-        raise RocprofpyError(f"{captures[0]} is a capture and {next(iter(files))} is not. Read them apart.")
+        first, other = captures[0][1][0], next(iter(files))
+        raise RocprofpyError(f"{first} is a capture and {other} is not. Read them apart.")
     if captures:
-        return _read_captures(list(dict.fromkeys(captures)))
+        return read_captures(captures, ranks)
     profile = import_files(files, architecture and architecture.partition(":")[0].strip().lower())
     if profile is None:
         raise RocprofpyError(f"There are no kernels or traces in {', '.join(map(str, named))}. {FORMATS}.")
-    return profile
+    notes = [f"Only its owner may open {folder}, so the files beside it were read." for folder in private[:1]]
+    return replace(profile, warnings=[*notes, *profile.warnings])
 
 
-def _read_captures(folders: Sequence[Path]) -> Profile:
-    profile = read_captures(folders)
-    if len(folders) > len({process.rank for process in profile.processes}) > 0 and len(folders) > 1:
-        warning = (
-            f"These {len(folders)} captures are not all of different ranks, yet are added up. "
-            f"For one run alone, name its capture, such as {folders[0]}."
-        )
-        return replace(profile, warnings=[*profile.warnings, warning])
-    return profile
-
-
-def _find(path: Path) -> Iterator[Path]:
+def _find(path: Path, private: list[Path]) -> Iterator[Path]:
+    """The files that may hold results. Captures that we may not open go to `private`."""
     if os.path.isfile(path):  # noqa: PTH113 - false, and no error, for a name that is too long
         yield path
     elif os.path.isdir(path):  # noqa: PTH112
-        yield from _walk(path)
+        yield from _walk(path, private)
     elif os.path.isdir(capture := f"{path}_capture"):  # noqa: PTH112 - the prefix that a run was given
-        yield from _walk(Path(capture))
+        yield from _walk(Path(capture), private)
     else:
         problem = "is not a file or a folder" if os.path.lexists(path) else "does not exist"
         raise RocprofpyError(f"{path} {problem}.")
 
 
-def _walk(top: Path) -> Iterator[Path]:
+def _walk(top: Path, private: list[Path]) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
-        raise RocprofpyError(f"Cannot read the folder {error.filename}: {error.strerror}.")
+        if not (isinstance(error, PermissionError) and error.filename.endswith("_capture")):
+            raise RocprofpyError(f"Cannot read the folder {error.filename}: {error.strerror}.")
+        private.append(Path(error.filename))
 
     entries = 0
     for folder, subfolders, names in os.walk(top, onerror=refuse):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from rocprofpy.api import _probe_client
-from rocprofpy.capture._reader import make_agent, read_capture
+from rocprofpy.capture._descriptions import make_agent
+from rocprofpy.capture._reader import read_capture
 from rocprofpy.capture._recording import describe_agent
 from rocprofpy.hsa.pyhsa._core import hsa_queue_type_t
 from rocprofpy.hsa.pyhsa._messages import queue_report_t

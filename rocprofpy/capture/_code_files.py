@@ -18,7 +18,7 @@ class CodeFile:
 
 
 def store_once(process_folder: Path) -> None:
-    found = code_files(process_folder)
+    found = code_files(process_folder, [])
     if not found:
         return
     shared_folder(process_folder).mkdir(exist_ok=True)
@@ -30,13 +30,15 @@ def store_once(process_folder: Path) -> None:
         file.path.replace(_shared_path(process_folder, file.content_hash))
 
 
-def code_files(process_folder: Path) -> dict[int, CodeFile]:
+def code_files(process_folder: Path, damage: list[str]) -> dict[int, CodeFile]:
     """By code object id."""
     found = {}
     with suppress(OSError, ValueError):
         for number, content_hash in _format.read_json(process_folder / INDEX, dict[str, str]).items():
             if (path := _shared_path(process_folder, content_hash)).exists():
                 found[int(number)] = CodeFile(content_hash, path)
+            elif not (process_folder / f"code-{number}.hsaco").exists():
+                damage.append(f"{path} is missing")
     for path in process_folder.glob(_OWN_COPIES):
         digest = hashlib.sha256(path.read_bytes()).hexdigest()[:32]
         found[int(path.stem.removeprefix("code-"))] = CodeFile(digest, path)

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture import _format
 from rocprofpy.capture._merging import Merged
 from rocprofpy.capture._process_files import NOWHERE, Positions
-from rocprofpy.capture._sample_groups import Group
+from rocprofpy.capture._sample_groups import SampleGroup
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._evaluation import Values, evaluate, total
 from rocprofpy.metrics._expressions import ACCUMULATORS
@@ -23,9 +24,13 @@ class AgentCounters:
     """The run's counters as they are defined on one agent."""
 
     def __init__(
-        self, agent: Agent, stored: _format.Architecture, names: Sequence[str], groups: list[Group]
+        self, agent: Agent, manifest: _format.Manifest, names: Sequence[str], groups: list[SampleGroup]
     ) -> None:
         self._agent = agent
+        if (stored := manifest["architectures"].get(agent.architecture or "")) is None:
+            raise RocprofpyError(f"nothing is defined for {agent.architecture}")
+        if unknown := {name for group in groups for name in group.description["names"]} - set(names):
+            raise RocprofpyError(f"{min(unknown)} was not asked for")
         self._catalogue = Catalogue.from_json(agent.architecture or "", stored["definitions"])
         no_rows = np.empty(0, np.int32)
         shapes = {key: values for group in groups for key, values in group.values(no_rows).items()}
@@ -49,10 +54,12 @@ class ProcessCounters:
         self._merged = merged
         self._names = manifest["counters"]
         groups = [group for files in filter(None, merged.passes) for group in files.groups]
+        if {group.description["agent_id"] for group in groups} - {
+            own.agent_id for own in agents if own.architecture
+        }:
+            raise RocprofpyError("counters are stored for a GPU that is not described")
         self._agents = {
-            agent.agent_id: AgentCounters(
-                agent, manifest["architectures"][agent.architecture], self._names, own
-            )
+            agent.agent_id: AgentCounters(agent, manifest, self._names, own)
             for agent in agents
             if agent.architecture
             and (own := [g for g in groups if g.description["agent_id"] == agent.agent_id])
@@ -89,7 +96,7 @@ class ProcessCounters:
                 sheet.fill(agent.counters[name], members, agent.evaluate(name, own, len(members)))
         return Counts(pl.Series("counted", counted_on != NOWHERE), sheet.totals(), sheet.samples, inputs)
 
-    def _groups_of(self, rows: range) -> Iterator[tuple[Group, Rows, Positions]]:
+    def _groups_of(self, rows: range) -> Iterator[tuple[SampleGroup, Rows, Positions]]:
         """Each group that counted some of these rows, with which they are here and in its own file."""
         for files, positions in zip(self._merged.passes, self._merged.positions, strict=True):
             if files and files.groups:

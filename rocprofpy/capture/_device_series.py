@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture import _format
 from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._counter_values import AgentCounters
-from rocprofpy.capture._sample_groups import Group
+from rocprofpy.capture._sample_groups import SampleGroup
 from rocprofpy.metrics._evaluation import Values, total
 from rocprofpy.results._profile import Agent
 from rocprofpy.results._schemas import DEVICE_SCHEMA
@@ -18,15 +19,17 @@ _SAMPLES_AT_A_TIME = 1 << 20
 
 
 class DeviceSeries:
-    """Of one GPU in one process."""
+    """The polls of one GPU by one process."""
 
     def __init__(
-        self, group: Group, manifest: _format.Manifest, agents: Sequence[Agent], clock: Clock
+        self, group: SampleGroup, manifest: _format.Manifest, agents: Sequence[Agent], clock: Clock
     ) -> None:
-        [self._agent] = (agent for agent in agents if agent.agent_id == group.description["agent_id"])
-        stored = manifest["architectures"][self._agent.architecture or ""]
+        found = [agent for agent in agents if agent.agent_id == group.description["agent_id"]]
+        if not found:
+            raise RocprofpyError("counters are stored for a GPU that is not described")
+        self._agent = found[0]
         self._names = manifest["device_counters"]
-        self._definitions = AgentCounters(self._agent, stored, self._names, [group])
+        self._definitions = AgentCounters(self._agent, manifest, self._names, [group])
         self._group = group
         self._clock = clock
         self.counters = list(self._definitions.counters.values())

@@ -1,4 +1,7 @@
-"""The layout of a capture folder and its JSON files. docs/capture.md describes them; both are frozen."""
+"""The layout of a capture folder and its JSON files. docs/capture.md describes them.
+
+What was released stays as it is. New data is an optional file, or an optional key.
+"""
 
 import json
 from collections.abc import Mapping
@@ -16,12 +19,38 @@ SESSION = "session.json"
 Shape = TypeVar("Shape")
 
 
+class _OptionalInDefinition(TypedDict, total=False):
+    description: str
+    unit: str
+    block: str
+    event: int
+    expression: str
+
+
+class StoredDefinition(_OptionalInDefinition):
+    name: str
+
+
 class Architecture(TypedDict):
-    definitions: list[dict[str, Any]]
+    definitions: list[dict[str, Any]]  # each a StoredDefinition
     fidelity: dict[str, str]  # by name, on the virtual GPU only: exact, modelled or unavailable
 
 
-class Manifest(TypedDict):
+class Place(TypedDict):
+    """A process's place in a parallel job."""
+
+    rank: int
+    size: int | None
+    local_size: int | None  # how many of the ranks its host has
+
+
+class _OptionalInManifest(TypedDict, total=False):
+    job_size: int | None
+    contents: list[dict[str, dict[str, int | None]]]  # of each pass that ended; see _contents.py
+    still_running: list[int]  # the pids of processes that outlived their pass
+
+
+class Manifest(_OptionalInManifest):
     magic: str
     version: int
     command: list[str]
@@ -57,7 +86,13 @@ class Product(TypedDict):
     family_id: int | None
 
 
-class ProcessFile(TypedDict):
+class _OptionalInProcessFile(TypedDict, total=False):
+    place: Place | None
+    directory: str
+    parent_command: list[str]
+
+
+class ProcessFile(_OptionalInProcessFile):
     pid: int
     parent_pid: int
     start_ticks: int

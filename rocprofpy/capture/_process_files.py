@@ -1,6 +1,6 @@
 """What one process recorded in one pass."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rocprofpy.capture import _format
 from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._code_files import code_files
+from rocprofpy.capture._gpu_times import correct_times
 from rocprofpy.capture._kernels import code_object_table, kernel_table
 from rocprofpy.capture._markers import Markers
 from rocprofpy.capture._numbering import Numbering
@@ -26,18 +27,31 @@ _STATE = _records.dispatch_state_t
 
 
 class ProcessFiles:
-    """A dispatch's position is its id less one."""
+    """The files of one process in one pass. A dispatch's position in them is its id less one."""
 
     def __init__(
-        self, folder: Path, architectures: Mapping[int, str], clock_offset_ns: int, damage: list[str]
+        self,
+        folder: Path,
+        architectures: Mapping[int, str],
+        clock_offset_ns: int,
+        changed: Collection[Path],
+        damage: list[str],
     ) -> None:
+        """`changed` has the files that are not as their pass left them."""
+        known_faults = len(damage)
         self.description = _format.read_json(folder / _format.PROCESS, _format.ProcessFile)
+        if not self.description["command"]:
+            raise ValueError("it has no command")
+        self.rank = place["rank"] if (place := self.description.get("place")) else None
         self.clock = Clock(clock_offset_ns)
+        streams: list[Stream] = []
 
         def stream(name: str, record: Any) -> Stream:
-            return Stream(folder / f"{name}.bin", np.dtype(record), damage, optional=name in _EVENT_RECORDS)
+            path = folder / f"{name}.bin"
+            streams.append(Stream(path, np.dtype(record), damage, optional=name in _EVENT_RECORDS))
+            return streams[-1]
 
-        strings, files = stream("strings", np.uint8), code_files(folder)
+        strings, files = stream("strings", np.uint8), code_files(folder, damage)
         text = strings.read().tobytes()
         self.kernels = kernel_table(
             stream("kernels", _records.kernel_record_t).read(), text, architectures, files
@@ -54,14 +68,18 @@ class ProcessFiles:
         everywhere = np.arange(len(states), dtype=np.int32)
         self.unfinished = everywhere[unfinished]
         self.positions = everywhere[unfinished | (states == _STATE.DISPATCH_FINISHED)]
-        if unreadable := np.count_nonzero(states > _STATE.DISPATCH_FINISHED):
-            damage.append(f"{unreadable} dispatch records in {folder} are damaged")
+        if lost := len(states) - len(self.positions):
+            damage.append(f"{self._dispatches.path} has lost {lost} of its {len(states)} dispatches")
 
         self.groups = read_groups(folder, "samples", damage)
         self.device_groups = read_groups(folder, "device", damage)
-        self._index_samples()
-        samples = (group.stream for group in self.groups + self.device_groups)
-        streams = [self._dispatches, *self._events.values(), *samples]
+        self.counter_keys = frozenset(
+            slot["key"] for group in self.groups for slot in group.description["slots"]
+        )
+        self._index_samples(changed)
+        told = " ".join(damage[known_faults:])
+        damage += [f"{path} is not as it was recorded" for path in changed if str(path) not in told]
+        streams += (group.stream for group in self.groups + self.device_groups)
         self.dropped = sum(stream.header.dropped_records for stream in streams)
 
         session = folder / _format.SESSION
@@ -84,13 +102,14 @@ class ProcessFiles:
         """The records' own fields, with times in nanoseconds."""
         finished = pl.col("state") == int(_STATE.DISPATCH_FINISHED)
         times = (pl.when(finished).then(self.clock.column(name)) for name in ("start", "end"))
-        return _as_table(self._dispatches.take(positions)).with_columns(times)
+        return _as_table(self._corrected(self._dispatches.take(positions))).with_columns(times)
 
     def event_tables(self, name: str) -> Iterator[pl.DataFrame]:
         """The records of calls, markers, copies or allocations, with their ids and times."""
         skipped = int(self.markers.ids[0]) - 1 if name == "markers" and len(self.markers.ids) else 0
         first_id = skipped + 1
         for records in self._events[name].windows(skipped):
+            records = self._corrected(records) if name == "copies" else records
             table = _as_table(records).with_row_index("id", first_id).filter(pl.col("thread_id") != 0)
             if name == "copies":
                 table = table.with_columns(stream_id=self.hip_streams(table["correlation_id"]))
@@ -105,13 +124,26 @@ class ProcessFiles:
 
     def hip_streams(self, call_ids: pl.Series) -> pl.Expr:
         """The stream of each of these calls, whose ids are as the probe stored them."""
-        calls, ids = self._events["calls"], call_ids.to_numpy()
-        is_known = (ids > 0) & (ids <= calls.count)
-        if not is_known.any():
+        if not self._events["calls"].count:
             return pl.lit(None, pl.UInt32)
-        stored = np.zeros(len(ids), np.uint32)
-        stored[is_known] = calls.take(ids[is_known] - 1)["stream"]
+        stored = self._of_calls(call_ids.to_numpy(), "stream").astype(np.uint32)
         return pl.lit(pl.Series(stored)).replace(0, None) - 1
+
+    def count_impossible_times(self) -> int:
+        """Of dispatches and copies."""
+        windows = (
+            records for stream in (self._dispatches, self._events["copies"]) for records in stream.windows()
+        )
+        return sum(correct_times(records, self._launch_times(records)) for records in windows)
+
+    def totals(self, key: str, positions: Positions) -> NDArray[np.float64]:
+        """The sum of a counter's instances in each of these dispatches, or NaN."""
+        totals = np.full(len(positions), np.nan)
+        numbers, rows = self.find_samples(positions)
+        for number, group in enumerate(self.groups):
+            members = numbers == number
+            totals[members] = group.totals(key)[rows[members]]
+        return totals
 
     def find_samples(self, positions: Positions) -> tuple[NDArray[np.int16], Positions]:
         """For each dispatch, its group and its row there. NOWHERE gives NOWHERE."""
@@ -120,18 +152,36 @@ class ProcessFiles:
     def forget_samples(self, positions: Positions) -> None:
         self._group_of[positions] = NOWHERE
 
+    def _corrected(self, records: NDArray[Any]) -> NDArray[Any]:
+        correct_times(records, self._launch_times(records))
+        return records
+
+    def _launch_times(self, records: NDArray[Any]) -> NDArray[np.uint64]:
+        """Zero unless the launching call was traced."""
+        return self._of_calls(records["correlation_id"], "start")
+
+    def _of_calls(self, ids: NDArray[np.integer], field: str) -> NDArray[np.uint64]:
+        """Zero for an id that is no call's."""
+        calls, values = self._events["calls"], np.zeros(len(ids), np.uint64)
+        is_known = (ids > 0) & (ids <= calls.count)
+        if is_known.any():
+            values[is_known] = calls.take(ids[is_known] - 1)[field]
+        return values
+
     def _counts(self) -> dict[str, int]:
         return {
             name: stream.count for name, stream in (self._events | {"dispatches": self._dispatches}).items()
         }
 
-    def _index_samples(self) -> None:
+    def _index_samples(self, changed: Collection[Path]) -> None:
         # One more than there are dispatches, so that the position -1 finds nothing.
         size = self._dispatches.count + 1 if self.groups else 0
         self._group_of = np.full(size, NOWHERE, np.int16)
         self._row_of = np.full(size, NOWHERE, np.int32)
         for number, group in enumerate(self.groups):
             ids = group.stream.column("key")
+            if group.stream.path in changed:
+                ids[group.stream.doubtful_records()] = 0
             rows = np.flatnonzero((ids > 0) & (ids < size))
             self._group_of[ids[rows] - 1] = number
             self._row_of[ids[rows] - 1] = rows

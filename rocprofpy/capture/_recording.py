@@ -8,6 +8,8 @@ from pathlib import Path
 from rocprofpy.binaries._names import as_text
 from rocprofpy.capture import _format
 from rocprofpy.capture._code_files import INDEX, shared_folder, store_once
+from rocprofpy.capture._contents import list_contents
+from rocprofpy.capture._processes import describe_process
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.shim._orders import Group
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
@@ -24,8 +26,13 @@ class Recording:
         _format.write_json(folder / _format.AGENTS, [describe_agent(node) for node in nodes])
         _format.write_json(folder / _format.MANIFEST, manifest)
 
-    def end_pass(self, exit_status: int) -> None:
-        self._manifest["exit_statuses"].append(exit_status)
+    def end_pass(self, exit_status: int, still_running: Sequence[int] = ()) -> None:
+        """`still_running` has the pids of the GPU processes that have outlived the program."""
+        statuses = self._manifest["exit_statuses"]
+        statuses.append(exit_status)
+        contents = list_contents(_format.pass_folder(self.folder, len(statuses)))
+        self._manifest.setdefault("contents", []).append(contents)
+        self._manifest.setdefault("still_running", []).extend(still_running)
         self._save()
 
     def note(self, warning: str) -> bool:
@@ -59,7 +66,7 @@ class PassRecorder:
 
     def add_process(self, pid: int) -> Path:
         folder = self._folder / f"process-{len(self._processes) + 1}"
-        self._processes[folder] = _describe_process(pid)
+        self._processes[folder] = describe_process(pid)
         folder.mkdir(parents=True)
         _format.write_json(folder / _format.PROCESS, self._processes[folder])
         return folder
@@ -135,20 +142,4 @@ def describe_agent(node: Node) -> _format.AgentFile:
         model_name=node.read("name"),
         properties=node.properties | {"gpu_id": int(node.read("gpu_id"))},
         parts={kind: node.parts(kind) for kind in ("mem_banks", "caches", "io_links")},
-    )
-
-
-def _describe_process(pid: int) -> _format.ProcessFile:
-    process = Path("/proc", str(pid))
-    # The fields after the command's name, which may itself hold spaces and parentheses.
-    status = (process / "stat").read_bytes().rpartition(b")")[2].split()
-    return _format.ProcessFile(
-        pid=pid,
-        parent_pid=int(status[1]),
-        start_ticks=int(status[19]),
-        command=[
-            as_text(word) for word in (process / "cmdline").read_bytes().removesuffix(b"\0").split(b"\0")
-        ],
-        runtime=None,
-        products=[],
     )

@@ -12,8 +12,11 @@ from rocprofpy.metrics._evaluation import Values
 
 
 @dataclass(frozen=True)
-class Group:
-    """On one agent. A record's key is its dispatch's id or, for device-wide counters, its time."""
+class SampleGroup:
+    """Counters that one agent collected together.
+
+    A record's key is its dispatch's id or, for device-wide counters, its time.
+    """
 
     description: _format.GroupFile
     stream: Stream
@@ -29,12 +32,19 @@ class Group:
             for slot in self.description["slots"]
         }
 
+    def totals(self, key: str) -> NDArray[np.float64]:
+        """The sum of a slot's instances in each record. NaN if the group lacks the slot."""
+        places = next((slot["positions"] for slot in self.description["slots"] if slot["key"] == key), None)
+        if places is None or not self.stream.count:
+            return np.full(self.stream.count, np.nan)
+        return np.concatenate([own["samples"][:, places].sum(1, np.float64) for own in self.stream.windows()])
 
-def read_groups(folder: Path, kind: str, damage: list[str]) -> list[Group]:
+
+def read_groups(folder: Path, kind: str, damage: list[str]) -> list[SampleGroup]:
     return [group for path in sorted(folder.glob(f"{kind}-*.json")) if (group := _group(path, damage))]
 
 
-def _group(path: Path, damage: list[str]) -> Group | None:
+def _group(path: Path, damage: list[str]) -> SampleGroup | None:
     samples = path.with_suffix(".bin")
     if not samples.exists():  # the probe could not set it up, and said so
         return None
@@ -42,8 +52,8 @@ def _group(path: Path, damage: list[str]) -> Group | None:
         description = _format.read_json(path, _format.GroupFile)
         record = np.dtype([("key", "u8"), ("samples", "u8", (description["words"],))])
         for slot in description["slots"]:
-            np.arange(description["words"])[slot["positions"]].reshape(*slot["extents"].values())
-    except (OSError, ValueError, IndexError, TypeError):
+            np.arange(description["words"])[slot["positions"]].reshape(tuple(slot["extents"].values()))
+    except (OSError, ValueError, IndexError):
         damage.append(f"{path} cannot be read")
         return None
-    return Group(description, Stream(samples, record, damage))
+    return SampleGroup(description, Stream(samples, record, damage))

@@ -12,18 +12,20 @@ from rocprofpy.hsa.pyhsa._records import STREAM_MAGIC, stream_header_t
 
 _HEADER_BYTES = ctypes.sizeof(stream_header_t)
 _WINDOW_BYTES = 4 << 20
+_SECTOR_BYTES = 512
 
 
 class Stream:
-    """Whatever is readable. What is wrong with the file goes to `damage`."""
+    """The records of one file that can be read. What is wrong with it goes to `damage`."""
 
     def __init__(
         self, path: Path, record: np.dtype[Any], damage: list[str], *, optional: bool = False
     ) -> None:
-        self._path = path
+        self.path = path
         self._record = record
         self.header = stream_header_t()
         self.count = 0
+        self._is_cut_short = False
         if optional and not path.exists():
             return
         try:
@@ -40,6 +42,7 @@ class Stream:
             return
         self.count = min(self.header.reserved_records, stored)
         if (missing := self.header.reserved_records - self.header.dropped_records - self.count) > 0:
+            self._is_cut_short = True
             damage.append(f"{path} is cut short by {missing} records")
 
     def take(self, positions: NDArray[np.integer] | slice) -> NDArray[Any]:
@@ -60,6 +63,19 @@ class Stream:
             values[window] = self._mapped()[name][window]
         return values
 
+    def doubtful_records(self) -> NDArray[np.bool_]:
+        """In a changed file: those that touch a zeroed sector, or all if no loss explains the change."""
+        size = self._record.itemsize
+        if not self.count:
+            return np.zeros(0, bool)
+        content = np.memmap(self.path, np.uint8, "r", shape=(_HEADER_BYTES + self.count * size,))
+        is_zeroed = np.maximum.reduceat(content, np.arange(0, len(content), _SECTOR_BYTES)) == 0
+        if not is_zeroed.any():
+            return np.full(self.count, not self._is_cut_short)
+        before = np.concatenate([[0], np.cumsum(is_zeroed)])
+        starts = _HEADER_BYTES + np.arange(self.count) * size
+        return np.asarray(before[(starts + size - 1) // _SECTOR_BYTES + 1] > before[starts // _SECTOR_BYTES])
+
     def windows(self, start: int = 0) -> Iterator[NDArray[Any]]:
         return map(self.take, self._windows(start))
 
@@ -68,4 +84,4 @@ class Stream:
         return (slice(first, first + step) for first in range(start, self.count, step))
 
     def _mapped(self) -> NDArray[Any]:
-        return np.memmap(self._path, self._record, "r", _HEADER_BYTES, (self.count,))
+        return np.memmap(self.path, self._record, "r", _HEADER_BYTES, (self.count,))

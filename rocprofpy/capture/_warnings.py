@@ -1,17 +1,48 @@
 """Says what a capture lacks, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
-from rocprofpy.capture._merging import Merged
+from rocprofpy.capture import _format
+from rocprofpy.capture._merging import Merged, other_work
 from rocprofpy.capture._process_files import NOWHERE, Positions, ProcessFiles
 from rocprofpy.results._schemas import UNKNOWN_KERNEL
 
+_FAULTS_SHOWN = 10
 _NAMES_SHOWN = 5
 _NAME_WIDTH = 200
 _DISPATCHES_NAMED = 1 << 16
+
+
+def damages(faults: Sequence[str]) -> Iterator[str]:
+    faults = list(dict.fromkeys(faults))
+    yield from (
+        f"The capture is damaged: {fault}. The rest of it was read." for fault in faults[:_FAULTS_SHOWN]
+    )
+    if len(faults) > _FAULTS_SHOWN:
+        yield f"The capture is damaged in {len(faults) - _FAULTS_SHOWN:,} more places."
+
+
+def failures(manifest: _format.Manifest) -> Iterator[str]:
+    """What keeps a run from being whole, though each of its processes may be."""
+    statuses = manifest["exit_statuses"]
+    if status := next(filter(None, statuses), 0):
+        subject = "The program" if manifest["rank"] is None else f"Rank {manifest['rank']} of the program"
+        yield f"{subject} ended with status {status}, so the results are partial."
+    if len(statuses) < manifest["passes"]:
+        yield f"Only {len(statuses)} of {manifest['passes']} passes ran to their end."
+    if pids := manifest.get("still_running"):
+        yield f"The results are partial, as these processes still ran: {', '.join(map(str, pids))}."
+
+
+def corrected_times(processes: Sequence[ProcessFiles]) -> Iterator[str]:
+    if count := sum(files.count_impossible_times() for files in processes):
+        yield (
+            f"The GPU timed {count:,} of the dispatches and copies as ending before their start, or as "
+            "starting before their launch. Their times were swapped or shifted."
+        )
 
 
 def losses(files: ProcessFiles) -> Iterator[str]:
@@ -21,14 +52,14 @@ def losses(files: ProcessFiles) -> Iterator[str]:
         yield f"Process {pid} did not exit normally, so its results are partial."
     if len(files.unfinished):
         yield (
-            f"Process {pid} submitted {_dispatches(len(files.unfinished))} that never finished, "
+            f"Process {pid} submitted {_dispatches(len(files.unfinished))} not seen to finish, "
             f"oldest first: {_kernel_names(files, files.unfinished)}."
         )
     if files.dropped:
         yield f"Process {pid} dropped {files.dropped} records, because the capture could not grow."
 
 
-def differences(merged: Merged) -> Iterator[str]:
+def unmatched(merged: Merged) -> Iterator[str]:
     """Where the passes did not launch the same kernels."""
     pid = merged.first.description["pid"]
     for number, positions in enumerate(merged.positions):
@@ -42,6 +73,20 @@ def differences(merged: Merged) -> Iterator[str]:
         yield (
             f"The runs differ: pass {number + 1} lacks {_dispatches(len(missing))} that process {pid} "
             f"made in another pass ({names}). Its counters are empty there."
+        )
+
+
+def discard_other_work(merged: Merged) -> Iterator[str]:
+    """Counts of different work must not meet in one row, so the later pass's go."""
+    for number, key, positions in other_work(merged):
+        files = merged.passes[number]
+        assert files
+        files.forget_samples(positions)
+        yield (
+            f"The runs differ: in pass {number + 1}, {_dispatches(len(positions))} of process "
+            f"{merged.first.description['pid']} did other work than before, by {key} "
+            f"({_kernel_names(files, positions)}). That pass's counters are empty there. Make the program "
+            "do the same on every run, or count in one pass with --rotate."
         )
 
 

@@ -37,10 +37,10 @@ def _renamed(process: Process, mangled: bool, truncated: bool, by_range: bool) -
             elif mangled and len(known):
                 table = table.with_columns(kernel_name=pl.coalesce(symbol, "kernel_name"))
             if by_range:
+                in_range = pl.col("range_name") != ""
                 table = table.with_columns(
-                    kernel_name=pl.when(pl.col("range_name") != "")
-                    .then("range_name")
-                    .otherwise("kernel_name")
+                    kernel_name=pl.when(in_range).then("range_name").otherwise("kernel_name"),
+                    kernel_code=pl.when(in_range).then(None).otherwise("kernel_code"),  # one range is one row
                 )
             yield replace(batch, dispatches=table)
 

@@ -9,18 +9,8 @@ from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._secrets import masked
+from rocprofpy.capture._ranks import place_in
 
-# The launcher's own come first: under `mpirun` in a Slurm job, SLURM_PROCID counts nodes and not ranks.
-_RANK_AND_SIZE = (
-    ("RANK", "WORLD_SIZE"),
-    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-    ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"),
-    ("PMI_RANK", "PMI_SIZE"),
-    ("MPI_RANKID", "MPI_NRANKS"),
-    ("MPI_LOCALRANKID", "MPI_LOCALNRANKS"),
-    ("MPI_RANK", "MPI_SIZE"),
-    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
-)
 _SHORT = {"h": "hostname", "p": "pid", "j": "job", "r": "rank", "s": "size"}
 _PLACEHOLDER = re.compile(
     r"%env\{(?P<closed>\w+)\}%|(?:%env|\$env|%q)\{(?P<open>\w+)\}"
@@ -30,11 +20,8 @@ _PLACEHOLDER = re.compile(
 
 def rank_and_size(environment: Mapping[str, str]) -> tuple[int, int] | None:
     """This process's place in an MPI, Slurm or torchrun job."""
-    for rank, size in _RANK_AND_SIZE:
-        if environment.get(rank, "").isdecimal():
-            given = environment.get(size, "")
-            return int(environment[rank]), int(given) if given.isdecimal() else int(environment[rank]) + 1
-    return None
+    place = place_in(environment)
+    return (place["rank"], place["size"] or place["rank"] + 1) if place else None
 
 
 def expand(template: str, command: Sequence[str], environment: Mapping[str, str], pid: int) -> str:

@@ -238,7 +238,7 @@ def test_a_kernel_that_outlasts_the_timeout_is_listed_as_unfinished():
     session.stop(timeout=0.05)
     module.launch("meet", 1, 1, words, 2**31 - 1, stream=streams[1])
     synchronize()
-    with pytest.warns(UserWarning, match="never finished, oldest first: meet"):
+    with pytest.warns(UserWarning, match="not seen to finish, oldest first: meet"):
         assert session.result.partial
 
 

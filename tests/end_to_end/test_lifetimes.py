@@ -42,7 +42,7 @@ def test_a_sudden_end_loses_nothing(profiler, hsa, end):
 def test_the_kernel_that_hung_is_named(profiler, hsa, options, end):
     result = profiler.run(options, *hsa("lifetimes", "end_while_hung", end), status=ENDS[end])
     assert [bool(row["End_Timestamp"]) for row in result.kernels()] == [True] * 10 + [False] * 2
-    assert "2 dispatches that never finished, oldest first: wait_for_flag; busy" in result.stderr
+    assert "2 dispatches not seen to finish, oldest first: wait_for_flag; busy" in result.stderr
     assert result.run_info()["Results"] == "partial"
     if options:
         assert result.counter()[:10] == [2] * 10

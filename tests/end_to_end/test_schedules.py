@@ -87,7 +87,7 @@ def test_a_queue_destroyed_with_work_in_flight(profiler, hsa, options):
     result = profiler.run(options, *hsa("schedules", "destroyed_with_work"))
     finished = [row["Kernel_Name"] for row in result.kernels() if row["End_Timestamp"]]
     assert finished == ["empty"]
-    assert "never finished, oldest first: wait_for_flag; set_flag" in result.stderr
+    assert "not seen to finish, oldest first: wait_for_flag; set_flag" in result.stderr
 
 
 @pytest.mark.parametrize("options", ["", f"{COUNTED} --kernel-exclude-regex nothing"])
