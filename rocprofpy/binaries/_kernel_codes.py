@@ -87,6 +87,6 @@ def _symbols(content: mmap.mmap, sections: NDArray[Any]) -> tuple[NDArray[Any], 
 def _sizes(symbols: NDArray[Any], is_function: NDArray[np.bool_], sections: NDArray[Any]) -> NDArray[Any]:
     """A function written in assembly may state no size, and then reaches to the next one."""
     section_ends = sections["address"] + sections["size"]
-    bounds = np.unique(np.concatenate([symbols["address"][is_function], section_ends]))
+    bounds = np.sort(np.concatenate([symbols["address"][is_function], section_ends]))
     following = bounds.take(np.searchsorted(bounds, symbols["address"], "right"), mode="clip")
     return np.where(symbols["size"] > 0, symbols["size"], following - symbols["address"])

@@ -1,6 +1,7 @@
 """The options that say what is written, which `run` and `report` share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,9 +17,17 @@ from rocprofpy.output._writers import find_writers, write_all
 from rocprofpy.run._options import OutputOptions
 
 if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
     from rocprofpy.results._profile import Profile
 
 _STREAMS = ("stdout", "stderr")
+
+
+@cache
+def writers_for(formats: tuple[str, ...]) -> "Mapping[str, EntryPoint]":
+    """Cached, since a search reads the metadata of every installed package."""
+    return find_writers(formats) if formats else {}
 
 
 def _read_options(
@@ -35,8 +44,7 @@ def _read_options(
 ) -> OutputOptions:
     """Refuses what is wrong now, so that no run is wasted."""
     formats = required_words("-f", output_format, "format, such as csv")
-    if formats:
-        find_writers(formats)
+    writers_for(formats)
     groups = _summary_groups(summary_groups)
     shapes_a_summary = summary_output_file is not None or summary_units is not None
     return OutputOptions(
@@ -143,7 +151,7 @@ def _summary_file(name: str | None) -> str | None:
 def write_outputs(profile: "Profile", output: OutputOptions, prefix: Path) -> tuple[list[Path], list[str]]:
     """Returns the files that were written, and a sentence for each output that failed."""
     profile, files = renamed(profile, output), OutputFiles(prefix)
-    failures = write_all(profile, find_writers(output.formats), files)
+    failures = write_all(profile, writers_for(output.formats), files)
     if output.stats or output.has_summary:
         try:
             _write_statistics(profile, output, files)

@@ -10,10 +10,10 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import parse_indices
 from rocprofpy.commands._common import definition_options
 from rocprofpy.commands._completion import complete_counters, complete_presets
-from rocprofpy.commands._output_options import output_options
+from rocprofpy.commands._output_options import output_options, writers_for
 from rocprofpy.commands._parsing import WordList, bundled
 from rocprofpy.metrics._sources import Definitions
-from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers
+from rocprofpy.output._writers import DEFAULT_FORMATS
 from rocprofpy.run._filters import Filters, parse_dispatch_range, parse_iteration_ranges
 from rocprofpy.run._options import OutputOptions, TraceOptions
 from rocprofpy.run._switches import SWITCHES
@@ -138,7 +138,7 @@ def _read_request(
     )
     for job in () if output.formats else request.jobs:
         try:
-            find_writers(job.output.formats)
+            writers_for(job.output.formats)
         except RocprofpyError as error:
             raise RocprofpyError(f"{job.key_origins['output_format']}: {error}") from None
     return request._replace(output=request.output._replace(formats=request.output.formats or DEFAULT_FORMATS))

@@ -8,10 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from rocprofpy.commands._common import say, say_written
-from rocprofpy.commands._output_options import as_words, renamed, write_outputs
+from rocprofpy.commands._output_options import as_words, renamed, write_outputs, writers_for
 from rocprofpy.commands._results_process import ResultsProcess
 from rocprofpy.hsa._libraries import rocm_roots
-from rocprofpy.output._writers import find_writers
 from rocprofpy.run._process import Supervisor, check_program, own_environment, supervising
 from rocprofpy.run._request import Request
 
@@ -31,7 +30,7 @@ def profile_program(
     check_program(command)
     modules = [
         *_NEEDED_FOR_RESULTS,
-        *(entry.module for entry in find_writers(request.output.formats).values()),
+        *(entry.module for entry in writers_for(request.output.formats).values()),
     ]
     finish = partial(_write_results, require_kernels=require_kernels)
     with supervising() as supervisor, closing(ResultsProcess(supervisor, modules, finish)) as results:
