@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocprofpy._secrets import masked
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.results._schemas import (
     DEVICE_SCHEMA,
@@ -120,6 +121,9 @@ class Process:
         key = f"{host}:{self.pid}" if (host := self.host.get("hostname")) else str(self.pid)
         return f"{key}#{self.namesakes_before + 1}" if self.namesakes_before else key
 
+    def __post_init__(self) -> None:
+        _mask_command(self)
+
     def batches(self) -> Iterator[Batch]:
         return (replace(batch, dispatches=self._keyed(batch.dispatches)) for batch in self.read_batches())
 
@@ -168,6 +172,9 @@ class Profile:
     device_counter_names: Sequence[str] = ()
     losses: Sequence[str] = ()  # those of the warnings that make it partial
     run_count: int = 1  # more where the user named several runs, which are then added up
+
+    def __post_init__(self) -> None:
+        _mask_command(self)
 
     @property
     def agents(self) -> Sequence[Agent]:
@@ -226,3 +233,8 @@ class Profile:
     def _device_table(self, tables: Iterator[pl.DataFrame]) -> pl.DataFrame:
         schema = DEVICE_SCHEMA | dict.fromkeys(self.device_counter_names, pl.Float64()) | PROCESS_KEY
         return pl.concat([pl.DataFrame(schema=schema), *tables])
+
+
+def _mask_command(holder: Process | Profile) -> None:
+    """Keeps secrets out of all that is made from a profile. Only the capture has the whole command."""
+    object.__setattr__(holder, "command", masked(holder.command))
