@@ -1,9 +1,11 @@
 """Column operations that several formats need."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Batch, Profile
@@ -30,22 +32,44 @@ def event_tables(profile: Profile, kind: str) -> Iterator[pl.DataFrame]:
     return (table for process in profile.processes for table in process.event_batches(kind))
 
 
-def counter_values(batch: Batch, *, metric_instances: bool) -> pl.DataFrame:
-    """The dispatch's row, the counter's position and the value, for each instance or else for the total."""
+class CounterValues(NamedTuple):
+    """A batch's counters as one list: by dispatch and counter, the instances or else the total."""
+
+    lengths: NDArray[np.intp]  # how many values each dispatch has
+    counters: NDArray[np.intp]  # each value's position in the profile's counter names
+    values: pl.Series
+
+
+def counter_values(batch: Batch, *, metric_instances: bool) -> CounterValues:
     counts, names = batch.counts, batch.counts.totals.columns
     unsampled = {name: counts.counted.to_numpy().copy() for name in names}
-    pieces = [pl.DataFrame(schema={"row": pl.Int64, "counter": pl.Int32, "value": pl.Float64})]
-
-    def add(name: str, rows: Any, values: Any) -> None:
-        position = pl.lit(names.index(name), pl.Int32)
-        pieces.append(pl.select(row=pl.Series(rows), counter=position, value=pl.Series(values)))
-
+    blocks = []  # a counter's position, some rows, and their values
     for samples in counts.samples:
-        if metric_instances or samples.counter.expression is None:
-            unsampled[samples.counter.name][samples.rows] = False
-            add(samples.counter.name, samples.rows.repeat(samples.values[0].size), samples.values.ravel())
-    for name, wanted in unsampled.items():
+        if len(samples.rows) and (metric_instances or samples.counter.expression is None):
+            name = samples.counter.name
+            unsampled[name][samples.rows] = False
+            blocks.append((names.index(name), samples.rows, samples.values.reshape(len(samples.rows), -1)))
+    for position, (name, wanted) in enumerate(unsampled.items()):
         if len(rows := wanted.nonzero()[0]):
-            add(name, rows, counts.totals[name].gather(rows))
-    table = pl.concat(pieces).with_columns(pl.when(pl.col("value").is_finite()).then("value"))
-    return table.sort("row", "counter", maintain_order=True)
+            blocks.append((position, rows, counts.totals[name].to_numpy()[rows, None]))
+
+    widths = np.zeros((len(counts.counted), len(names)), np.intp)
+    for position, rows, block in blocks:
+        widths[rows, position] = block.shape[1]
+    blocks.sort(key=lambda block: block[0])
+    lengths = widths.sum(axis=1)
+    [covered] = lengths.nonzero()
+    if blocks and all(np.array_equal(rows, covered) for _, rows, _ in blocks):  # one GPU and no rotation
+        values = np.hstack([block for _, _, block in blocks]).ravel()
+        counters = np.tile(np.arange(len(names)).repeat(widths[covered[0]]), len(covered))
+    else:
+        starts = widths.cumsum().reshape(widths.shape) - widths
+        values = np.empty(widths.sum())
+        for position, rows, block in blocks:
+            values[starts[rows, position, None] + np.arange(block.shape[1])] = block
+        counters = np.tile(np.arange(len(names)), len(widths)).repeat(widths.ravel())
+    is_known = np.isfinite(values)
+    column = pl.Series("value", values)
+    if not is_known.all():
+        column = column.set(pl.Series(~is_known), None)
+    return CounterValues(lengths, counters, column)

@@ -11,6 +11,7 @@ from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._provenance import run_facts
 from rocprofpy.results._profile import Batch, Profile
+from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.results._schemas import GRID_SIZE, WORKGROUP_SIZE
 
 AGENT_INFO = """
@@ -63,6 +64,7 @@ _COLUMNS = {
     "Queue_Id": pl.col("queue_id"),
     "Stream_Id": pl.col("stream_id").fill_null(0),  # rocprofv3's value where no HIP stream is known
     "Process_Id": pl.col("process_id"),
+    "Process_Key": pl.col("process_key"),
     "Thread_Id": pl.col("thread_id"),
     "Kernel_Id": pl.col("kernel_id"),
     "Kernel_Name": pl.col("kernel_name"),
@@ -89,19 +91,27 @@ class CsvWriter:
                 write_table(file, header, (dispatch_columns(batch, header) for batch in profile.batches()))
         if profile.counter_names:
             with files.open("counter_collection.csv") as file:
-                header = [*COUNTED_DISPATCH, "Counter_Name", "Counter_Value", *TIMES]
+                header = [*COUNTED_DISPATCH, "Counter_Name", "Counter_Value", *TIMES, *process_key(profile)]
                 write_table(file, header, _counter_rows(profile))
         if profile.device_counter_names:
             with files.open("device_counter_collection.csv") as file:
-                header = [*_DEVICE_INTERVAL, "Counter_Name", "Counter_Value"]
+                header = [*_DEVICE_INTERVAL, "Counter_Name", "Counter_Value", *process_key(profile)]
                 write_table(file, header, _device_rows(profile))
         for kind in profile.traces:
-            write_events(profile, kind, _header(EVENT_TRACES[kind], profile), files, f"{kind}_trace.csv")
+            header = _header(EVENT_TRACES[kind], profile)
+            write_events(profile, kind, header, files, f"{RECORD_KINDS[kind].file_stem}.csv")
 
 
 def _header(names: str, profile: Profile) -> list[str]:
-    """rocprofv3 writes a file for each process. One file needs the column that tells them apart."""
-    return list(dict.fromkeys(names.split() + ["Process_Id"] * (len(profile.processes) > 1)))
+    """A trace's columns. rocprofv3 writes a file for each process, so one file for all needs more of them."""
+    process_id = ["Process_Id"] if len(profile.processes) > 1 else []
+    return list(dict.fromkeys([*names.split(), *process_id, *process_key(profile)]))
+
+
+def process_key(profile: Profile) -> list[str]:
+    """The last column of each file where processes share a pid, as in containers. Otherwise no column."""
+    pids = {process.pid for process in profile.processes}
+    return ["Process_Key"] if len(pids) < len(profile.processes) else []
 
 
 def dispatch_columns(batch: Batch, header: list[str]) -> pl.DataFrame:
@@ -134,13 +144,13 @@ def write_descriptions(profile: Profile, files: OutputFiles) -> None:
 def _counter_rows(profile: Profile) -> Iterator[pl.DataFrame]:
     for batch in profile.batches():
         counted = batch.counts.counted
-        dispatches = dispatch_columns(batch, COUNTED_DISPATCH + TIMES).filter(counted)
+        dispatches = dispatch_columns(batch, COUNTED_DISPATCH + TIMES + process_key(profile)).filter(counted)
         yield _row_for_each_counter(dispatches, batch.counts.totals.filter(counted))
 
 
 def _device_rows(profile: Profile) -> Iterator[pl.DataFrame]:
     for table in (table for process in profile.processes for table in process.device_batches()):
-        intervals = _columns(table, "", _DEVICE_INTERVAL)
+        intervals = _columns(table, "", _DEVICE_INTERVAL + process_key(profile))
         yield _row_for_each_counter(intervals, table[list(profile.device_counter_names)])
 
 

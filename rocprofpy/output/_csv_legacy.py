@@ -72,7 +72,7 @@ def _rows(profile: Profile, process: Process) -> Iterator[pl.DataFrame]:
         table = batch.dispatches
         table = table.with_columns(
             node_id=map_distinct(table["agent_id"], node_id, pl.Int64()),
-            wave_size=map_distinct(table["agent_id"], wave_size, pl.Int64()),
+            wave_size=pl.coalesce("wave_size", map_distinct(table["agent_id"], wave_size, pl.Int64())),
             obj=map_distinct(table["kernel_id"], address, pl.String()),
         )
         counters = {

@@ -11,6 +11,7 @@ from rocprofpy.output._csv import (
     EVENT_TRACES,
     TIMES,
     dispatch_columns,
+    process_key,
     write_descriptions,
     write_events,
 )
@@ -23,14 +24,16 @@ class WideCsvWriter:
     def write(self, profile: Profile, files: OutputFiles) -> None:
         write_descriptions(profile, files)
         with files.open("counters_wide.csv") as file:
-            write_table(file, [*COUNTED_DISPATCH, *TIMES, *profile.counter_names], self._rows(profile))
+            header = [*COUNTED_DISPATCH, *TIMES, *profile.counter_names, *process_key(profile)]
+            write_table(file, header, self._rows(profile))
         if "memory_copy" in profile.traces:
             header = [*EVENT_TRACES["memory_copy"].split(), "Process_Id", "Thread_Id", "Bytes"]
+            header += process_key(profile)
             write_events(profile, "memory_copy", header, files, "copies_wide.csv")
 
     def _rows(self, profile: Profile) -> Iterator[pl.DataFrame]:
         for batch in profile.batches():
-            table = dispatch_columns(batch, COUNTED_DISPATCH + TIMES)
+            table = dispatch_columns(batch, COUNTED_DISPATCH + TIMES + process_key(profile))
             yield (
                 table.hstack(batch.counts.totals).filter(batch.counts.counted)
                 if profile.counter_names
@@ -44,11 +47,14 @@ class InstanceCsvWriter:
         counters = [counter for process in profile.processes for counter in process.counters]
         dimensions = list(dict.fromkeys(name for counter in counters for name in counter.dimensions))
         identity = ["Process_Id", "Dispatch_Id", "Agent_Id", "Kernel_Name"]
+        key = process_key(profile)
         pieces = (
-            self._rows(batch, identity, dimensions) for batch in profile.batches() if batch.counts.samples
+            self._rows(batch, identity + key, dimensions)
+            for batch in profile.batches()
+            if batch.counts.samples
         )
         with files.open("counter_instances.csv") as file:
-            write_table(file, [*identity, "Counter_Name", *dimensions, "Counter_Value"], pieces)
+            write_table(file, [*identity, "Counter_Name", *dimensions, "Counter_Value", *key], pieces)
 
     def _rows(self, batch: Batch, identity: list[str], dimensions: list[str]) -> pl.DataFrame:
         table = pl.concat(_instances(samples, dimensions) for samples in batch.counts.samples)

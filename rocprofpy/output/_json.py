@@ -9,18 +9,20 @@ from rocprofpy.analysis._statistics import KERNELS, Tally
 from rocprofpy.output import _json_descriptions as describe
 from rocprofpy.output._columns import ADDRESS, counter_values
 from rocprofpy.output._files import OutputFiles
-from rocprofpy.output._json_text import dump, format_rows, rows, text_column
-from rocprofpy.output._record_kinds import RecordKinds
+from rocprofpy.output._json_rows import ROW_SEPARATOR, lists, rows, text_column
+from rocprofpy.output._json_text import dump
+from rocprofpy.output._kind_numbers import KindNumbers
 from rocprofpy.output._symbols import Symbols
 from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Process, Profile
+from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.results._schemas import DEVICE_SCHEMA
 
-_OTHER_RECORDS = """
+# The lists that readers of rocprofv3's files expect, empty unless they are a kind of record of ours.
+_ROCPROFV3_LISTS = """
     hip_api hsa_api marker_api rccl_api memory_copy memory_allocation scratch_memory rocdecode_api rocjpeg_api
     pc_sample_host_trap pc_sample_stochastic
 """
-_VALUES_AT_A_TIME = 1 << 16
 
 
 def _handle(name: str) -> describe.Json:
@@ -92,7 +94,7 @@ class JsonWriter:
 
 
 def _describe(profile: Profile, process: Process, files: OutputFiles) -> describe.Json:
-    """What is learnt from the records comes after them, so that they are read only once."""
+    """A process's object. What is learnt from the records follows them, so that they are read only once."""
     records = _Records(process)
     return {
         "metadata": describe.metadata(profile, process, files.prefix),
@@ -103,16 +105,16 @@ def _describe(profile: Profile, process: Process, files: OutputFiles) -> describ
         "callback_records": {"counter_collection": records.counters() if profile.counter_names else []},
         "buffer_records": {
             "kernel_dispatch": records.dispatches() if profile.kernel_trace else [],
-            **{kind: records.events(kind) for kind in _OTHER_RECORDS.split()},
+            **{kind: records.events(kind) for kind in (*_ROCPROFV3_LISTS.split(), *RECORD_KINDS)},
         },
-        "kernel_symbols": lambda: describe.kernel_symbols(list(records.symbols.rows.values())),
+        "kernel_symbols": lambda: describe.kernel_symbols(records.symbols.rows),
         "strings": records.strings,
         "summary": lambda: describe.summary(records.tallies),
     } | ({"device_counters": _device_counters(profile, process)} if profile.device_counter_names else {})
 
 
-def _device_counters(profile: Profile, process: Process) -> Iterator[pl.Series]:
-    """Ours alone: rocprofv3 has no device-wide counting."""
+def _device_counters(profile: Profile, process: Process) -> Iterator[bytes]:
+    """The intervals of device-wide counting, which rocprofv3 does not have."""
     values = {name: pl.nth(len(DEVICE_SCHEMA) + n) for n, name in enumerate(profile.device_counter_names)}
     for table in process.device_batches():
         yield from rows(table, {"agent_id": _handle("agent_id"), **_TIMES, "values": values})
@@ -121,32 +123,30 @@ def _device_counters(profile: Profile, process: Process) -> Iterator[pl.Series]:
 class _Records:
     def __init__(self, process: Process) -> None:
         self._process = process
-        self._kinds = RecordKinds()
+        self._kinds = KindNumbers()
         self._new_names: dict[str, int] = {}
-        self.symbols = Symbols(process)
+        self.symbols = Symbols(process, dense_ids=True)
         self.tallies: dict[str, Tally] = {}
 
-    def dispatches(self) -> Iterator[pl.Series]:
+    def dispatches(self) -> Iterator[bytes]:
         kind, operation = self._kinds.codes("KERNEL_DISPATCH", "KERNEL_DISPATCH_COMPLETE")
         shape = {"size": 184, "kind": kind, "operation": operation, **_THREAD, **_DISPATCH, **_STREAM}
         tally = self.tallies[KERNELS] = Tally()
         for batch in self._process.batches():
             yield from rows(self._named(tally.add(batch.dispatches)), shape)
 
-    def counters(self) -> Iterator[pl.Series]:
+    def counters(self) -> Iterator[bytes]:
         value = {"counter_id": {"handle": pl.col("counter") + 1}, "value": pl.col("value")}
-        shape = {**_THREAD, "dispatch_data": {"size": 168, **_DISPATCH}, "records": pl.col("list"), **_STREAM}
         for batch in self._process.batches():
-            values = counter_values(batch, metric_instances=True)
-            # Whole dispatches, with few enough values that their text stays small.
-            step = _VALUES_AT_A_TIME * len(batch.dispatches) // max(len(values), 1) + 1
-            for _, piece in values.group_by(piece=pl.col("row") // step, maintain_order=True):
-                texts = piece.select("row", list=format_rows(piece, value))
-                lists = texts.group_by("row", maintain_order=True).agg(pl.col("list").str.join(","))
-                counted = self._named(batch.dispatches[lists["row"]])
-                yield from rows(counted.with_columns(list="[" + lists["list"] + "]"), shape)
+            lengths, counters, values = counter_values(batch, metric_instances=True)
+            if values.is_empty():
+                continue
+            counted = self._named(batch.dispatches.filter(lengths > 0))
+            records = lists(pl.DataFrame({"counter": counters, "value": values}), value, lengths[lengths > 0])
+            shape = {**_THREAD, "dispatch_data": {"size": 168, **_DISPATCH}, "records": records, **_STREAM}
+            yield from rows(counted, shape)
 
-    def events(self, kind: str) -> Iterator[pl.Series]:
+    def events(self, kind: str) -> Iterator[bytes]:
         for table in self._process.event_batches(kind):
             self.tallies.setdefault(kind, Tally()).add(table)
             yield from rows(self._kinds.numbered(kind, table), _EVENTS[kind])
@@ -158,13 +158,16 @@ class _Records:
             "correlation_id": {"external": [{"key": n, "value": to} for to, n in self._new_names.items()]},
         }
 
-    def _messages(self) -> Iterator[pl.Series]:
+    def _messages(self) -> Iterator[bytes]:
+        """Markers' messages, whose lengths differ too much for `rows`."""
         for table in self._process.event_batches("marker_api"):
-            table = table.with_columns(text_column(table["name"].fill_null("")))
-            yield from rows(table, {"key": pl.col("correlation_id"), "value": pl.col("name")})
+            for key, name in zip(
+                table["correlation_id"], text_column(table["name"].fill_null("")), strict=True
+            ):
+                yield f'{ROW_SEPARATOR}{{"key":{"null" if key is None else key},"value":{name}}}'.encode()
 
     def _named(self, dispatches: pl.DataFrame) -> pl.DataFrame:
-        """A kernel that took its range's name keeps its symbol, and the external id leads to the new name."""
+        """Dispatches with their symbols' ids, and an external id that leads to a name taken from a range."""
         new_names = dispatches.select(
             pl.when(pl.col("kernel_name") == pl.col("range_name")).then("range_name")
         )

@@ -123,7 +123,7 @@ def _bits(value: int | None, layout: str) -> Json:
 
 
 def counters(profile: Profile, process: Process) -> list[Json]:
-    """A counter's id is its position among the profile's, from 1. Another tool's file may give only names."""
+    """Counters with their positions among the profile's as ids, from 1. Imported ones may be mere names."""
     ids = {name: number for number, name in enumerate(profile.counter_names, 1)}
     described = [counter(own, ids[own.name]) for own in process.counters]
     known = {own.name for own in process.counters}
@@ -135,7 +135,7 @@ def counters(profile: Profile, process: Process) -> list[Json]:
 
 
 def counter(described: Counter, counter_id: int) -> Json:
-    """`instances` is in the order of each dispatch's records of this counter."""
+    """A counter's description, with `instances` in the order of each dispatch's records of it."""
     extents = _extents(described)
     every = itertools.product(*map(range, extents.values()))
     return {
@@ -155,7 +155,7 @@ def counter(described: Counter, counter_id: int) -> Json:
 
 
 def _extents(described: Counter) -> Mapping[str, int]:
-    """In rocprofv3, a single value is one instance."""
+    """A counter's dimensions as rocprofv3 gives them, where a single value is one instance."""
     return described.dimensions or {"DIMENSION_INSTANCE": 1}
 
 
@@ -186,8 +186,8 @@ def strings(process: Process) -> Json:
 
 
 def code_objects(process: Process) -> list[Json]:
-    rows = _indexed_by_id(process.code_objects.to_dicts(), "code_object_id", CODE_OBJECT_SCHEMA)
-    return list(map(code_object, rows))
+    rows = {row["code_object_id"]: row for row in process.code_objects.to_dicts()}
+    return [code_object(rows.get(number) or _filler(CODE_OBJECT_SCHEMA)) for number in _positions(rows)]
 
 
 def code_object(row: Json) -> Json:
@@ -197,16 +197,18 @@ def code_object(row: Json) -> Json:
     return identity | {name: row[name] for name in f"{copied} {ours}".split()}
 
 
-def kernel_symbols(rows: list[Json]) -> list[Json]:
-    return list(map(kernel_symbol, _indexed_by_id(rows, "kernel_id", KERNEL_SCHEMA)))
+def kernel_symbols(rows: Mapping[int, Json]) -> list[Json]:
+    filler = kernel_symbol(0, _filler(KERNEL_SCHEMA))
+    return [kernel_symbol(number, rows[number]) if number in rows else filler for number in _positions(rows)]
 
 
-def kernel_symbol(row: Json) -> Json:
+def kernel_symbol(kernel_id: int, row: Json) -> Json:
     demangled = demangle(row["symbol"] or "") or row["kernel_name"] or ""
     entry = row["entry_offset"] and row["kernel_object"] and row["kernel_object"] + row["entry_offset"]
     return {
         "size": 88,
-        "kernel_id": row["kernel_id"],
+        "kernel_id": kernel_id,
+        "loaded_kernel_id": row["kernel_id"],  # ours: its id in the other formats
         "code_object_id": row["code_object_id"],
         "kernel_name": row["symbol"] or row["kernel_name"],
         "kernel_object": row["kernel_object"],
@@ -225,11 +227,13 @@ def kernel_symbol(row: Json) -> Json:
     }
 
 
-def _indexed_by_id(rows: list[Json], key: str, schema: pl.Schema) -> list[Json]:
-    """Readers use an id as a position, so ids that name nothing, 0 among them, get rocprofv3's filler."""
-    filler = {name: "" if dtype == pl.String else 0 for name, dtype in schema.items()}
-    by_id = {row[key]: row for row in rows}
-    return [by_id.get(number, filler) for number in range(max(by_id, default=0) + 1)]
+def _positions(rows: Mapping[int, Json]) -> range:
+    """The ids that a list has room for. Readers use an id as a position, so 0 and any gaps are among them."""
+    return range(max(rows, default=0) + 1)
+
+
+def _filler(schema: pl.Schema) -> Json:
+    return {name: "" if dtype == pl.String else 0 for name, dtype in schema.items()}
 
 
 def summary(tallies: Mapping[str, Tally]) -> list[Json]:

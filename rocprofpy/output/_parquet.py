@@ -8,7 +8,7 @@ from polars.io.plugins import register_io_source
 
 from rocprofpy.output._columns import event_tables
 from rocprofpy.output._files import OutputFiles
-from rocprofpy.output._json_text import compact
+from rocprofpy.output._json_rows import compact
 from rocprofpy.output._provenance import run_facts
 from rocprofpy.results._profile import Profile
 from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS

@@ -6,9 +6,9 @@ import polars as pl
 
 from rocprofpy.output._columns import labelled
 from rocprofpy.output._files import OutputFiles
+from rocprofpy.output._kind_numbers import KindNumbers
 from rocprofpy.output._perfetto_packets import Packets
 from rocprofpy.output._perfetto_tracks import Tracks
-from rocprofpy.output._record_kinds import RecordKinds
 from rocprofpy.results._profile import Batch, Process, Profile
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE
 
@@ -74,7 +74,7 @@ class _Timeline:
         self._packets = packets
         self._tracks = tracks
         self._profile = profile
-        self._kinds = RecordKinds()
+        self._kinds = KindNumbers()
         # Perfetto draws an arrow from each slice to the next one of its flow.
         flow = pl.col("correlation_id") + process_number * _FLOWS_OF_A_PROCESS
         self._flow = {"flow": flow} if {"hip_api", "hsa_api"} & set(profile.traces) else {}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from rocprofpy.output._files import OutputFiles
-from rocprofpy.output._json_text import compact
+from rocprofpy.output._json_rows import compact
 from rocprofpy.output._provenance import run_facts
 from rocprofpy.results._profile import Process, Profile
 

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rocprofpy.output._columns import counter_values, map_combinations
 from rocprofpy.output._files import OutputFiles
-from rocprofpy.output._json_text import text_column
+from rocprofpy.output._json_rows import text_column
+from rocprofpy.output._kind_numbers import with_operations
 from rocprofpy.output._provenance import run_facts
-from rocprofpy.output._record_kinds import with_operations
 from rocprofpy.output._rocpd_database import Database
-from rocprofpy.output._rocpd_descriptions import Descriptions, add_node
+from rocprofpy.output._rocpd_descriptions import Descriptions
 from rocprofpy.results._profile import Batch, Profile
 
 
@@ -23,11 +24,9 @@ class RocpdWriter:
             database = Database(
                 connection, run_facts(profile), device_counters=bool(profile.device_counter_names)
             )
-            hosts = {process.host.get("hostname"): process for process in profile.processes}
-            nodes = {name: add_node(database, process) for name, process in hosts.items()}
             for process in profile.processes:
-                node = nodes[process.host.get("hostname")]
-                records = _Records(database, Descriptions(database, process, node, profile.counter_names))
+                database.begin_process()
+                records = _Records(database, Descriptions(database, process, profile.counter_names))
                 for kind in profile.traces:
                     for events in process.event_batches(kind):
                         records.add_events(kind, with_operations(kind, events))
@@ -46,7 +45,7 @@ class _Records:
         self._described = descriptions
 
     def add_dispatches(self, table: pl.DataFrame) -> pl.Series:
-        """Returns their events' ids."""
+        """Adds dispatches, and returns the ids of their events."""
         table = self._with_events(table.with_columns(domain=pl.lit("KERNEL_DISPATCH", pl.Categorical)))
         self._add(
             "kernel_dispatch",
@@ -66,15 +65,20 @@ class _Records:
         return table["event_id"]
 
     def add_counters(self, batch: Batch, event_ids: pl.Series) -> None:
-        """Readers sum a counter's rows. That is wrong for a ratio, so a metric has one row, its total."""
-        values = counter_values(batch, metric_instances=False)
-        counters = values.select(batch.dispatches["agent_id"].gather(values["row"]), "counter")
-        rows = values.select(
-            "value",
-            event_id=event_ids.gather(values["row"]),
-            pmc_id=map_combinations(counters, self._described.counter_id),
+        """Adds a row for each instance. Readers sum those, so a metric has only its total."""
+        lengths, counters, values = counter_values(batch, metric_instances=False)
+        if values.is_empty():
+            return
+        agents, positions = batch.dispatches["agent_id"], range(batch.counts.totals.width)
+        pmc_ids = None
+        for agent in agents.filter(lengths > 0).unique(maintain_order=True):
+            ids = np.array([self._described.counter_id(agent, position) for position in positions])[counters]
+            is_its = agents.eq_missing(agent).to_numpy()
+            pmc_ids = ids if pmc_ids is None else np.where(is_its.repeat(lengths), ids, pmc_ids)
+        rows = pl.DataFrame(
+            {"event_id": event_ids.to_numpy().repeat(lengths), "pmc_id": pmc_ids, "value": values}
         )
-        self._database.extend("pmc_event", rows)
+        self._database.extend("pmc_event", rows, period=lengths.max())
 
     def add_device_counters(self, intervals: pl.DataFrame, names: Sequence[str]) -> None:
         agents = self._described.ids("agent", intervals["agent_id"])
@@ -132,7 +136,7 @@ class _Records:
         return self._described.ids("stream", table["stream_id"].fill_null(0))
 
     def _with_events(self, table: pl.DataFrame, **more: Any) -> pl.DataFrame:
-        """What CSV calls the correlation id is the stack id here. The other is the application's own."""
+        """Adds an event for each row. Its stack id is what CSV calls the correlation id."""
         columns: dict[str, Any] = {
             "stack_id": "correlation_id",
             "parent_stack_id": "correlation_id",

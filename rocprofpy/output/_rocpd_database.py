@@ -9,7 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from rocprofpy.results._distinct import constant, map_distinct
+from rocprofpy.output._sql_inserts import insert_rows
+from rocprofpy.results._distinct import map_distinct
 
 # Tables also have an id and a guid first, and extdata last. A column without a type is an integer.
 _OWNER = "nid pid"
@@ -49,54 +50,55 @@ _TABLES = {
 _DEVICE_COUNTERS = {"device_counter": f"{_OWNER} agent_id start end name:TEXT value:REAL"}
 _WITHOUT_EXTDATA = ("metadata", "info_node", "string")
 _VIEWS = Path(__file__).with_name("rocpd_views.sql")
-_ROWS_AT_A_TIME = 1 << 13
-_ROWS_IN_A_STATEMENT = 32  # an SQLite before 3.32 takes 999 parameters
+_PAGE_BYTES = 1 << 14
 
 
 class Database:
+    """Each process has a guid of its own, by which AMD's tools tell ranks apart and join their rows."""
+
     def __init__(
         self, connection: sqlite3.Connection, metadata: list[tuple[str, str]], *, device_counters: bool
     ) -> None:
         self._connection = connection
-        guid = str(uuid.uuid4())
-        self._suffix = "_" + guid.replace("-", "_")
+        self._guid = str(uuid.uuid4())
+        self._guids = itertools.chain([self._guid], (str(uuid.uuid4()) for _ in itertools.count()))
+        self._suffix = "_" + self._guid.replace("-", "_")
         self._strings: dict[str, int] = {}
         tables = _TABLES | _DEVICE_COUNTERS if device_counters else _TABLES
         self._taken: dict[str, set[int]] = {name: set() for name in tables}
         self._highest = dict.fromkeys(tables, 0)
         # The file gets its name only once it is whole, so a journal would protect nothing.
-        script = ["PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"]
-        script += [self._definition(name, columns, guid) for name, columns in tables.items()]
+        script = [
+            f"PRAGMA page_size = {_PAGE_BYTES}; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
+        ]
+        script += [self._definition(name, columns) for name, columns in tables.items()]
         connection.executescript("\n".join([*script, _VIEWS.read_text()]))
-        identity = [("schema_version", "3"), ("uuid", self._suffix), ("guid", guid)]
-        for tag, value in identity + metadata:
-            self.add("metadata", None, {"tag": tag, "value": value})
+        identity = [("schema_version", "3"), ("uuid", self._suffix), ("guid", self._guid)]
+        statement = f"INSERT INTO {self._table('metadata')} (tag, value) VALUES (?, ?)"
+        connection.executemany(statement, identity + metadata)
+
+    def begin_process(self) -> None:
+        """Gives the rows from now on the next guid. The first is the database's own."""
+        self._guid = next(self._guids)
+        self._strings = {}
 
     def add(self, table: str, wanted_id: int | None, row: Mapping[str, Any]) -> int:
-        """Returns the row's id, which is the wanted one unless an earlier process has taken that."""
+        """Adds a row and returns its id, which is the wanted one unless an earlier process has taken that."""
         taken = self._taken[table]
         number = self._highest[table] + 1 if wanted_id is None or wanted_id in taken else wanted_id
         taken.add(number)
         self._highest[table] = max(self._highest[table], number)
-        values = {"id": number, **row}
-        self._connection.execute(self._insert(table, dict.fromkeys(values, "?")), list(values.values()))
+        values = {"id": number, "guid": self._guid, **row}
+        columns, places = ", ".join(f'"{name}"' for name in values), ", ".join("?" * len(values))
+        statement = f"INSERT INTO {self._table(table)} ({columns}) VALUES ({places})"
+        self._connection.execute(statement, list(values.values()))
         return number
 
-    def extend(self, table: str, rows: pl.DataFrame) -> pl.Series:
-        """Returns the rows' ids, which SQLite numbers on from the table's last."""
+    def extend(self, table: str, rows: pl.DataFrame, period: int = 1) -> pl.Series:
+        """Adds rows and returns their ids, which SQLite numbers on from the table's last."""
         first = self._highest[table] + 1
         self._highest[table] += len(rows)
-        for piece in rows.iter_slices(_ROWS_AT_A_TIME):
-            # Time goes by the bound value and by the statement, so there are as few of each as can be.
-            same = {column.name: constant(column) for column in piece}
-            values = {name: str(value) if isinstance(value, int) else "?" for name, value in same.items()}
-            bound = [piece[name].to_list() for name, value in values.items() if value == "?"]
-            parameters = itertools.chain.from_iterable(zip(*bound, strict=True))
-            full, rest = divmod(len(piece), _ROWS_IN_A_STATEMENT)
-            for statements, count in (full, _ROWS_IN_A_STATEMENT), (int(rest > 0), rest):
-                groups = (tuple(itertools.islice(parameters, count * len(bound))) for _ in range(statements))
-                if statements:
-                    self._connection.executemany(self._insert(table, values, count), groups)
+        insert_rows(self._connection, self._table(table), rows, {"guid": f"'{self._guid}'"}, period)
         return pl.int_range(first, first + len(rows), eager=True)
 
     def string(self, text: str) -> int:
@@ -107,17 +109,18 @@ class Database:
     def strings(self, texts: pl.Series) -> pl.Series:
         return map_distinct(texts.fill_null(""), self.string, pl.Int64())
 
-    def _insert(self, table: str, values: Mapping[str, str], rows: int = 1) -> str:
-        columns = ", ".join(f'"{name}"' for name in values)
-        tuples = ", ".join([f"({', '.join(values.values())})"] * rows)
-        return f"INSERT INTO rocpd_{table}{self._suffix} ({columns}) VALUES {tuples}"
+    def _table(self, name: str) -> str:
+        return f"rocpd_{name}{self._suffix}"
 
-    def _definition(self, table: str, listed: str, guid: str) -> str:
-        names = listed.split() + ["extdata:JSONB"] * (table not in _WITHOUT_EXTDATA)
-        columns = ["id INTEGER PRIMARY KEY"] + [f"guid TEXT DEFAULT '{guid}'"] * (table != "metadata")
-        for name, _, kind in (column.partition(":") for column in names):
-            columns.append(f'"{name}" {kind or "INTEGER"}' + " DEFAULT '{}'" * (kind == "JSONB"))
+    def _definition(self, table: str, listed: str) -> str:
+        columns = ["id INTEGER PRIMARY KEY"]
+        if table != "metadata":
+            columns.append(f"guid TEXT DEFAULT '{self._guid}'")
+        for column in listed.split() if table in _WITHOUT_EXTDATA else [*listed.split(), "extdata:JSONB"]:
+            name, _, kind = column.partition(":")
+            default = " DEFAULT '{}'" if kind == "JSONB" else ""
+            columns.append(f'"{name}" {kind or "INTEGER"}{default}')
         return (
-            f"CREATE TABLE rocpd_{table}{self._suffix} ({', '.join(columns)});\n"
-            f"CREATE VIEW rocpd_{table} AS SELECT * FROM rocpd_{table}{self._suffix};"
+            f"CREATE TABLE {self._table(table)} ({', '.join(columns)});\n"
+            f"CREATE VIEW rocpd_{table} AS SELECT * FROM {self._table(table)};"
         )

@@ -10,7 +10,7 @@ import polars as pl
 
 from rocprofpy.output import _json_descriptions as describe
 from rocprofpy.output._agents import agent_fields
-from rocprofpy.output._json_text import compact
+from rocprofpy.output._json_rows import compact
 from rocprofpy.output._rocpd_database import Database
 from rocprofpy.output._symbols import Symbols
 from rocprofpy.results._distinct import map_distinct
@@ -23,7 +23,7 @@ _SYMBOL_COLUMNS = """
 """
 
 
-def add_node(database: Database, process: Process) -> int:
+def _add_node(database: Database, process: Process) -> int:
     host = {name: process.host.get(name) for name in describe.NODE}
     digest = int.from_bytes(hashlib.sha256(compact(host).encode()).digest()[:7], "big")
     return database.add(
@@ -31,11 +31,25 @@ def add_node(database: Database, process: Process) -> int:
     )
 
 
+def _without_nulls(described: describe.Json) -> str:
+    """A description as extdata. AMD's readers stop at a null there, and take 0 or "" for unknown."""
+
+    def filled(value: Any, key: str) -> Any:
+        if isinstance(value, dict):
+            return {name: filled(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [filled(item, key) for item in value]
+        return ("" if key.endswith("name") else 0) if value is None else value
+
+    return compact(filled(described, ""))
+
+
 class Descriptions:
-    def __init__(self, database: Database, process: Process, node: int, counter_names: Sequence[str]) -> None:
+    def __init__(self, database: Database, process: Process, counter_names: Sequence[str]) -> None:
         self._database = database
         self._process = process
         self._counter_names = counter_names
+        node = _add_node(database, process)
         times = dict.fromkeys(("init", "start"), process.start_ns) | dict.fromkeys(
             ("fini", "end"), process.end_ns
         )
@@ -100,7 +114,7 @@ class Descriptions:
             type_index=described["logical_node_type_id"],
             uuid=fields["device_id"],
             user_name=agent.product_name,
-            extdata=compact(described),
+            extdata=_without_nulls(described),
             **{name: fields[name] for name in ("name", "model_name", "vendor_name", "product_name")},
         )
 
@@ -115,7 +129,7 @@ class Descriptions:
         )
 
     def _kernel(self, kernel_id: int) -> int:
-        symbol = describe.kernel_symbol(self._symbols.rows[kernel_id])
+        symbol = describe.kernel_symbol(kernel_id, self._symbols.rows[kernel_id])
         return self._add(
             "info_kernel_symbol",
             kernel_id,

@@ -1,5 +1,5 @@
--- The views that rocprofv3's databases offer, with its column names. A database of ours has one guid, and ids
--- that are unique across processes. Joins are outer, so that a row with unknown fields is still shown.
+-- The views that rocprofv3's databases offer, with its column names. In a database of ours ids are unique
+-- across processes, so joins need no guid. Joins are outer, so that a row with unknown fields is still shown.
 
 CREATE VIEW processes AS
 SELECT p.nid, n.machine_id, n.system_name, n.hostname, n.release AS system_release, n.version AS system_version,

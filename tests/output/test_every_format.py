@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shlex
 from dataclasses import replace
 
 import polars as pl
@@ -21,6 +22,7 @@ from support.profiles import (
     marker,
 )
 
+from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.results._schemas import EVENT_SCHEMAS
 
 EVERYTHING = "--stats -S --summary-output-file summary -f " + " ".join(FORMATS)
@@ -261,3 +263,46 @@ def test_device_wide_counters_reach_each_format_that_has_a_timeline(profiler, pr
         pl.read_parquet(files["device_counters.parquet"])["SQ_WAVES"],
     ]
     assert list(map(sum, found)) == [4 * 16] * 5
+
+
+@pytest.mark.parametrize("kind", RECORD_KINDS.values(), ids=list(RECORD_KINDS))
+def test_each_kind_of_record_reaches_each_format_that_has_a_timeline(write, kind):
+    whole = full_profile()
+    count = len(whole.events(kind.name))
+    only = {kind.name: whole.processes[0].read_events[kind.name]}
+    files = write(make_profile(make_process(read_events=only)), EVERYTHING)
+    assert len(csv_rows(files[f"{kind.file_stem}.csv"])) == count > 0
+    assert len(pl.read_parquet(files[f"{kind.name}.parquet"])) == count
+    assert len(json_processes(files["results.json"])[0]["buffer_records"][kind.name]) == count
+    assert sql(files["results.db"], "select count(*) from rocpd_event") == [(count,)]
+    assert any(packet.HasField("track_event") for packet in perfetto_packets(files))
+    assert kind.stats_domain in csv_column(files["domain_stats.csv"], "Name")
+
+
+def test_processes_that_share_a_pid_are_told_apart_in_every_csv(write):
+    [process] = full_profile().processes
+    hosts = [replace(process, host={"hostname": name}) for name in ("a", "b")]
+    files = write(make_profile(*hosts), "-f csv csv-wide csv-instances")
+    tables = [path for name, path in files.items() if not name.endswith("_info.csv")]
+    assert len(tables) > 8
+    for path in tables:
+        assert set(csv_column(path, "Process_Key")) == {"a:100", "b:100"}
+
+
+def test_no_file_holds_a_token_of_the_command_line_but_the_capture(profiler, programs):
+    program = [
+        "env",
+        "WANDB_API_KEY=hush1",
+        "sh",
+        "-c",
+        shlex.join(map(str, programs["hsa"])),
+        "--hf-token=hush2",
+        "--password",
+        "hush3",
+    ]
+    result = profiler.run(f"--kernel-trace --pmc SQ_WAVES {EVERYTHING} html", *program)
+    shared = [path for path in result.folder.iterdir() if path.is_file()]
+    assert len(shared) > 12
+    assert [path.name for path in shared if b"hush" in path.read_bytes()] == []
+    assert any(b"--hf-token=***" in path.read_bytes() for path in shared)
+    assert any(b"--hf-token=hush2" in path.read_bytes() for path in result.folder.glob("*capture/*.json"))

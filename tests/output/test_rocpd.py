@@ -1,6 +1,9 @@
+import json
+from dataclasses import replace
+
 import pytest
 from support.outputs import sql
-from support.profiles import FILL, SAXPY, dispatch, full_profile, make_process, make_profile
+from support.profiles import CPU, FILL, GPU, SAXPY, dispatch, full_profile, make_process, make_profile
 
 ANSWERS = {
     "select name, dispatch_id, start, duration, grid_x, lds_size, vgpr_count, queue_id, stream, region, "
@@ -64,6 +67,34 @@ def test_processes_whose_ids_are_all_the_same_stay_apart(write):
     assert rows == [(100, 100, 1, "a", 1), (100, 100, 1, "b", 2)]
 
 
+def test_each_process_has_a_guid_that_all_its_rows_and_what_they_name_share(write):
+    processes = [
+        make_process([dispatch(n + 1) for n in range(launches)], {"C": [[1]] * launches}, pid=pid)
+        for pid, launches in ((7, 2), (8, 5))
+    ]
+    database = write(make_profile(*processes), "-f rocpd")["results.db"]
+    # AMD's views join on id and guid, and its summaries take a guid for a rank.
+    links = {"event": "e.id = k.event_id", "string": "s.id = e.category_id", "info_node": "n.id = k.nid"}
+    links |= {"info_process": "p.id = k.pid", "pmc_event": "v.event_id = e.id", "info_pmc": "c.id = v.pmc_id"}
+    joins = " ".join(
+        f"join rocpd_{name} {on[0]} on {on} and {on[0]}.guid = k.guid" for name, on in links.items()
+    )
+    by_rank = f"select p.pid, count(*) from rocpd_kernel_dispatch k {joins} group by k.guid order by 1"
+    assert sql(database, by_rank) == [(7, 2), (8, 5)]
+
+
+def test_an_agents_description_has_no_null_which_amds_reader_would_stop_at(write):
+    unknown_gpu = replace(GPU, properties={}, product_name=None, parts={"caches": [{}]})
+    database = write(
+        make_profile(make_process([dispatch(1)], agents=[replace(CPU, properties={}), unknown_gpu])),
+        "-f rocpd",
+    )["results.db"]
+    nulls = "select fullkey from rocpd_info_agent, json_tree(extdata) as item where item.type = 'null'"
+    assert sql(database, nulls) == []
+    fields = "select json_extract(extdata, '$.family_id', '$.product_name') from rocpd_info_agent"
+    assert [json.loads(text) for (text,) in sql(database, fields)] == [[0, CPU.product_name], [0, ""]]
+
+
 def test_a_kernel_that_never_finished_is_listed_without_times(write):
     profile = make_profile(make_process([dispatch(1), dispatch(2, start_ns=None, end_ns=None)]))
     database = write(profile, "-f rocpd")["results.db"]
@@ -71,7 +102,7 @@ def test_a_kernel_that_never_finished_is_listed_without_times(write):
     assert sql(database, "select total_calls, average from top_kernels") == [(2, 0.1)]
 
 
-@pytest.mark.parametrize("count", [32, 33, 8200])
+@pytest.mark.parametrize("count", [128, 129, 8200])
 def test_counters_stay_with_their_dispatches_however_many_there_are(write, count):
     numbers = range(1, count + 1)
     process = make_process([dispatch(n) for n in numbers], {"C": [[n, 1] for n in numbers]}, batch_rows=8199)

@@ -23,11 +23,11 @@ _INSTANCE_IN_WGP = 0x3  # the WGP's number is above these bits of the instance f
 
 
 class _Source(NamedTuple):
-    """Where a corrected sample comes from: one of aqlprofile's reads, aimed at `index`."""
+    """Where a corrected sample comes from: one of aqlprofile's reads, aimed at another part of the chip."""
 
     sample: Sample
     original_position: int
-    index: int | None  # None for an absent WGP, whose word stays zero
+    gfx_index: int | None  # None for an absent WGP, whose word stays zero
 
 
 class RadeonBuilder:
@@ -136,8 +136,8 @@ def _corrected_reads(stream: bytes, sources: Sequence[_Source], output_address: 
     """A stream in which each read is replaced by those that are made from it."""
     made_from = defaultdict(list)
     for source in sources:
-        if source.index is not None:
-            made_from[source.original_position].append((source.index, source.sample.position))
+        if source.gfx_index is not None:
+            made_from[source.original_position].append((source.gfx_index, source.sample.position))
     for section in _sections(stream):
         position = _position_filled_by(section)
         if position is None:

@@ -5,6 +5,7 @@ import polars as pl
 from rocprofpy.binaries._names import function_name
 from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain
 from rocprofpy.hsa.pyhsa._records import allocation_kind_t
+from rocprofpy.results._record_kinds import RECORD_KINDS
 
 _KINDS = """
     NONE HSA_CORE_API HSA_AMD_EXT_API HSA_IMAGE_EXT_API HSA_FINALIZE_EXT_API HIP_RUNTIME_API HIP_COMPILER_API
@@ -22,11 +23,6 @@ _OPERATIONS = {
     "MARKER_CONTROL_API": ["roctxProfilerPause", "roctxProfilerResume"],
     "MARKER_CORE_RANGE_API": ["roctxMarkA", "roctxThreadRangeA", "roctxProcessRangeA"],
 }
-_USUAL_DOMAINS = {
-    "hip_api": "HIP_RUNTIME_API_EXT",
-    "hsa_api": "HSA_CORE_API",
-    "marker_api": "MARKER_CORE_RANGE_API",
-}
 
 
 def with_operations(kind: str, events: pl.DataFrame) -> pl.DataFrame:
@@ -34,12 +30,12 @@ def with_operations(kind: str, events: pl.DataFrame) -> pl.DataFrame:
     domain = pl.col("domain") if "domain" in events.columns else pl.lit(None, pl.Categorical)
     operation = pl.col("operation").fill_null("roctxThreadRangeA") if kind == "marker_api" else pl.col("name")
     return events.with_columns(
-        domain=domain.fill_null(_USUAL_DOMAINS.get(kind, kind.upper())), operation=operation.fill_null("")
+        domain=domain.fill_null(RECORD_KINDS[kind].usual_domain), operation=operation.fill_null("")
     )
 
 
-class RecordKinds:
-    """A number is a position in a list of names. A name from another tool's file joins its list."""
+class KindNumbers:
+    """Numbers that are positions in lists of names. A name from another tool's file joins its list."""
 
     def __init__(self) -> None:
         self._operations: dict[str, dict[str, int]] = {kind: {} for kind in _KINDS.split()}
