@@ -16,6 +16,12 @@ from rocprofpy.vgpu._topology import gpu_id, write_properties
 
 LIBRARY = Path(__file__).with_name("librocprofpy_vgpu.so")
 MAX_GPUS = 32  # as in driver/machine.h
+RUNTIME_DEFAULTS = {
+    # ROCr would pack small buffers into shared 2 MiB blocks, where an overrun goes unnoticed.
+    "HSA_DISABLE_FRAGMENT_ALLOCATOR": "1",
+    # Without those blocks, its older kind of IPC handle works only for a whole number of pages.
+    "HSA_ENABLE_IPC_MODE_LEGACY": "0",
+}
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,9 @@ def virtual_machine(architectures: Sequence[str], environment: Mapping[str, str]
     ):
         folder = os.path.realpath(temporary)  # driver/paths.c finds it again in resolved paths
         _write_machine(Path(folder), devices)
-        # ROCr would pack small buffers into shared 2 MiB blocks, where an overrun goes unnoticed.
-        defaults = {"HSA_DISABLE_FRAGMENT_ALLOCATOR": "1"}
-        yield VirtualMachine(defaults | preloaded | {"ROCPROFPY_VGPU": folder}, Path(folder, "topology"))
+        yield VirtualMachine(
+            RUNTIME_DEFAULTS | preloaded | {"ROCPROFPY_VGPU": folder}, Path(folder, "topology")
+        )
 
 
 def _find_device(architecture: str) -> Device:

@@ -2,7 +2,7 @@ import os
 
 import pytest
 from support.rocm import EXAMPLES, Runtime, conda_runtime, include_folder
-from support.virtual import FAULT_STATUS, VirtualGpu, counts
+from support.virtual import FAULT_STATUS, PROGRAMS, VirtualGpu, counts
 
 from rocprofpy import RocprofpyError
 from rocprofpy.vgpu._launch import virtual_machine
@@ -17,6 +17,11 @@ def test_hips_features_on_two_gpus(gpu_on_each_rocm):
     gpu = gpu_on_each_rocm
     lines = gpu.emulate(gpu.build("runtime"), gpus=[gpu.arch] * 2).stdout.splitlines()
     assert [line for line in lines if not line.endswith("passed")] == [PROPERTIES[gpu.arch]] * 2
+
+
+def test_every_way_to_look_for_the_drivers_files(mi210):
+    program = mi210.runtime.hsa_program(PROGRAMS / "find_gpu.c")
+    assert mi210.emulate(program, gpus=["gfx90a"] * 2).stdout == ""
 
 
 def test_each_gpu_has_counters_of_its_own(gpu):

@@ -19,6 +19,7 @@ BUGS = {
     "after_free": ("fill", "lane 0 writes 4 bytes at {address}, which is not mapped"),
     "host_pointer": ("fill", "lane 0 writes 4 bytes at {address}, which is not mapped"),
     "lds_index": ("index_lds", "lane 0 accesses 4 bytes at LDS address 0x200, outside the workgroup's 512"),
+    "wild_lds_index": ("index_lds", "lane 0 accesses 4 bytes at LDS address 0x3d0900, outside"),
     "stack_index": ("index_stack", "lane 0 accesses 4 bytes at scratch address 0x61a.0, outside"),
     "unknown_instruction": ("nonsense", "unknown instruction ffffffff 12345678"),
     "barrier": ("deadlock", "this barrier can never complete"),

@@ -50,3 +50,7 @@ def test_rocprim(gpu):
 def test_rocrand(mi210):
     """Debian's build has no kernels for gfx942."""
     check_library(mi210, "rocrand", ["philox_bits", "sobol_bits", "distributions"], "-lrocrand")
+
+
+def test_the_liberties_that_libraries_take(gpu):
+    assert gpu.emulate(gpu.build("liberties")).stdout.count("passed") == 5

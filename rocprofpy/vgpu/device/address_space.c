@@ -18,9 +18,38 @@ static uint32_t first_ending_after(const AddressSpace *space, uint64_t address) 
     return low;
 }
 
-Mapping *search_mappings(const AddressSpace *space, uint64_t address) {
+/* Of those that hold the address, the one that reaches furthest. */
+static Mapping *search_pinned(const AddressSpace *space, uint64_t address) {
+    Mapping *best = NULL;
+    for (uint32_t i = 0; i < space->pinned_count; i++) {
+        Mapping *range = &space->pinned[i];
+        if (address - range->address < range->size &&
+            (!best || bytes_left(range, address) > bytes_left(best, address)))
+            best = range;
+    }
+    return best;
+}
+
+Mapping *search_mappings_and_hint(const AddressSpace *space, uint64_t address, uint32_t *hint) {
     uint32_t index = first_ending_after(space, address);
-    return index < space->count && space->mappings[index].address <= address ? &space->mappings[index] : NULL;
+    if (index == space->count || space->mappings[index].address > address)
+        return search_pinned(space, address);
+    *hint = index;
+    return &space->mappings[index];
+}
+
+Mapping *search_mappings(const AddressSpace *space, uint64_t address) {
+    return search_mappings_and_hint(space, address, &(uint32_t){0});
+}
+
+void address_space_pin(AddressSpace *space, const Mapping *mapping) {
+    space->pinned = reallocate(space->pinned, (space->pinned_count + 1) * sizeof *mapping);
+    space->pinned[space->pinned_count++] = *mapping;
+}
+
+void address_space_unpin(AddressSpace *space, uint32_t handle) {
+    for (uint32_t i = 0; i < space->pinned_count; i++)
+        if (space->pinned[i].handle == handle) space->pinned[i] = space->pinned[--space->pinned_count];
 }
 
 bool address_space_is_free(const AddressSpace *space, uint64_t address, uint64_t size) {
@@ -40,8 +69,8 @@ void address_space_insert(AddressSpace *space, const Mapping *mapping) {
 }
 
 void address_space_remove(AddressSpace *space, uint64_t address) {
+    if (address_space_is_free(space, address, 1)) return;
     Mapping *mapping = search_mappings(space, address);
-    if (!mapping) return;
     forget_code(mapping);
     space->count--;
     memmove(mapping, mapping + 1, (space->mappings + space->count - mapping) * sizeof *mapping);

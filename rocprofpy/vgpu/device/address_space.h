@@ -16,20 +16,28 @@ typedef struct Mapping {
     uint64_t address, size;
     uint8_t *bytes;
     unsigned access;
-    struct Instruction *decoded; /* an entry for each word, once a wave has run here */
-    uint32_t handle;             /* the driver's: small, and unique among the buffers that exist */
+    struct Instruction *decoded;   /* an entry for each word, once a wave has run here */
+    uint32_t handle;               /* the driver's: small, and unique among the buffers that exist */
+    uint64_t read_in_run, read_at; /* see shader/lockstep.h */
 } Mapping;
 
 typedef struct {
     Mapping *mappings;
     uint32_t count, capacity;
+    /* Pinned host memory has a GPU address, and on Instinct also its own. These may overlap, and come last.
+     */
+    Mapping *pinned;
+    uint32_t pinned_count;
 } AddressSpace;
 
 void address_space_insert(AddressSpace *space, const Mapping *mapping);
 void address_space_remove(AddressSpace *space, uint64_t address);
+void address_space_pin(AddressSpace *space, const Mapping *mapping);
+void address_space_unpin(AddressSpace *space, uint32_t handle);
 void address_space_forget_code(AddressSpace *space, uint64_t address, uint64_t size);
 bool address_space_is_free(const AddressSpace *space, uint64_t address, uint64_t size);
 Mapping *search_mappings(const AddressSpace *space, uint64_t address);
+Mapping *search_mappings_and_hint(const AddressSpace *space, uint64_t address, uint32_t *hint);
 
 /* Completes "... at ADDRESS, which " for an access that is not allowed. */
 const char *access_problem(const AddressSpace *space, uint64_t address, uint64_t size, unsigned access);
@@ -48,9 +56,7 @@ bool copy_across_buffers(const AddressSpace *space, uint64_t address, void *byte
 static inline Mapping *find_mapping(const AddressSpace *space, uint64_t address, uint32_t *hint) {
     Mapping *guess = space->mappings + *hint;
     if (__builtin_expect(*hint < space->count && address - guess->address < guess->size, 1)) return guess;
-    Mapping *found = search_mappings(space, address);
-    if (found) *hint = found - space->mappings;
-    return found;
+    return search_mappings_and_hint(space, address, hint);
 }
 
 static inline uint64_t bytes_left(const Mapping *mapping, uint64_t address) {

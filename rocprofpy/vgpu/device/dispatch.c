@@ -92,6 +92,7 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     dispatch->lds_bytes = (packet->lds_bytes + LDS_GRANULE - 1) & -LDS_GRANULE;
     dispatch->scratch_bytes_per_wave = packet->scratch_bytes ? scratch_bytes_per_wave(queue) : 0;
     dispatch->is_counted = queue->counts_waves;
+    dispatch->has_several_waves = items_per_workgroup(packet) > LANES;
     prepare_user_sgprs(dispatch, address);
 
     memset(dispatch->next_id, 0, sizeof dispatch->next_id);
@@ -125,22 +126,54 @@ static void open_barrier_if_complete(Workgroup *group) {
     group->stall.rounds = 0;
 }
 
-/* Gives each wave that can run one slice, and returns the work done. */
-static unsigned run_round(Gpu *gpu, Workgroup *group) {
+/* Books how a wave's slice ended, and returns the work done in it. */
+static unsigned end_slice(Workgroup *group, const Wave *wave) {
+    group->waves_alive -= wave->state == WAVE_ENDED;
+    group->waves_at_barrier += wave->state == WAVE_AT_BARRIER;
+    return 1 + WORK_PER_SLICE - wave->budget;
+}
+
+/* Of two waves, the one that has gone round fewer loops is behind, and then the one earlier in the code. */
+static Wave *furthest_behind(const Workgroup *group, unsigned paused) {
+    Wave *last = group->waves[__builtin_ctz(paused)];
+    while (paused &= paused - 1) {
+        Wave *wave = group->waves[__builtin_ctz(paused)];
+        if (wave->budget > last->budget || (wave->budget == last->budget && wave->pc < last->pc)) last = wave;
+    }
+    return last;
+}
+
+/* See shader/lockstep.h. `paused` has a bit for each wave that is. */
+static unsigned run_in_step(Workgroup *group, unsigned paused) {
     unsigned work = 0;
-    for (unsigned i = 0; i < group->wave_count; i++) {
-        Wave *wave = group->waves[i];
-        if (wave->state == WAVE_AT_GRID_BARRIER &&
-            gpu->grid_barriers[wave->grid_barrier].generation != wave->grid_generation)
-            wave->state = WAVE_READY;
-        if (wave->state != WAVE_READY) continue;
-        wave->budget = WORK_PER_SLICE;
+    while (paused) {
+        Wave *wave = furthest_behind(group, paused);
+        wave->state = WAVE_READY;
         wave_run(wave);
-        work += 1 + WORK_PER_SLICE - wave->budget;
-        group->waves_alive -= wave->state == WAVE_ENDED;
-        group->waves_at_barrier += wave->state == WAVE_AT_BARRIER;
+        if (wave->state == WAVE_PAUSED) continue;
+        paused &= ~(1u << wave->index);
+        work += end_slice(group, wave);
     }
     return work;
+}
+
+/* Gives each wave that can run one slice, and returns the work done. */
+static unsigned run_round(Gpu *gpu, Workgroup *group) {
+    unsigned work = 0, paused = 0;
+    for (unsigned i = 0; i < group->wave_count; i++) {
+        Wave *wave = group->waves[i];
+        if (wave->state != WAVE_READY) {
+            if (wave->state != WAVE_AT_GRID_BARRIER ||
+                gpu->grid_barriers[wave->grid_barrier].generation == wave->grid_generation)
+                continue;
+            wave->state = WAVE_READY;
+        }
+        wave->budget = WORK_PER_SLICE;
+        wave_run(wave);
+        if (wave->state == WAVE_PAUSED) paused |= 1u << i;
+        else work += end_slice(group, wave);
+    }
+    return paused ? work + run_in_step(group, paused) : work;
 }
 
 static unsigned run_workgroup(Dispatch *dispatch, Workgroup *group) {

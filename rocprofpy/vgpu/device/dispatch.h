@@ -28,8 +28,8 @@ typedef struct Dispatch {
     KernelDescriptor kernel;
     uint64_t entry;
     uint32_t lds_bytes, scratch_bytes_per_wave;
-    bool is_counted;
-    struct Caches *caches; /* NULL unless they are modelled */
+    bool is_counted, has_several_waves; /* in a workgroup */
+    struct Caches *caches;              /* NULL unless they are modelled */
     uint32_t user_sgprs[MAX_USER_SGPRS];
     uint32_t descriptor_hint, code_hint;
 

@@ -54,6 +54,7 @@ typedef struct Gpu {
     struct Queue *queues[MAX_QUEUES];
     unsigned queue_count;
     uint64_t packets_finished;
+    uint64_t run; /* numbers the calls of wave_run, from 1 */
 
     ComputeUnit *compute_units;
     EventCounts *engine_counts, *cu_counts, *channel_counts;

@@ -125,6 +125,8 @@ static bool is_one_gpus_own(const Allocation *allocation) {
 }
 
 static void set_mapped_on(Gpu *gpu, const Allocation *allocation, bool mapped) {
+    bool is_pinned =
+        (allocation->flags & KFD_MEMORY_USERPTR) && allocation->address != (uint64_t)allocation->bytes;
     gpu_pause(gpu);
     if (mapped) {
         unsigned access = ACCESS_READ | (allocation->flags & KFD_MEMORY_WRITABLE ? ACCESS_WRITE : 0) |
@@ -138,7 +140,11 @@ static void set_mapped_on(Gpu *gpu, const Allocation *allocation, bool mapped) {
             .handle = allocation->handle,
         };
         address_space_insert(&gpu->memory, &mapping);
+        mapping.address = (uint64_t)mapping.bytes;
+        mapping.access &= ~ACCESS_EXECUTE;
+        if (is_pinned) address_space_pin(&gpu->memory, &mapping);
     } else {
+        if (is_pinned) address_space_unpin(&gpu->memory, allocation->handle);
         gpu_stop_queues_in(gpu, allocation->address, allocation->size);
         address_space_remove(&gpu->memory, allocation->address);
     }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "driver/allocations.h"
+#include "driver/exact_sizes.h"
 #include "driver/interpose.h"
 #include "driver/machine.h"
 
@@ -31,6 +32,8 @@ EXPORTED int ioctl(int descriptor, unsigned long request, ...) {
 EXPORTED void *mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
     if (!(flags & MAP_ANONYMOUS) && is_device_file(descriptor))
         return map_device_file(address, size, protection, flags, offset);
+    if (!address && protection == PROT_NONE && (flags & MAP_ANONYMOUS) && is_reserving_ragged_buffer)
+        return reserve_for_buffer(size);
     /* Not through dlsym, which may allocate: allocators call mmap while they start. */
     return (void *)syscall(SYS_mmap, address, size, (long)protection, (long)flags, (long)descriptor, offset);
 }

@@ -55,6 +55,7 @@ static Mapping *code_at_pc(const Wave *wave) {
 
 void wave_run(Wave *wave) {
     uint64_t *counts = wave->counts;
+    wave->gpu->run++;
     while (wave->state == WAVE_READY && wave->budget) {
         const Mapping *code = code_at_pc(wave);
         const Instruction *in = &code->decoded[(wave->pc - code->address) / 4];

@@ -143,7 +143,7 @@ struct Instruction {
         };
         struct {
             uint8_t segment;
-            bool returns, has_index, has_offset, to_lds;
+            bool returns, has_index, has_offset, to_lds, may_pause;
         };
         struct {
             uint8_t broadcast_size, broadcast_block, lane_pattern;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "shader/affine.h"
+#include "shader/lockstep.h"
 
 __attribute__((noreturn, cold)) static void report(const Wave *wave, const Instruction *in,
                                                    const Access *access, const Mapping *mapping,
@@ -25,9 +26,9 @@ INLINE Mapping *mapping_for(const Wave *wave, const Instruction *in, uint64_t ad
 
 INLINE bool is_modelled(const Wave *wave) { return wave->gpu->models_coalescer || wave->gpu->models_caches; }
 
-INLINE void move_consecutive(const Access *access, uint32_t *memory, size_t words) {
+INLINE void move_consecutive(const Access *access, bool loads, uint32_t *memory, size_t words) {
     enum { WORDS_PER_HOST_LINE = 16, WAVES_AHEAD = 3 };
-    if (access->transfer->kind == LOAD) {
+    if (loads) {
         for (size_t word = 0; word < words * LANES; word += WORDS_PER_HOST_LINE)
             __builtin_prefetch(memory + WAVES_AHEAD * words * LANES + word);
         Row *rows = access->target;
@@ -55,18 +56,17 @@ INLINE bool is_consecutive(const Row low_words, uint32_t size) {
 }
 
 /* False if the lanes have to go one by one after all. */
-INLINE bool try_consecutive(Wave *wave, const Instruction *in, const Access *access, uint64_t address) {
-
+INLINE bool try_consecutive(Wave *wave, const Instruction *in, const Access *access, bool loads,
+                            Mapping *mapping, uint64_t address) {
     uint32_t size = access->transfer->bytes;
-    bool loads = access->transfer->kind == LOAD;
-    Mapping *mapping = mapping_for(wave, in, address);
     if (address % 4 || !allows(mapping, address, size * LANES, loads ? ACCESS_READ : ACCESS_WRITE))
         return false;
     wave->touched |= mapping->access;
+    if (loads) note_read(wave, mapping, address);
     uint32_t *memory = (uint32_t *)bytes_at(mapping, address);
-    if (size == 4) move_consecutive(access, memory, 1);
-    else if (size == 8) move_consecutive(access, memory, 2);
-    else move_consecutive(access, memory, 4);
+    if (size == 4) move_consecutive(access, loads, memory, 1);
+    else if (size == 8) move_consecutive(access, loads, memory, 2);
+    else move_consecutive(access, loads, memory, 4);
     if (is_modelled(wave)) count_consecutive(wave, in, mapping, address, size);
     return true;
 }
@@ -115,7 +115,11 @@ INLINE void scatter(Wave *wave, const Instruction *in, const Access *access, con
         }
         uint64_t inside = lanes & lanes_inside(mapping, addresses, transfer->bytes);
         wave->touched |= mapping->access;
-        move_lanes(access, addresses, (uint64_t)mapping->bytes - mapping->address, inside, true);
+        if (transfer->kind == LOAD) note_read(wave, mapping, SCATTERED_READS);
+        uint64_t host_offset = (uint64_t)mapping->bytes - mapping->address;
+        if (inside == ALL_LANES && transfer->kind == LOAD && transfer->bytes == 4)
+            gather_words(access->target[0], addresses, host_offset);
+        else move_lanes(access, addresses, host_offset, inside, true);
         if (is_modelled(wave)) count_scattered(wave, in, mapping, addresses, transfer->bytes, inside);
         lanes &= ~inside;
     }
@@ -168,7 +172,8 @@ INLINE void access_by_pointer(Wave *wave, const Instruction *in, const Access *a
         base += is_wide ? (uint64_t)pointer[1][0] << 32 : 0;
         if (lanes == ALL_LANES && can_be_consecutive(access->transfer) &&
             is_consecutive(pointer[0], access->transfer->bytes) &&
-            try_consecutive(wave, in, access, base + pointer[0][0]))
+            try_consecutive(wave, in, access, access->transfer->kind == LOAD,
+                            mapping_for(wave, in, base + pointer[0][0]), base + pointer[0][0]))
             return;
         EACH_LANE(lane) addresses[lane] = base + pointer[0][lane];
     }
@@ -190,7 +195,20 @@ INLINE uint64_t access_apertures(Wave *wave, const Instruction *in, const Access
     return lanes & ~(in_lds | in_scratch);
 }
 
+/* The first active lane speaks for all. */
+static bool must_pause_at_pointer(Wave *wave, const Instruction *in) {
+    if (!active_lanes(wave)) return false;
+    const Row *pointer = &wave->v[in->sources[0].index];
+    unsigned lane = __builtin_ctzll(active_lanes(wave));
+    uint64_t high = in->sources[0].registers == 2 ? (uint64_t)pointer[1][lane] << 32 : 0;
+    bool loads = in->opcode->transfer.kind == LOAD;
+    if (high == LDS_APERTURE) return must_pause_for_lds(wave, loads);
+    uint64_t address = scalar64(wave, &in->sources[2]) + in->immediate + high + pointer[0][lane];
+    return !loads && must_pause_to_store(wave, mapping_for(wave, in, address), address);
+}
+
 INLINE const Instruction *flat_or_global(Wave *wave, const Instruction *in) {
+    if (in->may_pause && must_pause_at_pointer(wave, in)) return pause_before(wave, in);
     _Alignas(32) Row staging;
     Access access = begin(wave, in, &staging);
     uint64_t lanes = active_lanes(wave);
@@ -201,7 +219,7 @@ INLINE const Instruction *flat_or_global(Wave *wave, const Instruction *in) {
 HANDLER_BUILDS(static, flat_or_global)
 
 /* An affine pointer shows by its step that the elements are consecutive. */
-INLINE const Instruction *by_affine_pointer(Wave *wave, const Instruction *in) {
+INLINE const Instruction *by_affine_pointer(Wave *wave, const Instruction *in, bool loads) {
     const Operand *pointer = &in->sources[0], *data = &in->sources[1];
     const Transfer *transfer = &in->opcode->transfer;
     bool is_wide = pointer->registers == 2;
@@ -211,13 +229,24 @@ INLINE const Instruction *by_affine_pointer(Wave *wave, const Instruction *in) {
         return take_slow_path(wave, in);
     uint64_t address = (is_wide ? scalar_pair(wave, pointer->slot) : wave->s[pointer->slot]) +
                        scalar64(wave, &in->sources[2]) + in->immediate;
+    Mapping *mapping = mapping_for(wave, in, address);
+    if (!loads && must_pause_to_store(wave, mapping, address)) return pause_before(wave, in);
     Access access = {transfer, &wave->v[in->target], &wave->v[data->index], NULL};
-    if (!try_consecutive(wave, in, &access, address)) return take_slow_path(wave, in);
-    wave->affine &= ~in->rows_written;
-    wave->unit->counts[EVENT_ta_flat_read + transfer->kind - LOAD]++;
+    if (!try_consecutive(wave, in, &access, loads, mapping, address)) return take_slow_path(wave, in);
+    if (loads) wave->affine &= ~in->rows_written;
+    wave->unit->counts[loads ? EVENT_ta_flat_read : EVENT_ta_flat_write]++;
     return next(in);
 }
-HANDLER_BUILDS(static, by_affine_pointer)
+
+INLINE const Instruction *affine_load(Wave *wave, const Instruction *in) {
+    return by_affine_pointer(wave, in, true);
+}
+HANDLER_BUILDS(static, affine_load)
+
+INLINE const Instruction *affine_store(Wave *wave, const Instruction *in) {
+    return by_affine_pointer(wave, in, false);
+}
+HANDLER_BUILDS(static, affine_store)
 
 HANDLER(scratch) {
     Row staging, offsets;
@@ -230,6 +259,7 @@ HANDLER(scratch) {
 }
 
 HANDLER(buffer) {
+    if (in->may_pause && must_pause_at_buffer(wave, in)) return pause_before(wave, in);
     Row staging;
     Access access = begin(wave, in, &staging);
     access_buffer(wave, in, &access, active_lanes(wave));
@@ -237,8 +267,11 @@ HANDLER(buffer) {
 }
 
 void choose_memory_handler(Instruction *in, bool has_avx2) {
-    static Handler *const BY_POINTER[] = BOTH_BUILDS(flat_or_global), *const BY_AFFINE_POINTER[] =
-                                                                          BOTH_BUILDS(by_affine_pointer);
+    static Handler *const BY_POINTER[] = BOTH_BUILDS(flat_or_global);
+    static Handler *const AFFINE_LOAD[] = BOTH_BUILDS(affine_load), *const AFFINE_STORE[] =
+                                                                        BOTH_BUILDS(affine_store);
+    bool loads = in->opcode->transfer.kind == LOAD;
+    in->may_pause = !loads || in->segment == SEGMENT_FLAT;
     if (in->segment == SEGMENT_BUFFER || in->segment == SEGMENT_SCRATCH) {
         in->execute = in->segment == SEGMENT_BUFFER ? buffer : scratch;
         return;
@@ -248,5 +281,5 @@ void choose_memory_handler(Instruction *in, bool has_avx2) {
     bool stores_its_pointer =
         rows_from(pointer->index, pointer->registers) & rows_from(data->index, data->registers);
     in->is_plain = can_be_consecutive(&in->opcode->transfer) && !in->to_lds && !stores_its_pointer;
-    in->fast_path = BY_AFFINE_POINTER[has_avx2];
+    in->fast_path = (loads ? AFFINE_LOAD : AFFINE_STORE)[has_avx2];
 }

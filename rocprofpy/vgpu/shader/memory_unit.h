@@ -30,6 +30,9 @@ void access_scratch(Wave *wave, const Instruction *in, const Access *access, uin
                     uint64_t lanes);
 void access_buffer(Wave *wave, const Instruction *in, const Access *access, uint64_t lanes);
 
+/* For a store: see lockstep.h. */
+bool must_pause_at_buffer(const Wave *wave, const Instruction *in);
+
 /* See coalescer.c. `size` is the bytes of each lane. */
 void count_scattered(const Wave *wave, const Instruction *in, const Mapping *mapping,
                      const Addresses addresses, unsigned size, uint64_t lanes);
@@ -40,6 +43,10 @@ void count_bank_conflicts(const Wave *wave, const Row offsets, unsigned size, ui
 INLINE RequestKind request_kind(const Instruction *in) {
     TransferKind kind = in->opcode->transfer.kind;
     return kind == LOAD ? REQUEST_READ : kind == STORE ? REQUEST_WRITE : REQUEST_ATOMIC + in->returns;
+}
+
+INLINE void gather_words(Row row, const Addresses addresses, uint64_t host_offset) {
+    EACH_LANE(lane) memcpy(&row[lane], (void *)(addresses[lane] + host_offset), 4);
 }
 
 /* What an access out of range loads. */

@@ -27,8 +27,7 @@ static void store_narrow(const Access *access, const Addresses addresses, uint64
 }
 
 static void load_words(Row row, const Addresses addresses, uint64_t offset, uint64_t lanes) {
-    if (lanes == ALL_LANES)
-        EACH_LANE(lane) memcpy(&row[lane], (void *)(addresses[lane] + offset), 4);
+    if (lanes == ALL_LANES) gather_words(row, addresses, offset);
     else
         EACH_ACTIVE_LANE(lane, lanes) memcpy(&row[lane], (void *)(addresses[lane] + offset), 4);
 }

@@ -24,7 +24,7 @@ enum { MODE_DX10_CLAMP = 1 << 8, MODE_IEEE = 1 << 9, MODE_INDEXING = 1 << 27 };
 /* States that take some vector instructions off the fast path. */
 enum { UNUSUAL_F32 = 1, UNUSUAL_F16_F64 = 2, UNUSUAL_INDEXING = 4 };
 
-typedef enum { WAVE_READY, WAVE_AT_BARRIER, WAVE_AT_GRID_BARRIER, WAVE_ENDED } WaveState;
+typedef enum { WAVE_READY, WAVE_PAUSED, WAVE_AT_BARRIER, WAVE_AT_GRID_BARRIER, WAVE_ENDED } WaveState;
 
 typedef struct Wave {
     Gpu *gpu;
@@ -44,6 +44,8 @@ typedef struct Wave {
     uint8_t *lds;
     uint32_t lds_bytes, scratch_bytes;
     uint64_t scratch;
+    uint64_t lds_read_in_run; /* see lockstep.h */
+    bool has_paused_for_lds;
     uint64_t barrier_address;
     uint32_t grid_barrier, grid_generation;
     struct Wave *next_free;
@@ -53,7 +55,7 @@ typedef struct Wave {
     _Alignas(64) Row v[VECTOR_SLOTS];
 } Wave;
 
-/* Runs until the wave ends, reaches a barrier or has used up its budget. */
+/* Runs until the wave ends, pauses, reaches a barrier or has used up its budget. */
 void wave_run(Wave *wave);
 
 /*

@@ -58,6 +58,8 @@ __global__ void index_lds(int index) {
 
 CASE(lds_index) { launch(index_lds, 1, 128); }
 
+CASE(wild_lds_index) { launch(index_lds, 1, 1000000); }
+
 __global__ void index_stack(int index) {
     volatile int own[100];
     own[index] = 1;

@@ -1,5 +1,6 @@
 /* Local data share instructions, the lane exchanges that use its crossbar, and grid barriers. */
 #include "shader/isa/atomics.h"
+#include "shader/lockstep.h"
 #include "shader/memory_unit.h"
 
 /* Tensile, which writes the GEMM kernels of rocBLAS and hipBLASLt, sends the lanes that it masks here. */
@@ -36,6 +37,7 @@ void access_lds(Wave *wave, const Instruction *in, const Access *access, const R
 
 INLINE const Instruction *move(Wave *wave, const Instruction *in) {
     const Transfer *transfer = &in->opcode->transfer;
+    if (must_pause_for_lds(wave, transfer->kind == LOAD)) return pause_before(wave, in);
     const uint32_t *base = wave->v[in->sources[0].index];
     unsigned parts = transfer->pair_stride ? 2 : 1, unit = transfer->pair_stride * transfer->bytes;
     /* Both addresses come first, since the result may replace them. */

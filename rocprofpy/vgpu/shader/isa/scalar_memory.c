@@ -1,7 +1,7 @@
 /* Scalar loads and stores, and the clocks. */
 #include <inttypes.h>
 
-#include "shader/instruction.h"
+#include "shader/lockstep.h"
 
 enum { WIDEST_LOAD = 64 };
 
@@ -30,10 +30,11 @@ __attribute__((cold, noinline)) static void *bytes_past_the_end(const Wave *wave
 
 INLINE void *checked(Wave *wave, const Instruction *in, uint64_t address, unsigned size, unsigned access) {
     address &= ~3ull;
-    const Mapping *mapping = find_mapping(&wave->gpu->memory, address, (uint32_t *)&in->mapping_hint);
+    Mapping *mapping = find_mapping(&wave->gpu->memory, address, (uint32_t *)&in->mapping_hint);
     if (!allows(mapping, address, size, access))
         return bytes_past_the_end(wave, in, mapping, address, size, access);
     wave->touched |= mapping->access;
+    note_read(wave, mapping, SCATTERED_READS);
     return bytes_at(mapping, address);
 }
 
