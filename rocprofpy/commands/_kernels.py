@@ -63,10 +63,10 @@ def _find(source: Path, unused_too: bool) -> list["Kernel"]:
     from rocprofpy._loading import load
     from rocprofpy.analysis._kernel_resources import Kernel, kernels_of_run
     from rocprofpy.binaries._code_objects import read_kernels
-    from rocprofpy.importers._files import SUFFIXES
+    from rocprofpy.importers._files import may_hold_results
 
     problems: list[str] = []
-    if source.is_file() and not source.name.lower().endswith(SUFFIXES):
+    if source.is_file() and not may_hold_results(source):
         found = [Kernel(compiled) for compiled in dict.fromkeys(read_kernels(source, problems))]
         advice = (
             "Give a code object, an offload bundle, a program or library with GPU code, or a run's folder."

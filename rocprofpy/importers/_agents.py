@@ -26,12 +26,12 @@ def from_records(records: Iterable[Mapping[str, Any]]) -> list[Agent]:
         numbers = {name: _whole(fields.get(key)) for key, name in _PROPERTIES.items()}
         agents.append(
             Agent(
-                agent_id=len(agents) if logical is None else logical,
+                agent_id=len(agents) if logical is None or logical >> 32 else logical,
                 node_id=len(agents) if node is None else node,
                 gpu_index=sum(agent.gpu_index is not None for agent in agents) if is_gpu else None,
                 architecture=_architecture(fields.get("name")) if is_gpu else None,
-                product_name=fields.get("productname") or None,
-                model_name=fields.get("modelname") or "",
+                product_name=str(fields.get("productname") or "") or None,
+                model_name=str(fields.get("modelname") or ""),
                 properties={name: value for name, value in numbers.items() if value is not None},
                 parts={},
             )
@@ -39,8 +39,12 @@ def from_records(records: Iterable[Mapping[str, Any]]) -> list[Agent]:
     return agents
 
 
-def from_agent_info(path: Path) -> list[Agent]:
-    return from_records(rows_of(path, "Agent_Type"))
+def from_agent_info(path: Path) -> dict[str, list[Agent]]:
+    """By GUID, since `rocpd convert` lists them again for each process. Other files have them under ""."""
+    by_guid: dict[str, list[dict[str, str]]] = {}
+    for row in rows_of(path, "Agent_Type"):
+        by_guid.setdefault(row.get("guid", ""), []).append(row)
+    return {guid: from_records(rows) for guid, rows in by_guid.items()}
 
 
 def from_rocminfo(path: Path) -> list[Agent]:

@@ -1,7 +1,6 @@
 """Makes one profile of what the importers read."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,13 +8,23 @@ import numpy as np
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.importers._files import read_files
-from rocprofpy.importers._imported_process import Part, by_process
-from rocprofpy.importers._normalize import tidy
+from rocprofpy.gpus._device_kind import DeviceKind
+from rocprofpy.importers._files import is_table, read_files, reading
+from rocprofpy.importers._imported_process import ImportedProcess, by_process
+from rocprofpy.importers._kernel_identity import with_kernel_codes
+from rocprofpy.importers._normalize import normalize, restore_registers
 from rocprofpy.importers._passes import join_passes
+from rocprofpy.importers._runs import (
+    count_runs,
+    doubts_of_one_job,
+    lost_ranks,
+    place_by_path,
+    refuse_several_runs,
+)
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
+from rocprofpy.results._jobs import added_up
 from rocprofpy.results._profile import Batch, Counter, Counts, Process, Profile, Samples, with_distinct_keys
 from rocprofpy.results._schemas import (
     CODE_OBJECT_SCHEMA,
@@ -27,54 +36,96 @@ from rocprofpy.results._schemas import (
 
 _MOST_ROWS = 1 << 16
 _MOST_SAMPLES = 1 << 20
-_HIGHEST_KERNEL_ID = 1 << 20  # the JSON format has an entry for every id up to the highest
 
 
-def import_files(files: Mapping[Path, bool], architecture: str | None) -> Profile | None:
-    """`files` tells of each whether the user named it. `architecture` is for those that do not say theirs."""
+def import_files(
+    named: Sequence[tuple[Path, Sequence[Path]]], architecture: str | None, wanted_ranks: Collection[int]
+) -> Profile | None:
+    """`named` has each path that the user gave, with the files in it. None if they hold nothing."""
     warnings: list[str] = []
-    parts = [tidy(own, architecture) for part in read_files(files, warnings) for own in by_process(part)]
-    if not parts:
+    found_in = {file: path for path, files in named for file in files}
+    read = read_files(list(found_in), {path for path, _ in named}, warnings)
+    processes = [own for imported in read for own in by_process(imported)]
+    if not processes:
         return None
-    _check_one_machine(parts)
-    parts = join_passes(parts)
-    names = list(dict.fromkeys(name for part in parts for name in part.values))
+    device = _device(processes)
+    gpus = sorted(frozenset().union(*(imported.gpus for imported in processes)))
+    processes = [_normalized(imported, architecture, gpus) for imported in processes]
+    _check_one_machine(processes)
+    for path, _ in named:
+        refuse_several_runs(path, [imported for imported in processes if found_in[imported.path] == path])
+    restore_registers(processes)
+    run_count = count_runs(processes)
+    warnings += [added_up(run_count)] if run_count > 1 else doubts_of_one_job(processes)
+    losses = [
+        loss
+        for imported in processes
+        if imported.partial
+        for loss in imported.warnings or [f"{imported.path} is partial."]
+    ]
+    losses += lost_ranks(processes, wanted_ranks)
+    processes = join_passes(processes, warnings)
+    names = list(dict.fromkeys(name for imported in processes for name in imported.values))
     return Profile(
-        command=next((part.command for part in parts if part.command), []),
-        device="virtual" if any(part.device == "virtual" for part in parts) else "hardware",
-        kernel_trace=any(len(part.dispatches) for part in parts),
+        command=next((imported.command for imported in processes if imported.command), []),
+        device=device,
+        kernel_trace=any(len(imported.dispatches) for imported in processes),
         counter_names=names,
-        processes=with_distinct_keys(_process(part, names) for part in parts),
-        partial=any(part.partial for part in parts),
-        warnings=list(dict.fromkeys([*warnings, *(warning for part in parts for warning in part.warnings)])),
-        traces=[kind for kind in EVENT_SCHEMAS if any(kind in part.events for part in parts)],
+        processes=with_distinct_keys(_process(imported, names) for imported in processes),
+        partial=bool(losses),
+        losses=list(dict.fromkeys(losses)),
+        warnings=list(
+            dict.fromkeys([*warnings, *(own for imported in processes for own in imported.warnings), *losses])
+        ),
+        traces=[kind for kind in EVENT_SCHEMAS if any(kind in imported.events for imported in processes)],
+        run_count=run_count,
     )
 
 
-def _check_one_machine(parts: Sequence[Part]) -> None:
+def _normalized(imported: ImportedProcess, architecture: str | None, gpus: Sequence[int]) -> ImportedProcess:
+    place_by_path(imported)
+    with reading(imported.path):
+        return normalize(imported, architecture, gpus)
+
+
+def _device(processes: Sequence[ImportedProcess]) -> DeviceKind:
+    kinds = set(map(_device_of, processes))
+    return "virtual" if "virtual" in kinds else "unknown" if "unknown" in kinds else "hardware"
+
+
+def _device_of(imported: ImportedProcess) -> DeviceKind:
+    """A table with nothing beside it may be anyone's, and so ours from the virtual GPU."""
+    gpus = [*imported.agents, *filter(None, [imported.typical_gpu])]
+    if any((gpu.product_name or "").startswith("Virtual ") for gpu in gpus):
+        return "virtual"
+    return imported.device or ("unknown" if is_table(imported.path) and not gpus else "hardware")
+
+
+def _check_one_machine(processes: Sequence[ImportedProcess]) -> None:
     machines = {
-        (part.device, frozenset(own.architecture for own in part.agents) - {None}): part for part in parts
+        (_device_of(imported), frozenset(own.architecture for own in imported.agents) - {None}): imported
+        for imported in processes
     }
-    known = [(machine, part) for machine, part in machines.items() if machine[1]]
-    for (device, architectures), part in known[1:]:
+    known = [(machine, imported) for machine, imported in machines.items() if machine[1]]
+    for (device, architectures), imported in known[1:]:
         (first_device, first_architectures), first = known[0]
-        if device != first_device or architectures.isdisjoint(first_architectures):
+        if {device, first_device} == {"virtual", "hardware"} or architectures.isdisjoint(first_architectures):
             raise RocprofpyError(
-                f"{first.path} and {part.path} are from different kinds of GPU. Name one of them."
+                f"{first.path} and {imported.path} are from different kinds of GPU. Name one of them."
             )
 
 
-def _process(part: Part, names: Sequence[str]) -> Process:
-    table = _with_kernel_ids(part.dispatches)
+def _process(imported: ImportedProcess, names: Sequence[str]) -> Process:
+    table = with_kernel_codes(imported.dispatches) if len(imported.dispatches) else imported.dispatches
     used = set(table["agent_id"].unique())
     counters = {
         agent.agent_id: {
-            name: _counter(part, name, agent.agent_id, agent.architecture) for name in part.values
+            name: _counter(imported, name, agent.agent_id, agent.architecture) for name in imported.values
         }
-        for agent in part.agents
+        for agent in imported.agents
         if agent.agent_id in used
     }
-    width = sum(values.data[:1].size for values in part.values.values())
+    width = sum(values.data[:1].size for values in imported.values.values())
     step = max(min(_MOST_ROWS, _MOST_SAMPLES // (width or 1)), 1)
 
     def count(rows: slice) -> Counts:
@@ -82,7 +133,7 @@ def _process(part: Part, names: Sequence[str]) -> Process:
         on_agent = {agent_id: agent_ids == agent_id for agent_id in counters}
         totals = dict.fromkeys(names, np.full(len(agent_ids), np.nan))
         counted, samples = np.zeros(len(agent_ids), bool), []
-        for name, values in part.values.items():
+        for name, values in imported.values.items():
             data = values.data[rows]
             totals[name] = (
                 total(Values(values.dimensions, data)) if values.totals is None else values.totals[rows]
@@ -96,33 +147,33 @@ def _process(part: Part, names: Sequence[str]) -> Process:
 
     def batches() -> Iterator[Batch]:
         for start in range(0, len(table), step):
-            piece = table.slice(start, step).with_columns(process_id=part.pid)
+            piece = table.slice(start, step).with_columns(process_id=imported.pid)
             yield Batch(conform(piece, DISPATCH_SCHEMA), partial(count, slice(start, start + step)))
 
-    timed = [
-        own for own in (table, *part.events.values()) if "start_ns" in own.columns and own["end_ns"].count()
-    ]
-    rank = re.search(r"rank[-_]?(\d{1,9})", "/".join(part.path.parts[-3:]))
+    start_ns, end_ns = imported.span_ns() or (None, None)
     return Process(
-        pid=part.pid,
-        command=part.command,
-        host=part.host,
-        start_ns=min((own.select(pl.min("start_ns")).item() for own in timed), default=None),
-        end_ns=max((own.select(pl.max("end_ns")).item() for own in timed), default=None),
-        agents=part.agents,
+        pid=imported.pid,
+        command=imported.command,
+        host=imported.host,
+        start_ns=start_ns,
+        end_ns=end_ns,
+        agents=imported.agents,
         counters=[counter for own in counters.values() for counter in own.values()],
-        kernels=_kernels(table, part.symbols),
+        kernels=_kernels(table, imported.symbols),
         code_objects=CODE_OBJECT_SCHEMA.to_frame(),
         dispatch_count=len(table),
         read_batches=batches,
-        read_events={kind: partial(events.iter_slices, _MOST_ROWS) for kind, events in part.events.items()},
-        rank=int(rank[1]) if part.rank is None and rank else part.rank,
+        read_events={
+            kind: partial(events.iter_slices, _MOST_ROWS) for kind, events in imported.events.items()
+        },
+        rank=imported.rank,
+        job_size=imported.job_size,
     )
 
 
-def _counter(part: Part, name: str, agent_id: int, architecture: str | None) -> Counter:
-    definition = any_definition(name, architecture) or part.definitions.get(name) or Definition(name)
-    values = part.values[name]
+def _counter(imported: ImportedProcess, name: str, agent_id: int, architecture: str | None) -> Counter:
+    definition = any_definition(name, architecture) or imported.definitions.get(name) or Definition(name)
+    values = imported.values[name]
     return Counter(
         name=name,
         agent_id=agent_id,
@@ -131,19 +182,8 @@ def _counter(part: Part, name: str, agent_id: int, architecture: str | None) -> 
         block=definition.block,
         expression=definition.expression,
         dimensions=dict(zip(values.dimensions, values.data.shape[1:], strict=True)),
-        fidelity=part.fidelity.get(name),
+        fidelity=imported.fidelity.get(name),
     )
-
-
-def _with_kernel_ids(table: pl.DataFrame) -> pl.DataFrame:
-    """The file's own, if it has them and each stands for one kernel."""
-    if "kernel_id" in table.columns:
-        ids = table.select("kernel_id", "kernel_name").unique()["kernel_id"]
-        if not ids.has_nulls() and ids.is_unique().all() and ids.is_between(1, _HIGHEST_KERNEL_ID).all():
-            return table
-    names = table["kernel_name"].unique(maintain_order=True)
-    ids = pl.int_range(1, len(names) + 1, dtype=pl.UInt32, eager=True)
-    return table.with_columns(kernel_id=table["kernel_name"].replace_strict(names, ids))
 
 
 def _kernels(table: pl.DataFrame, symbols: Mapping[str, str]) -> pl.DataFrame:

@@ -17,6 +17,7 @@ def _by_heading(**headings: str) -> dict[str, str]:
 
 
 _SHARED = _by_heading(
+    guid="guid processkey",
     process_id="pid processid",
     thread_id="tid threadid",
     correlation_id="correlationid",
@@ -58,8 +59,8 @@ EVENT_HEADINGS = _SHARED | _by_heading(
     address="address",
 )
 _UNUSED = """
-    kind queueindex sig obj fbar dispatchns completens durationns xccindex unnamed name data
-    roctxrange section lane
+    kind queueindex sig obj fbar dispatchns completens duration durationns xccindex unnamed name data
+    roctxrange section lane graphexecid graphnodeid
 """.split()  # noqa: SIM905
 TYPES: Mapping[str, pl.DataType] = {
     **{
@@ -70,7 +71,7 @@ TYPES: Mapping[str, pl.DataType] = {
     "counter_value": pl.Float64(),
     # Such as "Agent 2" and 0x7f00.
     **dict.fromkeys(
-        ("counter_name", "agent_id", "source_agent_id", "destination_agent_id"), pl.Categorical()
+        ("guid", "counter_name", "agent_id", "source_agent_id", "destination_agent_id"), pl.Categorical()
     ),
     "address": pl.String(),
 }

@@ -1,23 +1,24 @@
-"""The CSV files that one process left, and rocprof-compute's folders of them."""
+"""The CSV files that one process left."""
 
-import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import polars as pl
 
+from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.importers import _agents
 from rocprofpy.importers._columns import EVENT_HEADINGS, known_columns
+from rocprofpy.importers._compression import existing
 from rocprofpy.importers._csv_table import CsvTable, folded
 from rocprofpy.importers._dispatch_tables import agent_numbers, read_dispatch_csv
 from rocprofpy.importers._events import by_domain
-from rocprofpy.importers._imported_process import Part, join
-from rocprofpy.metrics._expressions import ACCUMULATORS
+from rocprofpy.importers._imported_process import GUID, ImportedProcess, join
+from rocprofpy.results._dispatch_matching import rows_among
 
-WORKLOAD_FILE = "pmc_perf.csv"
 _GUARDED = r"^'([=+\-@\t\r])"  # as our own files keep a name from becoming a formula
 
 
@@ -31,89 +32,77 @@ def find_table(path: Path) -> CsvTable | None:
     return CsvTable.find(path, is_header)
 
 
-def describe(part: Part, prefix: Path) -> None:
+def describe(process: ImportedProcess, prefix: Path) -> None:
     """With what the files beside the results say about the machine and the run."""
-    if (path := Path(f"{prefix}_agent_info.csv")).is_file():
-        part.agents = part.agents or _agents.from_agent_info(path)
+    if path := existing(f"{prefix}_agent_info.csv"):
+        process.agents_by_guid = _agents.from_agent_info(path)
+        process.agents = next(iter(process.agents_by_guid.values()), [])
     elif (path := Path(f"{prefix}.sysinfo.txt")).is_file():
-        part.agents = part.agents or _agents.from_rocminfo(path)
-    if (path := Path(f"{prefix}_run_info.csv")).is_file():
-        apply_facts(part, [(row["name"], row.get("value", "")) for row in _agents.rows_of(path, "Name")])
-    if prefix.name.isdecimal() and len(prefix.name) < 10:
-        part.pid = int(prefix.name)
+        process.agents = _agents.from_rocminfo(path)
+    if path := existing(f"{prefix}_run_info.csv"):
+        apply_facts(process, [(row["name"], row.get("value", "")) for row in _agents.rows_of(path, "Name")])
+    if _is_number(prefix.name):
+        process.pid = int(prefix.name)
 
 
-def apply_facts(part: Part, facts: Sequence[tuple[str, str]]) -> None:
+def apply_facts(process: ImportedProcess, facts: Sequence[tuple[str, str]]) -> None:
     """Our own record of where results came from."""
     for name, value in facts:
-        if name == "Device" and value == "virtual":
-            part.device = "virtual"
+        if name == "Device":
+            process.device = next((kind for kind in get_args(DeviceKind) if kind == value), None)
+        elif name == "Rank" and _is_number(value):
+            process.rank = int(value)
+        elif name == "Job size" and _is_number(value):
+            process.job_size = int(value)
         elif name == "Results":
-            part.partial = value == "partial"
+            process.partial = value == "partial"
         elif name == "Command":
-            part.command = _words(value)
+            process.command = command_words(value)
         elif name == "Warning":
-            part.warnings.append(value)
+            process.warnings.append(value)
         elif name.startswith("Fidelity of "):
-            part.fidelity[name.removeprefix("Fidelity of ")] = value
+            process.fidelity[name.removeprefix("Fidelity of ")] = value
 
 
-def read_run(tables: Sequence[CsvTable], prefix: Path) -> Part:
-    part = Part(tables[0].path)
-    describe(part, prefix)
+def read_run(tables: Sequence[CsvTable], prefix: Path) -> ImportedProcess:
+    process = ImportedProcess(tables[0].path)
+    describe(process, prefix)
     own = []
     # A kernel trace goes first, since it has every dispatch and the whole shape.
     for table in sorted(tables, key=lambda table: "kind" not in map(folded, table.headings)):
         if "kernelname" in map(folded, table.headings):
-            own.append(Part(table.path, agents=part.agents))
+            own.append(ImportedProcess(table.path, agents=process.agents))
             read_dispatch_csv(table, own[-1])
         else:
-            part.events |= _read_events(table, part)
-            part.warnings += table.warnings
+            process.events |= _read_events(table, process)
+            process.warnings += table.warnings
     if own:
         merged = own.pop(0)
         while own:
             merged = _same_run(merged, own.pop(0))
-        part = replace(
-            part, dispatches=merged.dispatches, values=merged.values, warnings=part.warnings + merged.warnings
+        process = replace(
+            process,
+            dispatches=merged.dispatches,
+            values=merged.values,
+            warnings=process.warnings + merged.warnings,
         )
-    if Path(f"{prefix}_run_info.csv").is_file():
-        part.dispatches = _unguarded(part.dispatches, "kernel_name")
-        part.events = {kind: _unguarded(table, "name") for kind, table in part.events.items()}
-    return part
+    if existing(f"{prefix}_run_info.csv"):
+        process.dispatches = _unguarded(process.dispatches, "kernel_name")
+        process.events = {kind: _unguarded(table, "name") for kind, table in process.events.items()}
+    return process
 
 
-def read_workload(table: CsvTable) -> Part:
-    folder = table.path.parent
-    part = Part(table.path)
-    if (path := folder / "sysinfo.csv").is_file() and (rows := _agents.rows_of(path, "gpu_arch", "gpu_soc")):
-        part.typical_gpu = _agents.from_sysinfo(rows[0], _measured_peaks(folder / "roofline.csv"))
-        part.command = _words(rows[0].get("command") or rows[0].get("workloadname", ""))
-        channels = rows[0].get("totall2chan") or rows[0].get("l2banks", "")
-        part.l2_channels = int(channels) if channels.isdecimal() and len(channels) < 5 else None
-    read_dispatch_csv(table, part)
-    # The one accumulator serves one level counter a pass, so each such pass stays a file of its own.
-    for path in sorted(folder.glob("SQ_*LEVEL*.csv")):
-        if (level := find_table(path)) is not None:
-            read_dispatch_csv(level, own := Part(path))
-            name = f"{path.stem}_ACCUM"
-            found = [own.values[key] for key in (name, *ACCUMULATORS) if key in own.values]
-            if found and own.dispatches["kernel_name"].equals(part.dispatches["kernel_name"]):
-                part.values.setdefault(name, found[0])
-    return part
-
-
-def _same_run(first: Part, second: Part) -> Part:
+def _same_run(first: ImportedProcess, second: ImportedProcess) -> ImportedProcess:
     shared = set(first.dispatches.columns) & set(second.dispatches.columns)
-    key = [name for name in ("process_id", "dispatch_id", "kernel_name") if name in shared]
-    return join(first, second, (first.dispatches.select(key), second.dispatches.select(key)))[0]
+    key = [name for name in (GUID, "process_id", "dispatch_id", "kernel_name") if name in shared]
+    return join(first, second, rows_among(first.dispatches.select(key), second.dispatches.select(key)))
 
 
-def _read_events(table: CsvTable, part: Part) -> dict[str, pl.DataFrame]:
+def _read_events(table: CsvTable, process: ImportedProcess) -> dict[str, pl.DataFrame]:
     columns = known_columns(table.headings, EVENT_HEADINGS)
     events = pl.concat(table.pieces(columns)).drop(table.lost, strict=False)
     events = events.with_columns(
-        agent_numbers(events[name], part.agents) for name in columns if "agent" in name
+        agent_numbers(events[name], process.agents) for name in columns if "agent" in name
     )
     if "address" in columns:
         address = (
@@ -123,16 +112,8 @@ def _read_events(table: CsvTable, part: Part) -> dict[str, pl.DataFrame]:
     return by_domain(events) if "domain" in columns else {"memory_copy": events}
 
 
-def _measured_peaks(path: Path) -> dict[str, float]:
-    """Of the first GPU. The numbering there is HIP's, which the results do not use."""
-    rows = _agents.rows_of(path, "HBMBw") if path.is_file() else []
-    cells = rows[0].items() if rows else ()
-    peaks = {
-        name: float(text.replace(",", "."))
-        for name, text in cells
-        if re.fullmatch(r"\d{1,12}([.,]\d+)?", text)
-    }
-    return {name: value for name, value in peaks.items() if value > 0}
+def _is_number(text: str) -> bool:
+    return text.isdecimal() and len(text) < 10
 
 
 def _unguarded(table: pl.DataFrame, column: str) -> pl.DataFrame:
@@ -143,7 +124,7 @@ def _unguarded(table: pl.DataFrame, column: str) -> pl.DataFrame:
     return table if plain.equals(names) else table.with_columns(table[column].replace_strict(names, plain))
 
 
-def _words(command: str) -> list[str]:
+def command_words(command: str) -> list[str]:
     with suppress(ValueError):
         return shlex.split(command)
     return command.split()

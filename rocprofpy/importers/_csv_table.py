@@ -6,20 +6,23 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.importers import _numbers
+from rocprofpy.importers._compression import open_content
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_BYTES = 1 << 20
 _HEADER_WITHIN_LINES = 50
 _PIECE_BYTES = 8 << 20
+_LONGEST_LINE = 64 << 20
 _CAREFUL_ROWS = 1 << 14
 _MOST_LINES_IN_A_CELL = 1000
+_QUOTED_CELL = re.compile(rb'(?<![^,])"[^"]*"(?![^,\r])')
 _TIMES = ("start_ns", "end_ns")
 
 
@@ -52,7 +55,7 @@ class CsvTable:
     @classmethod
     def find(cls, path: Path, is_header: Callable[[set[str]], bool]) -> "CsvTable | None":
         """Looks below any title, for a row whose folded headings pass the test."""
-        with path.open("rb") as file:
+        with open_content(path) as file:
             start = file.read(_HEADER_WITHIN_BYTES)
         if b"\0" in start[:100]:
             raise RocprofpyError(f"{path} is binary or UTF-16. Save it as UTF-8 CSV.")
@@ -73,9 +76,13 @@ class CsvTable:
         ]
 
     def pieces(self, columns: Mapping[str, Column], *, careful: bool = False) -> Iterator[pl.DataFrame]:
-        with self.path.open("rb") as file:
-            file.seek(self._offset)
-            while text := _whole_lines(file):
+        with open_content(self.path) as file:
+            file.read(self._offset)
+            while text := file.read(_PIECE_BYTES) + file.readline(_LONGEST_LINE):
+                if b"\0" in text or (len(text) == _PIECE_BYTES + _LONGEST_LINE):
+                    raise self._fault(
+                        self._line + 1, "from here on it has NUL bytes or no line ends. Mend it."
+                    )
                 table = None if careful or not self._is_plain else self._quickly(text, columns)
                 if table is None:
                     yield from self._carefully(_to_end_of_cell(text, file), columns)
@@ -94,7 +101,7 @@ class CsvTable:
             return None
         characters = np.frombuffer(text, np.uint8)
         if self._quotes_all_text:  # as rocprofv3 does, which leaves the quotes inside a name bare
-            in_first_row = text.count(b'"', 0, text.find(b"\n"))
+            in_first_row = 2 * len(_QUOTED_CELL.findall(text.partition(b"\n")[0]))
             if np.count_nonzero(characters == ord('"')) != in_first_row * len(table):
                 return None
         reals = table.select(pl.selectors.float())
@@ -168,10 +175,8 @@ class CsvTable:
         cells = _numbers.blanked(pl.Series(texts, dtype=pl.String))
         self._mark = self._mark or _numbers.decimal_mark(cells)
         numbers = _numbers.plain(cells, self._mark or ".")
-        is_text, is_rounded = (
-            (numbers.is_null() & cells.is_not_null()).to_numpy(),
-            _numbers.rounded(numbers).to_numpy(),
-        )
+        is_text = (numbers.is_null() & cells.is_not_null()).to_numpy()
+        is_rounded = _numbers.rounded(numbers).to_numpy()
         is_unclear = _numbers.ambiguous(cells).to_numpy() & (self._mark is None)
         if self._separator == ",":
             is_unclear &= cells.str.contains(",").fill_null(False).to_numpy()
@@ -189,22 +194,15 @@ class CsvTable:
             start, heading = index * len(rows), self.headings[column.position]
             own = slice(start, start + len(rows))
             if column.is_optional and is_text[own].any():
-                self._lose(name, f"the column {heading!r} holds text, and is left out.")
+                self.lost.add(name)
+                self._warn(f"the column {heading!r} holds text, and is left out.")
                 table[name] = reals[own]
                 continue
-            check(
-                is_text[own],
-                start,
-                heading,
-                "which is not a number" + " like the others" * bool(self._mark) + ".",
-            )
+            likeness = " like the others" if self._mark else ""
+            check(is_text[own], start, heading, f"which is not a number{likeness}.")
             if column.dtype.is_float():
-                check(
-                    is_unclear[own],
-                    start,
-                    heading,
-                    "which may be a fraction or thousands. Save numbers ungrouped.",
-                )
+                problem = "which may be a fraction or thousands. Save numbers ungrouped."
+                check(is_unclear[own], start, heading, problem)
                 if is_rounded[own].any():
                     self._warn(f"a spreadsheet has rounded some values of {heading} to six digits or fewer.")
                 table[name] = reals[own]
@@ -228,10 +226,6 @@ class CsvTable:
                 check(unfit, start, heading, "which is not a whole number in that column's range.")
         return pl.DataFrame({name: table[name] for name in columns})
 
-    def _lose(self, name: str, reason: str) -> None:
-        self.lost.add(name)
-        self._warn(reason)
-
     def _warn(self, problem: str) -> None:
         self.warnings[f"In {self.path}, {problem}"] = None
 
@@ -244,15 +238,7 @@ def _headings(line: bytes, separator: str) -> list[str]:
     return [heading.strip().strip('"').strip() for heading in text.split(separator)]
 
 
-def _whole_lines(file: BinaryIO) -> bytes:
-    start = file.tell()
-    file.seek(_PIECE_BYTES, io.SEEK_CUR)
-    length = _PIECE_BYTES + len(file.readline())
-    file.seek(start)
-    return file.read(length)
-
-
-def _to_end_of_cell(text: bytes, file: BinaryIO) -> bytes:
+def _to_end_of_cell(text: bytes, file: IO[bytes]) -> bytes:
     """A name may hold line breaks."""
     more, quotes = [text], text.count(b'"')
     while quotes % 2 and len(more) < _MOST_LINES_IN_A_CELL and (line := file.readline()):

@@ -1,20 +1,26 @@
 """SQLite files: rocprofv3's rocpd, and the first rocprof's results.db."""
 
-import json
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import polars as pl
 
 from rocprofpy.importers import _rocprof_traces
 from rocprofpy.importers._agents import from_records
 from rocprofpy.importers._columns import TYPES
+from rocprofpy.importers._compression import is_compressed, open_content
 from rocprofpy.importers._csv_runs import apply_facts
 from rocprofpy.importers._dispatch_tables import pivot
 from rocprofpy.importers._events import by_domain
-from rocprofpy.importers._imported_process import Part
+from rocprofpy.importers._imported_process import ImportedProcess
+from rocprofpy.importers._json_types import Shape, UInt32
+from rocprofpy.importers._other_formats import NoResultsError, other_database
 from rocprofpy.metrics._evaluation import Values
 from rocprofpy.results._schemas import DISPATCH_SCHEMA
 
@@ -92,18 +98,43 @@ _TRANSFERS = {
         FROM rocpd_memory_allocate own {_OF_PROCESS}
     """,
 }
+_FACTS = "SELECT CAST(tag AS TEXT), value FROM rocpd_metadata WHERE tag IS NOT NULL"
+_PROCESSES = """
+    SELECT id, guid, pid, command, extdata,
+        (SELECT hostname FROM rocpd_info_node WHERE id = own.nid AND guid = own.guid) AS hostname
+    FROM rocpd_info_process own
+"""
 
 
-def read_database(path: Path) -> list[Part]:
+class _Process(Shape):
+    id: int
+    guid: str
+    pid: UInt32
+    command: str | None
+    extdata: str | None
+    hostname: str | None
+
+
+class _Place(Shape):
+    """In our own files."""
+
+    rank: UInt32 | None = None
+    job_size: UInt32 | None = None
+
+
+def read_database(path: Path) -> list[ImportedProcess]:
     # As immutable, it needs no lock, and so opens in a folder that is read-only.
-    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as database:
+    with (
+        _unpacked(path) as file,
+        closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as database,
+    ):
         database.text_factory = lambda raw: raw.decode(errors="backslashreplace")
         names = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
         if "rocpd_kernel_dispatch" in names:
-            processes = _records(database, "SELECT id, guid, pid, command, extdata FROM rocpd_info_process")
-            return [_read_process(path, database, process) for process in list(processes)]
+            described = msgspec.convert(list(_records(database, _PROCESSES)), list[_Process])
+            return [_read_process(path, database, stored) for stored in described]
         if "KERN" not in names:
-            return []
+            raise NoResultsError(other_database(path, names))
         tables = {
             name: _records(database, f"SELECT * FROM {name}")
             for name in _rocprof_traces.TABLES
@@ -112,35 +143,57 @@ def read_database(path: Path) -> list[Part]:
         return [_rocprof_traces.read_tables(path, tables)]
 
 
-def _read_process(path: Path, database: sqlite3.Connection, process: Mapping[str, object]) -> Part:
+def _read_process(path: Path, database: sqlite3.Connection, stored: _Process) -> ImportedProcess:
     def table(query: str) -> pl.DataFrame:
-        cursor = database.execute(query, process)
+        cursor = database.execute(query, {"id": stored.id, "guid": stored.guid})
         schema = {column[0]: _TYPES[column[0]] for column in cursor.description}
         pieces = iter(lambda: cursor.fetchmany(_ROWS_AT_A_TIME), [])
-        return pl.concat(
-            [pl.DataFrame(schema=schema), *(pl.DataFrame(rows, schema, orient="row") for rows in pieces)]
-        )
+        return pl.concat([pl.DataFrame(schema=schema), *(_typed(rows, schema) for rows in pieces)])
 
     described = database.execute(
-        "SELECT extdata FROM rocpd_info_agent WHERE guid = :guid ORDER BY id", process
+        "SELECT extdata FROM rocpd_info_agent WHERE guid = ? ORDER BY id", [stored.guid]
     )
-    part = Part(
-        path, agents=from_records(json.loads(text) for (text,) in described), pid=int(str(process["pid"]))
+    texts = msgspec.convert([text for (text,) in described], list[str])
+    place = msgspec.json.decode(stored.extdata or "{}", type=_Place)
+    process = ImportedProcess(
+        path,
+        agents=from_records(msgspec.json.decode(text, type=dict[str, Any]) for text in texts),
+        pid=stored.pid,
+        host={"hostname": stored.hostname} if stored.hostname else {},
     )
-    part.rank = json.loads(str(process["extdata"] or "{}")).get("rank")
-    apply_facts(part, [("Command", str(process["command"] or ""))])
-    apply_facts(part, database.execute("SELECT tag, value FROM rocpd_metadata").fetchall())
+    apply_facts(process, [("Command", stored.command or "")])
+    apply_facts(process, [(tag, str(value)) for tag, value in database.execute(_FACTS)])
+    process.rank, process.job_size = place.rank, place.job_size
 
     kernels = table(_KERNELS).drop_nulls("kernel_name")
-    part.symbols = dict(kernels.select("kernel_name", "name").drop_nulls().iter_rows())
+    process.symbols = dict(kernels.select("kernel_name", "name").drop_nulls().iter_rows())
     dispatches = table(_DISPATCHES).join(kernels, "kernel_id", "left", maintain_order="left")
-    part.dispatches = dispatches.select(name for name in DISPATCH_SCHEMA if name in dispatches.columns)
+    process.dispatches = dispatches.select(name for name in DISPATCH_SCHEMA if name in dispatches.columns)
     rows = dispatches.select("event_id").with_row_index("row")
     cells = table(_COUNTERS).join(rows, "event_id", maintain_order="left")
-    part.values = {name: Values((), data) for name, data in pivot(part, cells, len(rows)).items()}
-    part.events = by_domain(pl.concat([table(_REGIONS), table(_MARKS)]))
-    part.events |= {kind: events for kind, query in _TRANSFERS.items() if len(events := table(query))}
-    return part
+    process.values = {name: Values((), data) for name, data in pivot(process, cells, len(rows)).items()}
+    process.events = by_domain(pl.concat([table(_REGIONS), table(_MARKS)]))
+    process.events |= {kind: events for kind, query in _TRANSFERS.items() if len(events := table(query))}
+    return process
+
+
+def _typed(rows: list[Any], schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    try:
+        return pl.DataFrame(rows, schema, orient="row")
+    except pl.exceptions.ComputeError as error:  # SQLite lets any cell hold anything
+        raise msgspec.ValidationError(str(error)) from None
+
+
+@contextmanager
+def _unpacked(path: Path) -> Iterator[Path]:
+    """SQLite needs a plain file."""
+    if not is_compressed(path):
+        yield path.resolve()
+        return
+    with tempfile.NamedTemporaryFile(prefix="rocprofpy-") as copy, open_content(path) as content:
+        shutil.copyfileobj(content, copy)
+        copy.flush()
+        yield Path(copy.name).resolve()
 
 
 def _records(database: sqlite3.Connection, query: str) -> Iterator[dict[str, object]]:

@@ -1,123 +1,262 @@
-"""rocprofv3's results.json."""
+"""rocprofv3's results.json, and ours."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
+from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.importers._agents import from_records
-from rocprofpy.importers._imported_process import Part
+from rocprofpy.importers._imported_process import ImportedProcess
+from rocprofpy.importers._json_types import Int63, Shape, UInt32
 from rocprofpy.metrics._dimensions import DIMENSION_ALIASES
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values
+from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS
 
 ROOT_KEY = "rocprofiler-sdk-tool"
 
-Json = dict[str, Any]
+_NOT_FINITE = re.compile(rb'("(?:value|stddev|variance|mean)": ?)-?(?:NaN|Infinity)')  # which JSON lacks
 
-_IN_DISPATCH_INFO = (
-    *("agent_id", "queue_id", "kernel_id", "dispatch_id", "scratch_bytes", "group_segment_bytes"),
-    *(f"{size}_{axis}" for size in ("grid", "workgroup") for axis in "xyz"),
+
+class _Handle(Shape):
+    handle: int | None = None
+
+
+class _Small(Shape):
+    handle: UInt32 | None = None
+
+
+class _Correlation(Shape):
+    internal: Int63 | None
+
+
+class _Extent(Shape):
+    x: UInt32 | None
+    y: UInt32 | None
+    z: UInt32 | None
+
+
+class _DispatchInfo(Shape):
+    agent_id: _Handle
+    queue_id: _Small
+    kernel_id: UInt32
+    dispatch_id: Int63
+    private_segment_size: UInt32 | None
+    group_segment_size: UInt32 | None
+    grid_size: _Extent
+    workgroup_size: _Extent
+
+
+class _Dispatch(Shape):
+    dispatch_info: _DispatchInfo
+    correlation_id: _Correlation
+    thread_id: UInt32 | None = None
+    stream_id: _Small | None = None
+    start_timestamp: Int63 | None = None
+    end_timestamp: Int63 | None = None
+
+
+class _Sample(Shape):
+    counter_id: _Handle
+    value: float | None
+
+
+class _Counted(Shape):
+    dispatch_data: _Dispatch
+    records: list[_Sample]
+    thread_id: UInt32 | None = None
+
+
+class _Event(Shape):
+    kind: UInt32
+    operation: UInt32
+    thread_id: UInt32 | None
+    correlation_id: _Correlation
+    start_timestamp: Int63 | None
+    end_timestamp: Int63 | None
+    stream_id: _Small | None = None
+    bytes: Int63 | None = None
+    allocation_size: Int63 | None = None
+    address: Int63 | Annotated[str, msgspec.Meta(pattern="^(0x)?[0-9a-fA-F]{1,16}$")] | None = None
+    agent_id: _Handle | None = None
+    src_agent_id: _Handle | None = None
+    dst_agent_id: _Handle | None = None
+
+
+class _Symbol(Shape):
+    kernel_id: UInt32
+    kernel_name: str | None
+    formatted_kernel_name: str | None
+    arch_vgpr_count: UInt32 | None = None
+    accum_vgpr_count: UInt32 | None = None
+    sgpr_count: UInt32 | None = None
+
+
+class _Dimension(Shape):
+    name: str
+    instance_size: UInt32
+
+
+class _Counter(Shape):
+    id: _Handle
+    name: str
+    description: str | None = None
+    unit: str | None = None
+    expression: str | None = None
+    fidelity: str | None = None
+    dimensions: Sequence[_Dimension] = ()
+
+
+class _Domain(Shape):
+    kind: str
+    operations: list[str]
+
+
+class _Message(Shape):
+    key: int | None
+    value: str | None
+
+
+class _Strings(Shape):
+    buffer_records: Sequence[_Domain] = ()
+    marker_api: Sequence[_Message] = ()
+
+
+class _Metadata(Shape):
+    pid: UInt32
+    command: Sequence[str] = ()
+    node: dict[str, Any] = {}  # noqa: RUF012 - msgspec copies it
+    # Ours alone.
+    rank: UInt32 | None = None
+    job_size: UInt32 | None = None
+    device: DeviceKind | None = None
+    partial: bool = False
+    warnings: Sequence[str] = ()
+
+
+class _CallbackRecords(Shape):
+    counter_collection: Sequence[_Counted] = ()
+
+
+_BufferRecords: Any = msgspec.defstruct(
+    "_BufferRecords",
+    [("kernel_dispatch", Sequence[_Dispatch], ()), *((kind, Sequence[_Event], ()) for kind in RECORD_KINDS)],
 )
-_IN_DISPATCH = ("thread_id", "stream_id", "correlation_id", "start_ns", "end_ns", *_IN_DISPATCH_INFO)
-_KERNEL_FIELDS = {
-    "vgpr_count": "arch_vgpr_count",
-    "agpr_count": "accum_vgpr_count",
-    "sgpr_count": "sgpr_count",
-}
 
 
-def compact(record: Json) -> Any:
-    """Called for each object as it is parsed. The many small ones would take gigabytes as dictionaries."""
-    if "handle" in record and len(record) == 1:
-        return record["handle"]
-    if "counter_id" in record and "value" in record:
-        return record["counter_id"], record["value"]
-    if "dispatch_info" not in record:
-        return record
-    info = record["dispatch_info"]
-    grid, workgroup = info["grid_size"], info["workgroup_size"]
-    return (
-        *(record.get("thread_id"), record.get("stream_id"), record["correlation_id"]["internal"]),
-        *(record.get("start_timestamp"), record.get("end_timestamp")),
-        *(info["agent_id"], info["queue_id"], info["kernel_id"], info["dispatch_id"]),
-        *(info["private_segment_size"], info["group_segment_size"]),
-        *(grid["x"], grid["y"], grid["z"], workgroup["x"], workgroup["y"], workgroup["z"]),
+class _Process(Shape):
+    metadata: _Metadata
+    agents: list[dict[str, Any]]
+    kernel_symbols: list[_Symbol]
+    buffer_records: _BufferRecords
+    callback_records: _CallbackRecords = msgspec.field(default_factory=_CallbackRecords)
+    strings: _Strings = msgspec.field(default_factory=_Strings)
+    counters: Sequence[_Counter] = ()
+
+
+class _Document(Shape):
+    processes: list[_Process] = msgspec.field(name=ROOT_KEY)
+
+
+def read_processes(path: Path, content: bytes) -> list[ImportedProcess]:
+    if b"NaN" in content or b"Infinity" in content:
+        content = _NOT_FINITE.sub(rb"\1null", content)
+    return [_read_process(path, own) for own in msgspec.json.decode(content, type=_Document).processes]
+
+
+def _read_process(path: Path, stored: _Process) -> ImportedProcess:
+    metadata = stored.metadata
+    process = ImportedProcess(
+        path,
+        agents=from_records(stored.agents),
+        pid=metadata.pid,
+        rank=metadata.rank,
+        job_size=metadata.job_size,
+        command=list(metadata.command),
+        host={key: value for key, value in metadata.node.items() if isinstance(value, str)},
+        device=metadata.device,
+        partial=metadata.partial,
+        warnings=list(metadata.warnings),
     )
+    handles = (msgspec.convert(given.get("id"), _Handle).handle for given in stored.agents)
+    agents = {handle: own.agent_id for handle, own in zip(handles, process.agents, strict=True)}
+    _read_dispatches(process, stored, agents)
+    for kind in RECORD_KINDS:
+        if records := getattr(stored.buffer_records, kind):
+            process.events[kind] = _events(kind, records, stored.strings, agents)
+    return process
 
 
-def read_processes(path: Path, document: Json) -> Iterator[Part]:
-    for process in document[ROOT_KEY]:
-        metadata = process["metadata"]
-        part = Part(
-            path,
-            agents=from_records(process["agents"]),
-            pid=int(metadata["pid"]),
-            command=list(map(str, metadata.get("command", ()))),
-            host={key: value for key, value in metadata.get("node", {}).items() if isinstance(value, str)},
-            device="virtual" if metadata.get("device") == "virtual" else "hardware",
-            partial=bool(metadata.get("partial")),
-            warnings=list(map(str, metadata.get("warnings", ()))),
-        )
-        agents = {
-            given["id"]: own.agent_id for given, own in zip(process["agents"], part.agents, strict=True)
-        }
-        _read_dispatches(part, process, agents)
-        for kind in EVENT_SCHEMAS:
-            if records := process["buffer_records"].get(kind):
-                part.events[kind] = _events(kind, records, process["strings"], agents)
-        yield part
-
-
-def _read_dispatches(part: Part, process: Json, agents: Mapping[int, int]) -> None:
-    counted = process.get("callback_records", {}).get("counter_collection", [])
-    at = _IN_DISPATCH.index("dispatch_id")
-    records = {own["dispatch_data"][at]: (own["thread_id"], *own["dispatch_data"][1:]) for own in counted}
-    records |= {own[at]: own for own in process["buffer_records"].get("kernel_dispatch", ())}
-    schema = {name: DISPATCH_SCHEMA[name] for name in _IN_DISPATCH} | {"agent_id": pl.UInt64()}
-    table = pl.DataFrame(list(records.values()), schema, orient="row")
-
-    symbols = [symbol for symbol in process["kernel_symbols"] if symbol["kernel_name"] or symbol["kernel_id"]]
-    part.symbols = {symbol["formatted_kernel_name"]: symbol["kernel_name"] for symbol in symbols}
-    fields = {"kernel_id": "kernel_id", "kernel_name": "formatted_kernel_name"} | _KERNEL_FIELDS
-    kernels = pl.DataFrame(
-        {name: [symbol.get(key) for symbol in symbols] for name, key in fields.items()},
-        {name: DISPATCH_SCHEMA[name] for name in fields},
-    )
-    part.dispatches = table.with_columns(
-        pl.col("agent_id").replace_strict(agents, default=None, return_dtype=pl.UInt32)
-    ).join(kernels.unique("kernel_id"), "kernel_id", "left", maintain_order="left")
-
-    row_of = {dispatch_id: row for row, dispatch_id in enumerate(records)}
-    samples: dict[int, dict[int, list[float | None]]] = {}
+def _read_dispatches(process: ImportedProcess, stored: _Process, agents: Mapping[int | None, int]) -> None:
+    counted = stored.callback_records.counter_collection
+    by_id: dict[int, _Dispatch] = {}
     for own in counted:
-        row = row_of[own["dispatch_data"][at]]
-        for counter_id, value in own["records"]:
-            samples.setdefault(counter_id, {}).setdefault(row, []).append(value)
-    _read_counters(part, process.get("counters", ()), samples)
+        own.dispatch_data.thread_id = own.thread_id
+        by_id[own.dispatch_data.dispatch_info.dispatch_id] = own.dispatch_data
+    by_id |= {own.dispatch_info.dispatch_id: own for own in stored.buffer_records.kernel_dispatch}
+    records, launches = by_id.values(), [own.dispatch_info for own in by_id.values()]
+    table = _table(
+        dispatch_id=list(by_id),
+        thread_id=[own.thread_id for own in records],
+        stream_id=[own.stream_id and own.stream_id.handle for own in records],
+        correlation_id=[own.correlation_id.internal for own in records],
+        start_ns=[own.start_timestamp for own in records],
+        end_ns=[own.end_timestamp for own in records],
+        agent_id=[agents.get(own.agent_id.handle) for own in launches],
+        queue_id=[own.queue_id.handle for own in launches],
+        kernel_id=[own.kernel_id for own in launches],
+        scratch_bytes=[own.private_segment_size for own in launches],
+        group_segment_bytes=[own.group_segment_size for own in launches],
+        **{f"grid_{axis}": [getattr(own.grid_size, axis) for own in launches] for axis in "xyz"},
+        **{f"workgroup_{axis}": [getattr(own.workgroup_size, axis) for own in launches] for axis in "xyz"},
+    )
+    symbols = [own for own in stored.kernel_symbols if own.kernel_name or own.kernel_id]
+    process.symbols = {own.formatted_kernel_name or "": own.kernel_name or "" for own in symbols}
+    kernels = _table(
+        kernel_id=[own.kernel_id for own in symbols],
+        kernel_name=[own.formatted_kernel_name for own in symbols],
+        vgpr_count=[own.arch_vgpr_count for own in symbols],
+        agpr_count=[own.accum_vgpr_count for own in symbols],
+        sgpr_count=[own.sgpr_count for own in symbols],
+    )
+    process.dispatches = table.join(kernels.unique("kernel_id"), "kernel_id", "left", maintain_order="left")
+    _read_counters(process, stored.counters, counted, {number: row for row, number in enumerate(by_id)})
 
 
-def _read_counters(part: Part, counters: Sequence[Json], samples: Mapping[int, Mapping[int, Any]]) -> None:
-    described = {counter["id"]: counter for counter in counters}
-    by_name: dict[str, dict[int, Any]] = {}
-    for counter_id, rows in samples.items():
-        by_name.setdefault(described[counter_id]["name"], {}).update(rows)
-    for name, counter in {counter["name"]: counter for counter in counters}.items():
-        if name in by_name:
-            part.values[name] = _values(counter, by_name[name], len(part.dispatches))
-            part.definitions[name] = Definition(name, counter.get("description", ""), counter.get("unit", ""))
-            part.fidelity |= {name: counter["fidelity"]} if counter.get("fidelity") else {}
+def _table(**columns: list[Any]) -> pl.DataFrame:
+    return pl.DataFrame(columns, {name: DISPATCH_SCHEMA[name] for name in columns})
 
 
-def _values(counter: Json, rows: Mapping[int, Sequence[float | None]], length: int) -> Values:
-    extents = {
-        DIMENSION_ALIASES.get(own["name"], own["name"]): own["instance_size"]
-        for own in counter.get("dimensions", ())
-    }
+def _read_counters(
+    process: ImportedProcess,
+    counters: Sequence[_Counter],
+    counted: Sequence[_Counted],
+    row_of: Mapping[int, int],
+) -> None:
+    names = {counter.id.handle: counter.name for counter in counters}
+    samples: dict[str, dict[int, list[float | None]]] = {}
+    for own in counted:
+        row = row_of[own.dispatch_data.dispatch_info.dispatch_id]
+        for sample in own.records:
+            if (name := names.get(sample.counter_id.handle)) is None:
+                raise msgspec.ValidationError(f"counter {sample.counter_id.handle} is not among its counters")
+            samples.setdefault(name, {}).setdefault(row, []).append(sample.value)
+    for name, counter in {counter.name: counter for counter in counters}.items():
+        if name in samples:
+            process.values[name] = _values(counter, samples[name], len(process.dispatches))
+            process.definitions[name] = Definition(name, counter.description or "", counter.unit or "")
+            process.fidelity |= {name: counter.fidelity} if counter.fidelity else {}
+
+
+def _values(counter: _Counter, rows: Mapping[int, Sequence[float | None]], length: int) -> Values:
+    extents = {DIMENSION_ALIASES.get(own.name, own.name): own.instance_size for own in counter.dimensions}
     widths = set(map(len, rows.values()))
     if widths == {math.prod(extents.values())}:
         data = np.full((length, *extents.values()), np.nan)
@@ -125,35 +264,35 @@ def _values(counter: Json, rows: Mapping[int, Sequence[float | None]], length: i
     else:  # GPUs of several shapes, or a release that does not describe them
         extents, data = {}, np.full(length, np.nan)
         data[list(rows)] = [np.array(own, float).sum() for own in rows.values()]
-    data[np.isinf(data)] = np.nan
-    is_ratio = widths != {1} and "/" in counter.get("expression", "")  # whose instances do not add up
+    is_ratio = widths != {1} and "/" in (counter.expression or "")  # whose instances do not add up
     return Values(tuple(extents), data, np.full(length, np.nan) if is_ratio else None)
 
 
-def _events(kind: str, records: Sequence[Json], strings: Json, agents: Mapping[int, int]) -> pl.DataFrame:
-    messages = {entry["key"]: entry["value"] for entry in strings.get("marker_api", ())}
+def _events(
+    kind: str, records: Sequence[_Event], strings: _Strings, agents: Mapping[int | None, int]
+) -> pl.DataFrame:
+    messages = {entry.key: entry.value for entry in strings.marker_api} if kind == "marker_api" else {}
 
-    def row(record: Json) -> Json:
-        domain = strings["buffer_records"][record["kind"]]
-        operation, correlation_id = (
-            domain["operations"][record["operation"]],
-            record["correlation_id"]["internal"],
-        )
-        address = record.get("address")
+    def row(record: _Event) -> dict[str, Any]:
+        try:
+            domain = strings.buffer_records[record.kind]
+            operation = domain.operations[record.operation]
+        except IndexError:
+            raise msgspec.ValidationError(f"an operation of {kind} is not among its strings") from None
         return {
-            "thread_id": record["thread_id"],
-            "correlation_id": correlation_id,
-            "name": messages.get(correlation_id, operation) if kind == "marker_api" else operation,
-            "start_ns": record["start_timestamp"],
-            "end_ns": record["end_timestamp"],
-            "domain": domain["kind"],
+            "thread_id": record.thread_id,
+            "correlation_id": record.correlation_id.internal,
+            "name": messages.get(record.correlation_id.internal, operation),
+            "start_ns": record.start_timestamp,
+            "end_ns": record.end_timestamp,
+            "domain": domain.kind,
             "operation": operation,
-            "stream_id": record.get("stream_id"),
-            "bytes": record.get("bytes", record.get("allocation_size")),
-            "address": int(address, 16) if isinstance(address, str) else address,
-            "agent_id": agents.get(record.get("agent_id", -1)),
-            "source_agent_id": agents.get(record.get("src_agent_id", -1)),
-            "destination_agent_id": agents.get(record.get("dst_agent_id", -1)),
+            "stream_id": record.stream_id and record.stream_id.handle,
+            "bytes": record.allocation_size if record.bytes is None else record.bytes,
+            "address": int(record.address, 16) if isinstance(record.address, str) else record.address,
+            "agent_id": record.agent_id and agents.get(record.agent_id.handle),
+            "source_agent_id": record.src_agent_id and agents.get(record.src_agent_id.handle),
+            "destination_agent_id": record.dst_agent_id and agents.get(record.dst_agent_id.handle),
         }
 
     return pl.DataFrame(map(row, records), EVENT_SCHEMAS[kind])

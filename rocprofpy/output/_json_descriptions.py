@@ -72,6 +72,7 @@ def metadata(profile: Profile, process: Process, prefix: Path) -> Json:
         }
         | dict.fromkeys(_SETTINGS.split()),
         "rank": process.rank,
+        "job_size": process.job_size,
         "kernel_trace": profile.kernel_trace,
         "traces": list(profile.traces),
         "counter_names": list(profile.counter_names),

@@ -8,6 +8,9 @@ from rocprofpy.results._profile import Counter, Process, Profile
 def run_facts(profile: Profile) -> list[tuple[str, str]]:
     facts = [("Device", str(profile.device)), ("Command", shlex.join(profile.command))]
     facts.append(("Results", "partial" if profile.partial else "complete"))
+    if len(places := {(process.rank, process.job_size) for process in profile.processes}) == 1:
+        named = zip(("Rank", "Job size"), places.pop(), strict=True)
+        facts += [(name, str(number)) for name, number in named if number is not None]
     counters = (
         counter for process in profile.processes for counter in _described(process) if counter.fidelity
     )

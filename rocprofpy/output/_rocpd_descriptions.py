@@ -54,7 +54,7 @@ class Descriptions:
             ("fini", "end"), process.end_ns
         )
         row = {"nid": node, "pid": process.pid, "command": shlex.join(process.command), **times}
-        row["extdata"] = compact({"rank": process.rank})
+        row["extdata"] = compact({"rank": process.rank, "job_size": process.job_size})
         self.owner = {"nid": node, "pid": database.add("info_process", process.pid, row)}
         # Each of these adds its row when it first meets an id.
         self._adders: dict[str, Callable[[Any], int]] = {
