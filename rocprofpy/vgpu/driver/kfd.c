@@ -133,10 +133,11 @@ int kfd_ioctl(unsigned number, void *arguments) {
     case KFD_SET_TRAP_HANDLER:
     case KFD_SET_CU_MASK: return 0;
 
-    /* ROCr and the SMI libraries try these unasked, and do without them. */
+    /* ROCr, profilers and the SMI libraries try these unasked, and do without them. */
     case KFD_RUNTIME_ENABLE:
     case KFD_OLD_DEBUG_TRAP:
     case KFD_SMI_EVENTS:
+    case KFD_PROFILER:
     case KFD_PC_SAMPLING: return -EINVAL;
 
     case KFD_SVM: fault("shared virtual memory (hsa_amd_svm_*) is not simulated");
