@@ -178,6 +178,7 @@ class ProcessFiles:
         size = self._dispatches.count + 1 if self.groups else 0
         self._group_of = np.full(size, NOWHERE, np.int16)
         self._row_of = np.full(size, NOWHERE, np.int32)
+        overlapped = np.zeros(size, bool)
         for number, group in enumerate(self.groups):
             ids = group.stream.column("key")
             if group.stream.path in changed:
@@ -185,6 +186,9 @@ class ProcessFiles:
             rows = np.flatnonzero((ids > 0) & (ids < size))
             self._group_of[ids[rows] - 1] = number
             self._row_of[ids[rows] - 1] = rows
+            marked = ids ^ np.uint64(_records.OVERLAPPED)
+            overlapped[marked[(marked > 0) & (marked < size)] - 1] = True
+        self.overlapped = np.flatnonzero(overlapped).astype(np.int32)
 
 
 def _as_table(records: NDArray[Any]) -> pl.DataFrame:

@@ -35,11 +35,7 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
     losses = [*_warnings.damages(damage), *(loss for files in everything for loss in _warnings.losses(files))]
     losses += _warnings.failures(manifest)
     merged = merge_passes(passes)
-    gaps = (
-        []
-        if manifest["serialized"]
-        else [*(gap for own in everything for gap in _warnings.discard_overlapping(own))]
-    )
+    gaps = [gap for own in everything for gap in _warnings.discard_overlapping(own, manifest["serialized"])]
     gaps += _differences(merged)
     gaps += _warnings.corrected_times([process.first for process in merged])
     try:

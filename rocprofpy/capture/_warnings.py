@@ -90,13 +90,24 @@ def discard_other_work(merged: Merged) -> Iterator[str]:
         )
 
 
-def discard_overlapping(files: ProcessFiles) -> Iterator[str]:
+def discard_overlapping(files: ProcessFiles, serialized: bool) -> Iterator[str]:
     """Counters belong to the whole GPU, so kernels that ran together have no counts of their own."""
-    if not files.groups:
-        return
+    overlapping, cause = files.overlapped, "A kernel seemed to be waiting for others, which were let in:"
+    if files.groups and not serialized:
+        overlapping, cause = np.union1d(overlapping, _overlapping_in_time(files)), "Under --no-serialize,"
+        files.forget_samples(overlapping)
+    if len(overlapping):
+        yield (
+            f"{cause} {_dispatches(len(overlapping))} of process {files.description['pid']} "
+            f"overlapped and have no counters ({_kernel_names(files, overlapping)})."
+        )
+
+
+def _overlapping_in_time(files: ProcessFiles) -> Positions:
+    """The probe marks overlaps in the samples, but a capture of format 1 may have only the times."""
     start, end = pl.col("start_ns"), pl.col("end_ns")
     overlaps = (start < end.cum_max().shift()) | (start.shift(-1) < end)
-    overlapping = (
+    return (
         files.dispatches(files.positions)
         .select("agent_id", start, end, position=pl.Series(files.positions))
         .drop_nulls()
@@ -104,12 +115,6 @@ def discard_overlapping(files: ProcessFiles) -> Iterator[str]:
         .filter(overlaps.over("agent_id"))["position"]
         .to_numpy()
     )
-    files.forget_samples(overlapping)
-    if len(overlapping):
-        yield (
-            f"Under --no-serialize, {_dispatches(len(overlapping))} of process {files.description['pid']} "
-            f"overlapped and have no counters ({_kernel_names(files, overlapping)})."
-        )
 
 
 def _dispatches(count: int) -> str:

@@ -1,7 +1,6 @@
 """The virtual GPU has to be as unforgiving as hardware. Each case breaks the probe, and sees it noticed."""
 
 import os
-import signal
 
 import pytest
 from support.probe import build_probe
@@ -39,23 +38,20 @@ def test_commands_that_are_not_executable(broken, hsa):
     assert "not executable" in result.stderr
 
 
-def test_reading_a_descriptor_in_device_memory(broken, hsa):
-    profiler = broken(
-        ("kernels.c", "&record.descriptor, descriptor,", "&record.descriptor, (void *)record.kernel_object,")
-    )
-    profiler.run("", *hsa("dispatches", "sequence", "empty:1"), status=128 + signal.SIGSEGV)
-
-
 def test_reading_counters_without_the_barrier_bit(broken, hsa):
     profiler = broken(
-        ("intercept.c", "packets.stop, BARRIER_BIT | SYSTEM_RELEASE", "packets.stop, SYSTEM_RELEASE")
+        ("rewrite.c", "packets.stop, BARRIER_BIT | SYSTEM_RELEASE", "packets.stop, SYSTEM_RELEASE")
     )
     [waves] = profiler.run("--pmc SQ_WAVES", *hsa("dispatches", "sequence", "empty:100000")).counter()
     assert waves < 100000
 
 
 def test_counting_without_serializing(broken, hsa):
-    profiler = broken(("serializer.c", "if (!probe.settings.orders.serialize)", "if (true)"))
+    profiler = broken(
+        ("serializer.c", "if (!probe.settings.orders.serialize)", "if (true)"),
+        ("launches.c", "? OVERLAPPED", "? 0"),
+    )
     result = profiler.run("--pmc SQ_WAVES --kernel-trace", *hsa("dispatches", "four_queues", 4, 100_000_000))
     assert overlapping(result.intervals()) == 3
+    assert len(result.counter()) == 4
     assert result.counter() != [1, 2, 3, 4]

@@ -2,12 +2,10 @@
 
 import itertools
 import math
-import re
 
 import pytest
 from support.perfetto import query
 from support.profiler import overlapping
-from support.rocm import PROGRAMS, cached_build
 
 GRIDS = [
     ((1, 1, 1), (1, 1, 1)),
@@ -121,27 +119,3 @@ def test_gpus_are_told_apart_when_the_program_sees_them_in_another_order(profile
     result = profiler.run("--pmc SQ_WAVES", *hsa("dispatches", "every_gpu"), env=visible)
     assert [row["Agent_Id"] for row in result.rows("counter_collection")] == ["Agent 3", "Agent 1"]
     assert result.counter() == [1, 2]
-
-
-@pytest.fixture
-def watcher():
-    library = cached_build(["cc", "-shared", "-fPIC"], PROGRAMS / "packet_watcher.c", ".so")
-    return {"HSA_TOOLS_LIB": str(library)}
-
-
-def test_an_extended_dispatch_packet(profiler, hsa, watcher):
-    result = profiler.run("--pmc SQ_WAVES --kernel-trace", *hsa("dispatches", "extended"), env=watcher)
-    [kernel] = result.kernels()
-    assert [kernel[f"Grid_Size_{axis}"] for axis in "XYZ"] == ["320", "3", "8"]
-    assert (kernel["Kernel_Name"], result.counter()) == ("empty", [240])
-    assert re.fullmatch("W[BW]PKPB", result.stdout)  # it does not take its turn before its signal allows
-
-
-def test_the_packets_of_a_lone_queue(profiler, hsa, watcher):
-    """B is a barrier that waits for nothing, P is PM4 and K is the kernel. The last B is the program's."""
-    program = hsa("dispatches", "sequence", "empty:1", "busy:1", "empty:1")
-    options = "--pmc SQ_WAVES --kernel-exclude-regex busy"
-    assert profiler.run(options, *program, env=watcher).stdout == "BPKP" + "BK" + "BPKP" + "B"
-    assert profiler.run("", *program, env=watcher).stdout == "KKK" + "B"
-    with_own_signal = profiler.run("--pmc SQ_WAVES", *hsa("dispatches", "own_timing"), env=watcher)
-    assert re.match(r"BPKPB\d", with_own_signal.stdout)

@@ -35,7 +35,7 @@ def finish(process, folder):
 def test_a_sudden_end_loses_nothing(profiler, hsa, end):
     result = profiler.run(COUNTED, *hsa("lifetimes", "sudden_end", end), status=ENDS[end])
     assert result.counter() == [2] * 10
-    assert result.run_info()["Results"] == ("complete" if end == "exit" else "partial")
+    assert result.run_info()["Results"] == ("complete" if end in ("exit", "_exit") else "partial")
 
 
 @pytest.mark.parametrize(("options", "end"), [(COUNTED, "exit"), (COUNTED, "9"), ("", "abort")])

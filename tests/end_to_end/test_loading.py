@@ -2,13 +2,11 @@
 
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from support.rocm import PROGRAMS
 
 from rocprofpy.hsa.shim._environment import PROBE
-from rocprofpy.hsa.shim._hazards import runtime_defect
 
 
 @pytest.fixture(scope="module")
@@ -63,11 +61,3 @@ def test_beside_a_rocprofiler_sdk_client(profiler, rocr7, other_tool):
     assert alone == "SDK has the table\n"  # so this runtime does pass over tools of our kind
     result = profiler.run("--pmc SQ_WAVES", *program, env=client)
     assert (result.stdout, result.counter()) == ("SDK has the table\nother tool loaded\n", [4])
-
-
-@pytest.mark.parametrize(
-    ("version", "is_known"),
-    [("1.18.70200", True), ("1.18.70001", False), ("1.21.71300", False), ("1", False)],
-)
-def test_a_release_with_a_known_defect_gets_a_warning(version, is_known):
-    assert bool(runtime_defect(Path(f"libhsa-runtime64.so.{version}"))) == is_known

@@ -81,8 +81,8 @@ def test_groups_rotate_over_each_kernels_launches(profiler, sequence):
     (profiler.folder / "in.json").write_text(json.dumps({"jobs": [job]}))
     result = profiler.run("-i in.json", *sequence("count_items:1 empty:7 " + "count_items:2 " * 4))
     assert "Pass" not in result.stderr
-    assert result.counter() == [1, 7, 2, None, None, 2]
-    assert result.counter("TA_FLAT_WAVEFRONTS_sum") == [None, None, None, 2, 2, None]
+    assert result.counter() == [1, 7, 2, None, None, None]
+    assert result.counter("TA_FLAT_WAVEFRONTS_sum") == [None, None, None, 2, 2, 2]
 
 
 def test_rotate_runs_the_program_once(profiler, sequence):

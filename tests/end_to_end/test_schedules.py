@@ -55,6 +55,26 @@ def test_a_batch_that_wraps_the_ring(profiler, hsa, options):
 
 
 @both_modes
+@pytest.mark.parametrize(
+    ("nodes", "rounds", "mode", "threads", "settings"),
+    [
+        (200, 20, "held", 1, {}),
+        (20_000, 2, "sync", 1, {}),
+        (200, 200, "graph", 1, {}),
+        (500, 20, "plain", 3, {"GPU_MAX_HW_QUEUES": "1"}),
+        pytest.param(1000, 10, "graph", 8, {}, marks=pytest.mark.rocm7),
+        pytest.param(1000, 20, "graph", 3, {"GPU_MAX_HW_QUEUES": "1"}, marks=pytest.mark.rocm7),
+        pytest.param(1000, 60, "sync", 1, {"DEBUG_HIP_GRAPH_BATCH_SIZE": "1024"}, marks=pytest.mark.rocm7),
+    ],
+)
+def test_a_program_far_ahead_of_the_gpu(profiler, runtime, options, nodes, rounds, mode, threads, settings):
+    program = [runtime.hip_program("deep_queue.hip"), nodes, rounds, mode, threads]
+    result = profiler.run(options, *program, env=settings)
+    assert result.stdout.count("0 out of turn: correct") == threads
+    check(result, options, [1] * (nodes * rounds * threads + (mode == "held")))
+
+
+@both_modes
 def test_a_hip_graph(profiler, hip, options):
     check(profiler.run(options, *hip("graph")), options, [1, 2, 3, 4, 5] * 3)
 
@@ -103,27 +123,6 @@ def test_code_objects_come_and_go_while_others_launch(profiler, hsa, runtime, op
 @pytest.mark.parametrize("seed", range(3))
 def test_random_schedules(profiler, hsa, seed):
     assert len(check(profiler.run(COUNTED, *hsa("schedules", "stress", seed)), COUNTED)) == 1200
-
-
-def test_kernels_that_need_each_other_are_reported(profiler, hsa):
-    result = profiler.run(COUNTED, *hsa("schedules", "need_each_other", 6))
-    assert result.stdout == "stuck\n"
-    assert "wait_for_flag has had the GPU for 5 s while set_flag waits" in result.stderr
-    assert "--no-serialize" in result.stderr
-
-
-def test_no_serialize_lets_them_run_and_gives_them_no_counts(profiler, hsa):
-    result = profiler.run(f"{COUNTED} --no-serialize", *hsa("schedules", "need_each_other", 30))
-    assert result.stdout == "ran together\n"
-    assert "2 dispatches" in result.stderr
-    assert not any(result.counter())
-
-
-@pytest.mark.virtual_only
-def test_gpus_do_not_wait_for_each_other(profiler, hsa):
-    profiler.device = "virtual:gfx90a,gfx90a"
-    result = profiler.run(COUNTED, *hsa("schedules", "need_each_other", 30))
-    assert (result.stdout, result.counter()) == ("ran together\n", [1, 2])
 
 
 @both_modes

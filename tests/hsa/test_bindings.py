@@ -6,15 +6,23 @@ import subprocess
 from enum import IntEnum
 
 import pytest
-from support.rocm import include_folder
+from support.probe import PROBE_SOURCES
+from support.rocm import PROGRAMS, include_folder
 
 from rocprofpy.hsa.pyhsa import _amd, _aqlprofile, _core, _loader, _table
-from rocprofpy.hsa.pyhsa._c_header import declared_in
+from rocprofpy.hsa.pyhsa._c_header import declared_in, header
+from rocprofpy.hsa.pyhsa._functions import HIP_FUNCTIONS
 
-HEADERS = ("hsa_api_trace", "amd_hsa_signal", "hsa_ven_amd_loader", "hsa_ven_amd_aqlprofile")
+HEADERS = ("hsa_api_trace", "amd_hsa_signal", "amd_hsa_queue", "hsa_ven_amd_loader", "hsa_ven_amd_aqlprofile")
 MODULES = (_core, _amd, _loader, _table, _aqlprofile)
+FOR_TOOLS = r"\w+Callback|hip(Api|GetCmd)Name|hipKernelNameRef\w*|hipGetStreamDeviceId|__hipGetPCH"
 IN_NO_HEADER = {"kernel_descriptor_t", "_pmc_data"}
-AFTER_ROCM_5_2 = {"HSA_AMD_AGENT_INFO_ASIC_FAMILY_ID", "HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG"}
+AFTER_ROCM_5_2 = {
+    "HSA_AMD_AGENT_INFO_DRIVER_UID",
+    "HSA_AMD_QUEUE_INFO_DOORBELL_ID",
+    "HSA_AMD_AGENT_INFO_ASIC_FAMILY_ID",
+    "HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG",
+}
 
 
 @pytest.fixture
@@ -44,7 +52,7 @@ def test_sizes_offsets_and_constants_equal_the_headers(headers, tmp_path):
                 continue
             if structure is not _table.HsaApiTable:  # later releases append to it
                 ours[f"sizeof({name})"] = ctypes.sizeof(structure)
-            for field, _ in structure._fields_:
+            for field in (field for field, _ in structure._fields_ if not field.startswith("unused")):
                 ours[f"offsetof({name}, {field})"] = getattr(structure, field).offset
                 ours[f"sizeof((({name} *)0)->{field})"] = getattr(structure, field).size
         for item in (item for enumeration in declared_in(module, IntEnum) for item in enumeration):
@@ -60,18 +68,47 @@ def test_functions_take_as_many_arguments_as_the_headers_say(headers, tmp_path):
     assert evaluate(list(ours), headers, tmp_path) == ours
 
 
-@pytest.mark.parametrize(
-    ("table", "slots"), [("CoreApiTable", _table.CORE_SLOTS), ("AmdExtTable", _table.AMD_EXT_SLOTS)]
-)
-def test_table_slots_are_where_the_header_has_them(headers, tmp_path, table, slots):
+@pytest.fixture(scope="module")
+def slot_offsets(tmp_path_factory):
+    """Where the probe's own code finds each function, in a table of AMD's extensions of this size."""
+    folder = tmp_path_factory.mktemp("slots")
+    (folder / "abi.h").write_text(header())
+    sources = [PROGRAMS / "slot_offsets.c", *(PROBE_SOURCES / name for name in ("api.c", "system.c"))]
+    flags = ["-D_GNU_SOURCE", f"-I{folder}", f"-I{PROBE_SOURCES}", "-pthread"]
+    subprocess.run(["cc", *flags, *sources, "-o", folder / "offsets"], check=True)
+
+    def offsets(table_bytes, names):
+        return list(map(int, subprocess.check_output([folder / "offsets", str(table_bytes), *names]).split()))
+
+    return offsets
+
+
+@pytest.mark.parametrize("table", ["CoreApiTable", "AmdExtTable"])
+def test_table_slots_are_where_the_header_has_them(headers, tmp_path, slot_offsets, table):
     body = re.search(rf"struct {table} \{{(.*?)\}};", (headers / "hsa_api_trace.h").read_text(), re.S)[1]
-    names = [name for name in re.findall(r"(\w+)_fn;", body) if name in slots]
-    size, *offsets = evaluate(
-        [f"sizeof({table})", *(f"offsetof({table}, {name}_fn)" for name in names)], headers, tmp_path
-    ).values()
-    assert _table.slot_offsets(slots, size) == dict(zip(names, offsets, strict=True))
+    names = re.findall(r"(\w+)_fn;", body)
+    expressions = ["sizeof(AmdExtTable)", *(f"offsetof({table}, {name}_fn)" for name in names)]
+    size, *offsets = evaluate(expressions, headers, tmp_path).values()
+    assert slot_offsets(size, names) == offsets
 
 
-@pytest.mark.parametrize(("size", "offset"), [(400, 296), (424, 296), (456, 312), (608, 312)])
-def test_the_slots_that_rocm_5_6_inserted_move_the_later_ones(size, offset):
-    assert _table.slot_offsets(_table.AMD_EXT_SLOTS, size)["hsa_amd_queue_intercept_create"] == offset
+@pytest.mark.parametrize(("size", "offset"), [(400, 304), (424, 304), (456, 320), (608, 320)])
+def test_the_slots_that_rocm_5_6_inserted_move_the_later_ones(slot_offsets, size, offset):
+    assert slot_offsets(size, ["hsa_amd_queue_intercept_register"]) == [offset]
+
+
+def test_every_call_that_takes_a_queue_is_hooked_or_works_on_a_soft_one(headers):
+    text = "".join((headers / name).read_text() for name in ("hsa.h", "hsa_ext_amd.h", "hsa_api_trace.h"))
+    text = re.sub(r"/\*.*?\*/", "", text, flags=re.S)
+    taking_a_queue = set(re.findall(r"(hsa_\w+)\s*\(\s*(?:const )?hsa_queue_t\s*\*", text))
+    sources = "".join(path.read_text() for path in PROBE_SOURCES.glob("*.c"))
+    unhooked = taking_a_queue - set(re.findall(r"HOOK\((\w+),", sources))
+    assert "hsa_amd_queue_cu_set_mask" in taking_a_queue
+    assert [name for name in unhooked if not re.match(r"hsa_queue_\w+_(read|write)_index_", name)] == []
+
+
+def test_every_function_of_hip_can_be_traced(runtime):
+    symbols = subprocess.check_output(["nm", "-D", "--defined-only", runtime.library("amdhip64")], text=True)
+    exported = set(re.findall(r" T ((?:__)?hip[A-Z]\w+)", symbols))
+    assert "hipLaunchKernel" in exported
+    assert [name for name in exported - set(HIP_FUNCTIONS) if not re.fullmatch(FOR_TOOLS, name)] == []

@@ -115,23 +115,6 @@ static void reloading(void) {
     on_threads(3, load_or_launch);
 }
 
-/* Argument: seconds after which the host lets the waiting kernel go. */
-static void need_each_other(void) {
-    start();
-    arguments_t *flag = make_arguments(NULL, 0, 0);
-    hsa_signal_t done = make_signal(2);
-    if (gpu_count > 1) gpus[1].executable = load_code(gpus[1].agent, code_object_path);
-    gpu_t other = gpus[gpu_count > 1];
-    launch(make_queue(64), kernel("wait_for_flag"), flag, 64, done);
-    usleep(50000);
-    launch(make_queue_on(other, 64), kernel_on(other, "set_flag"), flag, 128, done);
-    for (long tenths = 10 * number_argument(0); tenths && hsa_signal_load_scacquire(done); tenths--)
-        usleep(100000);
-    puts(hsa_signal_load_scacquire(done) ? "stuck" : "ran together");
-    __atomic_store_n(flag->words, 1, __ATOMIC_RELEASE);
-    wait_for(done);
-}
-
 enum { STRESS_QUEUES = 4, STRESS_THREADS = 3, STRESS_STEPS = 400 };
 static hsa_queue_t *stress_queues[STRESS_QUEUES];
 
@@ -176,7 +159,6 @@ int main(int count, char **words) {
                                        {"destroyed_with_work", destroyed_with_work},
                                        {"cooperative_queues", cooperative_queues},
                                        {"reloading", reloading},
-                                       {"need_each_other", need_each_other},
                                        {"stress", stress},
                                        {0}});
 }

@@ -1,4 +1,5 @@
-/* A tool beneath the probe, which prints a letter for each packet on its way to the hardware. */
+/* Another profiler, which takes over hsa_queue_create as rocprofiler-sdk does. It prints a letter for each
+ * packet on its way to the hardware. */
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,15 +31,20 @@ static void watch(const uint64_t *given, uint64_t count, uint64_t index, void *d
     write(packets, count);
 }
 
-/* ROCr calls the handler that was registered last first. */
-static int register_after_ours(void *queue, handler_t handler, void *data) {
-    return register_handler(queue, watch, NULL) ?: register_handler(queue, handler, data);
+static int (*create_intercept_queue)(uint64_t, uint32_t, uint32_t, void *, void *, uint32_t, uint32_t,
+                                     void **);
+
+static int create_queue(uint64_t agent, uint32_t size, uint32_t type, void *on_error, void *data,
+                        uint32_t scratch, uint32_t lds, void **queue) {
+    return create_intercept_queue(agent, size, type, on_error, data, scratch, lds, queue)
+               ?: register_handler(*queue, watch, NULL);
 }
 
 _Bool OnLoad(uint32_t **table) {
-    uint32_t *amd_ext = table[3], table_bytes = amd_ext[1];
-    void **slot = (void **)amd_ext + (table_bytes >= 456 ? 320 : 304) / 8;
-    register_handler = *slot;
-    *slot = register_after_ours;
+    uint32_t *core = table[2], *amd_ext = table[3], table_bytes = amd_ext[1];
+    void **intercepting = (void **)amd_ext + (table_bytes >= 456 ? 312 : 296) / 8;
+    create_intercept_queue = intercepting[0];
+    register_handler = intercepting[1];
+    ((void **)core)[72 / 8] = create_queue;
     return 1;
 }

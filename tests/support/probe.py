@@ -6,10 +6,12 @@ import subprocess
 from rocprofpy.hsa.pyhsa._c_header import header
 from rocprofpy.hsa.shim._environment import PROBE
 
+PROBE_SOURCES = PROBE.with_name("probe")
+
 
 def build_probe(folder, flags=(), edits=()):
     """Each edit is a file's name, a piece of its text, and what replaces that."""
-    source = shutil.copytree(PROBE.with_name("probe"), folder / "probe")
+    source = shutil.copytree(PROBE_SOURCES, folder / "probe")
     (source / "abi.h").write_text(header())
     for name, old, new in edits:
         text = (source / name).read_text()

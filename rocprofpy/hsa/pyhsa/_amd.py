@@ -1,10 +1,10 @@
-"""hsa_ext_amd.h and amd_hsa_signal.h: memory pools, profiling and queue interception."""
+"""hsa_ext_amd.h, amd_hsa_signal.h and amd_hsa_queue.h: memory pools, profiling and queues."""
 
 from ctypes import CFUNCTYPE, POINTER, Structure, c_bool, c_int32, c_int64, c_size_t, c_uint32, c_uint64
 from ctypes import c_void_p as pointer
 from enum import IntEnum
 
-from ._core import QUEUE_CREATE_ARGUMENTS, enum, hsa_agent_t, hsa_dim3_t, hsa_signal_t, queue, status
+from ._core import enum, hsa_agent_t, hsa_dim3_t, hsa_queue_t, hsa_signal_t, queue, status
 from ._declare import function
 
 
@@ -14,6 +14,15 @@ class hsa_amd_agent_info_t(IntEnum):
     HSA_AMD_AGENT_INFO_PRODUCT_NAME = 0xA009
     HSA_AMD_AGENT_INFO_DOMAIN = 0xA00F
     HSA_AMD_AGENT_INFO_ASIC_FAMILY_ID = 0xA107
+    HSA_AMD_AGENT_INFO_DRIVER_UID = 0xA112
+
+
+class hsa_queue_info_attribute_t(IntEnum):
+    HSA_AMD_QUEUE_INFO_DOORBELL_ID = 1
+
+
+class amd_signal_kind_t(IntEnum):
+    AMD_SIGNAL_KIND_USER = 1
 
 
 class hsa_amd_signal_attribute_t(IntEnum):
@@ -73,11 +82,24 @@ class amd_signal_t(Structure):
     )
 
 
+class amd_queue_t(Structure):
+    """What a queue's handle points at. Releases differ in the fields that are unused here."""
+
+    _fields_ = (
+        ("hsa_queue", hsa_queue_t),
+        ("unused0", c_uint32 * 4),
+        ("write_dispatch_id", c_uint64),
+        ("group_segment_aperture_base_hi", c_uint32),
+        ("private_segment_aperture_base_hi", c_uint32),
+        ("max_cu_id", c_uint32),
+        ("max_wave_id", c_uint32),
+        ("unused1", c_uint32 * 12),
+        ("read_dispatch_id", c_uint64),
+        ("unused2", c_uint32 * 30),
+    )
+
+
 pool_callback = CFUNCTYPE(status, hsa_amd_memory_pool_t, pointer)
-hsa_amd_queue_intercept_packet_writer = CFUNCTYPE(None, pointer, c_uint64)
-hsa_amd_queue_intercept_handler = CFUNCTYPE(
-    None, pointer, c_uint64, c_uint64, pointer, hsa_amd_queue_intercept_packet_writer
-)
 
 _COPY_ARGUMENTS = (
     *(pointer, hsa_agent_t, pointer, hsa_agent_t, c_size_t),  # destination, source, bytes
@@ -101,6 +123,7 @@ FUNCTIONS = [
     ),
     function("hsa_amd_queue_set_priority", status, queue, enum),
     function("hsa_amd_queue_cu_set_mask", status, queue, c_uint32, pointer),
+    function("hsa_amd_queue_cu_get_mask", status, queue, c_uint32, pointer),
     function("hsa_amd_profiling_set_profiler_enabled", status, queue, c_int32),
     function(
         "hsa_amd_profiling_get_dispatch_time",
@@ -115,13 +138,13 @@ FUNCTIONS = [
     ),
     function("hsa_amd_memory_pool_free", status, pointer),
     function("hsa_amd_agents_allow_access", status, c_uint32, POINTER(hsa_agent_t), pointer, pointer),
-    # These two are in the API table only; the library does not export them.
-    function("hsa_amd_queue_intercept_create", status, *QUEUE_CREATE_ARGUMENTS),
-    function("hsa_amd_queue_intercept_register", status, queue, hsa_amd_queue_intercept_handler, pointer),
+    # In the API table only; the library does not export it.
+    function("hsa_amd_queue_intercept_register", status, queue, pointer, pointer),
 ]
 
 # Newer than ROCm 5.2, so a runtime may lack them.
 LATER_FUNCTIONS = [
+    function("hsa_amd_queue_get_info", status, queue, enum, pointer),
     function("hsa_amd_memory_async_copy_on_engine", status, *_COPY_ARGUMENTS, enum, c_bool),
     function(
         "hsa_amd_vmem_handle_create",

@@ -62,7 +62,8 @@ def _function_pointer(result: Any, arguments: tuple[Any, ...]) -> str:
 def _declarations(module: ModuleType) -> Iterator[str]:
     for name, value in vars(module).items():
         if name.isupper() and not name.startswith("_") and isinstance(value, int | str):
-            yield f"#define {name} {json.dumps(value)}"
+            suffix = "u" if isinstance(value, int) else ""
+            yield f"#define {name} {json.dumps(value)}{suffix}"
     for enumeration in declared_in(module, IntEnum):
         yield "enum {" + ", ".join(f"{item.name} = {item.value}" for item in enumeration) + "};"
     for structure in declared_in(module, ctypes.Structure):

@@ -31,7 +31,6 @@ class hsa_extension_t(IntEnum):
 
 class hsa_agent_info_t(IntEnum):
     HSA_AGENT_INFO_NAME = 0
-    HSA_AGENT_INFO_QUEUE_MAX_SIZE = 14
     HSA_AGENT_INFO_DEVICE = 17
 
 
@@ -172,13 +171,15 @@ queue = POINTER(hsa_queue_t)
 agent_callback = CFUNCTYPE(status, hsa_agent_t, pointer)
 queue_error_callback = CFUNCTYPE(None, status, queue, pointer)
 symbol_callback = CFUNCTYPE(status, hsa_executable_t, hsa_agent_t, hsa_executable_symbol_t, pointer)
-QUEUE_CREATE_ARGUMENTS = (
+_QUEUE_CREATE_ARGUMENTS = (
     *(hsa_agent_t, c_uint32, enum),  # agent, packets in the ring, type
     *(queue_error_callback, pointer),
     *(c_uint32, c_uint32),  # private and group segment sizes
     POINTER(queue),
 )
 _ORDERINGS = ("relaxed", "scacquire", "screlease", "scacq_screl")
+_LOAD_ORDERINGS = ("relaxed", "scacquire")
+_STORE_ORDERINGS = ("relaxed", "screlease")
 
 FUNCTIONS = [
     function("hsa_init", status),
@@ -188,22 +189,29 @@ FUNCTIONS = [
     function("hsa_system_get_major_extension_table", status, c_uint16, c_uint16, c_size_t, pointer),
     function("hsa_iterate_agents", status, agent_callback, pointer),
     function("hsa_agent_get_info", status, hsa_agent_t, enum, pointer),
-    function("hsa_queue_create", status, *QUEUE_CREATE_ARGUMENTS),
+    function("hsa_queue_create", status, *_QUEUE_CREATE_ARGUMENTS),
+    function(
+        "hsa_soft_queue_create", status, hsa_region_t, c_uint32, enum, c_uint32, hsa_signal_t, POINTER(queue)
+    ),
     function("hsa_queue_destroy", status, queue),
     function("hsa_queue_inactivate", status, queue),
     *(function(f"hsa_queue_add_write_index_{order}", c_uint64, queue, c_uint64) for order in _ORDERINGS),
-    function("hsa_queue_load_read_index_scacquire", c_uint64, queue),
+    *(
+        function(f"hsa_queue_cas_write_index_{order}", c_uint64, queue, c_uint64, c_uint64)
+        for order in _ORDERINGS
+    ),
+    *(function(f"hsa_queue_load_read_index_{order}", c_uint64, queue) for order in _LOAD_ORDERINGS),
     function("hsa_queue_load_write_index_scacquire", c_uint64, queue),
     function("hsa_memory_allocate", status, hsa_region_t, c_size_t, POINTER(pointer)),
     function("hsa_memory_free", status, pointer),
     function("hsa_signal_subtract_screlease", None, hsa_signal_t, c_int64),
-    function("hsa_signal_store_screlease", None, hsa_signal_t, c_int64),
+    *(function(f"hsa_signal_store_{order}", None, hsa_signal_t, c_int64) for order in _STORE_ORDERINGS),
     function("hsa_signal_create", status, c_int64, c_uint32, pointer, POINTER(hsa_signal_t)),
     function("hsa_signal_destroy", status, hsa_signal_t),
-    *(function(f"hsa_signal_load_{order}", c_int64, hsa_signal_t) for order in _ORDERINGS[:2]),
+    *(function(f"hsa_signal_load_{order}", c_int64, hsa_signal_t) for order in _LOAD_ORDERINGS),
     *(
         function(f"hsa_signal_wait_{order}", c_int64, hsa_signal_t, enum, c_int64, c_uint64, enum)
-        for order in _ORDERINGS[:2]
+        for order in _LOAD_ORDERINGS
     ),
     function("hsa_executable_freeze", status, hsa_executable_t, c_char_p),
     function("hsa_executable_destroy", status, hsa_executable_t),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ._table import AMD_EXT_SLOTS, CORE_SLOTS
 
-# What libamdhip64 exports in any release from 5.2 to 7.0, less its entry points for tools.
+# What libamdhip64 exports in any release from 5.2 to 7.2, less its entry points for tools.
 HIP_FUNCTIONS = tuple(Path(__file__).with_name("hip_functions.txt").read_text().split())
 TRACED_FUNCTIONS = (*HIP_FUNCTIONS, *CORE_SLOTS, *AMD_EXT_SLOTS)
 

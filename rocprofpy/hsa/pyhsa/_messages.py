@@ -18,8 +18,7 @@ class question_t(IntEnum):
     ASK_SELECTION = 3  # kernel names, each ended by a NUL -> a byte each, non-zero if it is to be counted
     ASK_SIZES = 4  # nothing -> a group_sizes_t for each group of counters
     ASK_PACKETS = 5  # group_addresses_t -> a set_packets_t for each buffer set, then all their commands
-    TELL_STALL = 6  # the running kernel's name and the waiting one's, each ended by a NUL -> nothing
-    ASK_ORDERS = 7  # nothing -> the orders_t of the session that begins
+    ASK_ORDERS = 6  # nothing -> the orders_t of the session that begins
 
 
 class trace_t(IntEnum):

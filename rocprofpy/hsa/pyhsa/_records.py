@@ -11,6 +11,8 @@ from ._loader import kernel_descriptor_t
 CAPTURE_VERSION = 1
 NO_AGENT = 0xFFFFFFFF
 STREAM_MAGIC = "RPYSTRM1"
+# Set in the dispatch id that opens a record of samples, if another kernel ran while they were counted.
+OVERLAPPED = 1 << 63
 
 
 class stream_header_t(Structure):

@@ -1,6 +1,6 @@
 """hsa_api_trace.h: the table of entry points that ROCr hands to a tool."""
 
-from ctypes import POINTER, Structure, c_uint32, c_void_p, sizeof
+from ctypes import POINTER, Structure, c_uint32
 
 
 class ApiTableVersion(Structure):
@@ -72,10 +72,10 @@ _AMD_EXT = """
     vmem_map vmem_unmap vmem_set_access vmem_get_access vmem_export_shareable_handle
     vmem_import_shareable_handle vmem_retain_alloc_handle vmem_get_alloc_properties_from_handle
     agent_set_async_scratch_limit queue_get_info vmem_address_reserve_align enable_logging signal_wait_all
-    memory_get_preferred_copy_engine portable_export_dmabuf_v2
+    memory_get_preferred_copy_engine portable_export_dmabuf_v2 ais_file_write ais_file_read
 """
 
-# The function pointers that follow the version, in order, as of ROCm 7.0.
+# The function pointers that follow the version, in order, as of ROCm 7.2.
 CORE_SLOTS = tuple(f"hsa_{name}" for name in _CORE.split())
 AMD_EXT_SLOTS = tuple(f"hsa_amd_{name}" for name in _AMD_EXT.split())
 
@@ -90,12 +90,3 @@ INSERTED_AT_TABLE_SIZE = {
     "hsa_amd_memory_async_copy_on_engine": 456,
     "hsa_amd_memory_copy_engine_status": 456,
 }
-
-# ROCm 6.0's table. Earlier intercept queues abort the process when the hardware ring is full.
-AMD_EXT_SIZE_WITH_OVERFLOW_HANDLING = 552
-
-
-def slot_offsets(slots: tuple[str, ...], table_size: int) -> dict[str, int]:
-    """The byte offset of each function that a table of this size has."""
-    present = [name for name in slots if INSERTED_AT_TABLE_SIZE.get(name, 0) <= table_size]
-    return dict(zip(present, range(sizeof(ApiTableVersion), table_size, sizeof(c_void_p)), strict=False))

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.binaries._names import as_text, demangle
+from rocprofpy.binaries._names import as_text
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa import _messages as messages
 from rocprofpy.hsa.pyhsa._core import hsa_device_type_t
 from rocprofpy.hsa.shim._counting import Counting
-from rocprofpy.hsa.shim._hazards import runtime_defect
 from rocprofpy.hsa.shim._orders import Settings
 
 _QUESTION = messages.question_t
@@ -62,8 +61,6 @@ class Controller:
                 return self.counting.sizes(target.pid, target.runtime, target.counts_folder, gpu)
             case _QUESTION.ASK_PACKETS:
                 return self.counting.packets(messages.group_addresses_t.from_buffer_copy(body))
-            case _QUESTION.TELL_STALL:
-                self._report_stall(*map(demangle, _names(body)))
         return b""
 
     def _welcome(self, pid: int) -> messages.settings_t:
@@ -85,8 +82,6 @@ class Controller:
         agents = [(self._identify(agent).agent_id, agent) for agent in report.agents[: report.agent_count]]
         products = {agent_id: (as_text(agent.product_name), agent.family_id) for agent_id, agent in agents}
         self._recorder.add_runtime(target.folder, target.runtime, products)
-        if defect := runtime_defect(target.runtime):
-            self._recorder.warn(defect)
         return bytes(agent_id for agent_id, _ in agents)
 
     def _identify(self, report: messages.agent_report_t) -> Node:
@@ -102,12 +97,6 @@ class Controller:
             raise RocprofpyError(f"its GPU at PCI location {report.location_id:#x} is not on this machine.")
         # CPUs, and partitions under older drivers, differ only in their node.
         return next((node for node in candidates if node.agent_id == report.driver_node), candidates[0])
-
-    def _report_stall(self, running: str, waiting: str) -> None:
-        self.counting.recorder.warn(
-            f"Kernel {running or '(unknown)'} has had the GPU for 5 s while {waiting or '(unknown)'} "
-            "waits its turn. If the two must run together, the program is stuck: add --no-serialize."
-        )
 
 
 def _names(body: bytes) -> list[str]:

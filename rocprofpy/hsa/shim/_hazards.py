@@ -1,23 +1,11 @@
 """What can spoil a measurement from outside: a known defect in the runtime, or another counting process."""
 
-import re
 import socket
 from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
 
 from rocprofpy.hsa._topology import Node
-
-
-def runtime_defect(runtime: Path) -> str | None:
-    """AMD's packages end the library's name with the release, as in .so.1.18.70200."""
-    found = re.search(r"\.so\.\d+\.\d+\.(\d+)(\d\d)\d\d$", runtime.name)
-    if found and (7, 2) <= (int(found[1]), int(found[2])) < (7, 13):
-        return (
-            f"ROCm {found[1]}.{int(found[2])} can crash under any profiler that intercepts queues, when a "
-            "large HIP graph wraps around the end of a queue. If that happens, use ROCm 7.13 or later."
-        )
-    return None
 
 
 class CounterClaims:

@@ -1,4 +1,4 @@
-/* Tells the controller which agents this runtime has, and sets up a gpu_t for each GPU. */
+/* Tells the controller which agents this runtime has, and sets up a Gpu for each GPU. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
@@ -7,10 +7,10 @@
 typedef struct {
     runtime_report_t report;
     hsa_agent_t handles[MAX_AGENTS];
-} census_t;
+} Census;
 
 static uint32_t add_agent(hsa_agent_t agent, void *data) {
-    census_t *census = data;
+    Census *census = data;
     if (census->report.agent_count == MAX_AGENTS) return HSA_STATUS_INFO_BREAK;
     census->handles[census->report.agent_count] = agent;
     agent_report_t *report = &census->report.agents[census->report.agent_count++];
@@ -33,17 +33,17 @@ static void describe_runtime(runtime_report_t *report) {
         report->runtime_path[0] = 0;
 }
 
-static void initialize_gpu(gpu_t *gpu, hsa_agent_t agent, uint32_t id) {
-    *gpu = (gpu_t){
+static void initialize_gpu(Gpu *gpu, hsa_agent_t agent, uint32_t id) {
+    *gpu = (Gpu){
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .agent = agent,
         .id = id,
         .dispatches = probe.recording,
-        .kernels.value_bytes = sizeof(kernel_t),
+        .kernels.value_bytes = sizeof(Kernel),
         .unknown_kernel.selected = !probe.settings.orders.select_kernels,
         .code_objects.value_bytes = sizeof(code_object_record_t *),
         .copy_times.value_bytes = sizeof(hsa_amd_profiling_dispatch_time_t),
-        .swaps.value_bytes = sizeof(swap_t),
+        .replaced_signals.value_bytes = sizeof(ReplacedSignal),
     };
     condition_initialize(&gpu->wakeup);
 }
@@ -58,24 +58,38 @@ static uint32_t note_pool(hsa_amd_memory_pool_t pool, void *id) {
     return HSA_STATUS_SUCCESS;
 }
 
-static bool adopt_agents(const census_t *census, uint8_t *ids) {
+static uint32_t consider_host_pool(hsa_amd_memory_pool_t pool, void *unused) {
+    (void)unused;
+    uint32_t segment = 0, flags = 0;
+    hsa.hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment);
+    if (segment != HSA_AMD_SEGMENT_GLOBAL) return HSA_STATUS_SUCCESS;
+    hsa.hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags);
+    bool kernarg = flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT;
+    hsa_amd_memory_pool_t *choice = kernarg ? &probe.kernarg_pool : &probe.system_pool;
+    if (!choice->handle) *choice = pool;
+    return HSA_STATUS_SUCCESS;
+}
+
+static bool adopt_agents(const Census *census, uint8_t *ids) {
     probe.agent_ids.value_bytes = sizeof(uint64_t);
-    probe.gpus = calloc(census->report.agent_count, sizeof(gpu_t));
+    probe.gpus = calloc(census->report.agent_count, sizeof(Gpu));
     probe.gpu_count = 0;
-    probe.cpu.handle = 0;
+    probe.cpu.handle = probe.system_pool.handle = probe.kernarg_pool.handle = 0;
     for (uint32_t i = 0; probe.gpus && i < census->report.agent_count; i++) {
         note_owner(census->handles[i].handle, ids[i]);
         hsa.hsa_amd_agent_iterate_memory_pools(census->handles[i], note_pool, &ids[i]);
         uint32_t type = census->report.agents[i].device_type;
         if (type == HSA_DEVICE_TYPE_GPU)
             initialize_gpu(&probe.gpus[probe.gpu_count++], census->handles[i], ids[i]);
-        if (type == HSA_DEVICE_TYPE_CPU && !probe.cpu.handle) probe.cpu = census->handles[i];
+        if (type != HSA_DEVICE_TYPE_CPU) continue;
+        if (!probe.cpu.handle) probe.cpu = census->handles[i];
+        hsa.hsa_amd_agent_iterate_memory_pools(census->handles[i], consider_host_pool, NULL);
     }
     return probe.gpus;
 }
 
 bool agents_introduce(void) {
-    census_t *census = calloc(1, sizeof *census);
+    Census *census = calloc(1, sizeof *census);
     if (!census) return false;
     describe_runtime(&census->report);
     hsa.hsa_iterate_agents(add_agent, census);
@@ -87,7 +101,7 @@ bool agents_introduce(void) {
     return ready;
 }
 
-gpu_t *find_gpu(hsa_agent_t agent) {
+Gpu *find_gpu(hsa_agent_t agent) {
     for (uint32_t i = 0; probe.active && i < probe.gpu_count; i++)
         if (probe.gpus[i].agent.handle == agent.handle) return &probe.gpus[i];
     return NULL;

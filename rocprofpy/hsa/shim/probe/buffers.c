@@ -5,24 +5,7 @@
 
 #include "probe.h"
 
-typedef struct {
-    hsa_amd_memory_pool_t commands, outputs;
-} pools_t;
-
-/* Results go to the kernarg pool, because the GPU does not cache it. */
-static uint32_t consider_pool(hsa_amd_memory_pool_t pool, void *data) {
-    pools_t *pools = data;
-    uint32_t segment = 0, flags = 0;
-    hsa.hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment);
-    if (segment != HSA_AMD_SEGMENT_GLOBAL) return HSA_STATUS_SUCCESS;
-    hsa.hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags);
-    bool kernarg = flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT;
-    hsa_amd_memory_pool_t *choice = kernarg ? &pools->outputs : &pools->commands;
-    if (!choice->handle) *choice = pool;
-    return HSA_STATUS_SUCCESS;
-}
-
-static void *allocate_for_gpu(gpu_t *gpu, hsa_amd_memory_pool_t pool, size_t size) {
+static void *allocate_for_gpu(Gpu *gpu, hsa_amd_memory_pool_t pool, size_t size) {
     void *memory = NULL;
     uint32_t status =
         hsa.hsa_amd_memory_pool_allocate(pool, size, HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG, &memory);
@@ -37,14 +20,14 @@ static void *allocate_for_gpu(gpu_t *gpu, hsa_amd_memory_pool_t pool, size_t siz
     return NULL;
 }
 
-static bool load_packets(gpu_t *gpu, group_t *group, const group_sizes_t *sizes) {
+static bool load_packets(Gpu *gpu, CounterGroup *group, const group_sizes_t *sizes) {
     group_addresses_t addresses = {sizes->group, (uint64_t)group->commands, (uint64_t)group->outputs};
     size_t size, command_bytes = (size_t)sizes->set_count * sizes->command_stride;
     set_packets_t *packets = ask(ASK_PACKETS, gpu->id, &addresses, sizeof addresses, &size);
     bool complete = size == sizes->set_count * sizeof *packets + command_bytes;
     if (complete) memcpy(group->commands, packets + sizes->set_count, command_bytes);
     for (uint32_t i = 0; complete && i < sizes->set_count; i++)
-        group->sets[i] = (buffer_set_t){
+        group->sets[i] = (BufferSet){
             .packets = packets[i],
             .output = (char *)group->outputs + (size_t)i * sizes->output_stride,
             .group = group,
@@ -54,13 +37,13 @@ static bool load_packets(gpu_t *gpu, group_t *group, const group_sizes_t *sizes)
 }
 
 /* Whether it succeeds or not, the group has to be released. */
-bool group_prepare(gpu_t *gpu, group_t *group, const group_sizes_t *sizes, const char *kind) {
-    pools_t pools = {0};
-    hsa.hsa_amd_agent_iterate_memory_pools(probe.cpu, consider_pool, &pools);
+bool group_prepare(Gpu *gpu, CounterGroup *group, const group_sizes_t *sizes, const char *kind) {
     group->set_count = sizes->set_count;
     group->sets = calloc(sizes->set_count, sizeof *group->sets);
-    group->commands = allocate_for_gpu(gpu, pools.commands, (size_t)sizes->set_count * sizes->command_stride);
-    group->outputs = allocate_for_gpu(gpu, pools.outputs, (size_t)sizes->set_count * sizes->output_stride);
+    group->commands =
+        allocate_for_gpu(gpu, probe.system_pool, (size_t)sizes->set_count * sizes->command_stride);
+    group->outputs =
+        allocate_for_gpu(gpu, probe.kernarg_pool, (size_t)sizes->set_count * sizes->output_stride);
     if (!group->sets || !group->commands || !group->outputs) {
         say("the runtime gave no memory for counter packets; kernels are traced without counters");
         return false;
@@ -72,14 +55,14 @@ bool group_prepare(gpu_t *gpu, group_t *group, const group_sizes_t *sizes, const
 }
 
 /* A record is a dispatch's id or a time, then the samples. That key goes in last, to mark it complete. */
-void group_save(group_t *group, const buffer_set_t *set, uint64_t key) {
+void group_save(CounterGroup *group, const BufferSet *set, uint64_t key) {
     uint64_t position, *record = stream_append(&group->samples, 1, &position);
     if (!record) return;
     memcpy(record + 1, set->output, group->samples.header->record_bytes - sizeof *record);
     __atomic_store_n(record, key, __ATOMIC_RELEASE);
 }
 
-void group_release(group_t *group) {
+void group_release(CounterGroup *group) {
     if (group->commands) hsa.hsa_amd_memory_pool_free(group->commands);
     if (group->outputs) hsa.hsa_amd_memory_pool_free(group->outputs);
     stream_close(&group->samples);

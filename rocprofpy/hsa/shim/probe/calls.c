@@ -22,7 +22,7 @@ void rocprofpy_hip_call_end(call_record_t *call) {
 }
 
 #define LIST(name, number) [number] = NULL,
-static any_function_t originals[] = {FOR_EACH_HSA_FUNCTION(LIST)};
+static AnyFunction originals[] = {FOR_EACH_HSA_FUNCTION(LIST)};
 
 /* Calls can nest: an iteration's callback makes more of them. */
 __attribute__((noinline)) static uint64_t trace(ANY_PARAMETERS, uint32_t function) {
@@ -34,11 +34,11 @@ __attribute__((noinline)) static uint64_t trace(ANY_PARAMETERS, uint32_t functio
     return result;
 }
 
-#define DEFINE(name, number)                                                                                 \
+#define DEFINE(name, number) \
     static uint64_t traced_##name(ANY_PARAMETERS) { return trace(ANY_ARGUMENTS, number); }
 FOR_EACH_HSA_FUNCTION(DEFINE)
 
-static void wrap(const char *name, uint32_t function, any_function_t wrapper) {
+static void wrap(const char *name, uint32_t function, AnyFunction wrapper) {
     void **slot = api_slot(name);
     if (!slot) return;
     originals[function] = *slot;

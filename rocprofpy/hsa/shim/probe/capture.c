@@ -1,14 +1,19 @@
 /* The process's capture: its start, its end, and whether anything is being collected just now. */
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "probe.h"
+
+#define TIME_FOR_A_SUDDEN_EXIT (100 * MILLISECOND)
 
 enum { UNTRIED, OPEN, FAILED };
 
 static int state;
+static pid_t owner;
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
-static bool open_if(uint32_t trace, stream_t *stream, const char *name, uint32_t record_bytes) {
+static bool open_if(uint32_t trace, Stream *stream, const char *name, uint32_t record_bytes) {
     return !(probe.settings.traces & trace) || stream_open(stream, probe.settings.folder, name, record_bytes);
 }
 
@@ -27,9 +32,9 @@ static bool open_streams(void) {
 
 /* A signal handler of the application's can call exit on a thread that holds one of our locks. */
 static bool locks_are_obtainable(void) {
-    FOR_EACH_GPU (gpu)
-        if (!comes_free(&gpu->lock)) return false;
-    return comes_free(&probe.setup_lock);
+    FOR_EACH_GPU(gpu)
+        if (!lock_is_obtainable(&gpu->lock)) return false;
+    return lock_is_obtainable(&probe.setup_lock);
 }
 
 /* HIP 5 never shuts HSA down. Everything stays in place, because later exit handlers may still dispatch. */
@@ -38,24 +43,43 @@ void capture_finish(void) {
     if (!locks_are_obtainable()) {
         /* Every hook now stands aside. */
         probe.active = false;
+        FOR_EACH_GPU(gpu) serializer_give_up(gpu);
         probe.gpu_count = 0;
         return;
     }
     pthread_mutex_lock(&probe.setup_lock);
-    FOR_EACH_GPU (gpu) {
+    FOR_EACH_GPU(gpu) {
         launches_drain(gpu, NULL);
         /* Its thread calls the runtime, which may be gone before that thread is. */
-        if (gpu->counting.sampler) counters_stop(gpu);
+        if (gpu->counting.device_wide) counters_stop(gpu);
     }
     pthread_mutex_unlock(&probe.setup_lock);
     probe.dispatches.header->closed_at = boot_time();
 }
 
+/* Forked workers end by _exit, which runs no handler. It may be called from a signal handler or after vfork,
+ * so this takes no lock, and leaves it to the completion threads to retire what has finished. */
+static void close_at_once(void) {
+    if (state != OPEN || getpid() != owner) return;
+    uint64_t deadline = monotonic_time() + TIME_FOR_A_SUDDEN_EXIT;
+    FOR_EACH_GPU(gpu)
+        while (__atomic_load_n(&gpu->in_flight, __ATOMIC_RELAXED) && monotonic_time() < deadline)
+            sleep_for(MILLISECOND);
+    probe.dispatches.header->closed_at = boot_time();
+}
+
+EXPORT void _exit(int status) {
+    close_at_once();
+    for (;;) syscall(SYS_exit_group, status);
+}
+
+EXPORT void _Exit(int status) { _exit(status); }
+
 /* The child has neither our threads nor the GPU's memory. If it has anything to record, it starts afresh. */
 static void disown_in_child(void) {
-    probe = (probe_t){.loaded_at = probe.loaded_at};
+    probe = (Probe){.loaded_at = probe.loaded_at};
     controller_disown_in_child();
-    this_thread = (thread_t){0};
+    this_thread = (Thread){0};
     opening = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     state = UNTRIED;
 }
@@ -71,6 +95,7 @@ static void watch_process(void) {
 static bool open_capture(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_process);
+    owner = getpid();
     size_t size;
     settings_t *settings = ask(ASK_SETTINGS, 0, NULL, 0, &size);
     if (size == sizeof *settings) probe.settings = *settings;

@@ -6,8 +6,8 @@
 
 #include "probe.h"
 
-#define INFO(loaded, what, value)                                                                            \
-    loader.hsa_ven_amd_loader_loaded_code_object_get_info(                                                   \
+#define INFO(loaded, what, value)                          \
+    loader.hsa_ven_amd_loader_loaded_code_object_get_info( \
         loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_##what, value)
 
 static void describe(hsa_loaded_code_object_t loaded, code_object_record_t *record) {
@@ -43,7 +43,7 @@ static void save_binary(const code_object_record_t *record, uint32_t id) {
     if (close(file) || written < size || rename(path, whole)) unlink(path);
 }
 
-static gpu_t *gpu_of(hsa_loaded_code_object_t loaded) {
+static Gpu *gpu_of(hsa_loaded_code_object_t loaded) {
     hsa_agent_t agent = {0};
     INFO(loaded, AGENT, &agent);
     return find_gpu(agent);
@@ -51,7 +51,7 @@ static gpu_t *gpu_of(hsa_loaded_code_object_t loaded) {
 
 static uint32_t record_load(hsa_executable_t executable, hsa_loaded_code_object_t loaded, void *unused) {
     (void)unused;
-    gpu_t *gpu = gpu_of(loaded);
+    Gpu *gpu = gpu_of(loaded);
     uint64_t position;
     code_object_record_t *record = gpu ? stream_append(&probe.code_objects, 1, &position) : NULL;
     if (!record) return HSA_STATUS_SUCCESS;
@@ -70,7 +70,7 @@ static uint32_t record_load(hsa_executable_t executable, hsa_loaded_code_object_
 
 static uint32_t record_unload(hsa_executable_t executable, hsa_loaded_code_object_t loaded, void *unused) {
     (void)unused;
-    gpu_t *gpu = gpu_of(loaded);
+    Gpu *gpu = gpu_of(loaded);
     if (!gpu) return HSA_STATUS_SUCCESS;
     pthread_mutex_lock(&probe.setup_lock);
     kernels_forget(gpu, executable);

@@ -1,34 +1,35 @@
-/* Times asynchronous copies. Each gets a signal of ours, and the harvester then completes the application's.
+/* Times asynchronous copies. Each gets a signal of ours, and the completion thread then completes the
+ * application's.
  */
 #include <stdlib.h>
 
 #include "probe.h"
 
-struct copy {
-    copy_t *next;
-    gpu_t *gpu;
+struct Copy {
+    Copy *next;
+    Gpu *gpu;
     hsa_signal_t timing, application_signal;
     copy_record_t *record;
 };
 
 /* Null if the copy has to run untimed. ROCr never signals a copy of no bytes. */
-static copy_t *prepare(hsa_agent_t source, hsa_agent_t destination, uint64_t bytes, hsa_signal_t done) {
-    gpu_t *gpu = find_gpu(source) ?: find_gpu(destination) ?: probe.gpu_count ? probe.gpus : NULL;
+static Copy *prepare(hsa_agent_t source, hsa_agent_t destination, uint64_t bytes, hsa_signal_t done) {
+    Gpu *gpu = find_gpu(source) ?: find_gpu(destination) ?: probe.gpu_count ? probe.gpus : NULL;
     if (!gpu || !bytes || !done.handle) return NULL;
-    copy_t *copy = harvester_start(gpu) ? malloc(sizeof *copy) : NULL;
+    Copy *copy = completion_thread_start(gpu) ? malloc(sizeof *copy) : NULL;
     if (!copy) return NULL;
-    *copy = (copy_t){.gpu = gpu, .application_signal = done};
+    *copy = (Copy){.gpu = gpu, .application_signal = done};
     if (!hsa.hsa_amd_signal_create(1, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, &copy->timing)) return copy;
     free(copy);
     return NULL;
 }
 
-static void discard(copy_t *copy) {
+static void discard(Copy *copy) {
     hsa.hsa_signal_destroy(copy->timing);
     free(copy);
 }
 
-static uint32_t submitted(uint32_t status, copy_t *copy, hsa_agent_t source, hsa_agent_t destination,
+static uint32_t submitted(uint32_t status, Copy *copy, hsa_agent_t source, hsa_agent_t destination,
                           uint64_t bytes) {
     if (copy && status) discard(copy);
     if (!copy || status) return status;
@@ -40,17 +41,17 @@ static uint32_t submitted(uint32_t status, copy_t *copy, hsa_agent_t source, hsa
                                         .thread_id = thread_id(),
                                         .source_agent_id = agent_id_of(source.handle),
                                         .destination_agent_id = agent_id_of(destination.handle)};
-    gpu_t *gpu = copy->gpu;
+    Gpu *gpu = copy->gpu;
     pthread_mutex_lock(&gpu->lock);
     copy->next = gpu->copies;
     gpu->copies = copy;
     count_in_flight(gpu, 1);
-    harvester_hurry(gpu);
+    completion_thread_hurry(gpu);
     pthread_mutex_unlock(&gpu->lock);
     return status;
 }
 
-static void finish(gpu_t *gpu, copy_t *copy) {
+static void finish(Gpu *gpu, Copy *copy) {
     hsa_amd_profiling_dispatch_time_t times = {0};
     hsa.hsa_amd_profiling_get_async_copy_time(copy->timing, &times);
     if (copy->record) {
@@ -65,8 +66,8 @@ static void finish(gpu_t *gpu, copy_t *copy) {
     discard(copy);
 }
 
-void copies_retire(gpu_t *gpu) {
-    for (copy_t **link = &gpu->copies, *copy; (copy = *link);) {
+void copies_retire(Gpu *gpu) {
+    for (Copy **link = &gpu->copies, *copy; (copy = *link);) {
         if (signal_value(copy->timing) > 0) {
             link = &copy->next;
         } else {
@@ -78,7 +79,7 @@ void copies_retire(gpu_t *gpu) {
 
 static uint32_t copy_linear(void *to, hsa_agent_t destination, void *from, hsa_agent_t source, size_t bytes,
                             uint32_t count, void *dependencies, hsa_signal_t done) {
-    copy_t *copy = prepare(source, destination, bytes, done);
+    Copy *copy = prepare(source, destination, bytes, done);
     uint32_t status = hsa.hsa_amd_memory_async_copy(to, destination, from, source, bytes, count, dependencies,
                                                     copy ? copy->timing : done);
     return submitted(status, copy, source, destination, bytes);
@@ -87,7 +88,7 @@ static uint32_t copy_linear(void *to, hsa_agent_t destination, void *from, hsa_a
 static uint32_t copy_on_engine(void *to, hsa_agent_t destination, void *from, hsa_agent_t source,
                                size_t bytes, uint32_t count, void *dependencies, hsa_signal_t done,
                                uint32_t engine, bool force_sdma) {
-    copy_t *copy = prepare(source, destination, bytes, done);
+    Copy *copy = prepare(source, destination, bytes, done);
     uint32_t status =
         hsa.hsa_amd_memory_async_copy_on_engine(to, destination, from, source, bytes, count, dependencies,
                                                 copy ? copy->timing : done, engine, force_sdma);
@@ -100,7 +101,7 @@ static uint32_t copy_rectangle(void *to, void *to_offset, void *from, void *from
     hsa_agent_t source = direction == hsaHostToDevice || direction == hsaHostToHost ? probe.cpu : agent;
     hsa_agent_t destination = direction == hsaDeviceToHost || direction == hsaHostToHost ? probe.cpu : agent;
     uint64_t bytes = range ? (uint64_t)range->x * range->y * range->z : 0;
-    copy_t *copy = prepare(source, destination, bytes, done);
+    Copy *copy = prepare(source, destination, bytes, done);
     uint32_t status =
         hsa.hsa_amd_memory_async_copy_rect(to, to_offset, from, from_offset, range, agent, direction, count,
                                            dependencies, copy ? copy->timing : done);
@@ -110,7 +111,7 @@ static uint32_t copy_rectangle(void *to, void *to_offset, void *from, void *from
 /* The application's signal never took part in a copy, so it gets the times of the last one it stood for. */
 static uint32_t get_copy_time(hsa_signal_t signal, hsa_amd_profiling_dispatch_time_t *times) {
     hsa_amd_profiling_dispatch_time_t latest = {0};
-    FOR_EACH_GPU (gpu) {
+    FOR_EACH_GPU(gpu) {
         pthread_mutex_lock(&gpu->lock);
         const hsa_amd_profiling_dispatch_time_t *kept = map_find(&gpu->copy_times, signal.handle);
         if (kept && kept->end > latest.end) latest = *kept;

@@ -3,54 +3,55 @@
 
 #include "probe.h"
 
-static void release_groups(group_t *groups, uint32_t count) {
+static void release_groups(CounterGroup *groups, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) group_release(&groups[i]);
     free(groups);
 }
 
 /* If anything fails, the GPU counts nothing. */
-static counting_t prepare(gpu_t *gpu) {
+static Counting prepare(Gpu *gpu) {
     bool device_wide = probe.settings.orders.device_wide;
     size_t size;
     group_sizes_t *sizes = ask(ASK_SIZES, gpu->id, NULL, 0, &size);
     uint32_t count = size / sizeof *sizes, ready = 0;
-    group_t *groups = count ? calloc(count, sizeof *groups) : NULL;
+    if (count) throttle_turn_off(gpu);
+    CounterGroup *groups = count ? calloc(count, sizeof *groups) : NULL;
     while (groups && ready < count &&
            group_prepare(gpu, &groups[ready], &sizes[ready], device_wide ? "device" : "samples"))
         ready++;
     free(sizes);
-    if (!groups) return (counting_t){0};
-    if (ready == count && !device_wide) return (counting_t){.groups = groups, .group_count = count};
-    sampler_t *sampler = ready == count ? sampler_start(gpu, groups) : NULL;
-    if (sampler)
-        return (counting_t){.groups = groups, .sampler = sampler, .enable = &groups->sets->packets.enable};
+    if (!groups) return (Counting){0};
+    if (ready == count && !device_wide) return (Counting){.groups = groups, .group_count = count};
+    DeviceCounters *running = ready == count ? device_counters_start(gpu, groups) : NULL;
+    if (running)
+        return (Counting){.groups = groups, .device_wide = running, .enable = &groups->sets->packets.enable};
     release_groups(groups, count);
-    return (counting_t){0};
+    return (Counting){0};
 }
 
-void counters_start(gpu_t *gpu) {
-    counting_t counting = prepare(gpu);
+void counters_start(Gpu *gpu) {
+    Counting counting = prepare(gpu);
     pthread_mutex_lock(&gpu->lock);
     gpu->counting = counting;
     pthread_mutex_unlock(&gpu->lock);
 }
 
-static bool is_in_use(const gpu_t *gpu) {
-    for (const queue_t *queue = gpu->queues; queue; queue = queue->next)
-        for (const launch_t *launch = queue->oldest; launch; launch = launch->next)
+static bool is_in_use(const Gpu *gpu) {
+    for (const Queue *queue = gpu->queues; queue; queue = queue->next)
+        for (const Launch *launch = queue->oldest; launch; launch = launch->next)
             if (launch->set || launch->follows_enable) return true;
     return false;
 }
 
 /* Memory that the GPU may still read or write is never freed. */
-void counters_stop(gpu_t *gpu) {
+void counters_stop(Gpu *gpu) {
     pthread_mutex_lock(&gpu->lock);
-    counting_t counting = gpu->counting;
-    gpu->counting = (counting_t){0};
+    Counting counting = gpu->counting;
+    gpu->counting = (Counting){0};
     bool in_use = is_in_use(gpu);
     pthread_mutex_unlock(&gpu->lock);
-    if (counting.sampler) in_use |= !sampler_stop(counting.sampler);
-    if (!in_use) release_groups(counting.groups, counting.sampler ? 1 : counting.group_count);
+    if (counting.device_wide) in_use |= !device_counters_stop(counting.device_wide);
+    if (!in_use) release_groups(counting.groups, counting.device_wide ? 1 : counting.group_count);
 }
 
 static bool inside(const intervals_t *intervals, uint64_t number) {
@@ -59,26 +60,21 @@ static bool inside(const intervals_t *intervals, uint64_t number) {
     return !intervals->count;
 }
 
-/* In turn, passing over sets that another queue is waiting to use or is using. */
-static buffer_set_t *next_set(group_t *group, const queue_t *queue) {
-    buffer_set_t *set = NULL;
-    for (uint32_t tries = 0; tries < group->set_count; tries++) {
-        set = &group->sets[group->next_set++ % group->set_count];
-        if (probe.settings.orders.serialize || !set->users || set->last_user == queue) break;
-    }
-    return set;
+/* Each round takes every group, from another start, so that none locks onto the period of a loop. */
+static uint32_t group_in_turn(uint64_t turn, uint32_t group_count) {
+    uint64_t round = turn / group_count;
+    return (turn + ((uint64_t)hash_of(round * round) * group_count >> 32)) % group_count;
 }
 
 /* Null if the filters leave this dispatch out. */
-buffer_set_t *counters_choose_set(queue_t *queue, kernel_t *kernel, uint64_t dispatch_id) {
+BufferSet *counters_choose_set(Queue *queue, Kernel *kernel, uint64_t dispatch_id) {
     const orders_t *orders = &probe.settings.orders;
-    const counting_t *counting = &queue->gpu->counting;
+    const Counting *counting = &queue->gpu->counting;
     if (!inside(&orders->iterations, ++kernel->launches) || !kernel->selected ||
         !inside(&orders->dispatches, dispatch_id))
         return NULL;
     uint64_t turn = kernel->counted_launches++ / orders->launches_per_group;
-    buffer_set_t *set = next_set(&counting->groups[turn % counting->group_count], queue);
-    set->users++;
-    set->last_user = queue;
-    return set;
+    const CounterGroup *group = &counting->groups[group_in_turn(turn, counting->group_count)];
+    /* Queues share the sets. That does no harm, since kernels that run together lose their counts anyway. */
+    return &group->sets[queue->sets_taken++ % group->set_count];
 }

@@ -4,22 +4,22 @@
 
 #include "probe.h"
 
-#define SYMBOL_INFO(symbol, what, value)                                                                     \
+#define SYMBOL_INFO(symbol, what, value) \
     hsa.hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_##what, value)
 
 /* Kernels, gathered for a single question to the controller. */
 typedef struct {
-    gpu_t *gpu;
+    Gpu *gpu;
     const code_object_record_t *code_object;
     uint32_t code_object_id;
-    struct loaded_kernel {
+    struct LoadedKernel {
         uint64_t object;
-        kernel_t kernel;
+        Kernel kernel;
     } *items;
     size_t count, capacity, name_bytes;
-} load_t;
+} KernelLoad;
 
-static bool make_room(load_t *load) {
+static bool make_room(KernelLoad *load) {
     if (load->count < load->capacity) return true;
     void *larger = reallocarray(load->items, 2 * load->count + 16, sizeof *load->items);
     if (!larger) return false;
@@ -28,9 +28,9 @@ static bool make_room(load_t *load) {
     return true;
 }
 
-static void add_kernel(load_t *load, uint64_t object, uint32_t id, text_t name) {
-    kernel_t kernel = {.id = id, .name = name, .selected = !probe.settings.orders.select_kernels};
-    load->items[load->count++] = (struct loaded_kernel){object, kernel};
+static void add_kernel(KernelLoad *load, uint64_t object, uint32_t id, text_t name) {
+    Kernel kernel = {.id = id, .name = name, .selected = !probe.settings.orders.select_kernels};
+    load->items[load->count++] = (struct LoadedKernel){object, kernel};
     load->name_bytes += name.length + 1;
 }
 
@@ -45,7 +45,7 @@ static uint64_t kernel_object_of(hsa_executable_symbol_t symbol) {
 static uint32_t record_kernel(hsa_executable_t executable, hsa_agent_t agent, hsa_executable_symbol_t symbol,
                               void *data) {
     (void)executable, (void)agent;
-    load_t *load = data;
+    KernelLoad *load = data;
     kernel_record_t record = {
         .kernel_object = kernel_object_of(symbol),
         .code_object_id = load->code_object_id,
@@ -73,7 +73,7 @@ static uint32_t record_kernel(hsa_executable_t executable, hsa_agent_t agent, hs
     return HSA_STATUS_SUCCESS;
 }
 
-static void select_kernels(load_t *load) {
+static void select_kernels(KernelLoad *load) {
     char *names = malloc(load->name_bytes), *end = names;
     if (!names) return;
     for (size_t i = 0; i < load->count; i++) {
@@ -81,56 +81,61 @@ static void select_kernels(load_t *load) {
         end = mempcpy(end, text_start(name), name.length + 1);
     }
     size_t size;
-    uint8_t *verdicts = ask(ASK_SELECTION, load->gpu->id, names, load->name_bytes, &size);
-    for (size_t i = 0; size == load->count && i < size; i++) load->items[i].kernel.selected = verdicts[i];
-    free(verdicts);
+    uint8_t *selected = ask(ASK_SELECTION, load->gpu->id, names, load->name_bytes, &size);
+    for (size_t i = 0; size == load->count && i < size; i++) load->items[i].kernel.selected = selected[i];
+    free(selected);
     free(names);
 }
 
-static void publish_kernels(load_t *load) {
+static void publish_kernels(KernelLoad *load) {
     if (load->count && probe.settings.orders.select_kernels) select_kernels(load);
     pthread_mutex_lock(&load->gpu->lock);
     for (size_t i = 0; i < load->count; i++) {
-        kernel_t *kernel = map_insert(&load->gpu->kernels, load->items[i].object);
+        Kernel *kernel = map_insert(&load->gpu->kernels, load->items[i].object);
         if (kernel) *kernel = load->items[i].kernel;
     }
     pthread_mutex_unlock(&load->gpu->lock);
     free(load->items);
 }
 
-void kernels_add(gpu_t *gpu, hsa_executable_t executable, const code_object_record_t *code_object,
+void kernels_add(Gpu *gpu, hsa_executable_t executable, const code_object_record_t *code_object,
                  uint32_t id) {
-    load_t load = {.gpu = gpu, .code_object = code_object, .code_object_id = id};
+    KernelLoad load = {.gpu = gpu, .code_object = code_object, .code_object_id = id};
     hsa.hsa_executable_iterate_agent_symbols(executable, gpu->agent, record_kernel, &load);
     publish_kernels(&load);
 }
 
 /* For new orders: each kernel is judged again, and its launches are counted from nothing. */
-void kernels_start_afresh(gpu_t *gpu) {
-    load_t load = {.gpu = gpu};
+void kernels_start_afresh(Gpu *gpu) {
+    KernelLoad load = {.gpu = gpu};
     pthread_mutex_lock(&gpu->lock);
-    gpu->unknown_kernel = (kernel_t){.selected = !probe.settings.orders.select_kernels};
+    gpu->unknown_kernel = (Kernel){.selected = !probe.settings.orders.select_kernels};
     uint64_t object;
-    const kernel_t *kernel;
+    const Kernel *kernel;
     for (size_t position = 0; (kernel = map_next(&gpu->kernels, &position, &object));)
         if (kernel->id && make_room(&load)) add_kernel(&load, object, kernel->id, kernel->name);
     pthread_mutex_unlock(&gpu->lock);
     publish_kernels(&load);
 }
 
+Kernel *find_kernel(Gpu *gpu, uint64_t kernel_object) {
+    Kernel *kernel = map_find(&gpu->kernels, kernel_object);
+    return kernel && kernel->id ? kernel : &gpu->unknown_kernel;
+}
+
 static uint32_t forget_kernel(hsa_executable_t executable, hsa_agent_t agent, hsa_executable_symbol_t symbol,
                               void *data) {
     (void)executable, (void)agent;
-    gpu_t *gpu = data;
+    Gpu *gpu = data;
     uint64_t object = kernel_object_of(symbol);
     pthread_mutex_lock(&gpu->lock);
-    kernel_t *kernel = map_find(&gpu->kernels, object);
-    if (kernel) *kernel = (kernel_t){0};
+    Kernel *kernel = map_find(&gpu->kernels, object);
+    if (kernel) *kernel = (Kernel){0};
     pthread_mutex_unlock(&gpu->lock);
     return HSA_STATUS_SUCCESS;
 }
 
 /* So that a reused address cannot give a wrong name. */
-void kernels_forget(gpu_t *gpu, hsa_executable_t executable) {
+void kernels_forget(Gpu *gpu, hsa_executable_t executable) {
     hsa.hsa_executable_iterate_agent_symbols(executable, gpu->agent, forget_kernel, gpu);
 }

@@ -7,79 +7,126 @@
 #define MAX_UNFINISHED_TO_PASS 64
 /* A signal that the GPU has just written misses the cache. Many such misses can overlap. */
 #define RETIRED_TOGETHER 64
+#define SIGNALS_PER_GROWTH 1024
 #define DRAIN_TIME (250 * MILLISECOND)
 
-/* These signals raise no interrupt, so they use none of the process's 4096 driver events. */
-static bool ensure_signal(hsa_signal_t *signal) {
-    return signal->handle || !hsa.hsa_amd_signal_create(1, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, signal);
-}
-
-void count_in_flight(gpu_t *gpu, int change) {
+void count_in_flight(Gpu *gpu, int change) {
     __atomic_store_n(&gpu->in_flight, gpu->in_flight + change, __ATOMIC_RELAXED);
 }
 
-launch_t *launch_begin(queue_t *queue, uint64_t packet_index, bool gated) {
-    gpu_t *gpu = queue->gpu;
-    if (gated || (!gpu->spare_launches && gpu->in_flight >= RETIRED_TOGETHER)) launches_retire(queue);
-    if (!gpu->spare_launches) gpu->spare_launches = calloc(1, sizeof(launch_t));
-    launch_t *launch = gpu->spare_launches;
-    if (!launch || !ensure_signal(&launch->timing) || (gated && !ensure_signal(&launch->gate))) {
-        SAY_ONCE("out of memory for signals; some kernels run untimed and are listed as unfinished");
+static void say_out_of_memory(void) {
+    SAY_ONCE("out of memory; some kernels run untimed and are listed as unfinished");
+}
+
+Launch *launch_add(Queue *queue, uint64_t packet_index) {
+    Gpu *gpu = queue->gpu;
+    Launch *launch = gpu->spare_launches ?: calloc(1, sizeof *launch);
+    if (!launch) {
+        say_out_of_memory();
         return NULL;
     }
     gpu->spare_launches = launch->next;
     __builtin_prefetch(launch->next, 1);
-    *launch = (launch_t){
-        .timing = launch->timing, .gate = launch->gate, .packet_index = packet_index, .gated = gated};
+    *launch = (Launch){.packet_index = packet_index};
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = launch;
     queue->newest = launch;
+    queue->first_unsent = queue->first_unsent ?: launch;
     count_in_flight(gpu, 1);
     return launch;
 }
 
-void launch_stands_in_for(gpu_t *gpu, launch_t *launch, hsa_signal_t application_signal) {
+/* These signals raise no interrupt, so they use none of the process's 4096 driver events. */
+static bool make_spare_signal(Gpu *gpu) {
+    hsa_signal_t **items = &gpu->spare_signals.items;
+    if (gpu->spare_signals.made % SIGNALS_PER_GROWTH == 0) {
+        void *larger = reallocarray(*items, gpu->spare_signals.made + SIGNALS_PER_GROWTH, sizeof **items);
+        if (!larger) return false;
+        *items = larger;
+    }
+    if (hsa.hsa_amd_signal_create(1, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, *items + gpu->spare_signals.count))
+        return false;
+    gpu->spare_signals.made++;
+    gpu->spare_signals.count++;
+    return true;
+}
+
+static hsa_signal_t take_signal(Gpu *gpu) { return gpu->spare_signals.items[--gpu->spare_signals.count]; }
+
+static void give_back(Gpu *gpu, hsa_signal_t signal) {
+    if (!signal.handle) return;
+    signal_set(signal, 1);
+    gpu->spare_signals.items[gpu->spare_signals.count++] = signal;
+}
+
+/* For the queue's first unsent launch, which is about to be sent. False if it has to go unwatched. */
+bool launch_take_signals(Queue *queue, Launch *launch, bool with_gate) {
+    Gpu *gpu = queue->gpu;
+    size_t needed = with_gate ? 2 : 1;
+    if (gpu->spare_signals.count < needed && queue->sent_launches >= RETIRED_TOGETHER) launches_retire(queue);
+    launch->sent = true;
+    queue->first_unsent = launch->next;
+    queue->sent_launches++;
+    while (gpu->spare_signals.count < needed) {
+        if (make_spare_signal(gpu)) continue;
+        say_out_of_memory();
+        *launch = (Launch){.next = launch->next, .packet_index = launch->packet_index, .sent = true};
+        return false;
+    }
+    launch->timing = take_signal(gpu);
+    if (with_gate) launch->gate = take_signal(gpu);
+    return true;
+}
+
+void launch_stands_in_for(Gpu *gpu, Launch *launch, hsa_signal_t application_signal) {
     launch->application_signal = application_signal;
-    swap_t *swap = map_insert(&gpu->swaps, application_signal.handle);
-    if (swap) *swap = (swap_t){.swapped = true, .in_flight = launch};
+    ReplacedSignal *known = map_insert(&gpu->replaced_signals, application_signal.handle);
+    if (known) *known = (ReplacedSignal){.replaced = true, .in_flight = launch};
 }
 
-static bool has_finished(const launch_t *launch) {
-    return launch->set ? signal_value(launch->gate) == GATE_COUNTERS_READ : signal_value(launch->timing) <= 0;
+bool launch_has_finished(const Launch *launch) {
+    if (launch->set) return signal_value(launch->gate) == GATE_COUNTERS_READ;
+    return !launch->timing.handle || signal_value(launch->timing) <= 0;
 }
 
-static void recycle(queue_t *queue, launch_t *launch, hsa_amd_profiling_dispatch_time_t times) {
-    gpu_t *gpu = queue->gpu;
-    swap_t *swap =
-        launch->application_signal.handle ? map_find(&gpu->swaps, launch->application_signal.handle) : NULL;
-    if (swap && swap->in_flight == launch) *swap = (swap_t){.swapped = true, .times = times};
-    if (launch->gated) serializer_remove(queue, launch);
-    signal_set(launch->timing, 1);
+/* For a launch that has left its queue's list. */
+static void recycle(Queue *queue, Launch *launch, hsa_amd_profiling_dispatch_time_t times) {
+    Gpu *gpu = queue->gpu;
+    if (launch->application_signal.handle) {
+        ReplacedSignal *known = map_find(&gpu->replaced_signals, launch->application_signal.handle);
+        if (known && known->in_flight == launch) *known = (ReplacedSignal){.replaced = true, .times = times};
+    }
+    give_back(gpu, launch->timing);
+    give_back(gpu, launch->gate);
+    queue->sent_launches -= launch->sent;
+    if (queue->overtakable == launch) queue->overtakable = NULL;
     launch->next = gpu->spare_launches;
     gpu->spare_launches = launch;
     count_in_flight(gpu, -1);
 }
 
-static void finish(queue_t *queue, launch_t *launch) {
+static void finish(Queue *queue, Launch *launch) {
     hsa_amd_profiling_dispatch_time_t times = {0};
     if (launch->record || launch->application_signal.handle)
         hsa.hsa_amd_profiling_get_dispatch_time(queue->gpu->agent, launch->timing, &times);
-    if (launch->set) group_save(launch->set->group, launch->set, launch->dispatch_id);
+    if (launch->opened) serializer_remove(queue, launch);
+    if (launch->guests) stalls_learn_from(queue->gpu, launch);
+    if (launch->set)
+        group_save(launch->set->group, launch->set,
+                   launch->dispatch_id | (launch->overlapped ? OVERLAPPED : 0));
     if (launch->record) {
         launch->record->start = ticks_to_time(times.start);
         launch->record->end = ticks_to_time(times.end);
         __atomic_store_n(&launch->record->state, DISPATCH_FINISHED, __ATOMIC_RELEASE);
     }
-    /* Out of order, a later packet has been read but an earlier one may still hold its slot. */
-    if (launch->waits_for_earlier || !queue->oldest || queue->oldest->ring_position > launch->ring_position)
-        queue->ring_consumed = launch->ring_position;
     recycle(queue, launch, times);
 }
 
-void launches_retire(queue_t *queue) {
-    launch_t *previous = NULL, *launch;
+void launches_retire(Queue *queue) {
+    Launch *previous = NULL, *launch;
     for (int passed = 0; (launch = previous ? previous->next : queue->oldest);) {
+        if (!launch->sent || launch == queue->first_closed) return;
         if (previous && (launch->waits_for_earlier || passed > MAX_UNFINISHED_TO_PASS)) return;
-        if (has_finished(launch)) {
+        if (launch_has_finished(launch)) {
             if (launch->next && launch->next->next)
                 __builtin_prefetch((void *)launch->next->next->timing.handle);
             *(previous ? &previous->next : &queue->oldest) = launch->next;
@@ -92,38 +139,48 @@ void launches_retire(queue_t *queue) {
     }
 }
 
-void launches_advance(gpu_t *gpu) {
-    for (queue_t *queue = gpu->queues; queue; queue = queue->next) launches_retire(queue);
+void launches_advance(Gpu *gpu) {
+    for (Queue *queue = gpu->queues; queue; queue = queue->next) launches_retire(queue);
     copies_retire(gpu);
     serializer_open_gates(gpu);
+    for (Queue *queue = gpu->queues; queue; queue = queue->next) {
+        if (!queue->inactive && front_was_rung_unseen(queue->front)) {
+            queue->is_polled = true;
+            dispatches_record(queue);
+        }
+        queue_forward(queue);
+    }
 }
 
 /* For a queue that the hardware no longer runs. Its unfinished dispatches stay in the capture as such. */
-void launches_abandon(queue_t *queue) {
+void launches_abandon(Queue *queue) {
     launches_retire(queue);
-    queue->inactive = true;
-    for (launch_t *launch; (launch = queue->oldest);) {
+    for (Launch *launch; (launch = queue->oldest);) {
         queue->oldest = launch->next;
+        if (launch->opened) serializer_remove(queue, launch);
         recycle(queue, launch, (hsa_amd_profiling_dispatch_time_t){0});
     }
+    queue->first_closed = queue->first_unsent = NULL;
+    queue->ticket = 0;
+    queue_note_needs(queue);
     serializer_open_gates(queue->gpu);
 }
 
 /* Gives work that nobody waited for a moment to finish. */
-void launches_drain(gpu_t *gpu, const queue_t *only) {
+void launches_drain(Gpu *gpu, const Queue *only) {
     for (uint64_t deadline = monotonic_time() + DRAIN_TIME;; sleep_for(50 * MICROSECOND)) {
         pthread_mutex_lock(&gpu->lock);
         launches_advance(gpu);
-        bool busy = only ? only->oldest != NULL : gpu->in_flight != 0;
+        bool busy = only ? only->oldest || has_left_work_behind(only) : gpu->in_flight != 0;
         pthread_mutex_unlock(&gpu->lock);
         if (!busy || monotonic_time() > deadline) return;
     }
 }
 
-void launches_release(gpu_t *gpu) {
-    for (launch_t *launch; (launch = gpu->spare_launches); free(launch)) {
-        gpu->spare_launches = launch->next;
-        if (launch->timing.handle) hsa.hsa_signal_destroy(launch->timing);
-        if (launch->gate.handle) hsa.hsa_signal_destroy(launch->gate);
+void launches_release_spares(Gpu *gpu, bool runtime_is_open) {
+    for (Launch *launch; (launch = gpu->spare_launches); free(launch)) gpu->spare_launches = launch->next;
+    for (; gpu->spare_signals.count; gpu->spare_signals.made--) {
+        hsa_signal_t signal = take_signal(gpu);
+        if (runtime_is_open) hsa.hsa_signal_destroy(signal);
     }
 }

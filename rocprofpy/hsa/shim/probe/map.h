@@ -7,11 +7,13 @@
 typedef struct {
     char *entries;
     size_t value_bytes, capacity, count;
-} map_t;
+} Map;
 
-void *map_find(const map_t *map, uint64_t key);
+static inline uint32_t hash_of(uint64_t key) { return key * 0x9e3779b97f4a7c15ull >> 32; }
+
+void *map_find(const Map *map, uint64_t key);
 /* The key's value, zeroed if new, or null without memory. Moves the other values. */
-void *map_insert(map_t *map, uint64_t key);
+void *map_insert(Map *map, uint64_t key);
 /* The next value and its key, or null at the end. `position` starts at zero. */
-void *map_next(const map_t *map, size_t *position, uint64_t *key);
-void map_free(map_t *map);
+void *map_next(const Map *map, size_t *position, uint64_t *key);
+void map_free(Map *map);

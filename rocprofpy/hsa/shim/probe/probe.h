@@ -1,166 +1,19 @@
 /* The probe: the part of the shim that has to run on the application's threads. */
 #pragma once
 
-#include <pthread.h>
-#include <stdbool.h>
 #include <stddef.h>
 
-#include "abi.h" /* generated from pyhsa */
 #include "interposer/interface.h"
-#include "map.h"
-#include "packets.h"
-#include "stream.h"
+#include "state.h"
 
 #define MICROSECOND 1000ull
 #define MILLISECOND (1000 * MICROSECOND)
 #define SECOND (1000 * MILLISECOND)
 #define STALL_TIME (5 * SECOND)
 
-typedef struct gpu gpu_t;
-typedef struct queue queue_t;
-typedef struct copy copy_t;
-typedef struct sampler sampler_t;
-
-typedef struct {
-    uint32_t id;
-    bool selected;
-    uint64_t launches, counted_launches;
-    text_t name;
-} kernel_t;
-
-/* The commands and the output memory of one counted dispatch. */
-typedef struct {
-    set_packets_t packets;
-    const void *output;
-    struct group *group;
-    uint32_t users; /* launches in flight whose packets name this set */
-    queue_t *last_user;
-    bool busy; /* the GPU may write it, or it holds samples that are not copied yet */
-} buffer_set_t;
-
-/* Counters that are collected together. */
-typedef struct group {
-    stream_t samples;
-    void *commands, *outputs;
-    buffer_set_t *sets;
-    uint32_t set_count, next_set;
-} group_t;
-
-/* What one GPU counts under the present orders: groups that its dispatches take in turn, or a sampler. */
-typedef struct {
-    group_t *groups;
-    uint32_t group_count;
-    sampler_t *sampler;
-    const hsa_ext_amd_aql_pm4_packet_t *enable; /* with a sampler, what each queue has to run once */
-} counting_t;
-
-/* The life of a gate signal. The GPU subtracts one at each step but GATE_OPEN, which the host stores. */
-enum { GATE_UNREACHED = 2, GATE_CLOSED = 1, GATE_OPEN = 0, GATE_COUNTERS_READ = -1 };
-
-/* A packet in flight whose end we watch for. */
-typedef struct launch {
-    struct launch *next, *next_closed;
-    hsa_signal_t timing, gate;
-    hsa_signal_t application_signal;
-    dispatch_record_t *record; /* null if it is not recorded */
-    uint64_t dispatch_id;
-    buffer_set_t *set; /* null if it is not counted */
-    text_t kernel_name;
-    uint64_t packet_index, ring_position;
-    bool gated, opened, waits_for_earlier, follows_enable;
-} launch_t;
-
-/* The kernel's times, for a signal of the application's that we moved to a later packet. */
-typedef struct {
-    bool swapped;
-    const launch_t *in_flight;
-    hsa_amd_profiling_dispatch_time_t times;
-} swap_t;
-
-/* Who wrote the packet at `index`, and in what circumstances. */
-typedef struct {
-    uint64_t index;
-    uint32_t thread_id, call, range;
-    bool in_hip_call, collecting;
-} author_t;
-
-typedef struct {
-    uint32_t id;
-    uint32_t hip_call, hsa_call, range; /* the ids of those that it is in, or zero */
-    int range_depth, unrecorded_ranges;
-} thread_t;
-
-struct queue {
-    queue_t *next;
-    gpu_t *gpu;
-    hsa_queue_t *handle;
-    uint32_t id, ring_size;
-    bool inactive, waves_count;
-    uint64_t fence; /* a session waits for the application's packets before this one */
-    author_t *authors;
-    uint32_t watch_slot;
-    launch_t *oldest, *newest;
-    /* The serializer's view. */
-    launch_t *first_closed, *last_closed;
-    uint32_t open_launches;
-    uint64_t ticket; /* place in line, from when the first closed gate was reached; else zero */
-    bool may_be_blocked;
-    /* Our estimate of the hardware ring, in packets. */
-    uint64_t ring_written, ring_consumed, ring_watched;
-};
-
-/* `lock` guards the GPU and its queues. No lock that a dispatch takes spans GPUs. */
-struct gpu {
-    pthread_mutex_t lock;
-    hsa_agent_t agent;
-    uint32_t id;
-    bool has_had_queue;
-    queue_t *queues, *cooperative;
-    map_t kernels; /* kernel object -> kernel_t */
-    kernel_t unknown_kernel;
-    map_t swaps;        /* the application's completion signal -> swap_t */
-    map_t code_objects; /* loaded code object -> its record */
-    map_t copy_times;   /* the application's completion signal -> the times of its last copy */
-    copy_t *copies;
-    launch_t *spare_launches;
-    uint64_t in_flight;
-    /* Changed with both `lock` and the setup lock held. */
-    stream_t *dispatches; /* null between sessions */
-    counting_t counting;
-    /* The serializer's view. */
-    queue_t *owner;
-    uint64_t tickets, queues_in_line, closed_gates;
-    /* The harvester. */
-    uint64_t progress;
-    pthread_t thread;
-    pthread_cond_t wakeup;
-    bool thread_running, thread_dozing;
-};
-
 /* tool.c */
-typedef struct {
-    bool active; /* between OnLoad and OnUnload */
-    bool paused;
-    bool ring_can_overflow; /* false before ROCm 6.0 */
-    /* For rare, slow work: making queues, loading code, changing orders. Taken before any GPU's lock. */
-    pthread_mutex_t setup_lock;
-    settings_t settings;
-    stream_t *recording; /* where dispatches go; null between sessions */
-    uint64_t loaded_at;
-    uint64_t timestamp_frequency;
-    map_t agent_ids; /* an agent or one of its memory pools -> the agent's id */
-    hsa_agent_t cpu;
-    gpu_t *gpus;
-    uint32_t gpu_count;
-    stream_t dispatches, kernels, code_objects, strings, calls, markers, copies, allocations;
-    pthread_mutex_t messages_lock;
-    map_t messages; /* the hash of a marker's message -> text_t */
-    pthread_mutex_t hip_streams_lock;
-    map_t hip_streams; /* a handle -> its number */
-    uint64_t hip_streams_made;
-} probe_t;
-extern probe_t probe;
-#define FOR_EACH_GPU(gpu) for (gpu_t *gpu = probe.gpus; gpu < probe.gpus + probe.gpu_count; gpu++)
+extern Probe probe;
+#define FOR_EACH_GPU(gpu) for (Gpu *gpu = probe.gpus; gpu < probe.gpus + probe.gpu_count; gpu++)
 
 /* capture.c */
 bool capture_start(void);
@@ -187,23 +40,27 @@ static inline void signal_set(hsa_signal_t signal, int64_t value) {
     __atomic_store_n(&((amd_signal_t *)signal.handle)->value, value, __ATOMIC_RELEASE);
 }
 
+static inline void signal_add(hsa_signal_t signal, int64_t change) {
+    __atomic_fetch_add(&((amd_signal_t *)signal.handle)->value, change, __ATOMIC_SEQ_CST);
+}
+
 /* system.c */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-#define SAY_ONCE(...)                                                                                        \
-    do {                                                                                                     \
-        static bool said;                                                                                    \
-        if (!__atomic_exchange_n(&said, true, __ATOMIC_RELAXED)) say(__VA_ARGS__);                           \
+#define SAY_ONCE(...)                                                              \
+    do {                                                                           \
+        static bool said;                                                          \
+        if (!__atomic_exchange_n(&said, true, __ATOMIC_RELAXED)) say(__VA_ARGS__); \
     } while (0)
 uint64_t monotonic_time(void);
 uint64_t boot_time(void);
 bool file_size_is_allowed(uint64_t size);
 void sleep_for(uint64_t nanoseconds);
 bool start_thread(pthread_t *thread, void *(*work)(void *), void *data);
-bool comes_free(pthread_mutex_t *lock);
+bool lock_is_obtainable(pthread_mutex_t *lock);
 void condition_initialize(pthread_cond_t *condition);
 void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t monotonic_time);
 uint32_t thread_id(void);
-extern __thread thread_t this_thread;
+extern __thread Thread this_thread;
 
 /* controller.c: `ask` returns the answer, to be freed, or null if none came. */
 bool controller_is_known(void);
@@ -213,17 +70,18 @@ void *ask(uint32_t question, uint32_t agent_id, const void *data, size_t size, s
 
 /* agents.c */
 bool agents_introduce(void);
-gpu_t *find_gpu(hsa_agent_t agent);
+Gpu *find_gpu(hsa_agent_t agent);
 uint32_t agent_id_of(uint64_t agent_or_pool);
 
 /* code_objects.c */
 void code_objects_hook(void);
 
 /* kernels.c: these want the setup lock held. */
-void kernels_add(gpu_t *gpu, hsa_executable_t executable, const code_object_record_t *code_object,
-                 uint32_t id);
-void kernels_forget(gpu_t *gpu, hsa_executable_t executable);
-void kernels_start_afresh(gpu_t *gpu);
+void kernels_add(Gpu *gpu, hsa_executable_t executable, const code_object_record_t *code_object, uint32_t id);
+void kernels_forget(Gpu *gpu, hsa_executable_t executable);
+void kernels_start_afresh(Gpu *gpu);
+/* Wants the GPU's lock held instead. Never null. */
+Kernel *find_kernel(Gpu *gpu, uint64_t kernel_object);
 
 /* calls.c */
 void calls_hook(void);
@@ -234,57 +92,108 @@ void allocations_hook(void);
 
 /* copies.c: retiring wants the GPU's lock held. */
 void copies_hook(void);
-void copies_retire(gpu_t *gpu);
+void copies_retire(Gpu *gpu);
 
 /* buffers.c */
-bool group_prepare(gpu_t *gpu, group_t *group, const group_sizes_t *sizes, const char *kind);
-void group_save(group_t *group, const buffer_set_t *set, uint64_t key);
-void group_release(group_t *group);
+bool group_prepare(Gpu *gpu, CounterGroup *group, const group_sizes_t *sizes, const char *kind);
+void group_save(CounterGroup *group, const BufferSet *set, uint64_t key);
+void group_release(CounterGroup *group);
 
-/* sampler.c: null if it cannot be started. */
-sampler_t *sampler_start(gpu_t *gpu, group_t *group);
-bool sampler_poll(sampler_t *sampler);
-bool sampler_stop(sampler_t *sampler);
+/* device_counters.c: null if it cannot be started. */
+DeviceCounters *device_counters_start(Gpu *gpu, CounterGroup *group);
+bool device_counters_poll(DeviceCounters *counters);
+bool device_counters_stop(DeviceCounters *counters);
 
 /* counters.c: starting and stopping want the setup lock held, and choosing the GPU's. */
-void counters_start(gpu_t *gpu);
-void counters_stop(gpu_t *gpu);
-buffer_set_t *counters_choose_set(queue_t *queue, kernel_t *kernel, uint64_t dispatch_id);
+void counters_start(Gpu *gpu);
+void counters_stop(Gpu *gpu);
+BufferSet *counters_choose_set(Queue *queue, Kernel *kernel, uint64_t dispatch_id);
+
+/* throttle.c */
+void throttle_turn_off(const Gpu *gpu);
 
 /* queues.c */
 void queues_hook(void);
-void queue_forget(queue_t *queue);
+void queue_forget(Queue *queue);
+void queue_report_error(uint32_t status, hsa_queue_t *source, void *queue);
 
-/* authors.c */
-void authors_hook(void);
-void authors_watch(queue_t *queue);
-void authors_unwatch(queue_t *queue);
-author_t author_of(const queue_t *queue, uint64_t index);
+/* fronts.c: these want the setup lock held. */
+amd_queue_t *front_create(const hsa_queue_t *hardware);
+void front_retire(amd_queue_t *front);
+void fronts_release(bool runtime_is_open);
+static inline Packet *front_slot(const Queue *queue, uint64_t index) {
+    return slot_in(&queue->front->hsa_queue, index);
+}
+static inline uint64_t front_write_index(const Queue *queue) {
+    return __atomic_load_n(&queue->front->write_dispatch_id, __ATOMIC_ACQUIRE);
+}
+bool front_was_rung_unseen(amd_queue_t *front);
 
-/* intercept.c */
-#define MAX_PACKETS_PER_DISPATCH 6
-void intercept_packets(void *packets, uint64_t count, uint64_t index, void *queue,
-                       void (*writer)(void *, uint64_t));
+/* queue_index.c: finds a queue by its front or its doorbell, with no lock. Changes want the setup lock. */
+bool queue_index_add(Queue *queue);
+void queue_index_remove(const Queue *queue);
+Queue *find_queue(const hsa_queue_t *front);
+Queue *find_queue_of_doorbell(hsa_signal_t signal);
+
+/* queue_calls.c */
+void queue_calls_hook(void);
+
+/* submitters.c */
+void submitters_hook(void);
+Submitter submitter_of(const Queue *queue, uint64_t index);
+
+/* dispatches.c: wants the GPU's lock held. */
+void dispatches_record(Queue *queue);
+
+/* rewrite.c: wants the GPU's lock held. */
+void rewrite_packet(Batch *batch, Queue *queue, const Packet *packet, Launch *launch);
+
+/* forwarding.c: these two want the GPU's lock held, and forwarding lets go of it for moments. */
+void queue_forward(Queue *queue);
+void queue_note_needs(Queue *queue);
+void forwarding_hook(void);
 
 /* waits.c */
 void waits_hook(void);
 
-/* launches.c: all but the last two want the GPU's lock held. */
-void count_in_flight(gpu_t *gpu, int change);
-launch_t *launch_begin(queue_t *queue, uint64_t packet_index, bool gated);
-void launch_stands_in_for(gpu_t *gpu, launch_t *launch, hsa_signal_t application_signal);
-void launches_retire(queue_t *queue);
-void launches_abandon(queue_t *queue);
-void launches_advance(gpu_t *gpu);
-void launches_drain(gpu_t *gpu, const queue_t *only);
-void launches_release(gpu_t *gpu);
+/* launches.c: all but draining want the GPU's lock held. Advancing lets go of it for moments. */
+void count_in_flight(Gpu *gpu, int change);
+Launch *launch_add(Queue *queue, uint64_t packet_index);
+/* For the next packet to be sent. Null if we do not watch for its end. */
+static inline Launch *launch_at(const Queue *queue, uint64_t packet_index) {
+    Launch *launch = queue->first_unsent;
+    return launch && launch->packet_index == packet_index ? launch : NULL;
+}
+bool launch_take_signals(Queue *queue, Launch *launch, bool with_gate);
+void launch_stands_in_for(Gpu *gpu, Launch *launch, hsa_signal_t application_signal);
+bool launch_has_finished(const Launch *launch);
+void launches_retire(Queue *queue);
+void launches_abandon(Queue *queue);
+void launches_advance(Gpu *gpu);
+void launches_drain(Gpu *gpu, const Queue *only);
+void launches_release_spares(Gpu *gpu, bool runtime_is_open);
 
 /* serializer.c: these want the GPU's lock held. */
-void serializer_add(queue_t *queue, launch_t *launch);
-void serializer_remove(queue_t *queue, launch_t *launch);
-void serializer_open_gates(gpu_t *gpu);
+void serializer_add(Queue *queue, Launch *launch);
+void serializer_remove(Queue *queue, Launch *launch);
+void serializer_open_gates(Gpu *gpu);
+void serializer_take_turn(Queue *queue);
+void serializer_open_next(Queue *queue);
+void serializer_close_behind(Queue *queue, Launch *running);
+void serializer_give_up(Gpu *gpu);
 
-/* harvester.c */
-bool harvester_start(gpu_t *gpu);
-void harvester_hurry(gpu_t *gpu);
-void harvester_stop(gpu_t *gpu);
+/* stalls.c: these want the GPU's lock held, and watching lets go of it for moments. */
+bool may_wait_for_others(Gpu *gpu, const Launch *launch);
+void stalls_watch(Gpu *gpu, uint64_t time_passed);
+void stalls_learn_from(Gpu *gpu, const Launch *ended);
+
+/* overtaking.c: these want the GPU's lock held. */
+bool is_held_back(const Queue *queue, const Packet *packet, const Launch *launch);
+bool has_left_work_behind(const Queue *queue);
+bool may_overtake(const Queue *queue);
+void overtake(Queue *queue);
+
+/* completion_thread.c */
+bool completion_thread_start(Gpu *gpu);
+void completion_thread_hurry(Gpu *gpu);
+void completion_thread_stop(Gpu *gpu);

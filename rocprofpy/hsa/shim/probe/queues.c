@@ -1,85 +1,89 @@
-/* Replaces each of the application's GPU queues with an intercept queue. */
+/* The lives of the program's GPU queues. Each is made through the table's earlier entry, so that another
+ * profiler still gets to wrap it, and the program is given a front queue in its place. */
+#include <sched.h>
 #include <stdlib.h>
 
 #include "probe.h"
 
-typedef void (*error_callback_t)(uint32_t, hsa_queue_t *, void *);
-
 static uint32_t queues_made;
 
-/* Before ROCm 6.0 a full hardware ring is fatal, so it has to hold what we add to the application's fill. */
-static uint32_t ring_size(const gpu_t *gpu, uint32_t requested) {
-    uint32_t largest = 0;
-    hsa.hsa_agent_get_info(gpu->agent, HSA_AGENT_INFO_QUEUE_MAX_SIZE, &largest);
-    if (probe.ring_can_overflow || requested > largest) return requested;
-    uint32_t enlarged = requested * (gpu->counting.group_count || probe.settings.in_sessions ? 8 : 4);
-    return enlarged < largest ? enlarged : largest;
+/* The runtime names the hardware's queue, which the program does not know. */
+void queue_report_error(uint32_t status, hsa_queue_t *source, void *data) {
+    const Queue *queue = data;
+    queue->on_error(status, queue->front ? &queue->front->hsa_queue : source, queue->error_data);
+}
+
+static Queue *allocate_queue(Gpu *gpu, QueueErrorCallback on_error, void *error_data) {
+    Queue *queue = gpu ? malloc(sizeof *queue) : NULL;
+    if (queue) *queue = (Queue){.gpu = gpu, .users = 1, .on_error = on_error, .error_data = error_data};
+    return queue;
 }
 
 /* The first queue on a GPU sets up its counters and its thread. */
-static bool prepare_gpu(gpu_t *gpu) {
+static bool prepare_gpu(Gpu *gpu) {
     if (probe.recording && !gpu->has_had_queue && !gpu->counting.groups) counters_start(gpu);
     gpu->has_had_queue = true;
-    return harvester_start(gpu);
+    return completion_thread_start(gpu);
 }
 
-static void adopt_queue(gpu_t *gpu, queue_t *queue) {
-    queue->gpu = gpu;
-    queue->id = __atomic_add_fetch(&queues_made, 1, __ATOMIC_RELAXED);
-    queue->ring_size = queue->handle->size;
-    authors_watch(queue);
-    hsa.hsa_amd_profiling_set_profiler_enabled(queue->handle, 1);
+/* Returns the queue for the program to use. If that is `hardware`, `queue` lives on for its callback. */
+static hsa_queue_t *adopt(Queue *queue, hsa_queue_t *hardware) {
+    Gpu *gpu = queue->gpu;
+    /* All of a GPU's cooperative queues are one queue, so they have one front. */
+    if (hardware->type == HSA_QUEUE_TYPE_COOPERATIVE && gpu->cooperative) {
+        free(queue);
+        hsa.hsa_queue_destroy(hardware);
+        gpu->cooperative->users++;
+        return &gpu->cooperative->front->hsa_queue;
+    }
+    queue->submitters = calloc(2 * hardware->size, sizeof(Submitter));
+    queue->front = queue->submitters && prepare_gpu(gpu) ? front_create(hardware) : NULL;
+    if (!queue->front || !queue_index_add(queue)) {
+        SAY_ONCE("out of memory for a queue; its kernels are missing from the results");
+        queue->front = NULL;
+        return hardware;
+    }
+    queue->id = ++queues_made;
+    queue->ring = ring_open(hardware);
+    if (hardware->type == HSA_QUEUE_TYPE_COOPERATIVE) gpu->cooperative = queue;
     pthread_mutex_lock(&gpu->lock);
     queue->next = gpu->queues;
     gpu->queues = queue;
     pthread_mutex_unlock(&gpu->lock);
-    if (hsa.hsa_amd_queue_intercept_register(queue->handle, intercept_packets, queue))
-        SAY_ONCE("the runtime would not intercept a queue; its kernels are missing from the results");
+    return &queue->front->hsa_queue;
 }
 
-static uint32_t create_queue(hsa_agent_t agent, uint32_t size, uint32_t type, error_callback_t callback,
-                             void *data, uint32_t private_size, uint32_t group_size, hsa_queue_t **result) {
-    gpu_t *gpu = find_gpu(agent);
-    queue_t *queue = gpu && result ? calloc(1, sizeof *queue) : NULL;
-    if (!queue)
-        return hsa.hsa_queue_create(agent, size, type, callback, data, private_size, group_size, result);
-
-    uint32_t status = HSA_STATUS_SUCCESS;
-    pthread_mutex_lock(&probe.setup_lock);
-    if (type == HSA_QUEUE_TYPE_COOPERATIVE && gpu->cooperative) {
-        *result = gpu->cooperative->handle;
-    } else if (!prepare_gpu(gpu)) {
-        status = hsa.hsa_queue_create(agent, size, type, callback, data, private_size, group_size, result);
-    } else {
-        status = hsa.hsa_amd_queue_intercept_create(agent, ring_size(gpu, size), type, callback, data,
-                                                    private_size, group_size, result);
-        if (status == HSA_STATUS_SUCCESS) {
-            queue->handle = *result;
-            adopt_queue(gpu, queue);
-            if (type == HSA_QUEUE_TYPE_COOPERATIVE) gpu->cooperative = queue;
-            queue = NULL;
-        }
+/* Puts a front before the queue that the runtime has just made, if it made one. */
+static uint32_t finish_creation(uint32_t status, Queue *queue, hsa_queue_t **made) {
+    if (status) {
+        free(queue);
+        return status;
     }
+    pthread_mutex_lock(&probe.setup_lock);
+    *made = adopt(queue, *made);
     pthread_mutex_unlock(&probe.setup_lock);
-    free(queue);
     return status;
 }
 
-static uint32_t destroy_queue(hsa_queue_t *handle);
+static uint32_t create_queue(hsa_agent_t agent, uint32_t size, uint32_t type, QueueErrorCallback on_error,
+                             void *data, uint32_t private_size, uint32_t group_size, hsa_queue_t **made) {
+    Queue *queue = allocate_queue(find_gpu(agent), on_error, data);
+    if (!queue)
+        return hsa.hsa_queue_create(agent, size, type, on_error, data, private_size, group_size, made);
+    uint32_t status = hsa.hsa_queue_create(agent, size, type, on_error ? queue_report_error : NULL, queue,
+                                           private_size, group_size, made);
+    return finish_creation(status, queue, made);
+}
 
-/* An intercept queue cannot keep its ring in device memory, so that flag is dropped. */
 static uint32_t create_described_queue(hsa_agent_t agent, hsa_amd_queue_create_desc_t *wanted) {
-    if (wanted->engine_type != HSA_AMD_QUEUE_ENGINE_COMPUTE || !find_gpu(agent))
-        return hsa.hsa_amd_queue_create(agent, wanted, 1);
-    hsa_queue_t *made = NULL;
-    uint32_t packets = wanted->queue_size_bytes / sizeof(hsa_kernel_dispatch_packet_t);
-    uint32_t status = create_queue(agent, packets, wanted->type, wanted->callback, wanted->callback_data,
-                                   wanted->private_segment_size, UINT32_MAX, &made);
-    if (!status) status = hsa.hsa_amd_queue_set_priority(made, wanted->priority);
-    if (!status && wanted->cu_mask_count)
-        hsa.hsa_amd_queue_cu_set_mask(made, wanted->cu_mask_count, wanted->cu_mask);
-    if (status && made) destroy_queue(made);
-    wanted->queue = status ? NULL : made;
+    Gpu *gpu = wanted->engine_type == HSA_AMD_QUEUE_ENGINE_COMPUTE ? find_gpu(agent) : NULL;
+    Queue *queue = allocate_queue(gpu, wanted->callback, wanted->callback_data);
+    if (!queue) return hsa.hsa_amd_queue_create(agent, wanted, 1);
+    hsa_amd_queue_create_desc_t ours = *wanted;
+    ours.callback = wanted->callback ? queue_report_error : NULL;
+    ours.callback_data = queue;
+    uint32_t status = finish_creation(hsa.hsa_amd_queue_create(agent, &ours, 1), queue, &ours.queue);
+    wanted->queue = ours.queue;
     return status;
 }
 
@@ -100,61 +104,69 @@ static uint32_t create_described_queues(hsa_agent_t agent, hsa_amd_queue_create_
     return first_failure;
 }
 
-static queue_t *find_queue(const hsa_queue_t *handle) {
-    queue_t *found = NULL;
-    for (gpu_t *gpu = probe.gpus; !found && gpu < probe.gpus + probe.gpu_count; gpu++) {
-        pthread_mutex_lock(&gpu->lock);
-        for (found = gpu->queues; found && found->handle != handle;) found = found->next;
-        pthread_mutex_unlock(&gpu->lock);
-    }
-    return found;
-}
-
-void queue_forget(queue_t *queue) {
-    gpu_t *gpu = queue->gpu;
-    pthread_mutex_lock(&gpu->lock);
-    queue_t **link = &gpu->queues;
+static void unlink_queue(Queue *queue) {
+    Queue **link = &queue->gpu->queues;
     while (*link != queue) link = &(*link)->next;
     *link = queue->next;
-    pthread_mutex_unlock(&gpu->lock);
-    authors_unwatch(queue);
-    free(queue->authors);
+}
+
+/* Wants the setup lock held. */
+void queue_forget(Queue *queue) {
+    pthread_mutex_lock(&queue->gpu->lock);
+    unlink_queue(queue);
+    for (Queue *siding; (siding = queue->sidings); free(siding)) {
+        queue->sidings = siding->next_siding;
+        unlink_queue(siding);
+    }
+    pthread_mutex_unlock(&queue->gpu->lock);
+    queue_index_remove(queue);
+    front_retire(queue->front);
+    free(queue->submitters);
     free(queue);
 }
 
 /* Work that a stopped queue leaves behind must not keep the GPU from the other queues. */
-static uint32_t stop_queue(queue_t *queue, hsa_queue_t *handle, uint32_t (*stop)(hsa_queue_t *)) {
-    launches_drain(queue->gpu, queue);
-    uint32_t status = stop(handle);
-    pthread_mutex_lock(&queue->gpu->lock);
+static uint32_t stop_queue(Queue *queue, uint32_t (*stop)(hsa_queue_t *)) {
+    Gpu *gpu = queue->gpu;
+    launches_drain(gpu, queue);
+    pthread_mutex_lock(&gpu->lock);
+    for (queue->inactive = true; queue->borrowers; pthread_mutex_lock(&gpu->lock)) {
+        pthread_mutex_unlock(&gpu->lock);
+        sched_yield();
+    }
+    pthread_mutex_unlock(&gpu->lock);
+    for (Queue *siding = queue->sidings; siding; siding = siding->next_siding) stop(siding->ring.handle);
+    uint32_t status = stop(queue->ring.handle);
+    pthread_mutex_lock(&gpu->lock);
+    for (Queue *siding = queue->sidings; siding; siding = siding->next_siding) launches_abandon(siding);
     launches_abandon(queue);
-    pthread_mutex_unlock(&queue->gpu->lock);
+    pthread_mutex_unlock(&gpu->lock);
     return status;
 }
 
+static bool drop_user(Queue *queue) {
+    pthread_mutex_lock(&probe.setup_lock);
+    bool was_last = !--queue->users;
+    if (was_last && queue->gpu->cooperative == queue) queue->gpu->cooperative = NULL;
+    pthread_mutex_unlock(&probe.setup_lock);
+    return was_last;
+}
+
 static uint32_t destroy_queue(hsa_queue_t *handle) {
-    queue_t *queue = find_queue(handle);
-    if (!queue) return hsa.hsa_queue_destroy(handle);
-    /* All of a GPU's cooperative queues are one queue, which ROCr would free twice. It is never destroyed. */
-    if (handle->type == HSA_QUEUE_TYPE_COOPERATIVE) return HSA_STATUS_SUCCESS;
-    /* The next queue may get this address while we are still clearing up. */
-    authors_unwatch(queue);
-    pthread_mutex_lock(&queue->gpu->lock);
-    queue->handle = NULL;
-    pthread_mutex_unlock(&queue->gpu->lock);
-    uint32_t status = stop_queue(queue, handle, hsa.hsa_queue_destroy);
+    Queue *queue = find_queue(handle);
+    if (!queue || !probe.active) return hsa.hsa_queue_destroy(queue ? queue->ring.handle : handle);
+    if (!drop_user(queue)) return HSA_STATUS_SUCCESS;
+    uint32_t status = stop_queue(queue, hsa.hsa_queue_destroy);
+    pthread_mutex_lock(&probe.setup_lock);
     queue_forget(queue);
+    pthread_mutex_unlock(&probe.setup_lock);
     return status;
 }
 
 static uint32_t inactivate_queue(hsa_queue_t *handle) {
-    queue_t *queue = find_queue(handle);
-    return queue ? stop_queue(queue, handle, hsa.hsa_queue_inactivate) : hsa.hsa_queue_inactivate(handle);
-}
-
-/* The application may not turn our timestamps off. */
-static uint32_t set_profiling(hsa_queue_t *handle, int32_t enable) {
-    return hsa.hsa_amd_profiling_set_profiler_enabled(handle, enable || find_queue(handle));
+    Queue *queue = find_queue(handle);
+    if (!queue || !probe.active) return hsa.hsa_queue_inactivate(queue ? queue->ring.handle : handle);
+    return stop_queue(queue, hsa.hsa_queue_inactivate);
 }
 
 void queues_hook(void) {
@@ -162,5 +174,4 @@ void queues_hook(void) {
     HOOK(hsa_amd_queue_create, create_described_queues);
     HOOK(hsa_queue_destroy, destroy_queue);
     HOOK(hsa_queue_inactivate, inactivate_queue);
-    HOOK(hsa_amd_profiling_set_profiler_enabled, set_profiling);
 }

@@ -1,88 +1,127 @@
-/* Lets one queue at a time have the GPU, first ready, first served.
+/* Counters belong to the whole GPU, so a counted dispatch has to run alone. The others may run together.
  *
- * Each dispatch waits at a gate. A queue is ready when the hardware has reached its first closed gate, and
- * it then draws a ticket. The owner may have further gates opened ahead of time while nobody else is in
- * line, but none behind a packet that may block: that packet could be waiting for another queue. */
+ * Each dispatch waits at a gate. A queue draws a ticket when its first closed gate could be opened, and on
+ * its turn it gets as many opened as it has buffer sets: each turn costs a trip through the host. None is
+ * opened behind a packet that may block, since that packet could be waiting for another queue. */
 #include "probe.h"
 
-/* Threads that wait read this without the lock. */
-static void count_closed_gates(gpu_t *gpu, int change) {
-    __atomic_store_n(&gpu->closed_gates, gpu->closed_gates + change, __ATOMIC_RELAXED);
+/* A kernel that may wait for others lets this many turns go first. What stands before its partners in their
+ * queues can then be counted alone. */
+#define TURNS_YIELDED 256
+
+/* Whether its own queue lets it go. Behind an uncounted kernel a counted one would keep the other queues
+ * out, and that kernel may be waiting for them. */
+static bool is_ready(const Queue *queue, const Launch *launch) {
+    if (!launch) return false;
+    if (launch->set &&
+        (queue->open_counted < queue->open_launches || queue->open_counted >= launch->set->group->set_count))
+        return false;
+    return signal_value(launch->gate) != GATE_UNREACHED;
 }
 
-static bool can_open(const launch_t *launch) {
-    return launch && !(launch->set && launch->set->busy) && signal_value(launch->gate) != GATE_UNREACHED;
+static bool others_are_in_the_way(const Queue *queue, const Launch *launch) {
+    const Gpu *gpu = queue->gpu;
+    if (!probe.settings.orders.serialize) return false;
+    return launch->set ? gpu->open_launches > queue->open_launches : gpu->open_counted > queue->open_counted;
 }
 
-static void open_what_can_be(queue_t *queue) {
-    for (launch_t *launch; can_open(launch = queue->first_closed);) {
-        queue->first_closed = launch->next_closed;
-        queue->open_launches++;
-        count_closed_gates(queue->gpu, -1);
-        launch->opened = true;
-        if (launch->set) launch->set->busy = true;
-        signal_set(launch->gate, GATE_OPEN);
-        if (queue->gpu->queues_in_line) return;
-    }
+static void count_open(Queue *queue, Launch *launch, bool opened) {
+    int change = opened ? 1 : -1, counted = launch->set ? change : 0;
+    launch->opened = opened;
+    queue->open_launches += change;
+    queue->open_counted += counted;
+    queue->gpu->open_launches += change;
+    queue->gpu->open_counted += counted;
 }
 
-static void leave_line(queue_t *queue) {
-    queue->gpu->queues_in_line -= queue->ticket != 0;
+void serializer_open_next(Queue *queue) {
+    Launch *launch = queue->first_closed, *next = launch->next;
+    while (next && next->sent && !next->gated) next = next->next;
+    queue->first_closed = next && next->sent ? next : NULL;
     queue->ticket = 0;
+    count_open(queue, launch, true);
+    signal_set(launch->gate, GATE_OPEN);
+    queue->gpu->stalled_for = 0;
+    if (launch->set) queue->gpu->courtesies = 0;
+}
+
+void serializer_take_turn(Queue *queue) {
+    bool began_with_waiter = may_wait_for_others(queue->gpu, queue->first_closed);
+    do serializer_open_next(queue);
+    while (is_ready(queue, queue->first_closed) && !others_are_in_the_way(queue, queue->first_closed) &&
+           may_wait_for_others(queue->gpu, queue->first_closed) == began_with_waiter);
+}
+
+static void draw_ticket(Queue *queue) {
+    Gpu *gpu = queue->gpu;
+    queue->ticket = ++gpu->tickets + (may_wait_for_others(gpu, queue->first_closed) ? TURNS_YIELDED : 0);
 }
 
 /* Returns the queue that has waited longest. */
-static queue_t *hand_out_tickets(gpu_t *gpu) {
-    queue_t *first = NULL;
-    for (queue_t *queue = gpu->queues; queue; queue = queue->next) {
-        if (!queue->ticket && !queue->open_launches && queue->first_closed &&
-            signal_value(queue->first_closed->gate) != GATE_UNREACHED) {
-            queue->ticket = ++gpu->tickets;
-            gpu->queues_in_line++;
-        }
+static Queue *hand_out_tickets(Gpu *gpu) {
+    Queue *first = NULL;
+    for (Queue *queue = gpu->queues; queue; queue = queue->next) {
+        if (!queue->ticket && is_ready(queue, queue->first_closed)) draw_ticket(queue);
         if (queue->ticket && (!first || queue->ticket < first->ticket)) first = queue;
     }
     return first;
 }
 
-void serializer_open_gates(gpu_t *gpu) {
-    if (!gpu->closed_gates) return;
-    if (!probe.settings.orders.serialize) {
-        /* Gates then only keep a buffer set from being used twice at once. */
-        for (queue_t *queue = gpu->queues; queue; queue = queue->next) open_what_can_be(queue);
-        return;
-    }
-    queue_t *first = hand_out_tickets(gpu);
-    if (first && !gpu->owner) {
-        leave_line(first);
-        gpu->owner = first;
-        open_what_can_be(first);
-    } else if (!first && gpu->owner) {
-        open_what_can_be(gpu->owner);
+void serializer_open_gates(Gpu *gpu) {
+    for (Queue *first; (first = hand_out_tickets(gpu)) && !others_are_in_the_way(first, first->first_closed);)
+        serializer_take_turn(first);
+}
+
+void serializer_add(Queue *queue, Launch *launch) {
+    if (queue->first_closed) return;
+    queue->first_closed = launch;
+    /* What has finished meanwhile need not keep this one waiting for our thread. */
+    for (Queue *any = queue->gpu->queues; any; any = any->next)
+        if (any->open_launches) launches_retire(any);
+}
+
+/* Of two launches that ran together, the first to be retired finds the other among those that may have
+ * started: a queue's finished launches, and the one after them. */
+static void mark_overlaps(Queue *queue, Launch *ended) {
+    if (queue->gpu->open_launches == queue->open_launches) return;
+    ended->overlapped = true;
+    for (Queue *other = queue->gpu->queues; other; other = other->next) {
+        if (other == queue || !other->open_counted) continue;
+        for (Launch *launch = other->oldest; launch && launch->opened; launch = launch->next) {
+            launch->overlapped = true;
+            if (launch->set && !launch_has_finished(launch)) break;
+        }
     }
 }
 
-void serializer_add(queue_t *queue, launch_t *launch) {
-    gpu_t *gpu = queue->gpu;
-    *(queue->first_closed ? &queue->last_closed->next_closed : &queue->first_closed) = launch;
-    queue->last_closed = launch;
-    count_closed_gates(gpu, 1);
-    if (gpu->owner && gpu->owner != queue) launches_retire(gpu->owner);
-    serializer_open_gates(gpu);
-    if (gpu->closed_gates) harvester_hurry(gpu);
+void serializer_remove(Queue *queue, Launch *launch) {
+    mark_overlaps(queue, launch);
+    count_open(queue, launch, false);
+    queue->gpu->stalled_for = 0;
+    queue->gpu->progress++;
 }
 
-/* A launch leaves while still closed only when its queue is abandoned, oldest first. */
-void serializer_remove(queue_t *queue, launch_t *launch) {
-    gpu_t *gpu = queue->gpu;
-    if (launch->set) launch->set->users--;
-    if (!launch->opened) {
-        queue->first_closed = launch->next_closed;
-        count_closed_gates(gpu, -1);
-        leave_line(queue);
-        return;
-    }
-    if (launch->set) launch->set->busy = false;
-    if (!--queue->open_launches && gpu->owner == queue) gpu->owner = NULL;
-    gpu->progress++;
+static void add_to_open_gates(Launch *first, int64_t change) {
+    for (Launch *launch = first; launch && launch->opened; launch = launch->next)
+        signal_add(launch->gate, change);
+}
+
+/* Takes back the gates that were opened behind a counted kernel, so that they need not share its fate. */
+void serializer_close_behind(Queue *queue, Launch *running) {
+    Launch *first = running->next;
+    if (!running->set || !first || !first->opened) return;
+    add_to_open_gates(first, GATE_CLOSED - GATE_OPEN);
+    /* If it has ended just now, the GPU may have passed some of them. */
+    if (signal_value(running->timing) <= 0) return add_to_open_gates(first, GATE_OPEN - GATE_CLOSED);
+    for (Launch *launch = first; launch && launch->opened; launch = launch->next)
+        count_open(queue, launch, false);
+    queue->first_closed = first;
+    queue->ticket = 0;
+}
+
+/* Opens every gate, with no lock, when the process exits and ours cannot be had. */
+void serializer_give_up(Gpu *gpu) {
+    for (Queue *queue = gpu->queues; queue; queue = queue->next)
+        for (Launch *launch = queue->first_closed; launch; launch = launch->next)
+            if (launch->sent && launch->gated) signal_add(launch->gate, GATE_OPEN - GATE_CLOSED);
 }

@@ -3,7 +3,7 @@
 
 #include "probe.h"
 
-static stream_t session_dispatches;
+static Stream session_dispatches;
 
 bool rocprofpy_enable(const char *controller_address) {
     controller_choose(controller_address);
@@ -15,14 +15,14 @@ bool rocprofpy_is_attached(void) { return probe.active; }
 void rocprofpy_collect(bool wanted) { __atomic_store_n(&probe.paused, !wanted, __ATOMIC_RELAXED); }
 
 /* Dispatches that are still in flight keep no hold on the file that they were recorded in. */
-static void record_to(stream_t *stream) {
+static void record_to(Stream *stream) {
     probe.recording = stream;
-    FOR_EACH_GPU (gpu) {
+    FOR_EACH_GPU(gpu) {
         pthread_mutex_lock(&gpu->lock);
         launches_advance(gpu);
         gpu->dispatches = stream;
-        for (queue_t *queue = gpu->queues; queue; queue = queue->next)
-            for (launch_t *launch = queue->oldest; launch; launch = launch->next) launch->record = NULL;
+        for (Queue *queue = gpu->queues; queue; queue = queue->next)
+            for (Launch *launch = queue->oldest; launch; launch = launch->next) launch->record = NULL;
         pthread_mutex_unlock(&gpu->lock);
     }
 }
@@ -35,10 +35,10 @@ bool rocprofpy_begin(void) {
                                                        sizeof(dispatch_record_t));
     pthread_mutex_lock(&probe.setup_lock);
     if (ready) {
-        FOR_EACH_GPU (gpu) pthread_mutex_lock(&gpu->lock);
+        FOR_EACH_GPU(gpu) pthread_mutex_lock(&gpu->lock);
         probe.settings.orders = *orders;
-        FOR_EACH_GPU (gpu) pthread_mutex_unlock(&gpu->lock);
-        FOR_EACH_GPU (gpu) {
+        FOR_EACH_GPU(gpu) pthread_mutex_unlock(&gpu->lock);
+        FOR_EACH_GPU(gpu) {
             kernels_start_afresh(gpu);
             if (gpu->has_had_queue || orders->device_wide) counters_start(gpu);
         }
@@ -53,7 +53,7 @@ bool rocprofpy_begin(void) {
 uint64_t rocprofpy_end(void) {
     pthread_mutex_lock(&probe.setup_lock);
     record_to(NULL);
-    FOR_EACH_GPU (gpu) counters_stop(gpu);
+    FOR_EACH_GPU(gpu) counters_stop(gpu);
     probe.settings.orders.select_kernels = false;
     pthread_mutex_unlock(&probe.setup_lock);
     uint64_t used = session_dispatches.header->reserved_records;
@@ -62,31 +62,30 @@ uint64_t rocprofpy_end(void) {
     return used;
 }
 
-/* Visits every queue with its GPU's results harvested, and returns how many visits gave true. */
-static uint32_t count_queues(bool (*visit)(queue_t *, void *), void *data) {
+/* Visits every queue with its GPU's finished launches retired, and returns how many visits gave true. */
+static uint32_t count_queues(bool (*visit)(Queue *, void *), void *data) {
     uint32_t count = 0;
     pthread_mutex_lock(&probe.setup_lock);
-    FOR_EACH_GPU (gpu) {
+    FOR_EACH_GPU(gpu) {
         pthread_mutex_lock(&gpu->lock);
         launches_advance(gpu);
-        for (queue_t *queue = gpu->queues; queue; queue = queue->next)
-            count += queue->handle && !queue->inactive && visit(queue, data);
+        for (Queue *queue = gpu->queues; queue; queue = queue->next)
+            count += !queue->inactive && visit(queue, data);
         pthread_mutex_unlock(&gpu->lock);
     }
     pthread_mutex_unlock(&probe.setup_lock);
     return count;
 }
 
-static bool set_fence(queue_t *queue, void *unused) {
+static bool set_fence(Queue *queue, void *unused) {
     (void)unused;
-    queue->fence = hsa.hsa_queue_load_write_index_scacquire(queue->handle);
+    queue->fence = front_write_index(queue);
     return true;
 }
 
-/* The read index of an intercept queue says how far our handler has come, and not the GPU. */
-static bool is_behind_fence(queue_t *queue, void *unused) {
+static bool is_behind_fence(Queue *queue, void *unused) {
     (void)unused;
-    return hsa.hsa_queue_load_read_index_scacquire(queue->handle) < queue->fence ||
+    return queue->sent < queue->fence || has_left_work_behind(queue) ||
            (queue->oldest && queue->oldest->packet_index < queue->fence);
 }
 
@@ -96,25 +95,26 @@ uint32_t rocprofpy_queues_behind_fence(void) { return count_queues(is_behind_fen
 
 typedef struct {
     queue_report_t *next, *end;
-} room_t;
+} ReportRoom;
 
-static bool report_queue(queue_t *queue, void *data) {
-    room_t *room = data;
+static bool report_queue(Queue *queue, void *data) {
+    ReportRoom *room = data;
+    const hsa_queue_t *front = &queue->front->hsa_queue;
     if (room->next < room->end)
-        *room->next++ = (queue_report_t){queue->id, queue->gpu->id, queue->ring_size, queue->handle->type};
+        *room->next++ = (queue_report_t){queue->id, queue->gpu->id, front->size, front->type};
     return true;
 }
 
 /* Returns how many there are, which may be more than there is room for. */
 uint32_t rocprofpy_queues(queue_report_t *reports, uint32_t capacity) {
-    return count_queues(report_queue, &(room_t){reports, reports + capacity});
+    return count_queues(report_queue, &(ReportRoom){reports, reports + capacity});
 }
 
 /* False if no GPU gave a sample. */
 bool rocprofpy_poll(void) {
     bool polled = false;
     pthread_mutex_lock(&probe.setup_lock);
-    FOR_EACH_GPU (gpu) polled |= gpu->counting.sampler && sampler_poll(gpu->counting.sampler);
+    FOR_EACH_GPU(gpu) polled |= gpu->counting.device_wide && device_counters_poll(gpu->counting.device_wide);
     pthread_mutex_unlock(&probe.setup_lock);
     return polled;
 }

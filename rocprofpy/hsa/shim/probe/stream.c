@@ -13,7 +13,7 @@
 #define MAX_GROWTH (1ull << 20)
 
 /* The file is opened anew each time, since applications close descriptors that are not theirs. */
-static int allocate_blocks(const stream_t *stream, uint64_t size) {
+static int allocate_blocks(const Stream *stream, uint64_t size) {
     if (size > stream->mapped_bytes || !file_size_is_allowed(size)) return EFBIG;
     int file = open(stream->path, O_RDWR | O_CLOEXEC);
     if (file < 0) return errno;
@@ -26,14 +26,14 @@ static int allocate_blocks(const stream_t *stream, uint64_t size) {
 }
 
 /* Old pages stay in the file, and come back if a late record is finished in one. */
-static void release_old_pages(stream_t *stream) {
+static void release_old_pages(Stream *stream) {
     uint64_t keep_from = stream->file_bytes - MAX_GROWTH;
     if (stream->file_bytes < MAX_GROWTH || keep_from <= stream->released_bytes) return;
     madvise((char *)stream->header + PAGE, keep_from - PAGE, MADV_DONTNEED);
     stream->released_bytes = keep_from;
 }
 
-static bool grow(stream_t *stream, uint64_t needed) {
+static bool grow(Stream *stream, uint64_t needed) {
     int application_errno = errno;
     pthread_mutex_lock(&stream->growth_lock);
     if (needed > stream->file_bytes && !stream->full) {
@@ -55,7 +55,7 @@ static bool grow(stream_t *stream, uint64_t needed) {
 }
 
 /* Maps far past the file's end, so that records keep their addresses as it grows. */
-static void map_file(stream_t *stream, int file) {
+static void map_file(Stream *stream, int file) {
     for (uint64_t size = MAX_STREAM_BYTES; size >= MAX_GROWTH && !stream->header; size /= 2) {
         void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
         if (mapping == MAP_FAILED) continue;
@@ -64,8 +64,8 @@ static void map_file(stream_t *stream, int file) {
     }
 }
 
-bool stream_open(stream_t *stream, const char *folder, const char *name, uint32_t record_bytes) {
-    *stream = (stream_t){.growth_lock = PTHREAD_MUTEX_INITIALIZER, .released_bytes = PAGE};
+bool stream_open(Stream *stream, const char *folder, const char *name, uint32_t record_bytes) {
+    *stream = (Stream){.growth_lock = PTHREAD_MUTEX_INITIALIZER, .released_bytes = PAGE};
     if (asprintf(&stream->path, "%s/%s", folder, name) < 0) return false;
     int file = open(stream->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file >= 0) map_file(stream, file);
@@ -82,16 +82,16 @@ bool stream_open(stream_t *stream, const char *folder, const char *name, uint32_
     return true;
 }
 
-void *stream_record(const stream_t *stream, uint64_t position) {
+void *stream_record(const Stream *stream, uint64_t position) {
     return (char *)(stream->header + 1) + position * stream->header->record_bytes;
 }
 
-bool stream_holds(const stream_t *stream, uint64_t position) {
+bool stream_holds(const Stream *stream, uint64_t position) {
     uint64_t bytes = __atomic_load_n(&stream->file_bytes, __ATOMIC_ACQUIRE) - sizeof(stream_header_t);
     return position < bytes / stream->header->record_bytes;
 }
 
-void *stream_append(stream_t *stream, uint64_t count, uint64_t *position) {
+void *stream_append(Stream *stream, uint64_t count, uint64_t *position) {
     stream_header_t *header = stream->header;
     *position = __atomic_fetch_add(&header->reserved_records, count, __ATOMIC_RELAXED);
     uint64_t end = sizeof *header + (*position + count) * header->record_bytes;
@@ -102,8 +102,8 @@ void *stream_append(stream_t *stream, uint64_t count, uint64_t *position) {
     return NULL;
 }
 
-void stream_close(stream_t *stream) {
+void stream_close(Stream *stream) {
     if (stream->header) munmap(stream->header, stream->mapped_bytes);
     free(stream->path);
-    *stream = (stream_t){0};
+    *stream = (Stream){0};
 }

@@ -12,11 +12,11 @@ typedef struct {
     uint64_t mapped_bytes, file_bytes, released_bytes;
     bool full;
     pthread_mutex_t growth_lock;
-} stream_t;
+} Stream;
 
-bool stream_open(stream_t *stream, const char *folder, const char *name, uint32_t record_bytes);
+bool stream_open(Stream *stream, const char *folder, const char *name, uint32_t record_bytes);
 /* Zeroed room for `count` records, or null if the disk is full. `position` is set either way. */
-void *stream_append(stream_t *stream, uint64_t count, uint64_t *position);
-void *stream_record(const stream_t *stream, uint64_t position);
-bool stream_holds(const stream_t *stream, uint64_t position);
-void stream_close(stream_t *stream);
+void *stream_append(Stream *stream, uint64_t count, uint64_t *position);
+void *stream_record(const Stream *stream, uint64_t position);
+bool stream_holds(const Stream *stream, uint64_t position);
+void stream_close(Stream *stream);

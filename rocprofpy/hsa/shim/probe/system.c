@@ -10,7 +10,7 @@
 
 #include "probe.h"
 
-__thread thread_t this_thread;
+__thread Thread this_thread;
 
 /* Bypasses stdio, whose stderr lock and buffer are the application's. */
 void say(const char *format, ...) {
@@ -54,7 +54,7 @@ bool start_thread(pthread_t *thread, void *(*work)(void *), void *data) {
     return !error;
 }
 
-bool comes_free(pthread_mutex_t *lock) {
+bool lock_is_obtainable(pthread_mutex_t *lock) {
     uint64_t deadline = read_clock(CLOCK_REALTIME) + STALL_TIME;
     if (pthread_mutex_timedlock(lock, &(struct timespec){deadline / SECOND, deadline % SECOND})) return false;
     pthread_mutex_unlock(lock);

@@ -1,11 +1,11 @@
-/* What the application sees of its own signals. */
+/* What the application sees while it waits for the GPU, and what we do with that time. */
+#include <sched.h>
+
 #include "probe.h"
 
-#define PAUSES_BETWEEN_TRIES 16 /* leaves the lock to threads that submit */
-
-/* Harvesting as soon as the application sees work finish means that even _exit right after loses nothing. */
+/* Retiring as soon as the application sees work finish means that even _exit right after loses nothing. */
 static int64_t seen(int64_t value) {
-    for (gpu_t *gpu = probe.gpus; value <= 0 && gpu < probe.gpus + probe.gpu_count; gpu++) {
+    for (Gpu *gpu = probe.gpus; value <= 0 && gpu < probe.gpus + probe.gpu_count; gpu++) {
         if (!__atomic_load_n(&gpu->in_flight, __ATOMIC_RELAXED)) continue;
         pthread_mutex_lock(&gpu->lock);
         launches_advance(gpu);
@@ -16,43 +16,53 @@ static int64_t seen(int64_t value) {
 
 static bool satisfies(int64_t seen, uint32_t condition, int64_t value) {
     switch (condition) {
-    case HSA_SIGNAL_CONDITION_EQ:
-        return seen == value;
-    case HSA_SIGNAL_CONDITION_NE:
-        return seen != value;
-    case HSA_SIGNAL_CONDITION_LT:
-        return seen < value;
-    case HSA_SIGNAL_CONDITION_GTE:
-        return seen >= value;
-    default:
-        return true;
+    case HSA_SIGNAL_CONDITION_EQ: return seen == value;
+    case HSA_SIGNAL_CONDITION_NE: return seen != value;
+    case HSA_SIGNAL_CONDITION_LT: return seen < value;
+    case HSA_SIGNAL_CONDITION_GTE: return seen >= value;
+    default: return true;
     }
 }
 
-/* Whether any gate is still closed. */
-static bool open_gates(void) {
-    bool closed = false;
-    FOR_EACH_GPU (gpu) {
-        if (!__atomic_load_n(&gpu->closed_gates, __ATOMIC_RELAXED)) continue;
-        closed = true;
+/* Whether any queue still has a closed gate, or packets that did not fit. */
+static bool help_queues_on(void) {
+    bool needed = false;
+    FOR_EACH_GPU(gpu) {
+        if (!__atomic_load_n(&gpu->queues_needing_host, __ATOMIC_RELAXED)) continue;
+        needed = true;
         if (pthread_mutex_trylock(&gpu->lock)) continue;
         launches_advance(gpu);
         pthread_mutex_unlock(&gpu->lock);
     }
-    return closed;
+    return needed;
 }
 
-/* A thread that is going to spin anyway opens gates sooner than ours can wake up. Returns the time left. */
+/* A thread that is going to spin anyway does that sooner than ours can wake up. Returns the time left. */
 static uint64_t spin_usefully(hsa_signal_t signal, uint32_t condition, int64_t value, uint64_t timeout,
                               uint32_t hint) {
-    if (hint != HSA_WAIT_STATE_ACTIVE || !timeout || !open_gates()) return timeout;
+    if (hint != HSA_WAIT_STATE_ACTIVE || !timeout || !help_queues_on()) return timeout;
     for (uint64_t since = monotonic_time();;) {
-        for (int i = 0; i < PAUSES_BETWEEN_TRIES; i++) __builtin_ia32_pause();
+        sched_yield(); /* leaves the lock and the core to threads that submit */
         uint64_t spent = (unsigned __int128)(monotonic_time() - since) * probe.timestamp_frequency / SECOND;
         if (spent >= timeout) return 0;
-        if (satisfies(hsa.hsa_signal_load_relaxed(signal), condition, value) || !open_gates())
+        if (satisfies(hsa.hsa_signal_load_relaxed(signal), condition, value) || !help_queues_on())
             return timeout == UINT64_MAX ? timeout : timeout - spent;
     }
+}
+
+/* So does one that spins on a full queue. */
+static uint64_t room_seen(hsa_queue_t *handle, uint64_t read_index) {
+    const Queue *queue = find_queue(handle);
+    if (queue && front_write_index(queue) - read_index >= handle->size - 1 && help_queues_on()) sched_yield();
+    return read_index;
+}
+
+static uint64_t read_index_relaxed(hsa_queue_t *handle) {
+    return room_seen(handle, hsa.hsa_queue_load_read_index_relaxed(handle));
+}
+
+static uint64_t read_index_acquire(hsa_queue_t *handle) {
+    return room_seen(handle, hsa.hsa_queue_load_read_index_scacquire(handle));
 }
 
 static int64_t load_relaxed(hsa_signal_t signal) { return seen(hsa.hsa_signal_load_relaxed(signal)); }
@@ -71,19 +81,20 @@ static int64_t wait_acquire(hsa_signal_t signal, uint32_t condition, int64_t val
     return seen(hsa.hsa_signal_wait_scacquire(signal, condition, value, timeout, hint));
 }
 
-/* A swapped signal holds the times of our barrier. Copying the kernel's into it would race with the GPU. */
+/* A replaced signal holds the times of our barrier. Copying the kernel's into it would race with the GPU. */
 static uint32_t get_dispatch_time(hsa_agent_t agent, hsa_signal_t signal,
                                   hsa_amd_profiling_dispatch_time_t *times) {
-    gpu_t *gpu = find_gpu(agent);
-    swap_t known = {0};
+    Gpu *gpu = find_gpu(agent);
+    ReplacedSignal known = {0};
     if (gpu && times) {
         pthread_mutex_lock(&gpu->lock);
-        const swap_t *swap = map_find(&gpu->swaps, signal.handle);
-        if (swap && swap->in_flight) launches_advance(gpu);
-        if (swap) known = *swap;
+        const ReplacedSignal *found = map_find(&gpu->replaced_signals, signal.handle);
+        if (found && found->in_flight)
+            for (Queue *queue = gpu->queues; queue; queue = queue->next) launches_retire(queue);
+        if (found) known = *found;
         pthread_mutex_unlock(&gpu->lock);
     }
-    if (!known.swapped || known.in_flight)
+    if (!known.replaced || known.in_flight)
         return hsa.hsa_amd_profiling_get_dispatch_time(agent, signal, times);
     *times = known.times;
     return HSA_STATUS_SUCCESS;
@@ -94,5 +105,7 @@ void waits_hook(void) {
     HOOK(hsa_signal_load_scacquire, load_acquire);
     HOOK(hsa_signal_wait_relaxed, wait_relaxed);
     HOOK(hsa_signal_wait_scacquire, wait_acquire);
+    HOOK(hsa_queue_load_read_index_relaxed, read_index_relaxed);
+    HOOK(hsa_queue_load_read_index_scacquire, read_index_acquire);
     HOOK(hsa_amd_profiling_get_dispatch_time, get_dispatch_time);
 }

@@ -11,9 +11,9 @@
 
 typedef struct {
     const char *name;
-    any_function_t wrapper, original;
+    AnyFunction wrapper, original;
     int stream_place;
-} function_t;
+} HipFunction;
 
 static int note_hip(struct dl_phdr_info *library, size_t size, void *path) {
     (void)size;
@@ -22,8 +22,8 @@ static int note_hip(struct dl_phdr_info *library, size_t size, void *path) {
 }
 
 /* RTLD_NEXT would miss a HIP that was loaded privately, as Python loads it. */
-static any_function_t find_original(function_t *function) {
-    any_function_t original = __atomic_load_n(&function->original, __ATOMIC_RELAXED);
+static AnyFunction find_original(HipFunction *function) {
+    AnyFunction original = __atomic_load_n(&function->original, __ATOMIC_RELAXED);
     if (original) return original;
     const char *path = NULL;
     dl_iterate_phdr(note_hip, &path);
@@ -38,10 +38,10 @@ static any_function_t find_original(function_t *function) {
 FOR_EACH_HIP_FUNCTION(DECLARE)
 
 #define DESCRIBE(name, number, stream_place) [number] = {#name, name, NULL, stream_place},
-static function_t functions[] = {FOR_EACH_HIP_FUNCTION(DESCRIBE)};
+static HipFunction functions[] = {FOR_EACH_HIP_FUNCTION(DESCRIBE)};
 
 __attribute__((noinline)) static uint64_t trace(ANY_PARAMETERS, uint32_t number) {
-    any_function_t original = find_original(&functions[number]);
+    AnyFunction original = find_original(&functions[number]);
     if (!original) return HIP_ERROR_NOT_SUPPORTED;
     int place = functions[number].stream_place;
     call_record_t *call = rocprofpy_hip_call_begin(number);
@@ -55,7 +55,7 @@ __attribute__((noinline)) static uint64_t trace(ANY_PARAMETERS, uint32_t number)
     return result;
 }
 
-#define DEFINE(name, number, stream_place)                                                                   \
+#define DEFINE(name, number, stream_place) \
     uint64_t name(ANY_PARAMETERS) { return trace(ANY_ARGUMENTS, number); }
 FOR_EACH_HIP_FUNCTION(DEFINE)
 

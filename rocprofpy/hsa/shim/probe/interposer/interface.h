@@ -7,14 +7,14 @@
 
 /* One wrapper serves for any signature: the six integer and two floating registers that HIP and HSA use,
  * and twelve words of the stack, which is more than any of their functions takes. */
-#define ANY_PARAMETERS                                                                                       \
-    uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, double x, double y,              \
-        stack_words_t rest
+#define ANY_PARAMETERS                                                                          \
+    uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e, uint64_t f, double x, double y, \
+        StackWords rest
 #define ANY_ARGUMENTS a, b, c, d, e, f, x, y, rest
 typedef struct {
     uint64_t words[12];
-} stack_words_t;
-typedef uint64_t (*any_function_t)(ANY_PARAMETERS);
+} StackWords;
+typedef uint64_t (*AnyFunction)(ANY_PARAMETERS);
 
 /* calls.c: null if the call is not recorded. */
 EXPORT call_record_t *rocprofpy_hip_call_begin(uint32_t function);

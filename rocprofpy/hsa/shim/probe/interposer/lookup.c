@@ -4,10 +4,10 @@
 
 #include "interposer.h"
 
-typedef void *(*dlsym_t)(void *, const char *);
+typedef void *(*SymbolLookup)(void *, const char *);
 
-static dlsym_t find_dlsym(void) {
-    static dlsym_t found;
+static SymbolLookup find_dlsym(void) {
+    static SymbolLookup found;
     if (!__atomic_load_n(&found, __ATOMIC_RELAXED))
         __atomic_store_n(&found, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"), __ATOMIC_RELAXED);
     return found;
@@ -24,7 +24,7 @@ static void *find_ours(void *handle, const char *name) {
 }
 
 /* Called from the assembly below. */
-__attribute__((used)) static dlsym_t choose_lookup(void *handle, const char *name) {
+__attribute__((used)) static SymbolLookup choose_lookup(void *handle, const char *name) {
     void *original;
     return handle != RTLD_NEXT && (roctx_function(name) || hip_wrapper(name, &original)) ? find_ours
                                                                                          : find_dlsym();

@@ -30,7 +30,7 @@ EXPORT int roctxGetThreadId(uint64_t *thread) {
 }
 
 void *roctx_function(const char *name) {
-#define MATCH(function)                                                                                      \
+#define MATCH(function) \
     if (!strcmp(name, #function)) return function;
     MATCH(roctxMarkA)
     MATCH(roctxRangePushA)

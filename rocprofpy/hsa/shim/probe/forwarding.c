@@ -1,0 +1,103 @@
+/* Moves packets from a front queue to its ring when the program rings the doorbell. Nothing waits for room:
+ * what does not fit stays in the front queue, which to the program is an ordinary full one. */
+#include <sched.h>
+
+#include "probe.h"
+
+void queue_note_needs(Queue *queue) {
+    Gpu *gpu = queue->gpu;
+    bool needs_host =
+        !queue->inactive && (queue->first_closed || queue->sent < queue->recorded || queue->is_polled);
+    if (needs_host == queue->needs_host) return;
+    __atomic_store_n(&queue->needs_host, needs_host, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&gpu->queues_needing_host, needs_host ? 1 : -1, __ATOMIC_RELAXED);
+    if (needs_host) completion_thread_hurry(gpu);
+}
+
+static bool has_room(Queue *queue, const Batch *batch) {
+    uint32_t packets = batch->count + MAX_PACKETS_PER_DISPATCH;
+    return packets <= BATCH_PACKETS && queue->sent_launches < queue->ring.most_launches &&
+           ring_has_room(&queue->ring, packets);
+}
+
+static void free_front_slots(Queue *queue, uint64_t end) {
+    for (; queue->sent < end; queue->sent++)
+        __atomic_store_n(&front_slot(queue, queue->sent)->header, HSA_PACKET_TYPE_INVALID, __ATOMIC_RELAXED);
+    __atomic_store_n(&queue->front->read_dispatch_id, end, __ATOMIC_RELEASE);
+}
+
+/* False if nothing can be sent now. */
+static bool send_batch(Queue *queue) {
+    Batch batch;
+    batch.count = 0;
+    uint64_t index = queue->sent;
+    for (; index < queue->recorded && has_room(queue, &batch); index++) {
+        const Packet *packet = front_slot(queue, index);
+        Launch *launch = launch_at(queue, index);
+        if (is_held_back(queue, packet, launch)) break;
+        rewrite_packet(&batch, queue, packet, launch);
+    }
+    if (!batch.count) return false;
+    ring_write(&queue->ring, batch.packets, batch.count);
+    free_front_slots(queue, index);
+    queue->held_for = 0;
+    queue->gpu->progress++;
+    return true;
+}
+
+/* Another profiler's handler can run inside this, and call back into our hooks. */
+static void ring_doorbell(Queue *queue) {
+    hsa_signal_t doorbell = queue->ring.handle->doorbell_signal;
+    uint64_t last = queue->ring.written - 1;
+    queue->borrowers++;
+    pthread_mutex_unlock(&queue->gpu->lock);
+    hsa.hsa_signal_store_screlease(doorbell, last);
+    pthread_mutex_lock(&queue->gpu->lock);
+    queue->borrowers--;
+}
+
+void queue_forward(Queue *queue) {
+    while (queue->sent < queue->recorded && !queue->inactive && send_batch(queue)) {
+        serializer_open_gates(queue->gpu);
+        ring_doorbell(queue);
+    }
+    queue_note_needs(queue);
+}
+
+/* For exit handlers that launch, when the exit came from a signal that interrupted us. See capture_finish. */
+static void forward_unchanged(Queue *queue) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    while (queue->sent < front_write_index(queue) && is_written(front_slot(queue, queue->sent))) {
+        while (!ring_has_room(&queue->ring, 1)) sched_yield();
+        uint64_t last = ring_write(&queue->ring, front_slot(queue, queue->sent), 1);
+        free_front_slots(queue, queue->sent + 1);
+        hsa.hsa_signal_store_screlease(queue->ring.handle->doorbell_signal, last);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* False if the signal is not one of our doorbells. */
+static bool answer_doorbell(hsa_signal_t signal) {
+    Queue *queue = find_queue_of_doorbell(signal);
+    if (queue && !probe.active) forward_unchanged(queue);
+    if (!queue || !probe.active) return queue;
+    pthread_mutex_lock(&queue->gpu->lock);
+    if (!queue->inactive) dispatches_record(queue);
+    queue_forward(queue);
+    pthread_mutex_unlock(&queue->gpu->lock);
+    return true;
+}
+
+static void store_relaxed(hsa_signal_t signal, int64_t value) {
+    if (!answer_doorbell(signal)) hsa.hsa_signal_store_relaxed(signal, value);
+}
+
+static void store_release(hsa_signal_t signal, int64_t value) {
+    if (!answer_doorbell(signal)) hsa.hsa_signal_store_screlease(signal, value);
+}
+
+void forwarding_hook(void) {
+    HOOK(hsa_signal_store_relaxed, store_relaxed);
+    HOOK(hsa_signal_store_screlease, store_release);
+}

@@ -1,0 +1,173 @@
+/* What the probe knows: the process, its GPUs, their queues and the launches in flight. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "abi.h" /* generated from pyhsa */
+#include "map.h"
+#include "ring.h"
+#include "stream.h"
+
+#define QUEUE_INDEX_BUCKETS 256
+
+typedef struct Gpu Gpu;
+typedef struct Queue Queue;
+typedef struct Copy Copy;
+typedef struct DeviceCounters DeviceCounters;
+typedef void (*QueueErrorCallback)(uint32_t status, hsa_queue_t *source, void *data);
+
+typedef struct {
+    uint32_t id;
+    bool selected;
+    uint64_t launches, counted_launches;
+    uint64_t patience; /* how long it may keep others waiting; zero until it has been seen to stall */
+    text_t name;
+} Kernel;
+
+/* The commands and the output memory of one counted dispatch. */
+typedef struct {
+    set_packets_t packets;
+    const void *output;
+    struct CounterGroup *group;
+} BufferSet;
+
+/* Counters that are collected together. */
+typedef struct CounterGroup {
+    Stream samples;
+    void *commands, *outputs;
+    BufferSet *sets;
+    uint32_t set_count;
+} CounterGroup;
+
+/* What one GPU counts in this pass: groups that its dispatches take in turn, or one for the whole device. */
+typedef struct {
+    CounterGroup *groups;
+    uint32_t group_count;
+    DeviceCounters *device_wide;
+    const hsa_ext_amd_aql_pm4_packet_t *enable; /* if device-wide, what each ring has to run once */
+} Counting;
+
+/* The life of a gate signal. The GPU subtracts one at each step but GATE_OPEN, which the host stores. */
+enum { GATE_UNREACHED = 2, GATE_CLOSED = 1, GATE_OPEN = 0, GATE_COUNTERS_READ = -1 };
+
+/* A dispatch, from the program's doorbell until we have seen it end. */
+typedef struct Launch {
+    struct Launch *next;
+    hsa_signal_t timing, gate; /* none until it is sent to the hardware */
+    hsa_signal_t application_signal;
+    dispatch_record_t *record; /* null if it is not recorded */
+    BufferSet *set;            /* null if it is not counted */
+    uint64_t dispatch_id, packet_index, kernel_object;
+    uint32_t guests; /* launches that were let in beside it */
+    bool sent, gated, opened, overlapped, waits_for_earlier, follows_enable;
+} Launch;
+
+/* The kernel's times, for a signal of the application's that we moved to a later packet. */
+typedef struct {
+    bool replaced;
+    const Launch *in_flight;
+    hsa_amd_profiling_dispatch_time_t times;
+} ReplacedSignal;
+
+/* Who wrote the packet at `index`, and in what circumstances. */
+typedef struct {
+    uint64_t index;
+    uint32_t thread_id, call, range;
+    bool in_hip_call, collecting;
+} Submitter;
+
+typedef struct {
+    uint32_t id;
+    uint32_t hip_call, hsa_call, range; /* the ids of those that it is in, or zero */
+    int range_depth, unrecorded_ranges;
+} Thread;
+
+/* The program writes packets into `front`. We record them, and send them on to `ring` as they fit. */
+struct Queue {
+    Queue *next;
+    Gpu *gpu;
+    amd_queue_t *front;
+    Ring ring;
+    uint32_t id, users;
+    QueueErrorCallback on_error;
+    void *error_data;
+    Submitter *submitters;
+    uint64_t recorded, sent; /* indices in the front queue, of the first packets that are not */
+    uint64_t fence;          /* a session waits for the packets before this one */
+    Launch *oldest, *first_unsent, *newest;
+    uint32_t sent_launches;
+    uint32_t borrowers; /* threads that use the ring's handle, having let go of the GPU's lock */
+    bool inactive, needs_host, is_polled;
+    /* Since the last gate, the hardware was sent a packet that may block; a kernel that passed no gate. */
+    bool may_be_blocked, follows_ungated;
+    /* See overtaking.c. A siding is an inactive queue with no front. */
+    Launch *overtakable; /* the last that was sent, unless it has ended or the program waits for something */
+    Queue *sidings, *next_siding;
+    uint64_t held_for;
+    /* The serializer's view. */
+    Launch *first_closed;
+    uint32_t open_launches, open_counted;
+    uint64_t sets_taken;
+    uint64_t ticket; /* place in line, or zero */
+};
+
+/* `lock` guards the GPU and its queues. No lock that a dispatch takes spans GPUs. */
+struct Gpu {
+    pthread_mutex_t lock;
+    hsa_agent_t agent;
+    uint32_t id;
+    bool has_had_queue;
+    Queue *queues, *cooperative;
+    Map kernels; /* kernel object -> Kernel */
+    Kernel unknown_kernel;
+    Map replaced_signals; /* the application's completion signal -> ReplacedSignal */
+    Map code_objects;     /* loaded code object -> its record */
+    Map copy_times;       /* the application's completion signal -> the times of its last copy */
+    Copy *copies;
+    Launch *spare_launches;
+    struct {
+        hsa_signal_t *items;
+        size_t count, made;
+    } spare_signals;
+    /* Threads that wait read these two without the lock. */
+    uint64_t in_flight, queues_needing_host;
+    /* Changed with both `lock` and the setup lock held. */
+    Stream *dispatches; /* null between sessions */
+    Counting counting;
+    /* The serializer's view. */
+    uint32_t open_launches, open_counted;
+    uint64_t tickets;
+    uint64_t stalled_for, last_guest_at; /* see stalls.c */
+    uint32_t courtesies;
+    /* The completion thread. */
+    uint64_t progress;
+    pthread_t thread;
+    pthread_cond_t wakeup;
+    bool thread_running, thread_dozing;
+};
+
+typedef struct {
+    bool active; /* between OnLoad and OnUnload */
+    bool paused;
+    /* For rare, slow work: making queues, loading code, beginning a pass. Taken before any GPU's lock. */
+    pthread_mutex_t setup_lock;
+    settings_t settings;
+    Stream *recording; /* where dispatches go; null between sessions */
+    uint64_t loaded_at;
+    uint64_t timestamp_frequency;
+    Map agent_ids; /* an agent or one of its memory pools -> the agent's id */
+    hsa_agent_t cpu;
+    /* Commands go in the first. Results go in the second, because the GPU does not cache it. */
+    hsa_amd_memory_pool_t system_pool, kernarg_pool;
+    Gpu *gpus;
+    uint32_t gpu_count;
+    struct IndexEntry *queue_index[QUEUE_INDEX_BUCKETS];
+    struct SpareFront *spare_fronts;
+    Stream dispatches, kernels, code_objects, strings, calls, markers, copies, allocations;
+    pthread_mutex_t messages_lock;
+    Map messages; /* the hash of a marker's message -> text_t */
+    pthread_mutex_t hip_streams_lock;
+    Map hip_streams; /* a handle -> its number */
+    uint64_t hip_streams_made;
+} Probe;
