@@ -94,8 +94,8 @@ install_rocm7_test_tools() {
 
 install_large_libraries() {
     install_debian_packages libamd-smi-dev libggml0-backend-hip libhipblaslt1 libhipcub-dev libhipfft0 \
-        librccl-dev librocblas-dev librocfft0 librocprofiler-register-0 librocsolver-dev librocsparse-dev \
-        librocthrust-dev llama.cpp-tools
+        libmiopen1 librccl-dev librocblas-dev librocfft0 librocprofiler-register-0 librocsolver-dev \
+        librocsparse-dev librocthrust-dev llama.cpp-tools
     apt-get clean
     "$venv/bin/python" -m pip install -q --disable-pip-version-check -r "$root/tests/libraries/requirements.txt"
 }

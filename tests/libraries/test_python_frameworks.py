@@ -30,7 +30,6 @@ def environment(tmp_path_factory):
     undefined = subprocess.check_output(["nm", "-Du", plugin], text=True)
     stand_in(folder, "librocprofiler-sdk.so.1", re.findall(r"rocprofiler_\w+", undefined))
     stand_in(folder, "libroctracer64.so.4", ["roctracer_start", "roctracer_stop"], "ROCTRACER_4.0")
-    stand_in(folder, "libMIOpen.so.1", ["miopenCreateWithStream", "miopenDestroy", "miopenSetStream"])
     for part in "attach", "rocpd", "roctx":
         stand_in(folder, f"librocprofiler-sdk-{part}.so.1")
     for name in "rocm-core", "rocm_smi64", "hipsolver":
