@@ -14,7 +14,6 @@ from rocprofpy.hsa import _known_kernel
 from rocprofpy.hsa._libraries import first_library, usual_folders
 from rocprofpy.hsa.shim._aqlprofile import LOCATION_VARIABLE, find_aqlprofile
 from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
-from rocprofpy.hsa.shim._hazards import runtime_defect
 from rocprofpy.run._hardware import power_state
 from rocprofpy.run._machine import Machine, open_machine
 from rocprofpy.run._passes import Run
@@ -75,12 +74,7 @@ def _software(machine: Machine, runtime_place: Path | None) -> Iterator[DoctorLi
         yield DoctorLine("FAIL", "Runtime", f"{_RUNTIME} was not found. {fix}")
         return
     runtime = runtime.resolve()
-    defect = runtime_defect(runtime)
-    yield (
-        DoctorLine("note", "Runtime", f"{runtime}. {defect}")
-        if defect
-        else DoctorLine("ok", "Runtime", str(runtime))
-    )
+    yield DoctorLine("ok", "Runtime", str(runtime))
     subject = "Counting"
     try:
         with tempfile.TemporaryDirectory(prefix="rocprofpy-doctor-") as folder:
