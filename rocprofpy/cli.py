@@ -16,6 +16,7 @@ from rocprofpy.commands._completion import completion
 from rocprofpy.commands._diff import diff
 from rocprofpy.commands._doctor import doctor
 from rocprofpy.commands._emulate import emulate
+from rocprofpy.commands._foreign_options import LISTING_OPTIONS
 from rocprofpy.commands._kernels import kernels
 from rocprofpy.commands._list_agents import list_agents
 from rocprofpy.commands._list_counters import list_counters
@@ -39,10 +40,10 @@ class _Commands(click.Group):
             raise
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """A rocprofv3 command line starts with an option, and means `run`."""
+        """A command line of AMD's tools starts with an option, and means `run` or `list-counters`."""
         first = args[0] if args else ""
-        if first in ("-L", "--list-avail"):
-            args = ["list-counters", *args[1:]]
+        if first in LISTING_OPTIONS:
+            args = ["list-counters", *args]
         elif first.startswith("-") and first not in ("-h", "--help", "-v", "--version"):
             args = ["run", *args]
         return super().parse_args(ctx, args)

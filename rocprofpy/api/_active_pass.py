@@ -1,14 +1,20 @@
 """One stretch of collecting in this process, from the probe's new settings to its last record."""
 
 import time
+import zlib
 from pathlib import Path
+from typing import Literal
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.api._probe_client import ProbeClient
 from rocprofpy.run._plan import Plan
 
 _PATIENCE_WITH_EARLIER_WORK = 5.0
+_PATIENCE_WITHOUT_PROGRESS = 60.0
+_SECONDS_BEFORE_A_LOOK = 1.0
 _LONGEST_NAP = 0.002
+
+Timeout = float | Literal["auto"] | None  # auto waits for as long as kernels go on finishing
 
 
 class ActivePass:
@@ -33,11 +39,14 @@ class ActivePass:
     def collect(self, wanted: bool) -> None:
         self._client.probe.rocprofpy_collect(wanted)
 
-    def end(self, timeout: float | None, *, failed: bool = False) -> None:
+    def end(self, timeout: Timeout, *, failed: bool = False) -> None:
         """Ends the pass. What has not finished after `timeout` seconds is listed as unfinished."""
         self.collect(False)
         try:
-            self._wait(timeout)
+            if timeout == "auto":
+                self._wait_while_kernels_finish()
+            else:
+                self._wait(timeout)
         finally:
             self._close(int(failed))
         if not failed:
@@ -45,9 +54,27 @@ class ActivePass:
             self._raise_failure()
 
     def _wait(self, timeout: float | None) -> bool:
-        """Waits for everything that has been launched so far: in Python, so that Ctrl-C works."""
+        """Waits for everything that has been launched so far, and returns whether it has finished."""
+        self._client.probe.rocprofpy_set_fence()
+        return self._wait_for_fence(timeout)
+
+    def _wait_while_kernels_finish(self) -> None:
+        """A long queue is seen through, but not a kernel that only the script's next step would end."""
+        if self._wait(_SECONDS_BEFORE_A_LOOK):
+            return
+        earlier = None
+        while (records := self._checksums()) != earlier and not self._wait_for_fence(
+            _PATIENCE_WITHOUT_PROGRESS
+        ):
+            earlier = records
+
+    def _checksums(self) -> list[int]:
+        """Nothing is launched any more, so the records change only when a kernel finishes."""
+        return [zlib.crc32(path.read_bytes()) for path in sorted(self.capture.glob("*/*/dispatches.bin"))]
+
+    def _wait_for_fence(self, timeout: float | None) -> bool:
+        """In Python, so that Ctrl-C works."""
         probe, start = self._client.probe, time.monotonic()
-        probe.rocprofpy_set_fence()
         while probe.rocprofpy_queues_behind_fence():
             waited = time.monotonic() - start
             if timeout is not None and waited >= timeout:

@@ -9,7 +9,7 @@ from typing_extensions import Self
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import split_words
-from rocprofpy.api._active_pass import ActivePass
+from rocprofpy.api._active_pass import ActivePass, Timeout
 from rocprofpy.api._arguments import (
     File,
     Files,
@@ -31,7 +31,6 @@ from rocprofpy.run._request import Request, make_request
 from rocprofpy.run._tracing import poll_interval
 
 State = Literal["created", "running", "paused", "stopped", "closed"]
-_TIMEOUT = 60.0
 _TRACES = TraceOptions(frozenset(["kernel_trace", "marker_trace"]))
 
 
@@ -74,8 +73,11 @@ class _Lifetime:
         self._begin(0)
         return self
 
-    def stop(self, timeout: float | None = _TIMEOUT) -> None:
-        """Waits for the session's kernels. Those that take over `timeout` seconds are marked unfinished."""
+    def stop(self, timeout: Timeout = "auto") -> None:
+        """Waits for the session's kernels. After `timeout` seconds, the rest are listed as unfinished.
+
+        By default it waits until none has finished for a minute, and with None for ever.
+        """
         if self._state != "stopped":
             self._require("cannot stop", "running", "paused")
             self._end(timeout, is_last=True)
@@ -95,9 +97,7 @@ class _Lifetime:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         if self._pass:
-            self._end(
-                0 if isinstance(error, KeyboardInterrupt) else _TIMEOUT, is_last=True, failed=bool(kind)
-            )
+            self._end(0 if isinstance(error, KeyboardInterrupt) else "auto", is_last=True, failed=bool(kind))
 
     def _require(self, problem: str, *states: State) -> None:
         if self._client is not get_client():
@@ -126,7 +126,7 @@ class _Lifetime:
                 "Kernels from before the session still run, and may add to its counts.", stacklevel=3
             )
 
-    def _end(self, timeout: float | None, *, is_last: bool, failed: bool = False) -> None:
+    def _end(self, timeout: Timeout, *, is_last: bool, failed: bool = False) -> None:
         assert self._pass
         ending, self._pass, goes_on = self._pass, None, False
         try:
@@ -163,7 +163,7 @@ class Session(_Lifetime):
             except BaseException as error:
                 self.__exit__(type(error), error, None)
                 raise
-            self._end(_TIMEOUT, is_last=index + 1 == self.passes)
+            self._end("auto", is_last=index + 1 == self.passes)
         return self.result
 
     def _switch(self, problem: str, state: State) -> None:

@@ -8,6 +8,7 @@ import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import definition_options, device_option, say
+from rocprofpy.commands._parsing import accepted
 from rocprofpy.metrics._sources import Definitions
 
 if TYPE_CHECKING:
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 @click.option("--block", metavar="BLOCK", help="Only counters of this block, and metrics that use it.")
 @click.option("--explain", metavar="NAME", help="Show a metric's formula down to its hardware counters.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--list-basic", is_flag=True, hidden=True)
+@click.option("--list-derived", is_flag=True, hidden=True)
+@accepted("-L", "--list-avail", "--list-counters", is_flag=True)
 @device_option
 @definition_options
 def list_counters(
@@ -27,6 +31,8 @@ def list_counters(
     block: str | None,
     explain: str | None,
     as_json: bool,
+    list_basic: bool,
+    list_derived: bool,
     arch: str | None,
     device: str,
     definitions: Definitions,
@@ -50,6 +56,8 @@ def list_counters(
     )
     entries = describe_counters(catalogue, names)
     entries = [entry for entry in entries if not block or block.upper() in entry["blocks"]]
+    if list_basic != list_derived:
+        entries = [entry for entry in entries if bool(entry["block"]) == list_basic]
     if not entries:
         raise RocprofpyError(
             f"No counter of {catalogue.architecture} matches. Try a shorter pattern, or none."

@@ -157,7 +157,16 @@ def write_outputs(profile: "Profile", output: OutputOptions, prefix: Path) -> tu
             _write_statistics(profile, output, files)
         except OSError as error:
             failures.append(f"The statistics could not be written: {error}")
+    if output.rocprof_names:
+        return [_with_rocprofs_name(path, prefix) for path in files.written], failures
     return files.written, failures
+
+
+def _with_rocprofs_name(path: Path, prefix: Path) -> Path:
+    from rocprofpy.run._destination import ROCPROF_ENDINGS
+
+    ending = ROCPROF_ENDINGS.get(path.name.removeprefix(prefix.name))
+    return path.replace(prefix.with_name(prefix.name + ending)) if ending else path
 
 
 def _write_statistics(profile: "Profile", output: OutputOptions, files: OutputFiles) -> None:

@@ -12,6 +12,7 @@ from rocprofpy.commands._common import definition_options
 from rocprofpy.commands._completion import complete_counters, complete_presets
 from rocprofpy.commands._output_options import output_options, writers_for
 from rocprofpy.commands._parsing import WordList, bundled
+from rocprofpy.commands._rocprof_options import RocprofOptions, rocprof_options
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.output._writers import DEFAULT_FORMATS
 from rocprofpy.run._filters import Filters, parse_dispatch_range, parse_iteration_ranges
@@ -113,6 +114,7 @@ def _read_request(
     single_pass: bool,
     rotate: bool,
     no_serialize: bool,
+    rocprof: RocprofOptions,
 ) -> "Request":
     from rocprofpy.run._request import make_request
     from rocprofpy.run._tracing import poll_interval
@@ -121,6 +123,7 @@ def _read_request(
         raise RocprofpyError("--device-pmc counts the whole GPU all the time, so leave out --pmc.")
     if interval and not device_pmc:
         raise RocprofpyError("--interval goes with --device-pmc.")
+    traces, output, prefix = rocprof.applied_to(traces, output, output_file, input_file)
     request = make_request(
         pmc=[" ".join(device_pmc)] if device_pmc else pmc,
         presets=preset,
@@ -130,10 +133,10 @@ def _read_request(
         traces=traces,
         output=output,
         directory=output_directory,
-        prefix=output_file,
+        prefix=prefix,
         rotate=rotate,
         single_pass=single_pass,
-        serialize=not no_serialize,
+        serialize=rocprof.serialize and not no_serialize,
         poll_interval_ns=poll_interval(interval or "10ms") if device_pmc else None,
     )
     for job in () if output.formats else request.jobs:
@@ -194,4 +197,5 @@ request_options = bundled(
     click.option(
         "--no-serialize", is_flag=True, help="Let counted kernels overlap. Those that do get no counts."
     ),
+    rocprof_options,
 )

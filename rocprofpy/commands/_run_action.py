@@ -45,7 +45,6 @@ def _collect(
     command: Sequence[str], request: Request, supervisor: Supervisor, device: str, preload: Sequence[str]
 ) -> "Outcome":
     """Its imports come after the fork, and so overlap those for the results."""
-    from rocprofpy.run._lost_preload import virtual_gpu_lost
     from rocprofpy.run._machine import open_machine
     from rocprofpy.run._pass_config import counting_gpus
     from rocprofpy.run._passes import Run
@@ -61,15 +60,12 @@ def _collect(
         run = Run(command, machine, plan, supervisor, say)
         for warning in *plan.warnings, *machine.power_state_warnings(counting_gpus(plan, machine.gpus)):
             say(warning)
-        outcome = run.execute()
-    if outcome.exit_status and machine.is_virtual and (cause := virtual_gpu_lost(command)):
-        say(cause)
-    return outcome
+        return run.execute()
 
 
 def _write_results(outcome: "Outcome", require_kernels: bool) -> int:
     from rocprofpy.capture._reader import read_capture
-    from rocprofpy.run._diagnosis import counter_warnings, why_empty
+    from rocprofpy.run._diagnosis import counter_warnings, why_empty, why_no_virtual_gpu
     from rocprofpy.views.terminal._layout import show, terminal_width
     from rocprofpy.views.terminal._report import report_lines
 
@@ -81,10 +77,12 @@ def _write_results(outcome: "Outcome", require_kernels: bool) -> int:
         say_written([*written, outcome.capture])
     elif not outcome.failed:
         shutil.rmtree(outcome.capture)
-    new_warnings = [warning for warning in profile.warnings if warning not in outcome.warnings_given]
+    said = [*outcome.warnings_given, *(() if profile.processes else profile.losses)]
+    new_warnings = [warning for warning in profile.warnings if warning not in said]
     emptiness = why_empty(profile, outcome.plan, outcome.exit_status)
+    lost_gpu = why_no_virtual_gpu(profile, outcome.exit_status)
     for message in filter(
-        None, (*new_warnings, *counter_warnings(profile, outcome.plan), emptiness, *failures)
+        None, (*new_warnings, *counter_warnings(profile, outcome.plan), emptiness, lost_gpu, *failures)
     ):
         say(message)
     if failures:

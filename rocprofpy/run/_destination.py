@@ -5,14 +5,22 @@ import os
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.run._placeholders import expand, rank_and_size
 
 DEFAULT_PREFIX = "%hostname%/%pid%"
 CAPTURE_SUFFIX = "_capture"
+# What follows the prefix in our names, and in the first rocprof's.
+ROCPROF_ENDINGS = {
+    "_results.csv": ".csv",
+    "_kernel_stats.csv": ".stats.csv",
+    "_hip_api_stats.csv": ".hip_stats.csv",
+    "_hsa_api_stats.csv": ".hsa_stats.csv",
+    "_memory_copy_stats.csv": ".copy_stats.csv",
+}
 _LONGEST_NAME = 200  # leaves room for the kind of file in the 255 bytes that a name may have
 _LEAST_ROOM = 64 << 10
 _SIGNS_OF_A_RUN = re.compile(r"_(capture|results\.\w+|(agent_info|kernel_trace|counter_collection)\.csv)")
@@ -22,15 +30,17 @@ def capture_folder(prefix: Path) -> Path:
     return prefix.with_name(prefix.name + CAPTURE_SUFFIX)
 
 
-@dataclass(frozen=True)
-class Destination:
+class Destination(NamedTuple):
+    """Where a run's files go, before the placeholders in -d and -o are filled in."""
+
     directory: str | None
     prefix: str | None
     command: Sequence[str]
     environment: Mapping[str, str]
+    rocprof_names: bool = False
 
     def check(self) -> None:
-        """Before the launch, when the target's pid is still unknown. Leaves nothing behind."""
+        """Tries writing there before the launch, when the program's pid is unknown. Leaves nothing behind."""
         wanted = self.wanted(os.getpid())
         if len(os.fsencode(wanted.name)) > _LONGEST_NAME:
             raise RocprofpyError(f"The output prefix is over {_LONGEST_NAME} bytes long. Give a shorter -o.")
@@ -42,13 +52,15 @@ class Destination:
             raise _unwritable(wanted, error) from None
 
     def claim(self, pid: int) -> Path:
-        """The prefix, numbered if a run has it already. Making the capture's folder is what claims it."""
+        """Returns the prefix, numbered if a run has it already. Making the capture's folder claims it."""
         wanted = self.wanted(pid)
         try:
             wanted.parent.mkdir(parents=True, exist_ok=True)
             present = [path.name for path in wanted.parent.iterdir()]
             numbered = (wanted.with_name(f"{wanted.name}-{number}") for number in itertools.count(2))
-            return next(prefix for prefix in itertools.chain([wanted], numbered) if _take(prefix, present))
+            return next(
+                prefix for prefix in itertools.chain([wanted], numbered) if self._take(prefix, present)
+            )
         except OSError as error:
             raise _unwritable(wanted, error) from None
 
@@ -63,17 +75,17 @@ class Destination:
             *(expand(part, self.command, self.environment, pid) for part in (directory, prefix))
         ).expanduser()
 
-
-def _take(prefix: Path, present: Sequence[str]) -> bool:
-    if any(
-        name.startswith(prefix.name) and _SIGNS_OF_A_RUN.fullmatch(name, len(prefix.name)) for name in present
-    ):
-        return False
-    try:
-        capture_folder(prefix).mkdir(mode=0o700)
-    except FileExistsError:
-        return False
-    return True
+    def _take(self, prefix: Path, present: Sequence[str]) -> bool:
+        endings = {name.removeprefix(prefix.name) for name in present if name.startswith(prefix.name)}
+        if any(map(_SIGNS_OF_A_RUN.fullmatch, endings)):
+            return False
+        if self.rocprof_names and not endings.isdisjoint(ROCPROF_ENDINGS.values()):
+            return False
+        try:
+            capture_folder(prefix).mkdir(mode=0o700)
+        except FileExistsError:
+            return False
+        return True
 
 
 def _unwritable(prefix: Path, error: OSError) -> RocprofpyError:

@@ -8,8 +8,6 @@ from rocprofpy.results._plausibility import doubts
 from rocprofpy.results._profile import Profile
 from rocprofpy.run._plan import Plan
 
-_LOST_VIRTUAL_GPU = "A script that sets LD_PRELOAD afresh takes the virtual GPU away."
-
 
 def why_empty(profile: Profile, plan: Plan, exit_status: int) -> str | None:
     """Why there are no dispatches, or None if there are some, or only other things were asked for."""
@@ -27,15 +25,22 @@ def why_empty(profile: Profile, plan: Plan, exit_status: int) -> str | None:
             f"No kernel was seen: the program used the GPU runtime but launched nothing. {ended}"
             "Check that it finds the GPU and was built for its architecture."
         )
-    no_gpu = f" {_LOST_VIRTUAL_GPU}" if profile.device == "virtual" else ""
     if exit_status:
-        ending = f"the program ended with status {exit_status} before the shim loaded"
-        return f"Nothing was profiled: {ending}.{no_gpu}"
+        return f"Nothing was profiled: the program ended with status {exit_status} before the shim loaded."
     return (
         "Nothing was profiled, because the shim never loaded. Either the program never starts HSA or "
         "HIP, or it does so where our environment does not reach: on another host, in a container, or under "
-        f"sudo or env -i. Put rocprofpy directly in front of the GPU program.{no_gpu}"
+        "sudo or env -i. Put rocprofpy directly in front of the GPU program."
     )
+
+
+def why_no_virtual_gpu(profile: Profile, exit_status: int) -> str | None:
+    """The part that LD_PRELOAD may have had in a failure, or in a run that saw nothing."""
+    if profile.device != "virtual" or (profile.processes and not exit_status):
+        return None
+    from rocprofpy.run._lost_preload import virtual_gpu_lost
+
+    return virtual_gpu_lost(profile.command, even_unproven=bool(exit_status and not profile.processes))
 
 
 def counter_warnings(profile: Profile, plan: Plan) -> Iterator[str]:

@@ -36,8 +36,8 @@ def watching_for_lost_calls(
     return checking
 
 
-def virtual_gpu_lost(command: Sequence[str]) -> str | None:
-    """For a program that has failed: a message, if its command or a script named in it overwrites ours."""
+def virtual_gpu_lost(command: Sequence[str], *, even_unproven: bool = False) -> str | None:
+    """A message for a program that has failed, if its command or a script named in it sets LD_PRELOAD."""
     places = {"The command": os.fsencode("\n".join(command))}
     for word in shutil.which(command[0]) or command[0], *command[1:]:
         with suppress(OSError):
@@ -47,4 +47,6 @@ def virtual_gpu_lost(command: Sequence[str]) -> str | None:
     for place, text in places.items():
         if b"\0" not in text and _OVERWRITE.search(text):
             return f"{place} sets LD_PRELOAD afresh, which takes the virtual GPU away. {_FIX}"
+    if even_unproven:
+        return f"If it found no GPU, see whether a script sets LD_PRELOAD afresh. {_FIX}"
     return None

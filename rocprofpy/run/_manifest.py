@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from rocprofpy.binaries._names import as_text
 from rocprofpy.capture import _format
+from rocprofpy.capture._ranks import place_in
 from rocprofpy.hsa.pyhsa._records import CAPTURE_VERSION
 from rocprofpy.run._machine import Machine
-from rocprofpy.run._placeholders import rank_and_size
 from rocprofpy.run._plan import Plan
 
 
 def make_manifest(command: Sequence[str], machine: Machine, plan: Plan) -> _format.Manifest:
-    system, place = os.uname(), rank_and_size(machine.environment)
+    system, place = os.uname(), place_in(machine.environment)
     request = plan.request
     device_wide = request.poll_interval_ns is not None
     return _format.Manifest(
@@ -29,7 +29,8 @@ def make_manifest(command: Sequence[str], machine: Machine, plan: Plan) -> _form
             "hardware_name": system.machine,
         },
         boot_time_ns=time.time_ns() - time.clock_gettime_ns(time.CLOCK_BOOTTIME),
-        rank=place[0] if place else None,
+        rank=place["rank"] if place else None,
+        job_size=place["size"] if place else None,
         kernel_trace=request.tracing.kernels,
         traces=list(request.tracing.kinds),
         functions=request.tracing.functions,

@@ -31,6 +31,7 @@ class OutputOptions(NamedTuple):
     mangled_kernels: bool = False
     truncate_kernels: bool = False
     kernel_rename: bool = False
+    rocprof_names: bool = False  # PREFIX.csv and PREFIX.stats.csv, as the first rocprof wrote
 
     @property
     def has_summary(self) -> bool:

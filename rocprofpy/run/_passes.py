@@ -50,8 +50,9 @@ class Run:
         self._plan = plan
         self._supervisor = supervisor
         self._say = say
+        request = plan.request
         self._destination = Destination(
-            plan.request.directory, plan.request.prefix, command, machine.environment
+            request.directory, request.prefix, command, machine.environment, request.output.rocprof_names
         )
         self._configs = [make_pass_config(plan, planned, machine.gpus) for planned in plan.passes]
         self._input = RepeatedInput(len(plan.passes))
@@ -118,7 +119,7 @@ class Run:
             )
         counting.close()
         recorder.gather_code_objects()
-        self._started.recording.end_pass(status)
+        self._started.recording.end_pass(status, [process.pid for process in left if process.uses_gpu])
         self._failed |= bool(recorder.failures)
         return status
 

@@ -1,4 +1,4 @@
-"""YAML, and so JSON, as a tree in which every value knows its line and every scalar is still text."""
+"""YAML or JSON, as a tree in which every value knows its line and every scalar is still text."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.textfiles._json_nodes import compose_json
 from rocprofpy.textfiles._reading import read_text
 
 MAX_NESTING = 32
@@ -83,6 +84,9 @@ class Item:
 
 def read_tree(path: Path) -> Item:
     text = read_text(path)
+    if path.suffix.lower() == ".json" and text.strip():
+        root = compose_json(path, text, MAX_NESTING, MAX_VALUES)
+        return Item(path, root, root.start_mark.line + 1)
     try:
         _check_size(path, text)
         node = yaml.compose(text, _LOADER)
@@ -134,7 +138,7 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> Rocprof
     nearby = "\n".join(lines[max(0, index - 1) : index + 1])
     if "\N{NO-BREAK SPACE}" in nearby:
         cause += ". Replace the no-break spaces, which come from copying a web page, with plain ones"
-    elif "\t" in nearby and path.suffix.lower() != ".json":
+    elif "\t" in nearby:
         cause += ". YAML is indented with spaces: replace the tabs"
     elif re.search(r"\w\[\d", lines[index]):
         cause += ". Inside [ ], put a name such as TCC_HIT[3] in quotes"

@@ -103,6 +103,14 @@ def test_each_format_however_it_was_saved(tmp_path, name, respelling):
     assert (result.jobs, result.warnings) == (jobs, ())
 
 
+def test_json_that_yaml_would_refuse(tmp_path):
+    job = {"pmc": ["SQ_WAVES"], "output_file": "run \N{ROCKET}", "stats": True, "output_directory": None}
+    text = json.dumps({"jobs": [job]}, separators=("\n,", "\n:"))
+    [found] = read(tmp_path, "a.json", text).jobs
+    assert found == Job((("SQ_WAVES",),), prefix="run \N{ROCKET}", output=OutputOptions(stats=True))
+    assert found.key_origins["stats"] == f"{tmp_path}/a.json:6"
+
+
 def test_a_comment_may_be_in_another_encoding(tmp_path):
     (tmp_path / "a.txt").write_bytes("# größe\npmc: SQ_WAVES".encode("latin-1"))
     assert read_input_file(tmp_path / "a.txt").jobs[0].groups == (("SQ_WAVES",),)
