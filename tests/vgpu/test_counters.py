@@ -56,10 +56,12 @@ def test_the_models_of_lds_banks_caches_and_atomics(gpu):
     cache_names = ["TCP_TCC_READ_REQ", "TCC_HIT", "TCC_MISS", "TCP_TOTAL_READ", "TD_COALESCABLE_WAVEFRONT"]
     atomics = {"TA_FLAT_ATOMIC_WAVEFRONTS": 2, "TCP_TOTAL_ATOMIC_WITHOUT_RET": 64, "TCC_ATOMIC": 4 + 1}
     options = ["--pmc", "SQ_LDS_BANK_CONFLICT", *cache_names, *atomics]
-    result = gpu.profile(options, gpu.build("counters"), "bank_conflicts", "reuse", "atomics")
+    result = gpu.profile(options, gpu.build("counters"), "bank_conflicts", "wide_reads", "reuse", "atomics")
 
     # Strides of 0, 1, 2, 32 and 33 words, in two passes of 32 lanes.
     assert [launch["SQ_LDS_BANK_CONFLICT"] for launch in counts(result, "read_lds")] == [0, 0, 2, 62, 0]
+    wide = [launch["SQ_LDS_BANK_CONFLICT"] for launch in counts(result, "read_rows")]
+    assert wide == ([0, 8] if gpu.arch == "gfx942" else [8, 0])
     assert counts(result, "vote")[0].items() >= atomics.items()
 
     per_kib = 1024 // DEVICES[gpu.arch].l1_line_bytes

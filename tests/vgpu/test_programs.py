@@ -53,4 +53,8 @@ def test_rocrand(mi210):
 
 
 def test_the_liberties_that_libraries_take(gpu):
-    assert gpu.emulate(gpu.build("liberties")).stdout.count("passed") == 5
+    ended = gpu.emulate(gpu.build("liberties"))
+    assert ended.stdout.count("passed") == 6
+    [warning] = [line for line in ended.stderr.splitlines() if "virtual GPU" in line]
+    assert "reads just outside a buffer" in warning
+    assert "rocsolver::differences" in warning

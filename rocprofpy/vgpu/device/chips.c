@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+/* As measured on an MI300X: lanes 0 to 3 go with 20 to 23, and so on. */
+static const uint32_t CROSSED_QUADS[WIDE_PASSES_PER_HALF_WAVE] = {0x00f0000f, 0x000f00f0, 0xf0000f00,
+                                                                  0x0f00f000};
+
 const Chip CHIPS[CHIP_COUNT] = {
     {
         .name = "gfx90a",
@@ -15,6 +19,7 @@ const Chip CHIPS[CHIP_COUNT] = {
                               SCOPED_INVALIDATION | CDNA3_MATRIX | EIGHT_BIT_FLOATS,
         .has_architected_scratch = true,
         .preloads_arguments = true,
+        .wide_read_passes = CROSSED_QUADS,
     },
 };
 

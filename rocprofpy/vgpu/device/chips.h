@@ -18,7 +18,7 @@
 #define EIGHT_BIT_FLOATS INSTRUCTION_GROUP(9)
 #define ALL_INSTRUCTION_GROUPS (~0ull << 32)
 
-enum { CHIP_COUNT = 2 };
+enum { CHIP_COUNT = 2, WIDE_PASSES_PER_HALF_WAVE = 4 };
 
 typedef struct {
     const char *name;
@@ -28,6 +28,8 @@ typedef struct {
     bool
         has_architected_scratch; /* the hardware sets FLAT_SCRATCH, and scratch takes both kinds of address */
     bool preloads_arguments;     /* into scalar registers */
+    const uint32_t
+        *wide_read_passes; /* of 16-byte LDS reads: the lanes of each, in half a wave. NULL if not known */
 } Chip;
 
 /* The oldest comes first. */

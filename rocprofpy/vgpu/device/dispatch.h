@@ -63,5 +63,6 @@ void workgroup_release(Dispatch *dispatch, Workgroup *group);
 void watch_barrier(Dispatch *dispatch, Workgroup *group);
 void report_grid_deadlock(const Workgroup *group);
 
-/* Writes the kernel's demangled name, from the symbols of its loaded code object. */
+/* From the kernel's loaded code object: its descriptor's symbol or NULL, and its demangled name. */
+const char *kernel_symbol(const Gpu *gpu, uint64_t address);
 void name_kernel(const Gpu *gpu, uint64_t kernel_object, char *name, size_t size);

@@ -37,7 +37,7 @@ static const char *symbol_at(Image image, uint64_t offset) {
     return NULL;
 }
 
-static const char *find_symbol(const Gpu *gpu, uint64_t address) {
+const char *kernel_symbol(const Gpu *gpu, uint64_t address) {
     const Mapping *mapping = search_mappings(&gpu->memory, address);
     if (!mapping) return NULL;
     int64_t offset = address - mapping->address;
@@ -48,7 +48,7 @@ static const char *find_symbol(const Gpu *gpu, uint64_t address) {
 }
 
 void name_kernel(const Gpu *gpu, uint64_t kernel_object, char *name, size_t size) {
-    const char *symbol = find_symbol(gpu, kernel_object);
+    const char *symbol = kernel_symbol(gpu, kernel_object);
     if (!symbol) {
         snprintf(name, size, "%#" PRIx64 " (no symbol)", kernel_object);
         return;

@@ -141,11 +141,19 @@ static unsigned cycles_for(const Row offsets, uint64_t lanes) {
     return most;
 }
 
-/* A pass serves 128 bytes: 32 lanes of one word, 16 of two, or 8 of four. */
-void count_bank_conflicts(const Wave *wave, const Row offsets, unsigned size, uint64_t lanes) {
-    unsigned group = size <= 4 ? 32 : size == 8 ? 16 : 8;
-    for (unsigned first = 0; first < LANES; first += group) {
-        unsigned cycles = cycles_for(offsets, lanes & ((1ull << group) - 1) << first);
+/* A pass serves 128 bytes: 32 lanes of one word, 16 of two, or 8 of four. Mostly they are neighbours. */
+static uint64_t lanes_of_pass(const Chip *chip, const Transfer *transfer, unsigned width, unsigned pass) {
+    if (transfer->kind == LOAD && transfer->bytes == 16 && chip->wide_read_passes)
+        return (uint64_t)chip->wide_read_passes[pass % WIDE_PASSES_PER_HALF_WAVE]
+               << pass / WIDE_PASSES_PER_HALF_WAVE * 32;
+    return ((1ull << width) - 1) << pass * width;
+}
+
+void count_bank_conflicts(const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes) {
+    unsigned width = transfer->bytes <= 4 ? 32 : transfer->bytes == 8 ? 16 : 8;
+    for (unsigned pass = 0; pass < LANES / width; pass++) {
+        unsigned cycles =
+            cycles_for(offsets, lanes & lanes_of_pass(wave->gpu->description.chip, transfer, width, pass));
         wave->counts[EVENT_lds_passes] += cycles > 0;
         wave->counts[EVENT_lds_conflict_cycles] += cycles > 0 ? cycles - 1 : 0;
     }

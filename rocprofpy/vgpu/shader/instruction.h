@@ -123,6 +123,7 @@ struct Instruction {
     uint8_t words, event;
     bool is_shareable;    /* see wave_run_for_all */
     bool is_plain;        /* no modifiers, and it replaces its whole target in every active lane */
+    bool is_excused;      /* see stray_reads.h */
     uint8_t sensitive_to; /* UNUSUAL_ bits */
     uint8_t mask_target;
     uint16_t target;

@@ -5,6 +5,7 @@
 
 #include "shader/affine.h"
 #include "shader/lockstep.h"
+#include "shader/stray_reads.h"
 
 __attribute__((noreturn, cold)) static void report(const Wave *wave, const Instruction *in,
                                                    const Access *access, const Mapping *mapping,
@@ -19,7 +20,7 @@ __attribute__((noreturn, cold)) static void report(const Wave *wave, const Instr
                    : access_problem(&wave->gpu->memory, address, transfer->bytes, needed));
 }
 
-/* The hint is the one part of a decoded instruction that changes. */
+/* The hint changes, though the instruction is decoded for good. */
 INLINE Mapping *mapping_for(const Wave *wave, const Instruction *in, uint64_t address) {
     return find_mapping(&wave->gpu->memory, address, (uint32_t *)&in->mapping_hint);
 }
@@ -77,7 +78,8 @@ INLINE uint64_t lanes_inside(const Mapping *mapping, const Addresses addresses, 
     return signs >> 63 ? LANES_WHERE(lane, addresses[lane] - first <= last - first) : ALL_LANES;
 }
 
-/* For a lane that lies in no one buffer: a fault, unless it spans two. Then it goes through a copy. */
+/* For a lane that lies in no one buffer: a fault, unless it spans two or is excused. Then it goes through a
+ * copy. */
 __attribute__((cold, noinline)) static void access_across_buffers(const Wave *wave, const Instruction *in,
                                                                   const Access *access,
                                                                   const Mapping *mapping, uint64_t address,
@@ -85,13 +87,16 @@ __attribute__((cold, noinline)) static void access_across_buffers(const Wave *wa
     uint8_t copy[WIDEST_ACCESS];
     Addresses addresses;
     addresses[lane] = (uint64_t)copy;
-    bool loads = access->transfer->kind == LOAD;
-    if (access->transfer->kind == STORE) move_lanes(access, addresses, 0, 1ull << lane, false);
-    if (access->transfer->kind == ATOMIC ||
-        !copy_across_buffers(&wave->gpu->memory, address, copy, access->transfer->bytes,
-                             loads ? ACCESS_READ : ACCESS_WRITE))
-        report(wave, in, access, mapping, address, lane);
-    if (loads) move_lanes(access, addresses, 0, 1ull << lane, false);
+    TransferKind kind = access->transfer->kind;
+    unsigned size = access->transfer->bytes;
+    const AddressSpace *memory = &wave->gpu->memory;
+    if (kind == STORE) move_lanes(access, addresses, 0, 1ull << lane, false);
+    bool is_done = kind == STORE
+                       ? copy_across_buffers(memory, address, copy, size, ACCESS_WRITE)
+                       : kind == LOAD && (copy_across_buffers(memory, address, copy, size, ACCESS_READ) ||
+                                          read_astray(wave, in, address, copy, size));
+    if (!is_done) report(wave, in, access, mapping, address, lane);
+    if (kind == LOAD) move_lanes(access, addresses, 0, 1ull << lane, false);
 }
 
 /* A buffer at a time. */
@@ -108,7 +113,7 @@ INLINE void scatter(Wave *wave, const Instruction *in, const Access *access, con
         if (!allows(mapping, addresses[lane], transfer->bytes,
                     transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE)) {
             access_across_buffers(wave, in, access, mapping, addresses[lane], lane);
-            if (is_modelled(wave))
+            if (mapping && is_modelled(wave))
                 count_scattered(wave, in, mapping, addresses, transfer->bytes, 1ull << lane);
             lanes &= lanes - 1;
             continue;

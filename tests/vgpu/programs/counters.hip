@@ -104,3 +104,20 @@ CASE(each_gpu) {
         REQUIRE(target.read() == source.read());
     }
 }
+
+// On an MI300X, the first of these 16-byte reads has no bank conflict, and the second has one in every pass.
+template <bool crossed> __global__ void read_rows(float4 *out) {
+    __shared__ float4 tile[16][8];
+    int lane = threadIdx.x, quad = lane / 4;
+    for (int word = lane; word < 512; word += 64) reinterpret_cast<float *>(tile)[word] = word;
+    __syncthreads();
+    int half = crossed ? lane / 16 % 2 : (quad ^ quad / 4) % 2;
+    out[lane] = tile[quad][4 * half + lane % 4];
+}
+
+CASE(wide_reads) {
+    DeviceArray<float4> out(64);
+    read_rows<true><<<1, 64>>>(out.data);
+    read_rows<false><<<1, 64>>>(out.data);
+    HIP(hipDeviceSynchronize());
+}

@@ -89,3 +89,19 @@ CASE(lds_out_of_range_on_purpose) {
     auto values = found.read();
     for (int i = 0; i < ITEMS; i++) REQUIRE(values[i] == (i % 2 ? 0 + 5 : 7 + 7));
 }
+
+// Each lane reads one element ahead, and the last has no use for it. Only the name makes it a library's.
+namespace rocsolver {
+__global__ void differences(const volatile double *values, double *found, int beyond_lds) {
+    __shared__ volatile double cells[ITEMS];
+    cells[threadIdx.x] = 1;
+    double ahead = values[threadIdx.x + 1] + cells[beyond_lds];
+    found[threadIdx.x] = threadIdx.x + 1 < ITEMS ? ahead - values[threadIdx.x] : 1;
+}
+} // namespace rocsolver
+
+CASE(reading_ahead) {
+    DeviceArray<double> values(counting<double>(ITEMS)), found(ITEMS);
+    rocsolver::differences<<<1, ITEMS>>>(values.data, found.data, ITEMS);
+    require_all(found, 1);
+}

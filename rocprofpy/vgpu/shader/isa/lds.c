@@ -2,6 +2,7 @@
 #include "shader/isa/atomics.h"
 #include "shader/lockstep.h"
 #include "shader/memory_unit.h"
+#include "shader/stray_reads.h"
 
 /* Tensile, which writes the GEMM kernels of rocBLAS and hipBLASLt, sends the lanes that it masks here. */
 enum { MASKED_LANES_ADDRESS = 0xf00000, MASKED_LANES_BYTES = 0x20000 };
@@ -12,7 +13,8 @@ __attribute__((cold, noinline)) static void access_outside(const Wave *wave, con
                                                            const Access *access, const Row offsets,
                                                            uint64_t lanes) {
     EACH_ACTIVE_LANE(lane, lanes)
-        if (offsets[lane] - MASKED_LANES_ADDRESS >= MASKED_LANES_BYTES)
+        if (offsets[lane] - MASKED_LANES_ADDRESS >= MASKED_LANES_BYTES &&
+            !(access->transfer->kind == LOAD && excuse_stray_read(wave, in, "its LDS")))
             wave_fault(wave, in,
                        "lane %u accesses %u bytes at LDS address %#x, outside the workgroup's %u bytes",
                        (unsigned)lane, access->transfer->bytes, offsets[lane], wave->lds_bytes);
@@ -28,7 +30,7 @@ INLINE void checked_move(Wave *wave, const Instruction *in, const Access *access
     _Alignas(32) Addresses addresses;
     EACH_LANE(lane) addresses[lane] = offsets[lane];
     move_lanes(access, addresses, (uint64_t)wave->lds, lanes, false);
-    if (wave->gpu->models_lds) count_bank_conflicts(wave, offsets, size, lanes);
+    if (wave->gpu->models_lds) count_bank_conflicts(wave, offsets, access->transfer, lanes);
 }
 
 void access_lds(Wave *wave, const Instruction *in, const Access *access, const Row offsets, uint64_t lanes) {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "shader/lockstep.h"
+#include "shader/stray_reads.h"
 
 enum { WIDEST_LOAD = 64 };
 
@@ -15,13 +16,15 @@ static bool is_widened(const Mapping *mapping, uint64_t address, unsigned size, 
            address % PAGE_BYTES + size <= PAGE_BYTES;
 }
 
-/* For an access that lies in no one buffer: a fault, unless it is a load that spans two, or was widened. */
+/* For an access that lies in no one buffer: a fault, unless it is a load that spans two, was widened or is
+ * excused. */
 __attribute__((cold, noinline)) static void *bytes_past_the_end(const Wave *wave, const Instruction *in,
                                                                 const Mapping *mapping, uint64_t address,
                                                                 unsigned size, unsigned access) {
     static _Thread_local uint8_t copy[WIDEST_LOAD];
     if (is_widened(mapping, address, size, access)) return bytes_at(mapping, address);
-    if (access == ACCESS_READ && copy_across_buffers(&wave->gpu->memory, address, copy, size, access))
+    if (access == ACCESS_READ && (copy_across_buffers(&wave->gpu->memory, address, copy, size, access) ||
+                                  read_astray(wave, in, address, copy, size)))
         return copy;
     wave_fault(wave, in, "the wave %s %u bytes at %#" PRIx64 ", which %s",
                access == ACCESS_READ ? "reads" : "writes", size, address,
