@@ -15,7 +15,7 @@ import numpy as np
 from rocprofpy.metrics._blocks import block_dimensions, slots_per_pass
 from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._evaluation import Values, evaluate, total
-from rocprofpy.metrics._planning import plan_passes
+from rocprofpy.metrics._grouping import group_counters
 
 DISPATCHES = 100_000
 LOAD = """
@@ -50,7 +50,7 @@ def loading() -> None:
 
 def plan_everything(architecture: str) -> int:
     catalogue = load_catalogue(architecture)
-    return len(plan_passes(catalogue, [list(catalogue)]).passes)
+    return len(group_counters(catalogue, [list(catalogue)]).groups)
 
 
 def planning(architecture: str) -> None:

@@ -11,9 +11,9 @@ from rocprofpy.capture._code_files import INDEX, shared_folder, store_once
 from rocprofpy.capture._contents import list_contents
 from rocprofpy.capture._processes import describe_process
 from rocprofpy.hsa._topology import Node
-from rocprofpy.hsa.shim._orders import Group
+from rocprofpy.hsa.shim._orders import GroupSetup
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
-from rocprofpy.metrics._planning import Pass
+from rocprofpy.metrics._grouping import CounterGroup
 
 _LASTING_FILES = (_format.PROCESS, INDEX, "strings.bin", "kernels.bin", "code_objects.bin", "markers.bin")
 
@@ -54,7 +54,7 @@ class PassRecorder:
         self,
         recording: Recording,
         number: int,
-        groups: Mapping[int, Sequence[Pass]],
+        groups: Mapping[int, Sequence[CounterGroup]],
         say: Callable[[str], None],
     ) -> None:
         self.failures: list[str] = []
@@ -80,7 +80,7 @@ class PassRecorder:
         ]
         _format.write_json(folder / _format.PROCESS, process)
 
-    def add_group(self, folder: Path, group: Group) -> None:
+    def add_group(self, folder: Path, group: GroupSetup) -> None:
         planned = self._groups[group.gpu.agent_id][group.turn]
         slots = [
             _format.SlotFile(

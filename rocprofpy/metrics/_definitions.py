@@ -44,7 +44,7 @@ class _Analysis(NamedTuple):
 
 
 class Catalogue(Mapping[str, Definition]):
-    """A mapping of the listed names. `resolve` and `describe` know the implied ones too, like `TCC_HIT[3]`.
+    """A mapping of the listed names. `resolve` and `describe` know the generated ones too, like `TCC_HIT[3]`.
 
     A definition is checked when it is first used, so loading a catalogue parses no formula. The installed
     ROCm's definitions are slow to read, so they are added only when a name turns out to be missing.
@@ -225,7 +225,7 @@ class Catalogue(Mapping[str, Definition]):
 
     @cached_property
     def _slot_keys(self) -> dict[tuple[str | None, int | None], str]:
-        """Names for the same event share a slot, which is keyed by the first of them."""
+        """The key of each event's slot, which is the first of the names that the event has."""
         return {(entry.block, entry.event): entry.name for entry in reversed(self._listed.values())}
 
     def _analyse_leaf(self, definition: Definition) -> _Analysis:

@@ -29,7 +29,7 @@ Array = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Values:
-    """`data` has the shape (dispatches, *extents), an extent for each dimension. NaN is unknown."""
+    """The samples of a name, in the shape (dispatches, *extents of its dimensions). NaN is unknown."""
 
     dimensions: tuple[str, ...]
     data: Array
@@ -145,7 +145,7 @@ def _apply(left: Array, symbol: str, right: Array) -> Array:
 
 
 def _combine(left: Values, symbol: str, right: Values) -> Values:
-    """Sample by sample where the shapes agree or one side is a single value, else on the two totals."""
+    """An operator's result: by sample if the shapes agree or one side is a scalar, else of the totals."""
     totals = _apply(total(left), symbol, total(right))
     left_single, right_single = _size(left) == 1, _size(right) == 1
     alike = left.dimensions == right.dimensions and left.data.shape == right.data.shape
@@ -185,14 +185,14 @@ def _reduce(values: Values, reduction: str, dimensions: tuple[str, ...] | None) 
 
 
 def _without_absent(values: Values) -> Array:
-    """Blank as many zeros as there are absent compute units. Which ones makes no difference."""
+    """The samples, with one zero blanked for each absent unit. Which ones makes no difference."""
     data = _flat(values)
     zeros = data == 0
     return np.where(zeros & (zeros.cumsum(axis=1, dtype=np.int32) <= values.absent), np.nan, data)
 
 
 def _select(values: Values, indices: Mapping[str, int]) -> Values:
-    """A dimension that the values lack has only the index 0. An index that this chip lacks is unknown."""
+    """The samples at some indices, unknown where this chip lacks one. A missing dimension has only 0."""
     extents = dict(zip(values.dimensions, values.data.shape[1:], strict=True))
     kept = tuple(name for name in values.dimensions if name not in indices)
     if any(index >= extents.get(name, 1) for name, index in indices.items()):
@@ -207,7 +207,7 @@ def _select(values: Values, indices: Mapping[str, int]) -> Values:
 
 
 def _instance(values: Values, index: int) -> Values:
-    """Instances are numbered on from one XCC to the next, and each is summed over the shader engines."""
+    """One instance, summed over the shader engines. The numbers run on from one XCC to the next."""
     extents = dict(zip(values.dimensions, values.data.shape[1:], strict=True))
     xcc, instance = divmod(index, extents.get(INSTANCE, 1))
     return Values((), total(_select(values, {XCC: xcc, INSTANCE: instance})))

@@ -26,7 +26,7 @@ class Name(NamedTuple):
 
 
 class Instance(NamedTuple):
-    """`TCC_HIT[3]`."""
+    """One instance of a counter, as in `TCC_HIT[3]`."""
 
     name: str
     number: int
@@ -94,7 +94,7 @@ def references(node: Node, depth: int = 1) -> Iterator[tuple[Reference, int]]:
 
 
 def is_level_counter(name: str) -> bool:
-    """Whether it reads how many things are in flight, which means something only once accumulated."""
+    """Whether a counter reads how many things are in flight, which is useful only once accumulated."""
     return name.startswith(("SQ_", "SQC_")) and "_LEVEL" in name and "_ACCUM" not in name
 
 

@@ -11,7 +11,7 @@ _EVENT = re.compile(r"[0-9]{1,9}|0[xX][0-9a-fA-F]{1,8}")
 
 
 def make_definition(name: str, fields: Mapping[str, str], file: str, line: int | None) -> Definition:
-    """`fields` may hold description, unit, block, event and expression."""
+    """A checked definition from `fields`, which may hold description, unit, block, event and expression."""
     name = name.strip()
     block, event, expression = (fields.get(key, "").strip() for key in ("block", "event", "expression"))
     label = Definition(name[:100] or "an entry", file=file, line=line).label

@@ -12,7 +12,7 @@ from rocprofpy.metrics._expressions import Accumulate, Instance, Node, OverInsta
 
 
 class NotStoredError(Exception):
-    """Its message completes "the results lack"."""
+    """A counter that a formula needs and stored results do not have. It completes "the results lack"."""
 
 
 class StoredEvaluator(_Evaluator):

@@ -37,7 +37,7 @@ class XmlDefinitions:
         return list(self._scopes)
 
     def definitions(self, scope: str) -> dict[str, Definition]:
-        """Those of a scope and its bases. The scope's own entry of a name wins."""
+        """The definitions of a scope and its bases. The scope's own entry of a name wins."""
         found: dict[str, Definition] = {}
         for name in self._ancestry(scope, (), set()):
             found |= by_name(self._scopes[name].definitions, name)

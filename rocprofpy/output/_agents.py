@@ -29,7 +29,7 @@ def agent_fields(agent: Agent) -> dict[str, Any]:
     is_gpu = agent.gpu_index is not None
     # A CPU has none of a GPU's parts, so there a missing property is zero and not unknown.
     fields: dict[str, Any] = {name: given.get(name, None if is_gpu else 0) for name in _FROM_DRIVER.split()}
-    fields |= {name: limit * is_gpu for name, limit in _LAUNCH_LIMITS.items()}
+    fields |= {name: limit if is_gpu else 0 for name, limit in _LAUNCH_LIMITS.items()}
     fields |= _gpu_shape(given) if is_gpu else _cpu_shape(given)
     return fields | {
         "node_id": agent.node_id,

@@ -129,7 +129,7 @@ def _columns(table: pl.DataFrame, kind: str, header: list[str]) -> pl.DataFrame:
 
 
 def write_descriptions(profile: Profile, files: OutputFiles) -> None:
-    """The files that go with any CSV output, unless another CSV format has written them."""
+    """Writes the files that go with any CSV output, unless another CSV format has done so."""
     if files.has("run_info.csv"):
         return
     header = AGENT_INFO.split()

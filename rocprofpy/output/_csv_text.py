@@ -23,20 +23,20 @@ def number(value: float) -> str:
 
 
 def write_table(file: BinaryIO, header: Sequence[str], pieces: Iterable[pl.DataFrame]) -> None:
-    """Unknown values are left empty."""
+    """Writes tables as one CSV file, with unknown values left empty."""
     cells = (_cells(piece.select(pl.col(name) for name in header)) for piece in pieces)
     write_rows(file, list(map(quoted, header)), cells)
 
 
 def write_rows(file: BinaryIO, header: Sequence[str], pieces: Iterable[pl.DataFrame]) -> None:
-    """Text goes out as it is, so it must be quoted already."""
+    """Writes tables whose text is quoted already."""
     file.write((",".join(header) + "\n").encode())
     for piece in one_ahead(pieces):
         piece.write_csv(file, include_header=False, quote_style="never")
 
 
 def fixed_point(values: pl.Series, decimals: int, otherwise: Callable[[float], str]) -> pl.Series:
-    """Most counts are whole, so Python formats few values. Zero without decimals is whole too."""
+    """Values as text. polars formats the whole ones, which most counts are, and `otherwise` the rest."""
     is_whole = (values >= min(decimals, 1)) & (values < _EXACT_INTEGERS) & (values == values.floor())
     whole = values.cast(pl.Int64, strict=False).cast(pl.String) + f"{0:.{decimals}f}"[1:]
     others = values.set(is_whole | ~values.is_finite(), None)
@@ -44,7 +44,7 @@ def fixed_point(values: pl.Series, decimals: int, otherwise: Callable[[float], s
 
 
 def _cells(table: pl.DataFrame) -> pl.DataFrame:
-    """Time goes by the cell, so neighbouring columns that hold one value each become one column."""
+    """A table as text. Time goes by the cell, so neighbouring constant columns become one."""
     columns: list[pl.Series] = []
     pairs = ((column, constant(column)) for column in table)
     for varies, run in itertools.groupby(pairs, lambda pair: pair[1] is None):

@@ -29,7 +29,7 @@ class OutputFiles:
             yield file
 
     def has(self, kind: str) -> bool:
-        """Whether this or another writer has written it already."""
+        """Whether this or another writer has written this file already."""
         return self._final(kind) in self.written
 
     def _final(self, kind: str) -> Path:

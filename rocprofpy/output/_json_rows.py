@@ -142,5 +142,7 @@ def _digit_groups(*, is_units: bool) -> NDArray[np.uint32]:
     """0000 to 9999 as text, then again with spaces in front, for the group that leads a number."""
     numbers, powers = np.arange(10_000)[:, None], np.array([1000, 100, 10, 1])
     inner = (numbers // powers % 10 + ord("0")).astype(np.uint8)
-    leading = np.where(numbers >= powers - (powers == 1) * is_units, inner, np.uint8(ord(" ")))
+    is_shown = numbers >= powers
+    is_shown[0, -1] = is_units  # the number 0 has a digit
+    leading = np.where(is_shown, inner, np.uint8(ord(" ")))
     return np.concatenate([inner, leading]).view(np.uint32).ravel()

@@ -80,7 +80,7 @@ class _Timeline:
         self._flow = {"flow": flow} if {"hip_api", "hsa_api"} & set(profile.traces) else {}
 
     def draw(self, process: Process) -> None:
-        """Outermost first, which is how Perfetto nests slices that begin at the same time."""
+        """Draws a process, outermost slices first, which is how Perfetto nests those that begin together."""
         for kind in "marker_api", "hip_api", "hsa_api":
             for events in process.event_batches(kind):
                 self._calls(kind, self._kinds.numbered(kind, events.filter(_DRAWN)))
@@ -96,7 +96,7 @@ class _Timeline:
             self._device_counters(intervals.filter(_DRAWN))
 
     def _device_counters(self, intervals: pl.DataFrame) -> None:
-        """Each value stands from the start of its interval."""
+        """Draws device-wide counters, each value from the start of its interval."""
         for name in self._profile.device_counter_names:
             if len(known := intervals.filter(intervals[name].is_not_null())):
                 track = self._tracks.counter(known["agent_id"][0], f"{name} (device-wide)")
@@ -129,7 +129,7 @@ class _Timeline:
                 self._counter(agent, name, own.drop_nulls([f"pmc {name}", "end_ns"]))
 
     def _counter(self, agent: int | None, name: str, table: pl.DataFrame) -> None:
-        """Its value while each kernel runs, and zero between them."""
+        """Draws a counter: its value while each kernel runs, and zero between them."""
         if len(table):
             steps = table.select(
                 time=pl.concat_arr("start_ns", "end_ns"),
@@ -145,7 +145,7 @@ class _Timeline:
 
 
 def _copy_changes(process: Process) -> pl.DataFrame | None:
-    """When the bytes on their way to each agent rise and fall."""
+    """The changes in the bytes that are on their way to each agent."""
     size = pl.col("bytes").cast(pl.Int64)
     changes = [
         copies.filter(DURATION_NS > 0).select(agent="destination_agent_id", time=time, change=change)
@@ -156,7 +156,7 @@ def _copy_changes(process: Process) -> pl.DataFrame | None:
 
 
 def _allocation_changes(process: Process) -> pl.DataFrame | None:
-    """A free tells neither size nor agent, which are those of the allocation before it at its address."""
+    """The changes in each agent's allocated bytes. A free undoes the last allocation at its address."""
     tables = [
         events.select(
             "address",

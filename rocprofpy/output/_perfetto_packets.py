@@ -18,7 +18,7 @@ _BYTES_OF_AN_ARGUMENT = 16
 
 
 class Packets:
-    """One sequence. Tracks and interned strings are declared before the events that use them."""
+    """One sequence of packets, in which tracks and interned strings precede the events that use them."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -34,7 +34,7 @@ class Packets:
         return self._tracks[key]
 
     def slices(self, category: str, table: pl.DataFrame, arguments: pl.DataFrame) -> None:
-        """The table has track, name, start_ns, end_ns and perhaps flow. With no end, a slice stays open."""
+        """Writes slices from track, name, start_ns, end_ns and perhaps flow. With no end, one stays open."""
         step = _BYTES_AT_A_TIME // (_BYTES_OF_AN_ARGUMENT * (arguments.width + 4))
         for piece, own in zip(table.iter_slices(step), arguments.iter_slices(step), strict=True):
             begin = {
@@ -77,7 +77,7 @@ class Packets:
         return map_distinct(texts, partial(self._intern, table), pl.UInt32())
 
     def _events(self, rows: int, events: Iterable[tuple[pl.Series, Fields]]) -> None:
-        """For each row in turn, one of each of these events."""
+        """Writes, for each row in turn, one of each of these events."""
         common = {
             "trusted_packet_sequence_id": _SEQUENCE,
             "sequence_flags": TracePacket.SEQ_NEEDS_INCREMENTAL_STATE,

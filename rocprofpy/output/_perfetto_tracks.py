@@ -17,7 +17,7 @@ _NEVER = 2**63 - 1
 
 
 class _Lanes:
-    """Slices on one track must nest, so those that overlap go to further tracks of the same name."""
+    """Tracks of one name, over which slices that overlap are spread, since those on a track must nest."""
 
     def __init__(self) -> None:
         self._first_ends = 0
@@ -35,7 +35,7 @@ class _Lanes:
 
 class Tracks:
     def __init__(self, packets: Packets, profile: Profile, process: Process, id_offset: int) -> None:
-        """Perfetto takes equal ids for one process or thread, which `id_offset` can keep apart."""
+        """The tracks of a process. `id_offset` keeps it apart from others with its pid and thread ids."""
         self._packets = packets
         self._process = process
         self._id_offset = id_offset
@@ -45,14 +45,15 @@ class Tracks:
             agent.agent_id: "CPU" if agent.gpu_index is None else "GPU" for agent in process.agents
         }
         labels = [f"{profile.device} GPU", "partial" if profile.partial else "complete"]
-        labels += [f"rank {process.rank}"] * (process.rank is not None)
+        if process.rank is not None:
+            labels.append(f"rank {process.rank}")
         described = {"pid": process.pid + id_offset, "cmdline": process.command, "process_labels": labels}
         if process.command:
             described["process_name"] = PurePath(process.command[0]).name
         self._uuid = packets.track(id(process), process=described)
 
     def on_threads(self, table: pl.DataFrame) -> pl.DataFrame:
-        """With a column of tracks, as the other ways of placing slices give."""
+        """Events with a column of tracks, which are those of their threads."""
         threads = table["thread_id"].fill_null(self._process.pid)
         return table.with_columns(track=map_distinct(threads, self._thread, pl.UInt32()))
 

@@ -66,7 +66,7 @@ def _length(body: Sequence[_Byte]) -> Any:
 
 
 def _varint(values: Any, present: Mask) -> Iterator[_Byte]:
-    """Every row takes the width of the largest. Parsers accept the padding, and lengths stay constant."""
+    """Numbers as varints, all as wide as the largest. Parsers accept the padding, and lengths are fixed."""
     numbers = np.asarray(values).astype(np.uint64)
     width = max(-(-int(numbers.max(initial=0)).bit_length() // 7), 1)
     for position in range(width):

@@ -53,7 +53,7 @@ class RdfWriter:
 
 
 def _chunks(profile: Profile) -> Iterator[_Chunk]:
-    """One hash stands for a code object and for its pipeline, so that all records join on it."""
+    """The file's chunks. One hash stands for a code object and its pipeline, so all records join on it."""
     loads = [load for process in profile.processes for load in _loads(process)]
     binaries: dict[bytes, _Load] = {}
     for load in loads:
@@ -94,13 +94,13 @@ def _loads(process: Process) -> Iterator[_Load]:
 
 
 def _pci_id(location: int | None) -> int:
-    """PAL gives bus, device and function a byte each."""
+    """A GPU's PCI address as PAL packs it, with a byte each for bus, device and function."""
     if location is None:
         return _UNKNOWN_ADDRESS
     return (location >> 8 & 0xFF) << 16 | (location >> 3 & 0x1F) << 8 | location & 7
 
 
 def _name(uri: str | None) -> bytes:
-    """Of the file that the code came from, cut at a whole character to leave room for the final zero."""
+    """The name of the code's file, cut at a whole character to leave room for the final zero."""
     name = PurePosixPath(unquote(urlsplit(uri or "").path)).name
     return name.encode()[:63].decode(errors="ignore").encode()

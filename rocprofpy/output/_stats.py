@@ -65,7 +65,8 @@ def summary_text(
     chosen = [[domain] for domain in tables if per_domain]
     chosen += [[domain for domain in tables if re.fullmatch(pattern, domain)] for pattern in groups]
     sections = [(f"{' + '.join(domains)} SUMMARY", domains) for domains in chosen]
-    sections += [("SUMMARY", list(tables))] * whole
+    if whole:
+        sections.append(("SUMMARY", list(tables)))
     lines = []
     for title, domains in sections:
         if domains:

@@ -17,13 +17,13 @@ _OTHER_NAMES = {"perfetto": "pftrace"}
 
 
 class Writer(Protocol):
-    """The entry point names a class, which is called without arguments."""
+    """An output format. Its entry point names a class, which is called without arguments."""
 
     def write(self, profile: "Profile", files: OutputFiles) -> None: ...
 
 
 def find_writers(formats: Iterable[str]) -> dict[str, "EntryPoint"]:
-    """Without importing them, which can wait until the program runs."""
+    """The entry points of these formats. They are not imported, which can wait until the program runs."""
     from importlib.metadata import entry_points
 
     installed = {entry.name.lower(): entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
@@ -37,7 +37,7 @@ def find_writers(formats: Iterable[str]) -> dict[str, "EntryPoint"]:
 
 
 def write_all(profile: "Profile", writers: Mapping[str, "EntryPoint"], files: OutputFiles) -> list[str]:
-    """Returns a sentence for each writer that failed. The others still run."""
+    """Runs every writer, and returns a sentence for each that failed."""
     failures = []
     for name, entry in writers.items():
         try:

@@ -8,13 +8,13 @@ from rocprofpy.binaries._names import demangle
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._messages import MAX_INTERVALS
 from rocprofpy.hsa.shim._orders import Intervals, Orders
-from rocprofpy.hsa.shim._programs import Counter
-from rocprofpy.metrics._planning import Pass
+from rocprofpy.hsa.shim._packet_builder import BlockEvent
+from rocprofpy.metrics._grouping import CounterGroup
 from rocprofpy.run._filters import Filters, Interval
 from rocprofpy.run._plan import Plan, PlannedPass
 
 
-def groups_by_agent(planned: PlannedPass, gpus: Sequence[Node]) -> dict[int, Sequence[Pass]]:
+def groups_by_agent(planned: PlannedPass, gpus: Sequence[Node]) -> dict[int, Sequence[CounterGroup]]:
     wanted = planned.filters.gpus
     if wanted and not any(gpu.gpu_index in wanted for gpu in gpus):
         raise RocprofpyError(
@@ -28,7 +28,7 @@ def groups_by_agent(planned: PlannedPass, gpus: Sequence[Node]) -> dict[int, Seq
 def make_pass_config(plan: Plan, planned: PlannedPass, gpus: Sequence[Node]) -> Orders:
     return Orders(
         groups={
-            agent_id: [[Counter(slot.block, slot.event) for slot in group.slots] for group in groups]
+            agent_id: [[BlockEvent(slot.block, slot.event) for slot in group.slots] for group in groups]
             for agent_id, groups in groups_by_agent(planned, gpus).items()
         },
         launches_per_group=min(planned.launches_per_group, 2**32 - 1),

@@ -6,8 +6,7 @@ from typing import NamedTuple, TypeVar
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture._format import Architecture
 from rocprofpy.metrics._definitions import Catalogue
-from rocprofpy.metrics._planning import Pass as CounterGroup
-from rocprofpy.metrics._planning import plan_passes, resolve_group
+from rocprofpy.metrics._grouping import CounterGroup, group_counters, resolve_names
 from rocprofpy.metrics._sources import check_metric_names
 from rocprofpy.run._fidelity import UNAVAILABLE, name_fidelity
 from rocprofpy.run._filters import Filters
@@ -122,15 +121,15 @@ def _plan_for(
         if len(missing) == len(names):
             raise RocprofpyError(f"{problem}. `rocprofpy list-counters` marks the counters that it can.")
         warnings.append(f"{problem}; left empty.")
-    packings = [
-        plan_passes(
+    groupings = [
+        group_counters(
             catalogue,
             [[name for name in group if name not in missing] for group in groups],
             single_pass=single_pass and not job.rotate_every,
         )
         for job, groups in zip(jobs, resolved, strict=True)
     ]
-    groups = [[group for group in packing.passes if group.slots] for packing in packings]
+    groups = [[group for group in grouping.groups if group.slots] for grouping in groupings]
     separate = [group for job, own in zip(jobs, groups, strict=True) if not job.rotate_every for group in own]
     needed = names
     if work_counter := choose_work_counter(catalogue, separate):
@@ -139,9 +138,9 @@ def _plan_for(
     return _ArchitecturePlan(
         groups=groups,
         names=names,
-        split=[name for packing in packings for name in packing.split],
+        split=[name for grouping in groupings for name in grouping.split],
         stored=Architecture(definitions=catalogue.to_json(needed), fidelity=fidelity),
-        warnings=warnings + [warning for packing in packings for warning in packing.warnings],
+        warnings=warnings + [warning for grouping in groupings for warning in grouping.warnings],
     )
 
 
@@ -151,7 +150,7 @@ def _resolve(
     resolved = []
     for index, group in enumerate(groups):
         try:
-            resolved.append(resolve_group(catalogue, group))
+            resolved.append(resolve_names(catalogue, group))
         except RocprofpyError as error:
             raise RocprofpyError(f"{origins[index]}: {error}" if origins else str(error)) from None
     return resolved

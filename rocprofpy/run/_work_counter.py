@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rocprofpy.metrics._blocks import slots_per_pass
 from rocprofpy.metrics._definitions import Catalogue
-from rocprofpy.metrics._planning import Pass as CounterGroup
+from rocprofpy.metrics._grouping import CounterGroup
 
 # Counts of instructions, which follow the work and repeat exactly. The best first.
 _CANDIDATES = ("SQ_INSTS", "SQ_INSTS_VALU", "SQ_INSTS_SALU")

@@ -13,8 +13,8 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
-from rocprofpy.hsa.shim._programs import (
-    Counter,
+from rocprofpy.hsa.shim._packet_builder import (
+    BlockEvent,
     InstanceEvent,
     on_every_instance,
     packet_buffer,
@@ -55,18 +55,18 @@ def test_every_golden_case_is_reproduced_byte_for_byte(architecture):
     for case in cases:
         builder = builder_for(architecture, case)
         events = named_events(architecture, with_explicit_accumulators(architecture, case["events"]))
-        program = builder.program(events, int(case["output_address"], 16))
-        streams = {name: as_bytes(dwords) for name, dwords in case["dwords"].items()}
-        assert program.start == streams["start"], case["name"]
-        assert program.stop == streams["read"] + streams["stop"], case["name"]
+        streams = builder.streams(events, int(case["output_address"], 16))
+        amds = {name: as_bytes(dwords) for name, dwords in case["dwords"].items()}
+        assert streams.start == amds["start"], case["name"]
+        assert streams.stop == amds["read"] + amds["stop"], case["name"]
         if not case["v1"]:
             continue
-        assert program.output_bytes == case["v1"]["output_size"]
+        assert streams.output_bytes == case["v1"]["output_size"]
         assert builder.samples(events) == v1_samples(architecture, case)
-        for name, stream in ("start", program.start), ("stop", program.stop):
+        for name, stream in ("start", streams.start), ("stop", streams.stop):
             theirs = case["v1_read_api_off"][name]
             address = int(case["command_address"], 16) + theirs["offset"]
-            assert bytes(point_packet(program.packet, address, len(stream))) == as_bytes(theirs["aql"])
+            assert bytes(point_packet(streams.packet, address, len(stream))) == as_bytes(theirs["aql"])
 
 
 @needs_reference
@@ -87,13 +87,13 @@ def test_what_aqlprofile_refuses_we_refuse(architecture):
     assert len(refused) >= 8
     for case in refused:
         with pytest.raises(RocprofpyError):
-            builder_for(architecture, case).program(named_events(architecture, case["events"]), 0)
+            builder_for(architecture, case).streams(named_events(architecture, case["events"]), 0)
 
 
 def fullest_pass(architecture):
     """Every slot of every block on every instance, each with the highest event ids that it takes."""
     counters = [
-        Counter(name, block.event_mask - slot)
+        BlockEvent(name, block.event_mask - slot)
         for name, block in BLOCKS[architecture].items()
         for slot in range(len(block.slots))
     ]
@@ -101,8 +101,8 @@ def fullest_pass(architecture):
     return builder, on_every_instance(builder, counters)
 
 
-def digest(program, samples):
-    parts = (program.start, program.stop, program.read, program.enable, point_packet(program.packet, 256, 4))
+def digest(streams, samples):
+    parts = (streams.start, streams.stop, streams.read, streams.enable, point_packet(streams.packet, 256, 4))
     order = [(*sample.event, sample.sample_id, sample.position) for sample in samples]
     return hashlib.sha256(b"|".join(map(bytes, parts)) + repr(order).encode()).hexdigest()[:32]
 
@@ -110,7 +110,7 @@ def digest(program, samples):
 @ARCHITECTURES
 def test_the_streams_of_the_fullest_pass_have_not_changed(architecture):
     builder, events = fullest_pass(architecture)
-    assert digest(builder.program(events, OUTPUT), builder.samples(events)) == DIGESTS[architecture]
+    assert digest(builder.streams(events, OUTPUT), builder.samples(events)) == DIGESTS[architecture]
 
 
 @pytest.mark.rocm7
@@ -124,20 +124,20 @@ def test_the_streams_of_the_fullest_pass_are_those_of_amds_aqlprofile(architectu
     ):
         theirs = builders.for_gpu(machine.gpus[0], rocr, reads_apart=True)
         assert theirs.name == "aqlprofile"
-        assert digest(theirs.program(events, OUTPUT), theirs.samples(events)) == DIGESTS[architecture]
+        assert digest(theirs.streams(events, OUTPUT), theirs.samples(events)) == DIGESTS[architecture]
 
 
 def test_each_sample_is_copied_to_its_own_word_of_the_output():
-    program = Gfx9Builder("gfx942", 2, 3).program(
+    streams = Gfx9Builder("gfx942", 2, 3).streams(
         [InstanceEvent("SQ", 0, 4), InstanceEvent("TCC", 5, 17)], 0x7_0000_1000
     )
-    dwords = struct.unpack(f"<{len(program.stop) // 4}I", program.stop)
+    dwords = struct.unpack(f"<{len(streams.stop) // 4}I", streams.stop)
     targets = [
         dwords[at + 5] << 32 | dwords[at + 4] for at, dword in enumerate(dwords) if dword == 0xC0044000
     ]
-    assert program.output_bytes == 2 * (3 + 1) * 8
-    assert targets == list(range(0x7_0000_1000, 0x7_0000_1000 + program.output_bytes, 4))
-    assert packet_buffer(bytes(point_packet(program.packet, 0x1234_0000_5600, 40))) == (0x1234_0000_5600, 40)
+    assert streams.output_bytes == 2 * (3 + 1) * 8
+    assert targets == list(range(0x7_0000_1000, 0x7_0000_1000 + streams.output_bytes, 4))
+    assert packet_buffer(bytes(point_packet(streams.packet, 0x1234_0000_5600, 40))) == (0x1234_0000_5600, 40)
 
 
 @pytest.mark.parametrize(
@@ -151,4 +151,4 @@ def test_each_sample_is_copied_to_its_own_word_of_the_output():
 )
 def test_impossible_requests_name_the_cause(events, message):
     with pytest.raises(RocprofpyError, match=message):
-        Gfx9Builder("gfx90a", 1, 8).program(events, 0)
+        Gfx9Builder("gfx90a", 1, 8).streams(events, 0)

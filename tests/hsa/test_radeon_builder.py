@@ -11,15 +11,15 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa._messages import group_addresses_t
 from rocprofpy.hsa.shim import _chip_layout
 from rocprofpy.hsa.shim._buffer_sets import BufferSets
-from rocprofpy.hsa.shim._programs import Counter, on_every_instance
+from rocprofpy.hsa.shim._packet_builder import BlockEvent, on_every_instance
 from rocprofpy.hsa.shim._sample_layout import lay_out
 from rocprofpy.metrics._catalogue import load_catalogue
-from rocprofpy.metrics._planning import plan_passes
+from rocprofpy.metrics._grouping import group_counters
 
 pytestmark = pytest.mark.rocm7
 
 OUTPUT = 0x7A12_3450_0000
-SQ_WAVES, SQ_CYCLES, GRBM_COUNT = Counter("SQ", 4), Counter("SQ", 2), Counter("GRBM", 0)
+SQ_WAVES, SQ_CYCLES, GRBM_COUNT = BlockEvent("SQ", 4), BlockEvent("SQ", 2), BlockEvent("GRBM", 0)
 # The low counter register and the select register of each block's first slot.
 SQ_LOW, TCP_LOW, GL2C_LOW, GL2C_SELECT = 0xD1C0, 0xD340, 0xD380, 0xDB80
 SQ_PERFCOUNTER_CTRL2 = 0xD9E2
@@ -45,13 +45,13 @@ def decode(stream):
 
 
 def build(gpu, builder, counters):
-    """The program, and for each counter what each of its samples is read from. None where nothing is."""
+    """The streams, and for each counter what each of its samples is read from. None where nothing is."""
     events = on_every_instance(builder, counters)
-    program = builder.program(events, OUTPUT)
-    _, reads, flushed = decode(program.stop)
-    assert all(OUTPUT <= address < OUTPUT + program.output_bytes and address in flushed for address in reads)
+    streams = builder.streams(events, OUTPUT)
+    _, reads, flushed = decode(streams.stop)
+    assert all(OUTPUT <= address < OUTPUT + streams.output_bytes and address in flushed for address in reads)
     layouts = lay_out(counters, builder.samples(events), gpu.engines_per_xcc, gpu.arrays_per_engine)
-    return program, [[reads.get(OUTPUT + 8 * word) for word in layout.positions] for layout in layouts]
+    return streams, [[reads.get(OUTPUT + 8 * word) for word in layout.positions] for layout in layouts]
 
 
 def fuse_off(monkeypatch, rows):
@@ -71,11 +71,11 @@ def test_a_7900_xt_is_read_at_its_42_workgroup_processors(monkeypatch):
     absent = {(0, 1, 0), (4, 1, 3), (1, 0, 1), (5, 0, 2), (2, 1, 3), (3, 0, 0)}
     places = [(engine, array, wgp) for engine in range(6) for array in range(2) for wgp in range(4)]
     with shaped_gpu("gfx1100", cus=84, reads_apart=True) as (gpu, builder):
-        program, (waves, clock, cycles) = build(gpu, builder, [SQ_WAVES, GRBM_COUNT, SQ_CYCLES])
+        streams, (waves, clock, cycles) = build(gpu, builder, [SQ_WAVES, GRBM_COUNT, SQ_CYCLES])
     assert waves == [None if place in absent else (SQ_LOW, wgp_index(*place)) for place in places]
     assert cycles == [read and (SQ_LOW + 2, read[1]) for read in waves]
     assert clock == [(0xD040, 0xE0000000)]
-    assert decode(program.read)[1] == decode(program.stop)[1]
+    assert decode(streams.read)[1] == decode(streams.stop)[1]
 
 
 def test_a_workgroup_processor_past_the_average_is_not_missed(monkeypatch):
@@ -90,7 +90,7 @@ def test_a_workgroup_processor_past_the_average_is_not_missed(monkeypatch):
 def test_a_9070_is_read_at_its_56_compute_units(monkeypatch):
     fuse_off(monkeypatch, [(0xFF, 0xF3)] * 4)
     with shaped_gpu("gfx1201", engines=4, cus=56) as (gpu, builder):
-        _, (waves, requests) = build(gpu, builder, [SQ_WAVES, Counter("TCP", 9)])
+        _, (waves, requests) = build(gpu, builder, [SQ_WAVES, BlockEvent("TCP", 9)])
     wgps = [wgp_index(e, a, w) for e in range(4) for a in range(2) for w in range(4) if (a, w) != (1, 1)]
     assert list(filter(None, waves)) == [(SQ_LOW, index) for index in wgps]
     assert list(filter(None, requests)) == [(TCP_LOW, index | cu) for cu in (0, 1) for index in wgps]
@@ -109,11 +109,11 @@ def test_without_the_drivers_word_only_counters_of_workgroup_processors_are_refu
 
 def test_all_eight_l2_channels_of_a_ryzen_ai_max_are_counted():
     with shaped_gpu("gfx1151", engines=2, cus_per_array=10) as (gpu, builder):
-        program, (hits, misses) = build(gpu, builder, [Counter("GL2C", 42), Counter("GL2C", 43)])
+        streams, (hits, misses) = build(gpu, builder, [BlockEvent("GL2C", 42), BlockEvent("GL2C", 43)])
     channels = [0xA0000000 | channel for channel in range(8)]
     assert hits == [(GL2C_LOW, index) for index in channels]
     assert misses == [(GL2C_LOW + 2, index) for index in channels]
-    selects = {write for write in decode(program.start)[0] if write[0] in (GL2C_SELECT, GL2C_SELECT + 2)}
+    selects = {write for write in decode(streams.start)[0] if write[0] in (GL2C_SELECT, GL2C_SELECT + 2)}
     assert selects == {(GL2C_SELECT + 2 * slot, index, 42 + slot) for slot in (0, 1) for index in channels}
 
 
@@ -135,7 +135,7 @@ def test_the_programs_output_may_lie_where_the_builders_process_has_memory_of_it
         events = on_every_instance(builder, [SQ_WAVES])
         # The same in every process, never writable, and aqlprofile writes to the output on gfx12.
         for address in (0, 0x7FFF_FFFF_F000, 0xFFFF_FF60_0000):
-            assert min(decode(builder.program(events, address).stop)[1]) == address
+            assert min(decode(builder.streams(events, address).stop)[1]) == address
 
 
 @needs_reference
@@ -145,10 +145,10 @@ def test_a_whole_chips_streams_are_amds_but_for_the_address_spaces():
     with shaped_gpu("gfx1100") as (_, builder):
         for case in cases:
             events = named_events("gfx1100", case["events"])
-            program = builder.program(events, int(case["output_address"], 16))
+            streams = builder.streams(events, int(case["output_address"], 16))
             start, read, stop = (as_bytes(case["dwords"][name]) for name in ("start", "read", "stop"))
             narrowed = start.replace(as_bytes("19e2 1ffff"), as_bytes("19e2 1fe01"))
-            assert (program.start, program.stop) == (narrowed, read + stop), case["name"]
+            assert (streams.start, streams.stop) == (narrowed, read + stop), case["name"]
             assert builder.samples(events) == v1_samples("gfx1100", case)
 
 
@@ -168,8 +168,8 @@ def test_every_built_in_counter_can_be_set_up(architecture, not_in_this_release)
         n for n in catalogue if not any(slot.block in not_in_this_release for slot in catalogue.slots(n))
     ]
     with shaped_gpu(architecture, engines=2) as (gpu, builder):
-        for planned in plan_passes(catalogue, [names]).passes:
-            counters = [Counter(slot.block, slot.event) for slot in planned.slots]
+        for planned in group_counters(catalogue, [names]).groups:
+            counters = [BlockEvent(slot.block, slot.event) for slot in planned.slots]
             sets = BufferSets(0, builder, gpu, counters, device_wide=False)
             assert sets.build(group_addresses_t(0, 0x2A00_0000_0000, 0x2B00_0000_0000))
             positions = [position for layout in sets.layouts for position in layout.positions]

@@ -7,7 +7,7 @@ from support.reference import needs_reference
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
-from rocprofpy.hsa.shim._programs import Counter, on_every_instance
+from rocprofpy.hsa.shim._packet_builder import BlockEvent, on_every_instance
 from rocprofpy.hsa.shim._sample_layout import lay_out
 
 
@@ -46,7 +46,7 @@ def test_each_coordinate_is_the_one_that_the_hardware_is_asked_for(architecture)
     for case in cases:
         agent = case.get("agent") or golden(architecture)["agent"]
         events = named_events(architecture, case["events"])
-        counters = [Counter(event.block, event.event) for event in events if event.instance == 0]
+        counters = [BlockEvent(event.block, event.event) for event in events if event.instance == 0]
         engines = agent["se_num"] // agent["xcc_num"]
         layouts = lay_out(counters, v1_samples(architecture, case), engines, agent["shader_arrays_per_se"])
         truth = addressed_by_the_stream(case, architecture)
@@ -60,13 +60,13 @@ def test_each_coordinate_is_the_one_that_the_hardware_is_asked_for(architecture)
 @needs_reference
 def test_a_radeons_waves_are_counted_per_workgroup_processor():
     case = golden("gfx1100")["cases"][0]
-    [layout] = lay_out([Counter("SQ", 4)], v1_samples("gfx1100", case), 6, 2)
+    [layout] = lay_out([BlockEvent("SQ", 4)], v1_samples("gfx1100", case), 6, 2)
     assert layout.extents == {"INSTANCE": 1, "SE": 6, "SA": 2, "WGP": 4}
 
 
 def test_an_event_in_two_slots_keeps_them_apart():
     builder = Gfx9Builder("gfx942", 2, 2)
-    counters = [Counter("SQ", 5), Counter("SQ", 184), Counter("SQ", 72), Counter("SQ", 184)]
+    counters = [BlockEvent("SQ", 5), BlockEvent("SQ", 184), BlockEvent("SQ", 72), BlockEvent("SQ", 184)]
     layouts = lay_out(counters, builder.samples(on_every_instance(builder, counters)), 2, 1)
     assert layouts[1] == ({"XCD": 2, "INSTANCE": 1, "SE": 2}, [2, 3, 10, 11])
     assert layouts[3].positions == [6, 7, 14, 15]
@@ -74,4 +74,4 @@ def test_an_event_in_two_slots_keeps_them_apart():
 
 def test_a_counter_without_samples_is_an_error_and_not_zero():
     with pytest.raises(RocprofpyError, match="SQ:4"):
-        lay_out([Counter("SQ", 4)], [], 8, 1)
+        lay_out([BlockEvent("SQ", 4)], [], 8, 1)

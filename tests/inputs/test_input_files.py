@@ -12,7 +12,7 @@ from support.reference import REFERENCE, needs_reference
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._catalogue import load_catalogue
-from rocprofpy.metrics._planning import plan_passes
+from rocprofpy.metrics._grouping import group_counters
 from rocprofpy.run._filters import Filters, Interval, parse_dispatch_range, parse_iteration_ranges
 from rocprofpy.run._options import OutputOptions, TraceOptions
 from rocprofpy.run.inputs._job import Job
@@ -277,7 +277,7 @@ USERS_FILES = {
 def test_users_files_take_the_passes_their_authors_meant(name):
     catalogue = load_catalogue("gfx1030" if name.startswith("radeon") else "gfx90a")
     jobs = read_input_file(REFERENCE / "data/user-inputs" / name).jobs
-    assert sum(len(plan_passes(catalogue, job.groups).passes) for job in jobs) == USERS_FILES[name]
+    assert sum(len(group_counters(catalogue, job.groups).groups) for job in jobs) == USERS_FILES[name]
 
 
 @needs_reference
@@ -285,7 +285,7 @@ def test_users_files_with_odd_filters():
     folder = REFERENCE / "data/user-inputs"
     [job] = read_input_file(folder / "course_12_passes.txt").jobs
     assert job.filters == Filters(kernel_substrings=("mat_mult",), dispatches=(Interval(1, 1),), gpus=(0,))
-    assert len(plan_passes(load_catalogue("gfx942"), job.groups).names) == 22
+    assert len(group_counters(load_catalogue("gfx942"), job.groups).names) == 22
     with pytest.raises(RocprofpyError, match=r"gpu_range\.txt:3: gpu takes numbers from 0"):
         read_input_file(folder / "tight_colons_gpu_range.txt")
 

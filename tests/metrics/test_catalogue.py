@@ -17,7 +17,7 @@ from rocprofpy.metrics._counter_table import COUNTERS
 from rocprofpy.metrics._definitions import Catalogue, Slot
 from rocprofpy.metrics._dimensions import INSTANCE, encode_record_id
 from rocprofpy.metrics._evaluation import Values, evaluate
-from rocprofpy.metrics._planning import plan_passes
+from rocprofpy.metrics._grouping import group_counters
 
 # Where we differ from ROCm 7.0: AMD has since made the same change, but for MemUnitStalled.
 CORRECTED = {
@@ -84,7 +84,7 @@ def test_legacy_names_exist_everywhere(architecture, name):
 
 def test_fetch_size_of_rdna_4_has_reads_of_256_bytes_and_takes_one_pass():
     catalogue = load_catalogue("gfx1201")
-    [only] = plan_passes(catalogue, [["FETCH_SIZE"]]).passes
+    [only] = group_counters(catalogue, [["FETCH_SIZE"]]).groups
     assert [(slot.block, slot.event) for slot in only.slots] == [
         ("GL2C", id_) for id_ in (146, 147, 148, 149)
     ]
@@ -110,7 +110,7 @@ def test_fetch_size_of_rdna_4_has_reads_of_256_bytes_and_takes_one_pass():
     ],
 )
 def test_names_that_amd_added_after_rocm_7_0_take_one_pass(architecture, name, events):
-    [only] = plan_passes(load_catalogue(architecture), [[name]]).passes
+    [only] = group_counters(load_catalogue(architecture), [[name]]).groups
     expected = [(block, event) for block, ids in events.items() for event in ids]
     assert [(slot.block, slot.event) for slot in only.slots] == expected
 
@@ -128,9 +128,9 @@ def test_loading_and_planning_import_no_large_library():
     program = (
         "import sys\n"
         "from rocprofpy.metrics._catalogue import load_catalogue\n"
-        "from rocprofpy.metrics._planning import plan_passes\n"
+        "from rocprofpy.metrics._grouping import group_counters\n"
         "import rocprofpy.run.inputs._reader\n"
-        "plan_passes(load_catalogue('gfx942', inline=['X=SQ_WAVES*2']), [['X', 'FetchSize']])\n"
+        "group_counters(load_catalogue('gfx942', inline=['X=SQ_WAVES*2']), [['X', 'FetchSize']])\n"
         "print([name for name in ('numpy', 'yaml') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

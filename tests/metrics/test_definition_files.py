@@ -10,7 +10,7 @@ from support.reference import REFERENCE, needs_reference
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.metrics._definitions import Definition
-from rocprofpy.metrics._planning import plan_passes
+from rocprofpy.metrics._grouping import group_counters
 
 XML = """\
 # Not XML: no root, bare values, and <these> in comments.
@@ -255,4 +255,4 @@ def test_all_of_amds_files_load_and_plan(architecture):
         catalogue = load_catalogue(architecture, replacement=path)
         assert (catalogue["SQ_WAVES"].block, catalogue["SQ_WAVES"].event) == ("SQ", 4)
         assert catalogue.warnings == ()
-        assert set(plan_passes(catalogue, [list(catalogue)]).names) >= {"SQ_WAVES", "GRBM_COUNT"}
+        assert set(group_counters(catalogue, [list(catalogue)]).names) >= {"SQ_WAVES", "GRBM_COUNT"}

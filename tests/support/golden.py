@@ -4,7 +4,7 @@ import json
 import struct
 from functools import cache
 
-from rocprofpy.hsa.shim._programs import InstanceEvent, Sample
+from rocprofpy.hsa.shim._packet_builder import InstanceEvent, SamplePlace
 from support.reference import REFERENCE
 
 
@@ -26,4 +26,6 @@ def named_events(architecture, events):
 
 def v1_samples(architecture, case):
     events = named_events(architecture, case["events"])
-    return [Sample(events[index], sample_id, slot) for index, sample_id, slot, *_ in case["v1"]["samples"]]
+    return [
+        SamplePlace(events[index], sample_id, slot) for index, sample_id, slot, *_ in case["v1"]["samples"]
+    ]

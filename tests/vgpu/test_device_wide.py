@@ -9,7 +9,7 @@ from support.profiler import TIMEOUT
 from support.virtual import PROGRAMS
 
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
-from rocprofpy.hsa.shim._programs import Counter, on_every_instance
+from rocprofpy.hsa.shim._packet_builder import BlockEvent, on_every_instance
 from rocprofpy.vgpu._counters import simulated_counters
 from rocprofpy.vgpu._devices import DEVICES
 from rocprofpy.vgpu._launch import virtual_machine
@@ -22,7 +22,7 @@ def readings(gpu):
     device = DEVICES[gpu.arch]
     builder = Gfx9Builder(gpu.arch, device.xccs, device.shader_engines // device.xccs)
     simulated = simulated_counters(gpu.arch)
-    counters = [Counter(*key) for key, row in simulated.items() if row.name in NAMES]
+    counters = [BlockEvent(*key) for key, row in simulated.items() if row.name in NAMES]
     events = on_every_instance(builder, counters)
     names = [simulated[event.block, event.event].name for event, *_ in builder.samples(events)]
     command = [
@@ -36,7 +36,7 @@ def readings(gpu):
             command, env=machine.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as child,
     ):
-        program = builder.program(events, int(child.stdout.readline(), 16))
+        program = builder.streams(events, int(child.stdout.readline(), 16))
         streams = [program.enable, program.start, program.read, program.stop]
         sent = b"".join(len(stream).to_bytes(4, "little") + stream for stream in streams)
         output, _ = child.communicate(sent, timeout=TIMEOUT)

@@ -11,7 +11,13 @@ from rocprofpy._child import Child, ChildEnded
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa._libraries import first_library, usual_folders
 from rocprofpy.hsa._topology import Node
-from rocprofpy.hsa.shim._programs import UNPLACED_OUTPUT, InstanceEvent, Program, Sample, relocated
+from rocprofpy.hsa.shim._packet_builder import (
+    UNPLACED_OUTPUT,
+    CounterStreams,
+    InstanceEvent,
+    SamplePlace,
+    relocated,
+)
 
 LOCATION_VARIABLE = "ROCPROFPY_AQLPROFILE"
 _UNVERSIONED = "libhsa-amd-aqlprofile64.so"
@@ -77,8 +83,8 @@ class AqlprofileBuilder:
     def instances(self, block: str) -> int:
         return cast(int, self._ask("instances", block))
 
-    def program(self, events: Sequence[InstanceEvent], output_address: int) -> Program:
-        return relocated(self._ask("program", tuple(events)), UNPLACED_OUTPUT, output_address)
+    def streams(self, events: Sequence[InstanceEvent], output_address: int) -> CounterStreams:
+        return relocated(self._ask("streams", tuple(events)), UNPLACED_OUTPUT, output_address)
 
-    def samples(self, events: Sequence[InstanceEvent]) -> list[Sample]:
-        return cast(list[Sample], self._ask("samples", tuple(events)))
+    def samples(self, events: Sequence[InstanceEvent]) -> list[SamplePlace]:
+        return cast(list[SamplePlace], self._ask("samples", tuple(events)))

@@ -10,11 +10,11 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa import _aqlprofile as aql
 from rocprofpy.hsa.pyhsa._declare import bind
 from rocprofpy.hsa.pyhsa._runtime import Runtime
-from rocprofpy.hsa.shim._programs import (
+from rocprofpy.hsa.shim._packet_builder import (
     UNPLACED_OUTPUT,
+    CounterStreams,
     InstanceEvent,
-    Program,
-    Sample,
+    SamplePlace,
     packet_buffer,
     relocated,
 )
@@ -33,8 +33,8 @@ class _Aqlprofile:
     def instances(self, block: str) -> int:
         return int(self._query(block).instance_count)
 
-    def program(self, events: Sequence[InstanceEvent]) -> Program:
-        """The program for UNPLACED_OUTPUT. It is built on memory of ours, which aqlprofile may write to."""
+    def streams(self, events: Sequence[InstanceEvent]) -> CounterStreams:
+        """The streams for UNPLACED_OUTPUT, built on memory of ours, which aqlprofile may write to."""
         profile = self._sized_profile(events)
         commands = ctypes.create_string_buffer(profile.command_buffer.size)
         output = ctypes.create_string_buffer(profile.output_buffer.size)
@@ -46,10 +46,12 @@ class _Aqlprofile:
         # Under AQLPROFILE_READ_API=0 this fails and the stop stream holds the read, unless that is ignored.
         reads_apart = not self._library.hsa_ven_amd_aqlprofile_read(profile, read)
         reading, enabling = (_stream(read), self._enable()) if reads_apart else (b"", b"")
-        built = Program(_stream(start), reading + _stream(stop), bytes(start), len(output), reading, enabling)
+        built = CounterStreams(
+            _stream(start), reading + _stream(stop), bytes(start), len(output), reading, enabling
+        )
         return relocated(built, ctypes.addressof(output), UNPLACED_OUTPUT)
 
-    def samples(self, events: Sequence[InstanceEvent]) -> list[Sample]:
+    def samples(self, events: Sequence[InstanceEvent]) -> list[SamplePlace]:
         """The order of the samples, learned by decoding a buffer of their own positions."""
         profile = self._sized_profile(events)
         words = profile.output_buffer.size // 8
@@ -63,7 +65,7 @@ class _Aqlprofile:
             event = InstanceEvent(
                 names[found.event.block_name], found.event.block_index, found.event.counter_id
             )
-            samples.append(Sample(event, info.contents.sample_id, found.result))
+            samples.append(SamplePlace(event, info.contents.sample_id, found.result))
             return 0
 
         self._call("iterate_data", profile, aql.data_callback(collect), None)

@@ -14,7 +14,7 @@ from rocprofpy.hsa.shim._aqlprofile import (
 )
 from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
-from rocprofpy.hsa.shim._programs import PacketBuilder
+from rocprofpy.hsa.shim._packet_builder import PacketBuilder
 from rocprofpy.hsa.shim._radeon_builder import RadeonBuilder
 
 
@@ -28,7 +28,7 @@ class Builders:
         self._chosen: dict[tuple[Path, int, bool], PacketBuilder] = {}
 
     def for_gpu(self, gpu: Node, runtime: Path, reads_apart: bool) -> PacketBuilder:
-        """A GPU's builder. With `reads_apart`, its programs can read the counters without stopping them."""
+        """A GPU's builder. With `reads_apart`, its streams can read the counters without stopping them."""
         key = runtime, gpu.agent_id, reads_apart
         if key not in self._chosen:
             self._chosen[key] = self._choose(gpu, runtime, reads_apart)

@@ -9,7 +9,7 @@ from rocprofpy.hsa.pyhsa import _messages as messages
 from rocprofpy.hsa.shim._buffer_sets import BufferSets
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._hazards import CounterClaims
-from rocprofpy.hsa.shim._orders import Group, Intervals, Orders, Recorder
+from rocprofpy.hsa.shim._orders import GroupSetup, Intervals, Orders, Recorder
 
 _ENDLESS = 2**64 - 1
 
@@ -52,7 +52,7 @@ class Counting:
             number = len(self._groups)
             sets = BufferSets(number, builder, gpu, counters, self._device_wide)
             words = sets.sizes.output_bytes // 8
-            group = Group(number, gpu, turn, builder.name, sets.layouts, words, self._device_wide)
+            group = GroupSetup(number, gpu, turn, builder.name, sets.layouts, words, self._device_wide)
             self.recorder.add_group(folder, group)
             self._groups.append(sets)
             sizes += bytes(sets.sizes)

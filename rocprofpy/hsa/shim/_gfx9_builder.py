@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.shim import _pm4 as pm4
 from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS, BlockRegisters, SlotRegisters
-from rocprofpy.hsa.shim._programs import InstanceEvent, Program, Sample
+from rocprofpy.hsa.shim._packet_builder import CounterStreams, InstanceEvent, SamplePlace
 
 CP_PERFMON_CNTL = 0xD808
 SQ_PERFCOUNTER_CTRL = 0xD9E0
@@ -56,7 +56,7 @@ class Gfx9Builder:
     def instances(self, block: str) -> int:
         return self._block(block).instances
 
-    def program(self, events: Sequence[InstanceEvent], output_address: int) -> Program:
+    def streams(self, events: Sequence[InstanceEvent], output_address: int) -> CounterStreams:
         placed = self._place(events)
         read, output_bytes = self._read(placed, output_address)
         stop = [
@@ -66,13 +66,15 @@ class Gfx9Builder:
             WAIT_FOR_WAVES,
         ]
         start, enable = pm4.pack(self._start(placed)), pm4.pack([COUNT_THIS_QUEUE])
-        return Program(start, pm4.pack(read + stop), VENDOR_PACKET, output_bytes, pm4.pack(read), enable)
+        return CounterStreams(
+            start, pm4.pack(read + stop), VENDOR_PACKET, output_bytes, pm4.pack(read), enable
+        )
 
-    def samples(self, events: Sequence[InstanceEvent]) -> list[Sample]:
+    def samples(self, events: Sequence[InstanceEvent]) -> list[SamplePlace]:
         of_one_xcc = [
             (event, engine or 0) for event in events for engine in self._engines_of(self._block(event.block))
         ]
-        return [Sample(*sample, position) for position, sample in enumerate(of_one_xcc * self._xccs)]
+        return [SamplePlace(*sample, position) for position, sample in enumerate(of_one_xcc * self._xccs)]
 
     def _block(self, name: str) -> BlockRegisters:
         if name not in BLOCKS[self._architecture]:

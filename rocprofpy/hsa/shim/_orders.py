@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from rocprofpy.hsa._topology import Node
-from rocprofpy.hsa.shim._programs import Counter
+from rocprofpy.hsa.shim._packet_builder import BlockEvent
 from rocprofpy.hsa.shim._sample_layout import SlotLayout
 
 Intervals = Sequence[tuple[int, int | None]]
@@ -33,7 +33,7 @@ class Orders:
     """What to count in one pass."""
 
     # By agent id. With several groups, each kernel's dispatches take them in turn.
-    groups: Mapping[int, Sequence[Sequence[Counter]]] = field(default_factory=dict)
+    groups: Mapping[int, Sequence[Sequence[BlockEvent]]] = field(default_factory=dict)
     launches_per_group: int = 1
     serialize: bool = True
     selects_kernel: Callable[[str], bool] | None = None
@@ -43,7 +43,7 @@ class Orders:
 
 
 @dataclass(frozen=True)
-class Group:
+class GroupSetup:
     """One of the orders' groups of counters, as it was set up in a process."""
 
     number: int
@@ -64,7 +64,7 @@ class Recorder(Protocol):
     def add_runtime(self, folder: Path, runtime: Path, products: Mapping[int, tuple[str, int]]) -> None:
         """With the name and family of each agent that the process sees."""
 
-    def add_group(self, folder: Path, group: Group) -> None: ...
+    def add_group(self, folder: Path, group: GroupSetup) -> None: ...
 
     def warn(self, message: str) -> None: ...
 

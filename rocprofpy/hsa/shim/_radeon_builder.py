@@ -13,7 +13,13 @@ from rocprofpy.gpus._architectures import Architecture
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.shim import _pm4 as pm4
 from rocprofpy.hsa.shim._chip_layout import WgpPlace, compute_vmids, present_wgps
-from rocprofpy.hsa.shim._programs import UNPLACED_OUTPUT, InstanceEvent, PacketBuilder, Program, Sample
+from rocprofpy.hsa.shim._packet_builder import (
+    UNPLACED_OUTPUT,
+    CounterStreams,
+    InstanceEvent,
+    PacketBuilder,
+    SamplePlace,
+)
 from rocprofpy.hsa.shim._sample_layout import readings
 
 SQ_PERFCOUNTER_CTRL2 = 0xD9E2  # bit 0 forces counting on, for the address spaces in bits 16:1
@@ -25,7 +31,7 @@ _INSTANCE_IN_WGP = 0x3  # the WGP's number is above these bits of the instance f
 class _Source(NamedTuple):
     """Where a corrected sample comes from: one of aqlprofile's reads, aimed at another part of the chip."""
 
-    sample: Sample
+    sample: SamplePlace
     original_position: int
     gfx_index: int | None  # None for an absent WGP, whose word stays zero
 
@@ -41,8 +47,8 @@ class RadeonBuilder:
         least = self._architecture.least_l2_channels if block == "GL2C" else 0
         return max(self._aqlprofile.instances(block), least)
 
-    def program(self, events: Sequence[InstanceEvent], output_address: int) -> Program:
-        original = self._aqlprofile.program(self._known(events), UNPLACED_OUTPUT)
+    def streams(self, events: Sequence[InstanceEvent], output_address: int) -> CounterStreams:
+        original = self._aqlprofile.streams(self._known(events), UNPLACED_OUTPUT)
         sources = self._sources(events, original)
         return original._replace(
             start=pm4.pack(self._corrected_start(original.start)),
@@ -51,8 +57,8 @@ class RadeonBuilder:
             output_bytes=8 * len(sources),
         )
 
-    def samples(self, events: Sequence[InstanceEvent]) -> list[Sample]:
-        original = self._aqlprofile.program(self._known(events), UNPLACED_OUTPUT)
+    def samples(self, events: Sequence[InstanceEvent]) -> list[SamplePlace]:
+        original = self._aqlprofile.streams(self._known(events), UNPLACED_OUTPUT)
         return [source.sample for source in self._sources(events, original)]
 
     @cached_property
@@ -85,7 +91,7 @@ class RadeonBuilder:
                     yield pm4.set_register(pm4.GRBM_GFX_INDEX, index & ~_INSTANCE_FIELD | channel)
                     yield command
 
-    def _sources(self, events: Sequence[InstanceEvent], original: Program) -> list[_Source]:
+    def _sources(self, events: Sequence[InstanceEvent], original: CounterStreams) -> list[_Source]:
         index_of = {
             position: section[0][2]
             for section in _sections(original.stop)
@@ -107,7 +113,7 @@ class RadeonBuilder:
             else:
                 found += [(event, one.sample_id, one.position, index_of[one.position]) for one in reading]
         return [
-            _Source(Sample(event, sample_id, position), original_position, aimed)
+            _Source(SamplePlace(event, sample_id, position), original_position, aimed)
             for position, (event, sample_id, original_position, aimed) in enumerate(found)
         ]
 

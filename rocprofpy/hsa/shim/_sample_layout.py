@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.hsa.shim._programs import Counter, InstanceEvent, Sample
+from rocprofpy.hsa.shim._packet_builder import BlockEvent, InstanceEvent, SamplePlace
 
 
 class SlotLayout(NamedTuple):
@@ -17,7 +17,10 @@ class SlotLayout(NamedTuple):
 
 
 def lay_out(
-    counters: Sequence[Counter], samples: Sequence[Sample], engines_per_xcc: int, arrays_per_engine: int
+    counters: Sequence[BlockEvent],
+    samples: Sequence[SamplePlace],
+    engines_per_xcc: int,
+    arrays_per_engine: int,
 ) -> list[SlotLayout]:
     by_event: dict[InstanceEvent, list[list[int]]] = defaultdict(list)
     for reading in readings(samples):
@@ -43,9 +46,9 @@ def lay_out(
     return layouts
 
 
-def readings(samples: Sequence[Sample]) -> list[list[Sample]]:
+def readings(samples: Sequence[SamplePlace]) -> list[list[SamplePlace]]:
     """The samples, cut into a list for each time that an event was read on an XCC."""
-    found: list[list[Sample]] = []
+    found: list[list[SamplePlace]] = []
     previous = None
     for sample in samples:
         if previous is None or previous.event != sample.event or previous.sample_id >= sample.sample_id:

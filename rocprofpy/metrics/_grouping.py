@@ -1,4 +1,4 @@
-"""From the names that a user asks for to the passes that collect them."""
+"""Sorts the names that a user asks for into groups that the hardware can count at once."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,20 +14,20 @@ from rocprofpy.metrics._packing import Capacity, check_pass_count, fits, pack
 
 
 @dataclass(frozen=True)
-class Pass:
+class CounterGroup:
     slots: tuple[Slot, ...]  # in programming order; none if only constants such as CU_NUM were asked for
-    names: tuple[str, ...]  # computed from this pass alone; a name in two groups is in a pass of each
+    names: tuple[str, ...]  # computed from this group alone; a name on two lines is in a group of each
 
 
 @dataclass(frozen=True)
-class Plan:
+class Grouping:
     names: tuple[str, ...]
-    passes: tuple[Pass, ...]
-    split: tuple[str, ...]  # names whose inputs cannot share a pass
+    groups: tuple[CounterGroup, ...]
+    split: tuple[str, ...]  # names whose inputs cannot share a group
     warnings: tuple[str, ...] = ()
 
 
-def resolve_group(catalogue: Catalogue, names: Iterable[str]) -> tuple[str, ...]:
+def resolve_names(catalogue: Catalogue, names: Iterable[str]) -> tuple[str, ...]:
     """The canonical names of one line. `SQ_ACCUM_PREV_HIRES` after a level counter X becomes `X_ACCUM`."""
     resolved = []
     strays = []
@@ -48,31 +48,33 @@ def resolve_group(catalogue: Catalogue, names: Iterable[str]) -> tuple[str, ...]
     return tuple(dict.fromkeys(strays + resolved))
 
 
-def plan_passes(catalogue: Catalogue, groups: Sequence[Sequence[str]], *, single_pass: bool = False) -> Plan:
-    """A pass for each group that fits one, and as few as possible for each that does not."""
+def group_counters(
+    catalogue: Catalogue, lines: Sequence[Sequence[str]], *, single_pass: bool = False
+) -> Grouping:
+    """A group for each line of names that fits one, and as few as possible for each that does not."""
     if not single_pass:
-        check_pass_count(len(groups))
-    resolved = [resolve_group(catalogue, group) for group in groups if group]
-    names = tuple(dict.fromkeys(name for group in resolved for name in group))
+        check_pass_count(len(lines))
+    resolved = [resolve_names(catalogue, line) for line in lines if line]
+    names = tuple(dict.fromkeys(name for line in resolved for name in line))
     if single_pass and names:
         _require_one_pass(catalogue, names)
         resolved = [names]
-    passes: list[Pass] = []
+    groups: list[CounterGroup] = []
     split: list[str] = []
-    for group in resolved:
-        planned = _plan_group(catalogue, group)
-        whole = {name for planned_pass in planned for name in planned_pass.names}
-        split += [name for name in group if name not in whole]
-        passes += planned
-        check_pass_count(len(passes))
+    for line in resolved:
+        own = _groups_of_line(catalogue, line)
+        whole = {name for group in own for name in group.names}
+        split += [name for name in line if name not in whole]
+        groups += own
+        check_pass_count(len(groups))
     warnings = tuple(filter(None, (_stray_accumulator_warning(catalogue, name) for name in names)))
-    return Plan(names, tuple(passes), tuple(dict.fromkeys(split)), warnings)
+    return Grouping(names, tuple(groups), tuple(dict.fromkeys(split)), warnings)
 
 
-def _plan_group(catalogue: Catalogue, names: Sequence[str]) -> list[Pass]:
+def _groups_of_line(catalogue: Catalogue, names: Sequence[str]) -> list[CounterGroup]:
     chains = _chains_of(catalogue, names)
     if not chains:
-        return [Pass((), tuple(names))]
+        return [CounterGroup((), tuple(names))]
     slots = dict.fromkeys(slot for chain in chains for slot in chain)
     bits = {slot: 1 << position for position, slot in enumerate(slots)}
     capacities = _capacities(catalogue.architecture, chains, bits)
@@ -94,7 +96,9 @@ def _plan_group(catalogue: Catalogue, names: Sequence[str]) -> list[Pass]:
         if index is not None:
             members[index].append(name)
     return [
-        Pass(_lay_out([chain for chain, mask in chain_masks.items() if held & mask == mask]), tuple(computed))
+        CounterGroup(
+            _lay_out([chain for chain, mask in chain_masks.items() if held & mask == mask]), tuple(computed)
+        )
         for held, computed in zip(packed, members, strict=True)
     ]
 

@@ -15,7 +15,7 @@ _DWORD_COUNT_MASK = 0xFFFFF
 UNPLACED_OUTPUT = 1 << 46  # stands for the address of samples that have no memory yet
 
 
-class Counter(NamedTuple):
+class BlockEvent(NamedTuple):
     """One counter slot, programmed on every instance of its block."""
 
     block: str
@@ -30,13 +30,13 @@ class InstanceEvent(NamedTuple):
     event: int
 
 
-class Sample(NamedTuple):
+class SamplePlace(NamedTuple):
     event: InstanceEvent
     sample_id: int  # counts up within an event, and starts again with each XCC
     position: int  # in the output, in 64-bit words
 
 
-class Program(NamedTuple):
+class CounterStreams(NamedTuple):
     """The streams of PM4 commands that count one group of events."""
 
     start: bytes
@@ -55,23 +55,23 @@ class PacketBuilder(Protocol):
 
     def instances(self, block: str) -> int: ...
 
-    def program(self, events: Sequence[InstanceEvent], output_address: int) -> Program:
+    def streams(self, events: Sequence[InstanceEvent], output_address: int) -> CounterStreams:
         """The commands that count `events`, and leave their samples at an address that was zeroed once."""
 
-    def samples(self, events: Sequence[InstanceEvent]) -> list[Sample]: ...
+    def samples(self, events: Sequence[InstanceEvent]) -> list[SamplePlace]: ...
 
 
-def on_every_instance(builder: PacketBuilder, counters: Sequence[Counter]) -> list[InstanceEvent]:
+def on_every_instance(builder: PacketBuilder, counters: Sequence[BlockEvent]) -> list[InstanceEvent]:
     instances = {block: builder.instances(block) for block in {counter.block for counter in counters}}
     return [
         InstanceEvent(block, index, event) for block, event in counters for index in range(instances[block])
     ]
 
 
-def relocated(program: Program, old: int, new: int) -> Program:
-    """A program that leaves its samples at `old`, changed to leave them at `new`."""
-    stop, read = (relocate(stream, old, new, program.output_bytes) for stream in (program.stop, program.read))
-    return program._replace(stop=stop, read=read)
+def relocated(streams: CounterStreams, old: int, new: int) -> CounterStreams:
+    """Streams that leave their samples at `old`, changed to leave them at `new`."""
+    stop, read = (relocate(stream, old, new, streams.output_bytes) for stream in (streams.stop, streams.read))
+    return streams._replace(stop=stop, read=read)
 
 
 def packet_buffer(packet: bytes) -> tuple[int, int]:
