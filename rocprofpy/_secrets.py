@@ -9,10 +9,8 @@ MASK = "***"
 _WORD_OF_A_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ALWAYS_SECRET = re.compile(r".*(pass(word|wd|phrase|code)|secret|credential)s?|pwd?|creds|authorization")
 # These also name counts and settings, as in --max-tokens 512 and --sort-key 2.
-_SECRET_UNLESS_PLAIN = re.compile(
-    r".*tokens?|(api|access|auth|private|license|ssh)?keys?|pass|auth|pat|jwt|cookie|sig"
-)
-_PLAIN_VALUE = re.compile(r"-?[0-9.]{1,7}[km]?|true|false|none", re.IGNORECASE)
+_SECRET_UNLESS_PLAIN = re.compile(r".*(token|key)s?|pass|auth|bearer|pat|jwt|hft|cookie|sig")
+_PLAIN_VALUE = re.compile(r"-?[0-9.]{1,7}(e[0-9]|[km]|(,[0-9]{1,7})*)|true|false|none", re.IGNORECASE)
 _ABOUT_A_SECRET = frozenset({"file", "path", "dir", "size", "len", "length", "count", "type", "dim", "heads"})
 
 _OPTION = re.compile(r"--?[A-Za-z][\w.-]*")
@@ -22,7 +20,9 @@ _TAKES_A_SCRIPT = re.compile(r"-[a-z]*c|--wrap|--command")
 # Within a word: a shell script, JSON, a URL's query or a header.
 _NAME_IN_TEXT = re.compile(r"""(?<![\w.-])(?:([\w.-]+)\\?["']?[ \t]*[=:][ \t]*|(--?[\w.-]+)[ \t]+(?!--))""")
 _VALUE_IN_TEXT = re.compile(r"""(?i:bearer |basic |token )?(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;])+""")
-_PASSWORD_OF_A_USER = re.compile(r"(://[^\s/:@]*:)[^\s/]+(?=@)|((?:^|\s)(?:-u|--user)[ =][^\s:]+:)\S+")
+_PASSWORD_OF_A_USER = re.compile(
+    r"(://[^\s/:@]*:|https?://(?![^\s/@]*:))[^\s/]+(?=@)|((?:^|\s)(?:-u|--user)[ =][^\s:]+:)\S+"
+)
 # Shapes that their issuers chose so that a leak can be spotted.
 _KNOWN_TOKEN = re.compile(
     r"(?<![\w-])(?:hf_[A-Za-z0-9]{30,}|(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[abprs]-|nvapi-|wandb_v1_)[\w-]{20,}"
