@@ -44,7 +44,7 @@ GFX11_BLOCKS = GFX10_BLOCKS | {
     "SQ": Block(8, 1, "wgp", event_limit=512),
     "SQG": Block(8, 1, "engine", event_limit=512),
     "TD": Block(2, 16, "engine", event_limit=256),
-    "TCP": Block(4, 16, "array"),
+    "TCP": Block(4, 16, "array", one_per_cu=True),
     "GL1A": Block(4, 4, "array"),
     "GL1C": Block(4, 4, "array"),
 }

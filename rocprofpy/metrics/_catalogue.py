@@ -104,11 +104,15 @@ def _definitions_for(
     scopes = file.scopes()
     scope = architecture if architecture in scopes else family_of(architecture)
     own = file.definitions(scope) if scope in scopes else {}
-    if scope != architecture and any(definition.block for definition in own.values()):
-        warnings.append(
-            f"{path} does not name {architecture}, so its counters for {scope} are used. "
-            "Event ids differ within a family: check the results."
-        )
+    if scope != architecture:
+        # Event ids differ within a family: gfx9's for SQ_INSTS_VMEM_WR counts additions on gfx90a.
+        known = {entry.name: entry for entry in built_in_definitions(architecture) if entry.block}
+        own = {name: known.get(name, entry) if entry.block else entry for name, entry in own.items()}
+        if unsure := [name for name, entry in own.items() if entry.block and name not in known]:
+            warnings.append(
+                f"{path} does not name {architecture}, so its counters for {scope} are used, such as "
+                f"{unsure[0]}. Event ids differ within a family: check the results."
+            )
     found = (file.definitions(_GLOBAL) if _GLOBAL in scopes else {}) | own
     if not found:
         others = [name for name in scopes if name != architecture][:40]

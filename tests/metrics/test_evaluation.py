@@ -284,3 +284,12 @@ def test_l2_hit_rate_agrees_with_what_rocprof_reported():
     assert measured(path, "gfx90a", "L2CacheHit") == pytest.approx(
         float(read_rows(path)[0]["L2CacheHit"]), abs=0.02
     )
+
+
+def test_a_radeons_average_covers_only_the_workgroup_processors_that_exist():
+    busy = Values(block_dimensions("gfx1151", "SQ"), np.array([[[[[0.0, 6, 6], [6, 6, 0]]]]]))
+    shape = {"simd_count": 16, "simd_per_cu": 2}
+    found = evaluate(
+        load_catalogue("gfx1151"), "SQ_BUSY_CYCLES_avr", {"SQ_BUSY_CYCLES": busy}, shape, dispatches=1
+    )
+    assert found.data == [6]

@@ -68,3 +68,12 @@ def test_a_rocm_is_found_wherever_the_program_would_find_its_runtime(tmp_path):
         tmp_path,
         module,
     ]
+
+
+def test_a_familys_event_id_never_replaces_one_that_is_known_for_the_gpu(tmp_path):
+    entries = (
+        "<metric name=SQ_INSTS_VMEM_WR block=SQ event=27 /> <metric name=Stores expr=SQ_INSTS_VMEM_WR />"
+    )
+    (path := tmp_path / "vega.xml").write_text(f"<gfx9> {entries} </gfx9>")
+    for catalogue in load_catalogue("gfx90a", replacement=path), load_catalogue("gfx90a", extras=[path]):
+        assert (catalogue.slots("Stores"), catalogue.warnings) == ((Slot("SQ_INSTS_VMEM_WR", "SQ", 53),), ())

@@ -47,7 +47,8 @@ def test_secrets_are_masked(typed, shared):
 @pytest.mark.parametrize(
     "typed",
     [
-        "bench --max-tokens 512 --max_new_tokens=4k --tokens 128,256 --tokenizer gpt2 --num_key_value_heads 8",
+        "bench --max-tokens 512 --max_new_tokens=4k --tokens 128,256",
+        "bench --tokenizer gpt2 --num_key_value_heads 8",
         "app --use-auth-token --model llama --key-file id.pem --key-type int64 --keyframe a --pass 2",
         "sh -c './monkey --max-tokens 64 --passes many > hf_output.txt' --author me",
         """app '{"max_tokens": 5, "n": 2}' http://host:80/a@b task-0123456789012345678901234""",

@@ -111,7 +111,7 @@ class RadeonBuilder:
                     for channel in self._channels_like(event.instance)
                 ]
             else:
-                found += [(event, one.sample_id, one.position, index_of[one.position]) for one in reading]
+                found += [(event, one.sample_id, one.position, index_of.get(one.position)) for one in reading]
         return [
             _Source(SamplePlace(event, sample_id, position), original_position, aimed)
             for position, (event, sample_id, original_position, aimed) in enumerate(found)
