@@ -1,25 +1,55 @@
-"""The file that keeps a snapshot in a repository. docs/ci.md describes it, and it is frozen."""
+"""The file that keeps a run's means in a repository. docs/ci.md describes it, and released keys stay."""
 
 import json
-import math
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
+import msgspec
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, VALUES, Snapshot
-from rocprofpy.analysis._metric_properties import Traits
+from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, VALUES, KernelMeans
+from rocprofpy.analysis._metric_properties import MetricProperties
 
 MAGIC = "rocprofpy-baseline"
 VERSION = 1
 MOST_BYTES = 256 << 20
 _START_BYTES = 1 << 12
 
+_Count = Annotated[int, msgspec.Meta(ge=1, lt=1 << 62)]
+_Finite = Annotated[float, msgspec.Meta(ge=-1e308, le=1e308)]
+
+
+class _Kernel(msgspec.Struct, omit_defaults=True):
+    """One kernel with one shape."""
+
+    name: str
+    grid_size: Annotated[int, msgspec.Meta(ge=0, le=(1 << 63) - 1)] | None
+    workgroup_size: Annotated[int, msgspec.Meta(ge=0, lt=1 << 32)] | None
+    calls: _Count
+    means: dict[str, _Finite]
+    deviations: dict[str, _Finite] = {}  # those that are not 0
+    counted: dict[str, _Count] = {}  # where not every call has a value
+    weights: dict[str, _Finite] = {}
+
+
+class _Header(msgspec.Struct):
+    magic: str
+    version: int
+
+
+class _Baseline(_Header):
+    device: str
+    architectures: list[str]
+    kernels: list[_Kernel]
+    units: dict[str, str]
+    adds_up: list[str]
+    exact: list[str]
+
 
 def is_baseline(path: Path) -> bool:
-    """A formatter may have sorted its keys, which leaves the magic near the end."""
+    """Whether a file starts as a baseline does, even if a formatter has sorted the magic towards its end."""
     if not os.path.isfile(path):  # noqa: PTH113 - false, and no error, for a name that is too long
         return False
     try:
@@ -30,107 +60,81 @@ def is_baseline(path: Path) -> bool:
         raise RocprofpyError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def baseline_text(snapshot: Snapshot) -> str:
-    """Sorted, and with a value to a line, so that it changes only where the results do."""
-    kernels: dict[tuple[Any, ...], dict[str, Any]] = {}
-    rows = snapshot.values.cast({"kernel_name": pl.String, "metric": pl.String}).sort(*LAUNCH, "metric")
-    for name, grid, workgroup, calls, metric, counted, mean, deviation in rows.iter_rows():
-        identity = {"name": name, "grid_size": grid, "workgroup_size": workgroup, CALLS: calls}
-        kernel = kernels.setdefault((name, grid, workgroup), identity | {"means": {}})
-        if metric != CALLS:
-            kernel["means"][metric] = _rounded(mean, 15 if mean == int(mean) else 12)
-            if deviation:
-                kernel.setdefault("deviations", {})[metric] = _rounded(deviation, 3)
-            if counted != calls:
-                kernel.setdefault("counted", {})[metric] = counted
-    traits = sorted(snapshot.traits.items())
-    document = {
-        "magic": MAGIC,
-        "version": VERSION,
-        "device": snapshot.device,
-        "architectures": list(snapshot.architectures),
-        "kernels": list(kernels.values()),
-        "units": {name: own.unit for name, own in traits},
-        "adds_up": [name for name, own in traits if own.adds_up],
-        "exact": [name for name, own in traits if own.is_exact],
-    }
-    return json.dumps(document, indent=2) + "\n"
+def baseline_text(run: KernelMeans) -> str:
+    """A baseline's JSON: sorted, and with a value to a line, so that it changes only where the results do."""
+    kernels: dict[tuple[str, int | None, int | None], _Kernel] = {}
+    rows = run.values.cast({"kernel_name": pl.String, "metric": pl.String}).sort(*LAUNCH, "metric")
+    for name, grid, workgroup, calls, metric, counted, mean, deviation, weight in rows.iter_rows():
+        kernel = kernels.setdefault((name, grid, workgroup), _Kernel(name, grid, workgroup, calls, {}))
+        if metric == CALLS:
+            continue
+        kernel.means[metric] = _rounded(mean, 15 if mean == int(mean) else 12)
+        if deviation:
+            kernel.deviations[metric] = _rounded(deviation, 3)
+        if counted != calls:
+            kernel.counted[metric] = counted
+        if weight:
+            kernel.weights[metric] = _rounded(weight, 13)
+    properties = sorted(run.properties.items())
+    baseline = _Baseline(
+        magic=MAGIC,
+        version=VERSION,
+        device=run.device,
+        architectures=list(run.architectures),
+        kernels=list(kernels.values()),
+        units={name: own.unit for name, own in properties},
+        adds_up=[name for name, own in properties if own.adds_up],
+        exact=[name for name, own in properties if own.repeats],
+    )
+    return json.dumps(msgspec.to_builtins(baseline), indent=2) + "\n"
 
 
-def read_baseline(path: Path) -> Snapshot:
+def read_baseline(path: Path) -> KernelMeans:
     again = "Save it again with `rocprofpy check RUN --save-baseline FILE`."
     try:
         if path.stat().st_size > MOST_BYTES:
             raise RocprofpyError(f"{path} is larger than {MOST_BYTES >> 20} MiB. Is it the right file?")
-        document = json.loads(path.read_bytes())
-        if document["magic"] != MAGIC:
+        document = json.loads(path.read_bytes())  # which gives the line of a mistake, as msgspec does not
+        header = msgspec.convert(document, _Header, strict=False)
+        if header.magic != MAGIC:
             raise RocprofpyError(f"{path} is not a rocprofpy baseline.")
-        if document["version"] > VERSION:
+        if header.version > VERSION:
             raise RocprofpyError(
-                f"{path} is a baseline of version {document['version']}, and this rocprofpy reads up to "
+                f"{path} is a baseline of version {header.version}, and this rocprofpy reads up to "
                 f"{VERSION}. Upgrade rocprofpy."
             )
-        return _snapshot(document)
+        return _means_of(msgspec.convert(document, _Baseline, strict=False))
     except OSError as error:
         raise RocprofpyError(f"Cannot read {path}: {error.strerror}.") from None
     except json.JSONDecodeError as error:
         raise RocprofpyError(
             f"{path}, line {error.lineno}: the baseline is damaged: {error.msg}. {again}"
         ) from None
-    except KeyError as error:
-        raise RocprofpyError(f"The baseline {path} lacks {error}. {again}") from None
-    except (
-        TypeError,
-        ValueError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-        pl.exceptions.PolarsError,
-    ) as error:
-        detail = str(error).partition("\n")[0][:200]
-        raise RocprofpyError(f"The baseline {path} is damaged ({detail}). {again}") from None
+    except (msgspec.ValidationError, ValueError, RecursionError) as error:
+        raise RocprofpyError(f"The baseline {path} is damaged ({error!s:.200}). {again}") from None
 
 
-def _snapshot(document: dict[str, Any]) -> Snapshot:
-    adding, exact = _names(document["adds_up"]), _names(document["exact"])
-    traits = {
-        name: Traits(str(unit), name in adding, name in exact) for name, unit in document["units"].items()
+def _means_of(baseline: _Baseline) -> KernelMeans:
+    properties = {
+        name: MetricProperties(unit, name in baseline.adds_up, name in baseline.exact)
+        for name, unit in baseline.units.items()
     }
     rows = []
-    for kernel in document["kernels"]:
-        sizes = [None if kernel[name] is None else _count(kernel[name], 0) for name in LAUNCH[1:]]
-        calls = _count(kernel[CALLS], 1)
-        for metric, mean in ({CALLS: calls} | kernel["means"]).items():
-            if metric not in traits:
-                raise KeyError(f"the unit of {metric}")
-            counted = _count(kernel.get("counted", {}).get(metric, calls), 1)
-            deviation = _real(kernel.get("deviations", {}).get(metric, 0)) if counted > 1 else None
-            rows.append((*_names([kernel["name"]]), *sizes, calls, metric, counted, _real(mean), deviation))
+    for kernel in baseline.kernels:
+        launch = kernel.name, kernel.grid_size, kernel.workgroup_size, kernel.calls
+        for metric, mean in ({CALLS: float(kernel.calls)} | kernel.means).items():
+            if metric not in properties:
+                raise ValueError(f"it lacks the unit of {metric}")
+            counted = kernel.counted.get(metric, kernel.calls)
+            deviation = kernel.deviations.get(metric, 0.0) if counted > 1 else None
+            rows.append((*launch, metric, counted, mean, deviation, kernel.weights.get(metric)))
     values = pl.DataFrame(rows, VALUES, orient="row")
     if values.select(*LAUNCH, "metric").is_duplicated().any():
         raise ValueError("a kernel is in it twice with one shape")
-    return Snapshot(str(document["device"]), sorted(_names(document["architectures"])), False, traits, values)
-
-
-def _names(given: object) -> set[str]:
-    if not isinstance(given, list) or not all(isinstance(name, str) for name in given):
-        raise TypeError(f"{given!r:.40} is not a list of names")
-    return set(given)
-
-
-def _real(given: object) -> float:
-    if not isinstance(given, int | float) or isinstance(given, bool) or not math.isfinite(given):
-        raise TypeError(f"{given!r:.40} is not a number")
-    return float(given)
-
-
-def _count(given: object, least: int) -> int:
-    if not (value := _real(given)).is_integer() or value < least:
-        raise ValueError(f"{given!r:.40} is not a count")
-    return int(value)
+    return KernelMeans(baseline.device, sorted(set(baseline.architectures)), properties, values)
 
 
 def _rounded(value: float, digits: int) -> int | float:
-    """The last digits of a mean depend on the order in which it was summed."""
+    """A value without its last digits, which depend on the order in which it was summed."""
     value = float(f"{value:.{digits}g}")
     return int(value) if value.is_integer() else value

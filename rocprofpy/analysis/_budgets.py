@@ -5,15 +5,55 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
+import msgspec
 import tomli
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._notation import split_words
+from rocprofpy.binaries._short_names import is_shown_as
 from rocprofpy.textfiles._reading import read_text
 
-_POLICIES = {"new_kernels": "allow", "vanished_kernels": "allow", "other_increases": "fail"}
-_LIMITS = ("min", "max", "max_increase", "max_decrease")
+_POLICIES = ("new_kernels", "vanished_kernels", "other_increases")
+
+_Number = Annotated[float, msgspec.Meta(gt=-1e300, lt=1e300)]
+_Amount = Annotated[float, msgspec.Meta(ge=0, lt=1e300)]
+_Share = Annotated[str, msgspec.Meta(pattern=r"^\s*\+?(\d{1,9}(\.\d*)?|\.\d+)\s*%\s*$")]
+_Policy = Annotated[str, msgspec.Meta(pattern="(?i)^(allow|fail)$")]
+_Keys = TypeVar("_Keys", bound=msgspec.Struct)
+
+
+class _RuleKeys(msgspec.Struct):
+    metric: Annotated[str, msgspec.Meta(pattern=r"[^\s,]")] | Annotated[list[str], msgspec.Meta(min_length=1)]
+    kernel: str | None = None
+    min: _Number | None = None
+    max: _Number | None = None
+    max_increase: _Amount | _Share | None = None
+    max_decrease: _Amount | _Share | None = None
+
+
+class _BudgetKeys(msgspec.Struct):
+    rule: list[dict[str, Any]] | dict[str, Any] = []
+    metrics: dict[str, str] = {}
+    new_kernels: _Policy = "allow"
+    vanished_kernels: _Policy = "allow"
+    other_increases: _Policy = "fail"
+
+
+# What is said of a key whose value does not have the declared shape.
+_EXPECTED = {
+    "rule": "start each rule with a line [[rule]]",
+    "metrics": '[metrics] holds formulas, as in PerWave = "SQ_INSTS/SQ_WAVES"',
+    "metric": 'name a metric or a list of them, as in metric = "SQ_INSTS_VALU"',
+    "kernel": 'kernel is one pattern, as in kernel = "gemm|transpose"',
+    **dict.fromkeys(_POLICIES, '{key} must be "allow" or "fail", not {value!r:.60}'),
+    **dict.fromkeys(("min", "max"), "{key} must be a number, without quotes or a unit, not {value!r:.60}"),
+    **dict.fromkeys(
+        ("max_increase", "max_decrease"),
+        '{key} must be a share such as "2.5%", or an amount from 0, not {value!r:.60}',
+    ),
+}
 
 
 class Allowance(NamedTuple):
@@ -24,7 +64,7 @@ class Allowance(NamedTuple):
         return abs(baseline) * self.amount / 100 if self.is_percent else self.amount
 
     def __str__(self) -> str:
-        return f"{self.amount:,.10g}" + "%" * self.is_percent
+        return f"{self.amount:,.10g}" + ("%" if self.is_percent else "")
 
 
 @dataclass(frozen=True)
@@ -38,8 +78,8 @@ class Rule:
     decrease: Allowance | None
 
     def matches(self, name: str) -> bool:
-        """As a regular expression or as plain text, since a pasted C++ name is a poor expression."""
-        if self.kernel is None or self.kernel in name:
+        """Whether the rule is for a kernel: by an expression, or by text pasted from its name or a table."""
+        if self.kernel is None or self.kernel in name or is_shown_as(self.kernel, name):
             return True
         try:
             return bool(re.search(self.kernel, name))
@@ -62,69 +102,48 @@ def read_budget(path: Path) -> Budget:
 
 
 def parse_budget(given: Mapping[str, object], origin: str = "The budget") -> Budget:
-    _check_keys(given, ("rule", "metrics", *_POLICIES), origin)
-    policies = {name: str(given.get(name, default)).lower() for name, default in _POLICIES.items()}
-    for name, policy in policies.items():
-        if policy not in ("allow", "fail"):
-            raise RocprofpyError(f'{origin}: {name} must be "allow" or "fail", not {given[name]!r}.')
-    formulas, rules = given.get("metrics", {}), given.get("rule", [])
-    if not isinstance(formulas, Mapping) or not all(isinstance(text, str) for text in formulas.values()):
-        raise RocprofpyError(f'{origin}: [metrics] holds formulas, as in PerWave = "SQ_INSTS/SQ_WAVES".')
-    rules = [rules] if isinstance(rules, Mapping) else rules
-    if not isinstance(rules, list | tuple) or not all(isinstance(rule, Mapping) for rule in rules):
-        raise RocprofpyError(f"{origin}: start each rule with a line [[rule]].")
+    keys = _converted(given, _BudgetKeys, origin)
+    rules = [keys.rule] if isinstance(keys.rule, dict) else keys.rule
+    if not rules and given.keys().isdisjoint(_POLICIES):
+        raise RocprofpyError(f"{origin} sets no limit. Add a [[rule]], or leave the budget out.")
     return Budget(
         rules=[_rule(number, rule, f"{origin}, rule {number}") for number, rule in enumerate(rules, 1)],
-        formulas=[f"{name}={text}" for name, text in formulas.items()],
-        fails=[name for name, policy in policies.items() if policy == "fail"],
+        formulas=[f"{name}={text}" for name, text in keys.metrics.items()],
+        fails=[name for name in _POLICIES if getattr(keys, name).lower() == "fail"],
     )
 
 
 def _rule(number: int, given: Mapping[str, object], origin: str) -> Rule:
-    _check_keys(given, ("kernel", "metric", *_LIMITS), origin)
-    kernel, metric = given.get("kernel"), given.get("metric")
-    metrics = metric.replace(",", " ").split() if isinstance(metric, str) else metric
-    if (
-        not metrics
-        or not isinstance(metrics, list | tuple)
-        or not all(isinstance(name, str) for name in metrics)
-    ):
-        raise RocprofpyError(f'{origin}: name a metric or a list of them, as in metric = "SQ_INSTS_VALU".')
-    if kernel is not None and not isinstance(kernel, str):
-        raise RocprofpyError(f'{origin}: kernel is one pattern, as in kernel = "gemm|transpose".')
-    if not any(name in given for name in _LIMITS):
-        raise RocprofpyError(f"{origin}: it sets no limit. Give one of {', '.join(_LIMITS)}.")
-    least, most = (
-        _number(given[name], f"{origin}: {name}") if name in given else None for name in _LIMITS[:2]
-    )
-    if least is not None and most is not None and least > most:
+    keys = _converted(given, _RuleKeys, origin)
+    if all(limit is None for limit in (keys.min, keys.max, keys.max_increase, keys.max_decrease)):
+        raise RocprofpyError(f"{origin}: it sets no limit. Give one of min, max, max_increase, max_decrease.")
+    if keys.min is not None and keys.max is not None and keys.min > keys.max:
         raise RocprofpyError(f"{origin}: min is above max.")
-    increase, decrease = (
-        _allowance(given[name], f"{origin}: {name}") if name in given else None for name in _LIMITS[2:]
-    )
-    return Rule(number, kernel, metrics, least, most, increase, decrease)
+    metrics = split_words([keys.metric]) if isinstance(keys.metric, str) else keys.metric
+    increase, decrease = map(_allowance, (keys.max_increase, keys.max_decrease))
+    return Rule(number, keys.kernel, metrics, keys.min, keys.max, increase, decrease)
 
 
-def _number(given: object, origin: str) -> float:
-    if isinstance(given, bool) or not isinstance(given, int | float) or not abs(given) < 1e300:
-        raise RocprofpyError(f"{origin} must be a number, without quotes or a unit, not {given!r:.60}.")
-    return float(given)
+def _allowance(given: float | str | None) -> Allowance | None:
+    if isinstance(given, str):
+        return Allowance(float(given.replace("%", "")), is_percent=True)
+    return None if given is None else Allowance(given, is_percent=False)
 
 
-def _allowance(given: object, origin: str) -> Allowance:
-    if isinstance(given, str) and (found := re.fullmatch(r"\s*\+?(\d{1,9}(\.\d*)?|\.\d+)\s*%\s*", given)):
-        return Allowance(float(found[1]), is_percent=True)
-    if isinstance(given, str) or _number(given, origin) < 0:
-        raise RocprofpyError(
-            f'{origin} must be a share such as "2.5%", or an amount from 0, not {given!r:.60}.'
-        )
-    return Allowance(_number(given, origin), is_percent=False)
-
-
-def _check_keys(given: Mapping[str, object], known: Sequence[str], origin: str) -> None:
+def _converted(given: Mapping[str, object], shape: type[_Keys], origin: str) -> _Keys:
+    """A table in its declared shape. A mistake is put in a budget's words, and not in msgspec's."""
+    known = shape.__struct_fields__
     for key in given:
         if key not in known:
             nearest = difflib.get_close_matches(str(key).lower()[:100], known, 1)
             hint = f"Did you mean {nearest[0]}?" if nearest else f"There are {', '.join(known)}."
             hint = "Put it above the first [[rule]]." if key in _POLICIES else hint
             raise RocprofpyError(f"{origin}: {key!r:.60} is not a key here. {hint}")
+    try:
+        # A limit from Python may be numpy's float, which msgspec takes for another type.
+        plain = {key: float(value) if isinstance(value, float) else value for key, value in given.items()}
+        return msgspec.convert(plain, shape)
+    except msgspec.ValidationError as error:
+        place = re.search(r"at `(?:key` in `)?\$\.(\w+)", str(error))
+        key = place[1] if place else "metric"  # the only one that can be missing
+        raise RocprofpyError(f"{origin}: {_EXPECTED[key].format(key=key, value=given.get(key))}.") from None

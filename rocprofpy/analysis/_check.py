@@ -13,6 +13,7 @@ from rocprofpy._loading import Location, load
 from rocprofpy.analysis._baselines import is_baseline, read_baseline
 from rocprofpy.analysis._budgets import Allowance, Budget, Rule, parse_budget, read_budget
 from rocprofpy.analysis._check_result import CheckResult, Problem
+from rocprofpy.analysis._columns import DURATION
 from rocprofpy.analysis._comparison import (
     ROUNDING,
     Change,
@@ -23,8 +24,7 @@ from rocprofpy.analysis._comparison import (
     incomparable,
     shape_text,
 )
-from rocprofpy.analysis._kernel_means import CALLS, OF_EVERY_RUN, Snapshot, take_snapshot
-from rocprofpy.analysis._metric_properties import DURATION
+from rocprofpy.analysis._kernel_means import CALLS, OF_EVERY_RUN, KernelMeans, kernel_means
 from rocprofpy.analysis._wording import change, number
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.results._derived import with_metrics
@@ -35,29 +35,33 @@ _NO_RISE = Allowance(0, is_percent=False)
 
 def check(
     profile: Profile,
-    baseline: Profile | Snapshot | Location | None = None,
+    baseline: Profile | KernelMeans | Location | None = None,
     budget: Budget | Mapping[str, object] | Location | None = None,
 ) -> CheckResult:
-    """The baseline is a run or a saved file. RocprofpyError is for one of these that cannot be read."""
+    """Checks a run. The baseline is a run or a saved file, and what cannot be read raises RocprofpyError."""
     if isinstance(budget, str | PathLike):
         budget = read_budget(Path(budget))
     limits = parse_budget(budget) if isinstance(budget, Mapping) else budget or Budget()
     if isinstance(baseline, str | PathLike):
         baseline = read_baseline(Path(baseline)) if is_baseline(Path(baseline)) else load(baseline)
     if isinstance(baseline, Profile):
-        baseline = snapshot_for(baseline, limits)
+        baseline = means_for(baseline, limits)
     return _Check(profile, baseline, limits).result()
 
 
-def snapshot_for(profile: Profile, budget: Budget) -> Snapshot:
-    """With as many of the budget's metrics as can be computed."""
-    return take_snapshot(_completed(profile, budget)[0])
+def means_for(profile: Profile, budget: Budget) -> KernelMeans:
+    """A run's means, with as many of the budget's metrics as can be computed."""
+    return kernel_means(_completed(profile, budget)[0])
 
 
 def _completed(
     profile: Profile, budget: Budget, also: Iterable[str] = ()
 ) -> tuple[Profile, dict[str, str | RocprofpyError]]:
-    """Also gives, for each name that was not stored as typed, its spelling or why it cannot be had."""
+    """The profile with the metrics that the budget and `also` name.
+
+    With it comes, for each name that was not stored as typed, its spelling or why it cannot be had.
+    """
+    definitions = Definitions(inline=tuple(budget.formulas))
     typed = dict.fromkeys(
         [*(name for rule in budget.rules for name in rule.metrics if "*" not in name), *also]
     )
@@ -68,34 +72,29 @@ def _completed(
             found[name] = (
                 name.lower()
                 if name.lower() in OF_EVERY_RUN
-                else with_metrics(profile, [name], Definitions(inline=tuple(budget.formulas))).counter_names[
-                    0
-                ]
+                else with_metrics(profile, [name], definitions).counter_names[0]
             )
         except RocprofpyError as error:
             found[name] = error
     if added := [name for name in found.values() if isinstance(name, str) and name not in stored]:
-        profile = with_metrics(
-            profile, [*profile.counter_names, *added], Definitions(inline=tuple(budget.formulas))
-        )
+        profile = with_metrics(profile, [*profile.counter_names, *added], definitions)
     return profile, found
 
 
 class _Check:
-    def __init__(self, profile: Profile, baseline: Snapshot | None, budget: Budget) -> None:
-        costs = [name for name, own in baseline.traits.items() if own.is_cost] if baseline else []
+    def __init__(self, profile: Profile, baseline: KernelMeans | None, budget: Budget) -> None:
+        costs = [name for name, own in baseline.properties.items() if own.is_cost] if baseline else []
         profile, self._spellings = _completed(profile, budget, costs)
-        self._run, self._baseline, self._budget = take_snapshot(profile), baseline, budget
+        self._run, self._baseline, self._budget = kernel_means(profile), baseline, budget
         self._problems: dict[Problem, None] = {}
         self._checks: Counter[str] = Counter()
         self._allowed: set[tuple[str, str]] = set()  # the kernels and metrics whose rise a rule decides
 
     def result(self) -> CheckResult:
         run, baseline = self._run, self._baseline
-        if run.partial or (baseline and baseline.partial):
-            self._unchecked(
-                f"The {'run' if run.partial else 'baseline'} is partial, and lacks some work. Run it again."
-            )
+        for side, flaws in ("run", run.flaws), ("baseline", baseline.flaws if baseline else ()):
+            for flaw in flaws:
+                self._unchecked(f"The {side} {flaw}")
         if run.values.is_empty():
             self._unchecked("The run has no kernels.")
         elif baseline and (reason := incomparable(baseline, run)):
@@ -112,8 +111,9 @@ class _Check:
             self._apply_policy(policy, comparison)
         if not self._checks and not self._problems:
             self._unchecked(self._why_nothing(comparison))
-        is_unknown = baseline and not (baseline.architectures and run.architectures)
-        notes = ["The files do not both name their GPU, which is taken to be the same."] if is_unknown else []
+        notes = []
+        if baseline and not all(own.architectures and own.device != "unknown" for own in (baseline, run)):
+            notes.append("The files do not both name their GPU, which is taken to be the same.")
         return CheckResult(list(self._problems), self._checks, comparison, notes, run)
 
     def _why_nothing(self, comparison: Comparison | None) -> str:
@@ -147,9 +147,9 @@ class _Check:
                 self._unchecked(f"Rule {rule.number}: {name}")
                 continue
             pattern = re.compile(
-                ".*".join(map(re.escape, re.split(r"\*+", name))), re.IGNORECASE * ("*" in name)
+                ".*".join(map(re.escape, re.split(r"\*+", name))), re.IGNORECASE if "*" in name else 0
             )
-            metrics += (found := list(filter(pattern.fullmatch, self._run.traits)))
+            metrics += (found := list(filter(pattern.fullmatch, self._run.properties)))
             if not found:
                 reason = (
                     "times on the virtual GPU say nothing of speed"
@@ -188,7 +188,7 @@ class _Check:
         if comparison is None or self._baseline is None:
             self._unchecked(f"Rule {rule.number} limits a change, and so needs a baseline.")
             return
-        if metric not in self._baseline.traits:
+        if metric not in self._baseline.properties:
             self._unchecked(
                 f"Rule {rule.number}: the baseline lacks {metric}. Save it again, with this budget."
             )
@@ -210,9 +210,9 @@ class _Check:
 
     def _forbid_other_increases(self, comparison: Comparison) -> None:
         assert self._baseline
-        costs = {name: own for name, own in self._baseline.traits.items() if own.is_cost}
-        if lacking := [name for name in costs if name not in self._run.traits]:
-            more = f" and {len(lacking) - 5} more" * (len(lacking) > 5)
+        costs = {name: own for name, own in self._baseline.properties.items() if own.is_cost}
+        if lacking := [name for name in costs if name not in self._run.properties]:
+            more = f" and {len(lacking) - 5} more" if len(lacking) > 5 else ""
             self._unchecked(
                 f"The run lacks the baseline's {', '.join(lacking[:5])}{more}. Collect the same counters."
             )
@@ -241,9 +241,9 @@ class _Check:
             if allowance and sign * (own.after - own.before) > allowance.of(own.before) + ROUNDING * abs(
                 own.before
             ):
-                figures = (
-                    f"from {number(own.before)} to {number(own.after)} ({change(own.before, own.after)})"
-                )
+                figures = f"from {number(own.before)} to {number(own.after)} ({change(own.percent)})"
+                if own.is_estimate:
+                    figures += ", as estimated from some launches,"
                 self._breach(
                     match.name,
                     f"{own.metric} {verb} {figures} {basis_text(match)}. {reason.format(allowance)}",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from rocprofpy.analysis._comparison import Comparison
-from rocprofpy.analysis._kernel_means import Snapshot
+from rocprofpy.analysis._kernel_means import KernelMeans
 from rocprofpy.analysis._wording import counted
 
 Status = Literal["pass", "breach", "unchecked"]
@@ -26,11 +26,11 @@ class CheckResult:
     checks: Mapping[str, int]  # how many limits each kernel was held to
     comparison: Comparison | None = None
     notes: Sequence[str] = ()
-    snapshot: Snapshot | None = None  # of the run, with the metrics that the budget names
+    run: KernelMeans | None = None  # with the metrics that the budget names
 
     @property
     def verdict(self) -> Status:
-        """What could not be checked outweighs a breach."""
+        """The worst status. A check that was not made outweighs a breach."""
         return max(
             (problem.status for problem in self.problems), key=_EXIT_STATUSES.__getitem__, default="pass"
         )
@@ -44,16 +44,19 @@ class CheckResult:
         return _EXIT_STATUSES[self.verdict]
 
     @property
+    def kernels_with_problems(self) -> list[str]:
+        return list(dict.fromkeys(problem.kernel for problem in self.problems if problem.kernel))
+
+    @property
     def headline(self) -> str:
         found = Counter(problem.status for problem in self.problems)
         tested = f"{counted(sum(self.checks.values()), 'limit')} on {counted(len(self.checks), 'kernel')}"
         breaches = counted(found["breach"], "breach")
+        not_made = f"{counted(found['unchecked'], 'check')} not made"
         if found["unchecked"] and not self.checks:
-            return f"Not checked: {counted(found['unchecked'], 'obstacle')}."
+            return f"Not checked: {not_made}."
         if found["unchecked"]:
-            return (
-                f"Not checked in full: {counted(found['unchecked'], 'obstacle')}, and {breaches} in {tested}."
-            )
+            return f"Not checked in full: {not_made}, and {breaches} in {tested}."
         return f"Failed: {breaches} in {tested}." if found["breach"] else f"Passed: {tested}."
 
     @property

@@ -1,22 +1,22 @@
-"""Two snapshots side by side, with change told from noise."""
+"""Two runs side by side, with change told from noise."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, Snapshot
-from rocprofpy.analysis._metric_properties import Traits
+from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, KernelMeans
+from rocprofpy.analysis._metric_properties import MetricProperties
+from rocprofpy.analysis._students_t import tail_probability
 
 Verdict = Literal["changed", "unclear", "noise", "missing", "same"]
 
 VERDICTS: tuple[Verdict, ...] = ("changed", "unclear", "noise", "missing", "same")
 ROUNDING = 1e-11  # by which two equal means may differ, relatively
 _LEAST_CHANGE = 0.02  # runs differ by more than their dispatches do
-# Student's t, two-sided at 99%, by degrees of freedom.
-_CRITICAL = {1: 63.66, 2: 9.92, 3: 5.84, 4: 4.6, 5: 4.03, 7: 3.5, 10: 3.17, 20: 2.85, 60: 2.66, 1000: 2.58}
+_SIGNIFICANCE = 0.01
+_IS_ESTIMATE = pl.col("counted") < pl.col(CALLS)
 
 
 class Change(NamedTuple):
@@ -25,6 +25,13 @@ class Change(NamedTuple):
     after: float | None
     verdict: Verdict
     was_counted: bool  # before, though perhaps for too few dispatches to give a total
+    is_estimate: bool  # on either side, only some of the dispatches were counted
+
+    @property
+    def percent(self) -> float | None:
+        if not self.before or self.after is None:
+            return None
+        return 100 * (self.after - self.before) / abs(self.before)
 
 
 class Match(NamedTuple):
@@ -42,11 +49,12 @@ class Comparison:
     matches: Sequence[Match]
     new: Sequence[str]
     vanished: Sequence[str]
-    traits: Mapping[str, Traits]
+    properties: Mapping[str, MetricProperties]
 
 
-def incomparable(before: Snapshot, after: Snapshot) -> str | None:
-    if before.device != after.device:
+def incomparable(before: KernelMeans, after: KernelMeans) -> str | None:
+    """Why two runs cannot be held to each other, if their files show that."""
+    if {before.device, after.device} == {"virtual", "hardware"}:
         earlier, later = (
             "the virtual GPU" if own.device == "virtual" else "hardware" for own in (before, after)
         )
@@ -57,28 +65,28 @@ def incomparable(before: Snapshot, after: Snapshot) -> str | None:
     return f"The baseline is from {earlier} and the run from {later}."
 
 
-def compare(before: Snapshot, after: Snapshot, *, counts_must_match: bool) -> Comparison:
-    """A kernel whose shapes differ is compared on totals, and also by the shapes that both runs have.
+def compare(before: KernelMeans, after: KernelMeans, *, counts_must_match: bool) -> Comparison:
+    """The comparison of two runs.
 
+    A kernel whose shapes differ is compared on totals, and also by the shapes that both runs have.
     With `counts_must_match`, one whose shapes or counts differ is compared on totals alone.
     """
-    traits = {**before.traits, **after.traits}
+    properties = {**before.properties, **after.properties}
     old, new = before.kernel_names, after.kernel_names
     shared = set(old) & set(new)
-    sides = [
-        snapshot.values.filter(pl.col("kernel_name").is_in(list(shared))) for snapshot in (before, after)
-    ]
+    sides = [side.values.filter(pl.col("kernel_name").is_in(list(shared))) for side in (before, after)]
     key = [*LAUNCH, CALLS] if counts_must_match else list(LAUNCH)
     launches = pl.concat(side.filter(metric=CALLS).select(key) for side in sides)
     unlike = pl.col("kernel_name").is_in(launches.filter(launches.is_unique())["kernel_name"].implode())
     alike = launches.filter(launches.is_duplicated()).select(LAUNCH)
     alike = alike.filter(~unlike) if counts_must_match else alike
 
-    adding = [name for name, own in traits.items() if own.adds_up]
+    adding = [name for name, own in properties.items() if own.adds_up]
+    unweighted = pl.concat(side.filter(pl.col("weight").is_null())["metric"].unique() for side in sides)
     earlier, later = (
         pl.concat(
             [
-                _totals(side.filter(unlike), adding),
+                _totals(side.filter(unlike), adding, unweighted.to_list()),
                 _means(side.join(alike, LAUNCH, "semi", nulls_equal=True, maintain_order="left")),
             ],
             how="diagonal_relaxed",
@@ -96,7 +104,7 @@ def compare(before: Snapshot, after: Snapshot, *, counts_must_match: bool) -> Co
     )
     # The virtual GPU counts the same way every time.
     is_virtual = before.device == after.device == "virtual"
-    exact = [name for name, own in traits.items() if own.is_exact or is_virtual]
+    exact = [name for name, own in properties.items() if own.repeats or is_virtual]
     rows = both.select(
         "kernel_name",
         "on_totals",
@@ -106,6 +114,7 @@ def compare(before: Snapshot, after: Snapshot, *, counts_must_match: bool) -> Co
         "value",
         _verdicts(both, exact),
         pl.col("freedom_before").is_not_null(),
+        pl.any_horizontal("is_estimate", "is_estimate_before").fill_null(False),
     )
     matches: dict[tuple[str, bool, int | None, int | None], list[Change]] = {}
     for row in rows.iter_rows():
@@ -118,27 +127,37 @@ def compare(before: Snapshot, after: Snapshot, *, counts_must_match: bool) -> Co
         ),
         new=[name for name in new if name not in shared],
         vanished=[name for name in old if name not in shared],
-        traits=traits,
+        properties=properties,
     )
 
 
 def _means(values: pl.DataFrame) -> pl.DataFrame:
     variance = pl.col("deviation") ** 2 / pl.col("counted")
     return values.select(
-        *LAUNCH, "metric", on_totals=False, value="mean", variance=variance, freedom=pl.col("counted") - 1
+        *LAUNCH,
+        "metric",
+        on_totals=False,
+        value="mean",
+        variance=variance,
+        freedom=pl.col("counted") - 1,
+        is_estimate=_IS_ESTIMATE,
     )
 
 
-def _totals(values: pl.DataFrame, adding: Sequence[str]) -> pl.DataFrame:
-    """What does not add up is averaged. A total is unknown if some shape was never counted."""
+def _totals(values: pl.DataFrame, adding: Sequence[str], unweighted: Sequence[str]) -> pl.DataFrame:
+    """Each kernel's totals over its shapes, which are unknown if some shape was never counted.
+
+    What does not add up is averaged: by its weights if both runs have them, for the ratio of the sums.
+    """
     metric, calls = pl.col("metric"), pl.col(CALLS)
     all_calls = pl.when(metric == CALLS).then(calls).sum().over("kernel_name")
     covered = calls.sum().over("kernel_name", "metric")
+    share = calls * pl.when(metric.is_in(unweighted)).then(1).otherwise("weight")
     weight = (
         pl.when(metric == CALLS)
         .then(1)
         .when(~metric.is_in(adding))
-        .then(calls / covered)
+        .then(share / share.sum().over("kernel_name", "metric"))
         .when(covered == all_calls)
         .then(calls)
     )
@@ -149,29 +168,36 @@ def _totals(values: pl.DataFrame, adding: Sequence[str]) -> pl.DataFrame:
         pl.when(~pl.col(name).has_nulls()).then(pl.sum(name)).alias(name) for name in ("value", "variance")
     ]
     totals = terms.group_by("kernel_name", "metric", maintain_order=True).agg(
-        *sums, freedom=(pl.col("counted") - 1).sum()
+        *sums, freedom=(pl.col("counted") - 1).sum(), is_estimate=_IS_ESTIMATE.any()
     )
     return totals.with_columns(on_totals=True)
 
 
 def _verdicts(both: pl.DataFrame, exact: Sequence[str]) -> pl.Expr:
-    """By Welch's test, where both sides have repeats."""
-    before, after = pl.col("value_before"), pl.col("value")
-    variance = pl.col("variance") + pl.col("variance_before")
-    shares = [pl.col(f"variance{side}") ** 2 / pl.col(f"freedom{side}") for side in ("", "_before")]
-    freedom = both.select((variance**2 / (shares[0] + shares[1])).fill_nan(1).fill_null(1)).to_series()
-    critical = pl.Series(np.interp(freedom.to_numpy(), list(_CRITICAL), list(_CRITICAL.values())))
-    difference = (after - before).abs()
+    before = pl.col("value_before")
+    difference = (pl.col("value") - before).abs()
+    is_exact = pl.col("metric").is_in(exact)
+    is_large = difference > _LEAST_CHANGE * before.abs()
     verdicts: dict[Verdict, pl.Expr] = {
         "missing": difference.is_null(),
         "same": difference <= ROUNDING * before.abs(),
-        "changed": pl.col("metric").is_in(exact)
-        | ((difference > critical * variance.sqrt()) & (difference > _LEAST_CHANGE * before.abs())),
-        "unclear": variance.is_null(),
+        "changed": is_exact | _is_beyond_noise(both, is_large & ~is_exact),
+        "unclear": (pl.col("variance") + pl.col("variance_before")).is_null(),
     }
     return pl.coalesce(
         *(pl.when(holds).then(pl.lit(name)) for name, holds in verdicts.items()), pl.lit("noise")
     ).alias("verdict")
+
+
+def _is_beyond_noise(both: pl.DataFrame, is_tested: pl.Expr) -> pl.Series:
+    """The outcome of Welch's test, for the tested rows that have repeats on both sides."""
+    variance = pl.col("variance") + pl.col("variance_before")
+    shares = [pl.col(f"variance{side}") ** 2 / pl.col(f"freedom{side}") for side in ("", "_before")]
+    t = pl.when(is_tested).then((pl.col("value") - pl.col("value_before")) / variance.sqrt())
+    freedom = (variance**2 / (shares[0] + shares[1])).fill_nan(1).fill_null(1)
+    tests = both.select(t=t.fill_nan(None), freedom=freedom).with_row_index().drop_nulls()
+    passed = [row for row, *test in tests.iter_rows() if tail_probability(*test) < _SIGNIFICANCE]
+    return pl.repeat(False, len(both), eager=True).scatter(passed, True)
 
 
 def shape_text(grid_size: int | None, workgroup_size: int | None) -> str:

@@ -1,14 +1,20 @@
 """Likely causes of a slow kernel, each with the figures that show it."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from rocprofpy.analysis._groups import RUNTIME_KERNELS, Group
-from rocprofpy.analysis._overview import conflict_share, lookups_per_access
+import polars as pl
 
+from rocprofpy.analysis._figures import conflict_percent, lookups_per_access, spread_over
+from rocprofpy.analysis._groups import DispatchGroup, compute_units
+from rocprofpy.analysis._report import Finding
+from rocprofpy.analysis._wording import counted
+
+_RUNTIME_KERNELS = "__amd_rocclr_"
+_LEAST_TIME_PERCENT = 1
 # Contiguous lanes make one L1 lookup for every four accesses, or two if they are not aligned.
 _MOST_LOOKUPS_PER_ACCESS = 0.55
 _FEWEST_LOOKUPS = 8  # below which an instruction is cheap, whatever its pattern
@@ -19,31 +25,21 @@ _MOST_IMBALANCE = 2
 _FEWEST_PER_CHANNEL = 1000  # below which fetching the code can make a channel stand out
 
 
-class Kind(NamedTuple):
+class FindingRule(NamedTuple):
     title: str
     advice: str
-    evidence: Callable[[Group], str | None]
+    evidence: Callable[[DispatchGroup], str | None]
 
 
-class Finding(NamedTuple):
-    kind: Kind
-    cases: list[tuple[Group, str]]  # each kernel, with its evidence
+def findings_of(kernel: DispatchGroup, time_percent: float | None) -> list[Finding]:
+    """A kernel's findings. The runtime's own copy and fill kernels are not the user's to change."""
+    if kernel.name.startswith(_RUNTIME_KERNELS):
+        return []
+    is_minor = time_percent is not None and time_percent < _LEAST_TIME_PERCENT
+    return [Finding(rule.title, evidence, is_minor) for rule in RULES if (evidence := rule.evidence(kernel))]
 
 
-def findings(kernels: Sequence[Group]) -> Iterator[Finding]:
-    """The runtime's own copy and fill kernels are not the user's to change."""
-    own = [kernel for kernel in kernels if not kernel.name.startswith(RUNTIME_KERNELS)]
-    for kind in KINDS:
-        if cases := [(kernel, evidence) for kernel in own if (evidence := kind.evidence(kernel))]:
-            yield Finding(kind, cases)
-
-
-def imbalance(values: Sequence[float]) -> float | None:
-    """The busiest instance's count over the mean."""
-    return max(values) * len(values) / sum(values) if sum(values) else None
-
-
-def _scratch(kernel: Group) -> str | None:
+def _scratch(kernel: DispatchGroup) -> str | None:
     scratch, vgprs = kernel.launch["scratch_bytes"], kernel.launch["vgpr_count"]
     if not scratch:
         return None
@@ -53,10 +49,12 @@ def _scratch(kernel: Group) -> str | None:
     return ", ".join(figures)
 
 
-def _spilled_vgprs(kernel: Group) -> int | None:
-    """The compiler's own count, from the capture's copy of the binary."""
+def _spilled_vgprs(kernel: DispatchGroup) -> int | None:
+    """The compiler's own count of spills, from the capture's copy of the binary."""
     for process in kernel.processes:
-        loaded = process.kernels.filter(kernel_name=kernel.name).join(process.code_objects, "code_object_id")
+        same_code = pl.col("kernel_code").eq_missing(kernel.launch["kernel_code"])
+        loaded = process.kernels.filter(same_code, kernel_name=kernel.name)
+        loaded = loaded.join(process.code_objects, "code_object_id")
         for symbol, path in loaded.select("symbol", "path").drop_nulls().head(1).iter_rows():
             return _spills_in(Path(os.fsdecode(path))).get(symbol)
     return None
@@ -69,7 +67,7 @@ def _spills_in(path: Path) -> dict[str, int | None]:
     return {own.symbol: own.vgpr_spills for own in read_kernels(path, [])} if path.is_file() else {}
 
 
-def _coalescing(kernel: Group) -> str | None:
+def _coalescing(kernel: DispatchGroup) -> str | None:
     lookups, per_access = lookups_per_access(kernel), kernel.ratio("l1_lookups", "l1_accesses")
     if lookups is None or lookups <= _FEWEST_LOOKUPS:
         return None
@@ -78,15 +76,15 @@ def _coalescing(kernel: Group) -> str | None:
     return f"{lookups:.1f} L1 lookups per memory instruction, where contiguous lanes need 4 to 16"
 
 
-def _bank_conflicts(kernel: Group) -> str | None:
-    share = conflict_share(kernel)
+def _bank_conflicts(kernel: DispatchGroup) -> str | None:
+    share = conflict_percent(kernel)
     if share is None or share <= _MOST_CONFLICT_PERCENT:
         return None
     conflicts, cycles = kernel.quantity("lds_conflict_cycles"), kernel.quantity("lds_cycles")
     return f"{share:.0f}% of LDS cycles go to conflicts ({conflicts:,.0f} of {cycles:,.0f})"
 
 
-def _occupancy(kernel: Group) -> str | None:
+def _occupancy(kernel: DispatchGroup) -> str | None:
     found, launch = kernel.occupancy, kernel.launch
     if found is None or found.waves_per_simd >= _LEAST_OCCUPANCY * found.most_waves_per_simd:
         return None
@@ -94,54 +92,56 @@ def _occupancy(kernel: Group) -> str | None:
         "VGPRs": f"{launch['vgpr_count']} VGPRs"
         + (f" and {launch['agpr_count']} AGPRs" if launch["agpr_count"] else ""),
         "SGPRs": f"{launch['sgpr_count']} SGPRs",
-        "LDS": f"{launch['lds_bytes']:,} bytes of LDS per workgroup",
+        "LDS": f"{launch['group_segment_bytes']:,} bytes of LDS per workgroup",
         "workgroup size": f"workgroups of {launch['workgroup_size']}",
     }
     waves = f"{found.waves_per_simd:g} of {found.most_waves_per_simd} waves per SIMD"
     return f"{' and '.join(causes[limiter] for limiter in found.limiters)} allow {waves}"
 
 
-def _grid(kernel: Group) -> str | None:
-    workgroups, units = kernel.workgroups, kernel.compute_units
+def _grid(kernel: DispatchGroup) -> str | None:
+    workgroups, units = kernel.workgroups, compute_units(kernel.agent)
     if workgroups is None or units is None or workgroups >= units:
         return None
-    return f"{workgroups} workgroup{'s' * (workgroups > 1)} for {units} compute units"
+    return f"{counted(workgroups, 'workgroup')} for {units} compute units"
 
 
-def _channels(kernel: Group) -> str | None:
-    counter, values = kernel.spread("channels") or ("", [])
-    excess = imbalance(values)
-    if excess is None or excess <= _MOST_IMBALANCE or sum(values) < _FEWEST_PER_CHANNEL * len(values):
+def _channels(kernel: DispatchGroup) -> str | None:
+    spread = spread_over(kernel, "channels")
+    if spread is None or spread.imbalance <= _MOST_IMBALANCE:
         return None
-    return f"channel {values.index(max(values))} has {excess:.1f} times the mean of {counter}"
+    means = spread.per_instance
+    if sum(means) < _FEWEST_PER_CHANNEL * len(means):
+        return None
+    return f"channel {means.index(max(means))} has {spread.imbalance:.1f} times the mean of {spread.counter}"
 
 
-KINDS = (
-    Kind(
+RULES = (
+    FindingRule(
         "Poor coalescing",
         "Let neighbouring work-items touch neighbouring addresses, or stage the data through LDS.",
         _coalescing,
     ),
-    Kind(
+    FindingRule(
         "Spills to scratch",
         "Registers have spilled, or a private array is indexed at run time. Keep fewer values live, or set "
         "__launch_bounds__.",
         _scratch,
     ),
-    Kind(
+    FindingRule(
         "LDS bank conflicts",
         "Pad each row of the shared array by one element, or change its stride.",
         _bank_conflicts,
     ),
-    Kind(
+    FindingRule(
         "Low occupancy",
         "Few waves are left to hide memory latency. Use less of what limits them.",
         _occupancy,
     ),
-    Kind(
+    FindingRule(
         "Grid too small", "Some compute units get no work. Launch more workgroups, or fuse launches.", _grid
     ),
-    Kind(
+    FindingRule(
         "Uneven L2 channels",
         "A power-of-two stride, or one hot address, loads few channels. Pad the array.",
         _channels,

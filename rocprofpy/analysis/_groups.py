@@ -1,38 +1,45 @@
-"""The rows of a report: kernels or other groups of dispatches, the costliest first."""
+"""Groups of dispatches, such as kernels or ranges, with their sums, the costliest first."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from rocprofpy.analysis._metric_properties import DURATION
-from rocprofpy.analysis._quantities import PREFIX
-from rocprofpy.analysis._summary import SHAPE, Summary
+from rocprofpy.analysis._columns import TIME, Column
+from rocprofpy.analysis._summary import KERNEL, SHAPE, Summary
 from rocprofpy.gpus._occupancy import Demand, Occupancy, occupancy
 from rocprofpy.results._profile import Agent, Process
 
 GROUPINGS = {
-    "kernel": ("kernel_name",),
-    "shape": ("kernel_name", *SHAPE),
-    "range": ("range_path",),
+    "kernel": KERNEL,
+    "shape": (*KERNEL, *SHAPE),
+    "range": ("range_stack",),
     "gpu": ("gpu",),
     "rank": ("rank",),
 }
-RUNTIME_KERNELS = "__amd_rocclr_"
+# The columns of a launch that make its Demand.
+DEMAND = ("vgpr_count", "agpr_count", "sgpr_count", "group_segment_bytes", "workgroup_size", "wave_size")
+
+
+class ColumnSum(NamedTuple):
+    """A column over a group, with each dispatch that lacks a value taken for the mean of its like."""
+
+    total: float
+    covered: float  # the dispatches that the total stands for: all of each kernel and shape with a value
+    counted: float  # those that have a value themselves
 
 
 @dataclass(frozen=True)
-class Group:
+class DispatchGroup:
     keys: Mapping[str, Any]
     calls: int
-    total_ns: float | None
-    share: float | None  # of all kernel time, in percent
-    means: Mapping[str, float]  # per dispatch, of what is known
-    totals: Mapping[str, float]  # with each dispatch that was not counted taken for the mean of its like
+    time_ns: float | None
+    cost: tuple[float, float]  # its time if that is real, and the work-items that it launched
+    sums: Mapping[Column, ColumnSum]  # of the columns that it has any value in
     launch: Mapping[str, Any]  # the sizes and resources of the launches that cost most
     shape_count: int
     agent: Agent | None
@@ -42,34 +49,52 @@ class Group:
     def name(self) -> str:
         return str(self.keys["kernel_name"])
 
+    def mean(self, metric: str) -> float | None:
+        """A metric for one dispatch. A ratio is that of the sums, if those are known."""
+        if self.has_sums(metric):
+            weight = self.sums[Column("weight", metric)].total
+            return self.sums[Column("weighted", metric)].total / weight if weight else None
+        return self._mean(Column("metric", metric))
+
+    def total(self, metric: str) -> float | None:
+        found = self.sums.get(Column("metric", metric))
+        return found.total if found else None
+
+    def has_sums(self, metric: str) -> bool:
+        """Whether the divisor of a ratio is known wherever the ratio is."""
+        weight, ratio = self.sums.get(Column("weight", metric)), self.sums.get(Column("metric", metric))
+        return bool(weight and ratio and weight.counted >= ratio.counted)
+
+    def calls_with(self, metric: str) -> int:
+        """The dispatches that a known metric comes from, which for a ratio include those of 0 over 0."""
+        return int(self.sums[Column("weight" if self.has_sums(metric) else "metric", metric)].counted)
+
     def quantity(self, name: str) -> float | None:
-        return self.means.get(PREFIX + name)
+        return self._mean(Column("quantity", name))
 
     def ratio(self, above: str, below: str) -> float | None:
         numerator, denominator = self.quantity(above), self.quantity(below)
         return numerator / denominator if numerator is not None and denominator else None
 
-    def spread(self, kind: str) -> tuple[str, list[float]] | None:
+    def per_instance(self, kind: str) -> tuple[str, list[float]] | None:
         """A counter's name, and its mean on each L2 channel or shader engine."""
-        found = [
-            (name.split()[2], mean)
-            for name, mean in self.means.items()
-            if name.startswith(f"{PREFIX}{kind} ")
-        ]
-        return (found[0][0], [mean for counter, mean in found if counter == found[0][0]]) if found else None
+        found = [(column.name, own) for column, own in self.sums.items() if column.kind == kind]
+        if not found:
+            return None
+        return found[0][0], [own.total / own.covered for name, own in found if name == found[0][0]]
 
     @property
     def workgroups(self) -> int | None:
         sizes = [(self.launch[f"grid_{axis}"], self.launch[f"workgroup_{axis}"]) for axis in "xyz"]
         return math.prod(-(-grid // size) for grid, size in sizes) if all(map(all, sizes)) else None
 
-    @property
-    def compute_units(self) -> int | None:
-        return compute_units(self.agent)
-
     @cached_property
     def occupancy(self) -> Occupancy | None:
         return occupancy_of(self.launch, self.agent)
+
+    def _mean(self, column: Column) -> float | None:
+        found = self.sums.get(column)
+        return found.total / found.covered if found else None
 
 
 def grouping_keys(groupings: Sequence[str]) -> list[str]:
@@ -78,65 +103,63 @@ def grouping_keys(groupings: Sequence[str]) -> list[str]:
 
 def compute_units(agent: Agent | None) -> int | None:
     given = agent.properties if agent else {}
-    return (
-        given["simd_count"] // given["simd_per_cu"]
-        if given.get("simd_count") and given.get("simd_per_cu")
-        else None
-    )
+    simds, simds_per_unit = given.get("simd_count"), given.get("simd_per_cu")
+    return simds // simds_per_unit if simds and simds_per_unit else None
 
 
 def occupancy_of(launch: Mapping[str, Any], agent: Agent | None) -> Occupancy | None:
-    needed = ("vgpr_count", "agpr_count", "sgpr_count", "lds_bytes", "workgroup_size")
-    return occupancy(agent.architecture if agent else None, Demand(*(launch[name] for name in needed)))
+    return occupancy(agent.architecture if agent else None, Demand(*(launch[name] for name in DEMAND)))
 
 
 def ranked_groups(
-    summary: Summary, keys: Sequence[str], most: int | None, *, by_time: bool = True
-) -> tuple[list[Group], int]:
-    """The first so many, and how many there are. Without times, the order is that of the work launched."""
-    whole_ns = summary.column(summary.sums, DURATION).sum() if by_time else 0
-    if "range_path" in keys and "kernel_name" not in keys:
-        summary = summary.with_outer_ranges()
-    launches = summary.by(list(dict.fromkeys([*keys, "kernel_name", *SHAPE])))
-    work = launches.groups.select(
-        pl.col("grid_size").fill_null(1).cast(pl.Float64) * pl.col("calls")
-    ).to_series()
+    summary: Summary, keys: Sequence[str], most: int | None, *, by_time: bool
+) -> tuple[list[DispatchGroup], int]:
+    """The costliest groups, and how many there are. Without times, the cost is the work-items launched."""
+    launches = summary
+    if "range_stack" in keys and "kernel_name" not in keys:
+        launches = summary.with_outer_ranges().by([*keys, *KERNEL, *SHAPE])
+    work = pl.col("grid_size").fill_null(1).cast(pl.Float64) * pl.col("calls")
     costs = (
-        launches.groups.select(*keys, work=work, time=launches.column(launches.sums, DURATION) * by_time)
+        launches.groups.select(*keys, "calls", work=work, time=launches.times_ns if by_time else pl.lit(0.0))
         .with_row_index()
         .sort("time", "work", descending=True, maintain_order=True)
         .group_by(keys, maintain_order=True)
-        .agg("index", pl.sum("time", "work"))
+        .agg("index", pl.sum("calls", "time", "work"))
         .sort("time", "work", descending=True, maintain_order=True)
     )
-    shown = costs if most is None else costs.head(most)
-    return [_group(launches.rows(np.array(rows)), keys, whole_ns) for rows in shown["index"].to_list()], len(
-        costs
-    )
+    return _groups(launches, keys, costs if most is None else costs.head(most)), len(costs)
 
 
-def _group(launches: Summary, keys: Sequence[str], whole_ns: float) -> Group:
-    calls, means = launches.groups["calls"].to_numpy(), launches.means
-    weights = (launches.counted > 0) * calls[:, None]
-    sums, covered = np.nansum(means * weights, axis=0).tolist(), weights.sum(axis=0).tolist()
-    known = [
-        (name, own, count) for name, own, count in zip(launches.names, sums, covered, strict=True) if count
-    ]
-    launch = launches.groups.row(0, named=True)
-    total_ns = (
-        float(launches.column(launches.sums, DURATION).sum())
-        if launches.column(launches.counted, DURATION).any()
-        else None
-    )
-    return Group(
-        keys={key: launch[key] for key in keys},
-        calls=int(calls.sum()),
-        total_ns=total_ns,
-        share=100 * total_ns / whole_ns if total_ns is not None and whole_ns else None,
-        means={name: own / count for name, own, count in known},
-        totals={name: own for name, own, _ in known},
-        launch=launch,
-        shape_count=len(calls),
-        agent=None if launch["agent"] is None else launches.agents[launch["agent"]],
-        processes=launches.processes,
-    )
+def _groups(launches: Summary, keys: Sequence[str], costs: pl.DataFrame) -> list[DispatchGroup]:
+    """A group for each row of `costs`, whose `index` lists its launches, the costliest first."""
+    sizes = costs["index"].list.len().to_numpy().astype(np.intp)
+    starts = np.cumsum(sizes) - sizes
+    members = launches.rows(costs["index"].explode().to_numpy())
+    covered = (members.counted > 0) * members.groups["calls"].to_numpy()[:, None]
+    addends = np.nan_to_num(members.means) * covered, covered, members.counted
+    sums = np.stack([np.add.reduceat(addend, starts) for addend in addends], axis=-1)
+    times = np.add.reduceat(members.times_ns, starts).tolist()
+    groups = []
+    costliest = members.groups[starts].iter_rows(named=True)
+    for at, (launch, (calls, *cost)) in enumerate(
+        zip(costliest, costs.select("calls", "time", "work").iter_rows(), strict=True)
+    ):
+        known = {
+            column: ColumnSum(*own)
+            for column, own in zip(members.columns, sums[at].tolist(), strict=True)
+            if own[1]
+        }
+        groups.append(
+            DispatchGroup(
+                keys={key: launch[key] for key in keys},
+                calls=calls,
+                time_ns=times[at] if TIME in known else None,
+                cost=(cost[0], cost[1]),
+                sums=known,
+                launch=launch,
+                shape_count=int(sizes[at]),
+                agent=None if launch["agent"] is None else launches.agents[launch["agent"]],
+                processes=launches.processes,
+            )
+        )
+    return groups

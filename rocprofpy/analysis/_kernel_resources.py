@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from rocprofpy.analysis._code_marks import KernelIdentity, code_marks
 from rocprofpy.binaries._code_objects import CompiledKernel, read_kernels
 from rocprofpy.binaries._names import demangle
 from rocprofpy.gpus._architectures import architectures_running
@@ -16,15 +17,25 @@ from rocprofpy.results._profile import Process, Profile
 from rocprofpy.results._schemas import WORKGROUP_SIZE
 
 USUAL_WORKGROUP_SIZE = 256
-_IDENTITY = ("kernel_id", "kernel_name", "agent_id", "vgpr_count", "agpr_count", "sgpr_count")
+_IDENTITY = (
+    "kernel_id",
+    "kernel_name",
+    "kernel_code",
+    "agent_id",
+    "vgpr_count",
+    "agpr_count",
+    "sgpr_count",
+    "wave_size",
+)
 
 
 class Kernel(NamedTuple):
-    """A run adds how the kernel was most often launched. LDS then includes the dynamic part."""
+    """A kernel as compiled, and for a run as most often launched. LDS then includes the dynamic part."""
 
     compiled: CompiledKernel
     calls: int | None = None
     workgroup_size: int | None = None
+    code_mark: str | None = None  # digits that tell it from other kernels of its name
 
 
 def describe(kernel: Kernel, workgroup_size: int | None, gpu: str | None = None) -> dict[str, Any]:
@@ -36,7 +47,7 @@ def describe(kernel: Kernel, workgroup_size: int | None, gpu: str | None = None)
     wanted = workgroup_size or kernel.workgroup_size or USUAL_WORKGROUP_SIZE
     size = compiled.required_workgroup_size or min(wanted, compiled.most_workgroup_size or wanted)
     agprs = compiled.agpr_count
-    if agprs is None and compiled.wave_size:  # an older compiler, whose VGPR count includes them
+    if agprs is None and compiled.most_workgroup_size:  # an older compiler, whose VGPR count includes them
         agprs = 0
     registers = compiled.allocated or (compiled.vgpr_count, agprs, compiled.sgpr_count)
     demand = Demand(*registers, compiled.lds_bytes, size, compiled.wave_size)
@@ -44,6 +55,7 @@ def describe(kernel: Kernel, workgroup_size: int | None, gpu: str | None = None)
     return {
         "name": demangle(compiled.symbol),
         **{name: value for name, value in compiled._asdict().items() if name != "allocated"},
+        "code_mark": kernel.code_mark,
         "calls": kernel.calls,
         "workgroup_size": size,
         "waves_per_simd": allowed and allowed.waves_per_simd,
@@ -61,13 +73,13 @@ def runs_on(kernel: Kernel, gpu: str) -> bool:
 
 
 def kernels_of_run(profile: Profile, problems: list[str], *, unused_too: bool) -> list[Kernel]:
-    """The most launched first. What several processes or GPUs loaded is listed once."""
+    """A run's kernels, the most launched first. What several processes or GPUs loaded is listed once."""
 
     @cache
     def stored(path: bytes) -> dict[str, CompiledKernel]:
         return {kernel.symbol: kernel for kernel in read_kernels(Path(os.fsdecode(path)), problems)}
 
-    shapes: dict[CompiledKernel, dict[tuple[int | None, int | None, int | None], int]] = {}
+    shapes: dict[tuple[CompiledKernel, KernelIdentity], dict[tuple[int | None, ...], int]] = {}
     for process in profile.processes:
         paths = dict(process.code_objects.select("code_object_id", "path").iter_rows())
         architectures = {agent.agent_id: agent.architecture for agent in process.agents}
@@ -77,19 +89,19 @@ def kernels_of_run(profile: Profile, problems: list[str], *, unused_too: bool) -
             architecture = compiled.architecture
             if not architecture or "generic" in architecture:
                 compiled = compiled._replace(architecture=architectures.get(row["agent_id"]))
-            calls = shapes.setdefault(compiled, {})
+            calls = shapes.setdefault((compiled, (row["kernel_name"], row["kernel_code"])), {})
             shape = row["workgroup_size"], row["lds"], row["scratch_bytes"]
             calls[shape] = calls.get(shape, 0) + (row["calls"] or 0)
 
-    kernels = []
-    for compiled, calls in shapes.items():
+    kernels, marks = [], code_marks({identity for _, identity in shapes})
+    for (compiled, identity), calls in shapes.items():
         size, lds, scratch = max(calls, key=calls.__getitem__)
         launched: dict[str, Any] = {
             name: value
             for name, value in (("lds_bytes", lds), ("scratch_bytes", scratch))
             if value is not None
         }
-        kernels.append(Kernel(compiled._replace(**launched), sum(calls.values()), size))
+        kernels.append(Kernel(compiled._replace(**launched), sum(calls.values()), size, marks.get(identity)))
     return sorted(kernels, key=lambda kernel: -(kernel.calls or 0))
 
 
@@ -110,7 +122,7 @@ def _launches(process: Process, unused_too: bool) -> Iterator[dict[str, Any]]:
 
 
 def _from_run(row: dict[str, Any]) -> CompiledKernel:
-    """Without the binary, registers are known as allocated, and spills not at all."""
+    """A kernel whose binary is not at hand: registers are known as allocated, and spills not at all."""
     return CompiledKernel(
         row["symbol"] or row["kernel_name"] or "",
         None,
@@ -119,4 +131,5 @@ def _from_run(row: dict[str, Any]) -> CompiledKernel:
         row["sgpr_count"],
         row["static_lds_bytes"],
         row["static_scratch_bytes"],
+        wave_size=row["wave_size"],
     )

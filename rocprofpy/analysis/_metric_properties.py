@@ -1,88 +1,136 @@
-"""Whether a metric adds up over dispatches, and whether it repeats exactly from run to run."""
+"""What a metric's formula says of it: whether it adds up, whether it repeats, and what it divides by."""
 
 import re
 from dataclasses import dataclass
-from functools import cache
 
+from rocprofpy.analysis._columns import DURATION
 from rocprofpy.metrics._builtin import any_definition
-from rocprofpy.metrics._expressions import Accumulate, Arithmetic, Node, Number, Reduce, Select, parse
+from rocprofpy.metrics._counter_table import repeats
+from rocprofpy.metrics._expressions import Accumulate, Arithmetic, Name, Node, Number, Reduce, Select, parse
 from rocprofpy.metrics._generated_names import AGENT_PROPERTIES, split_suffix
 from rocprofpy.results._profile import Profile
 
-DURATION = "duration_ns"
-
-# Counts of the work that a kernel asks for. All else depends on timing, or on what the caches held.
-_REPEATS = re.compile(
-    r"SQ_WAVES|SQ_ITEMS|SQ_INSTS(_\w+)?|SQ_WAVE(32|64)_INSTS|SPI_CSN_(WAVE|NUM_THREADGROUPS)"
-    r"|TA_(TOTAL|FLAT|BUFFER)_((READ|WRITE|LOAD|STORE|ATOMIC)_)?WAVEFRONTS|TD_(LOAD|STORE|ATOMIC)_WAVEFRONT"
-    r"|TCP_TOTAL_(ACCESSES|CACHE_ACCESSES|READ|WRITE|ATOMIC_WITH(OUT)?_RET)"
-)
 _LOOKS_LIKE_A_COUNTER = re.compile(r"(SQC?|SPI|T[AD]|TC[ACP]|GL[12][AC]|GRBM|CP[CF]|GDS|GCEA)[_:][A-Z0-9_]+")
 
 
 @dataclass(frozen=True)
-class Traits:
+class MetricProperties:
     unit: str
-    adds_up: bool  # a count does, and a ratio does not
-    is_exact: bool
+    adds_up: bool  # over dispatches, as a count does and a ratio does not
+    repeats: bool  # exactly, from run to run
 
     @property
     def is_cost(self) -> bool:
         """Whether more is worse for certain, which is not so of a hit rate."""
-        return self.is_exact and (self.adds_up or self.unit == "instructions/wave")
+        return self.repeats and (self.adds_up or self.unit == "instructions/wave")
 
 
-def traits_of(profile: Profile) -> dict[str, Traits]:
-    counters = {
-        counter.name: counter
+def metric_properties(profile: Profile) -> dict[str, MetricProperties]:
+    """The properties of the duration and of each of the profile's counters."""
+    units = {
+        counter.name: counter.unit
         for process in profile.processes
         for counter in (*process.inputs, *process.counters)
     }
-    architecture = next((agent.architecture for agent in profile.agents if agent.architecture), None)
-    formulas = {
-        stored["name"]: stored.get("expression")
-        for process in profile.processes
-        for definitions in process.definitions.values()
-        for stored in definitions
-    }
+    formulas = _Formulas(profile)
+    properties = {DURATION: MetricProperties("ns", adds_up=True, repeats=False)}
+    for name in profile.counter_names:
+        degree, is_repeated = formulas.of_name(name)
+        properties[name] = MetricProperties(units.get(name, ""), degree == 1, is_repeated)
+    return properties
 
-    @cache
-    def of_name(name: str) -> tuple[int | None, bool]:
-        """Its degree in the counters, as of a polynomial, and whether they all repeat."""
+
+def divisors(profile: Profile) -> dict[str, Node]:
+    """For each of the profile's ratios, the count that it divides by, if it has a single one."""
+    formulas = _Formulas(profile)
+    found = {name: formulas.divisor(Name(name)) for name in profile.counter_names}
+    return {name: divisor for name, divisor in found.items() if divisor is not None}
+
+
+class _Formulas:
+    """The formulas of a profile: the run's own, or else the built-in ones."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._architecture = next((own.architecture for own in profile.agents if own.architecture), None)
+        self._stored: dict[str, str | None] = {
+            stored["name"]: stored.get("expression")
+            for process in profile.processes
+            for definitions in process.definitions.values()
+            for stored in definitions
+        }
+        self._known: dict[str, tuple[int | None, bool]] = {}
+
+    def of_name(self, name: str) -> tuple[int | None, bool]:
+        """A name's degree in the counters, as of a polynomial, and whether they all repeat."""
+        if name not in self._known:
+            formula = self._formula(name)
+            self._known[name] = self._of_leaf(name) if formula is None else self._of_node(formula)
+        return self._known[name]
+
+    def divisor(self, node: Node) -> Node | None:
+        """D, for a formula that is N/D of two counts, perhaps scaled or shifted by constants."""
+        if isinstance(node, Name):
+            formula = self._formula(node.name)
+            return None if formula is None else self.divisor(formula)
+        if not isinstance(node, Arithmetic):
+            return None
+        steps = [step for step in (("*", node.first), *node.steps) if not self._is_constant(step[1])]
+        below = [operand for symbol, operand in steps if symbol == "/"]
+        if not below:
+            is_product = node.steps[0][0] in "*/" and len(steps) > 1
+            inner = {self.divisor(operand) for _, operand in steps}
+            return inner.pop() if len(inner) == 1 and not is_product else None
+        degrees = [self._of_node(operand)[0] for _, operand in steps]
+        return below[0] if len(below) == 1 and degrees == [1, 1] else None
+
+    def _formula(self, name: str) -> Node | None:
+        if name in self._stored:
+            text = self._stored[name]
+        else:
+            built_in = None if name in AGENT_PROPERTIES else any_definition(name, self._architecture)
+            text = built_in.expression if built_in else None
+        return parse(text) if text else None
+
+    def _of_leaf(self, name: str) -> tuple[int | None, bool]:
         if name in AGENT_PROPERTIES:
             return 0, True
-        known = None if name in formulas else any_definition(name, architecture)
-        if formula := formulas.get(name) or (known and known.expression):
-            return of_node(parse(formula))
         stem, suffix = split_suffix(name)
-        is_counter = known or name in formulas or _LOOKS_LIKE_A_COUNTER.fullmatch(stem)
-        return 1 if is_counter else None, suffix in ("", "_sum") and bool(_REPEATS.fullmatch(stem))
+        is_counter = (
+            name in self._stored
+            or any_definition(name, self._architecture)
+            or _LOOKS_LIKE_A_COUNTER.fullmatch(stem)
+        )
+        return 1 if is_counter else None, suffix in ("", "_sum") and repeats(stem)
 
-    def of_node(node: Node) -> tuple[int | None, bool]:
+    def _of_node(self, node: Node) -> tuple[int | None, bool]:
         match node:
             case Number():
                 return 0, True
             case Arithmetic(first, steps):
-                degree, repeats = of_node(first)
+                degree, is_repeated = self._of_node(first)
                 for symbol, operand in steps:
-                    other, other_repeats = of_node(operand)
-                    degree, repeats = _degree(degree, symbol, other), repeats and other_repeats
-                return degree, repeats
+                    other, other_is_repeated = self._of_node(operand)
+                    degree, is_repeated = _degree(degree, symbol, other), is_repeated and other_is_repeated
+                return degree, is_repeated
             case Reduce(operand, "sum", _):
-                return of_node(operand)
+                return self._of_node(operand)
             case Reduce() | Select():  # which unit runs a wave differs from run to run
-                return of_node(node.operand)[0], False
+                return self._of_node(node.operand)[0], False
             case Accumulate():
                 return 1, False
-        degree, repeats = of_name(node.name)
-        return degree, repeats and len(node) == 1
+        degree, is_repeated = self.of_name(node.name)
+        return degree, is_repeated and isinstance(node, Name)
 
-    described = {
-        name: (counters[name].unit if name in counters else "", *of_name(name))
-        for name in profile.counter_names
-    }
-    traits = {name: Traits(unit, degree == 1, repeats) for name, (unit, degree, repeats) in described.items()}
-    return {DURATION: Traits("ns", adds_up=True, is_exact=False)} | traits
+    def _is_constant(self, node: Node) -> bool:
+        match node:
+            case Number():
+                return True
+            case Arithmetic(first, steps):
+                return self._is_constant(first) and all(self._is_constant(operand) for _, operand in steps)
+            case Name(name) if self.of_name(name)[0] == 0:
+                formula = self._formula(name)
+                return formula is None or self._is_constant(formula)
+        return False
 
 
 def _degree(left: int | None, symbol: str, right: int | None) -> int | None:

@@ -1,21 +1,23 @@
-"""What reports speak of, such as bytes read, from whichever counters a run has for it."""
+"""Values that are worked out for each dispatch, such as bytes read, from whichever counters a run has."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.analysis._columns import Column
+from rocprofpy.analysis._report import SpreadKind
 from rocprofpy.metrics._dimensions import INSTANCE, SHADER_ENGINE, XCC
 from rocprofpy.metrics._evaluation import total
 from rocprofpy.metrics._expressions import Name, Node, Reduce, parse, references
-from rocprofpy.metrics._from_stored import NotStoredError
+from rocprofpy.metrics._from_stored import NotStoredError, StoredEvaluator
 from rocprofpy.results._derived import StoredCounters, stored_counters
 from rocprofpy.results._profile import Batch, Counter, Process
 
-PREFIX = "quantity "  # no counter has a space in its name
-SPREADS = {"channels": INSTANCE, "engines": SHADER_ENGINE}
+_SPREAD_DIMENSIONS = {"channels": INSTANCE, "engines": SHADER_ENGINE}
 
 
 def _vector_flops(kind: str) -> tuple[str]:
@@ -30,7 +32,7 @@ def _matrix_flops(*kinds: str) -> str:
 
 
 # The first formula that can be computed is used.
-_FORMULAS: Mapping[str, tuple[str, ...]] = {
+_QUANTITIES: Mapping[str, tuple[str, ...]] = {
     "waves": ("SQ_WAVES", "Wavefronts"),
     "instructions": ("SQ_INSTS",),
     "vector_alu": ("SQ_INSTS_VALU", "VALUInsts*Wavefronts"),
@@ -77,47 +79,76 @@ _SPREAD_COUNTERS = {
 }
 
 
-class Quantities:
-    """After PREFIX, a column is named for its quantity, or for a spread's kind, counter and index."""
+class DerivedColumns:
+    """The columns that one process's counters give beyond themselves."""
 
-    def __init__(self, process: Process, spreads: bool) -> None:
+    def __init__(
+        self,
+        process: Process,
+        divisors: Mapping[str, Node],
+        with_quantities: bool,
+        spread_kinds: Sequence[SpreadKind],
+    ) -> None:
+        candidates = {Column("weight", name): [divisor] for name, divisor in divisors.items()}
+        if with_quantities:
+            candidates |= _quantity_formulas()
         self._plans = [
-            (source, dict(_formulas(source)), dict(_spreads(source)) if spreads else {})
-            for source in stored_counters(process)
+            (source, dict(_computable(source, candidates)), dict(_spread_counters(source, spread_kinds)))
+            for source in (stored_counters(process) if candidates else ())
         ]
 
-    def columns(self, batch: Batch) -> dict[str, NDArray[np.float64]]:
-        columns: dict[str, NDArray[np.float64]] = {}
-
-        def column(name: str) -> NDArray[np.float64]:
-            return columns.setdefault(PREFIX + name, np.full(len(batch.dispatches), np.nan))
-
+    def of(self, batch: Batch) -> dict[Column, NDArray[np.float64]]:
+        columns: dict[Column, NDArray[np.float64]] = {}
         for source, formulas, spreads in self._plans:
             if not (formulas or spreads):
                 continue
             rows, evaluator = source.evaluator(batch)
-            for name, formula in formulas.items() if len(rows) else ():
-                column(name)[rows] = total(evaluator.evaluate(formula))
-            for kind, counter in spreads.items() if len(rows) else ():
-                others = tuple(name for name in counter.dimensions if name not in (XCC, SPREADS[kind]))
-                values = evaluator.evaluate(Reduce(Name(counter.name), "sum", others))
-                for index, own in enumerate(values.data.reshape(len(rows), -1).T):
-                    column(f"{kind} {counter.name} {index}")[rows] = own
+            for column, values in _evaluated(evaluator, formulas, spreads) if len(rows) else ():
+                if column not in columns:
+                    columns[column] = np.full(len(batch.dispatches), np.nan)
+                columns[column][rows] = values
+        for column in [column for column in columns if column.kind == "weight"]:
+            weight, ratio = columns[column], batch.counts.totals[column.name].to_numpy()
+            weighted = columns[Column("weighted", column.name)] = np.where(weight == 0, 0, weight * ratio)
+            weight[np.isnan(weighted)] = np.nan
         return columns
 
 
-def _formulas(source: StoredCounters) -> Iterator[tuple[str, Node]]:
-    for name, texts in _FORMULAS.items():
-        for formula in map(parse, texts):
+@cache
+def _quantity_formulas() -> dict[Column, list[Node]]:
+    return {Column("quantity", name): list(map(parse, texts)) for name, texts in _QUANTITIES.items()}
+
+
+def _computable(
+    source: StoredCounters, candidates: Mapping[Column, Iterable[Node]]
+) -> Iterator[tuple[Column, Node]]:
+    for column, formulas in candidates.items():
+        for formula in formulas:
             if all(used.name in source.catalogue for used, _ in references(formula)):
                 with suppress(NotStoredError, RocprofpyError):
                     source.probe(formula)
-                    yield name, formula
+                    yield column, formula
                     break
 
 
-def _spreads(source: StoredCounters) -> Iterator[tuple[str, Counter]]:
-    for kind, names in _SPREAD_COUNTERS.items():
-        counters = (source.counters[name] for name in names if name in source.counters)
-        if found := next((own for own in counters if own.dimensions.get(SPREADS[kind], 1) > 1), None):
+def _spread_counters(
+    source: StoredCounters, kinds: Sequence[SpreadKind]
+) -> Iterator[tuple[SpreadKind, Counter]]:
+    for kind in kinds:
+        counters = (source.counters[name] for name in _SPREAD_COUNTERS[kind] if name in source.counters)
+        if found := next(
+            (own for own in counters if own.dimensions.get(_SPREAD_DIMENSIONS[kind], 1) > 1), None
+        ):
             yield kind, found
+
+
+def _evaluated(
+    evaluator: StoredEvaluator, formulas: Mapping[Column, Node], spreads: Mapping[SpreadKind, Counter]
+) -> Iterator[tuple[Column, NDArray[np.float64]]]:
+    for column, formula in formulas.items():
+        yield column, total(evaluator.evaluate(formula))
+    for kind, counter in spreads.items():
+        others = tuple(name for name in counter.dimensions if name not in (XCC, _SPREAD_DIMENSIONS[kind]))
+        data = evaluator.evaluate(Reduce(Name(counter.name), "sum", others)).data
+        for instance, values in enumerate(data.reshape(len(data), -1).T):
+            yield Column(kind, counter.name, instance), values

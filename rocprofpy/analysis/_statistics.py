@@ -23,13 +23,13 @@ _MERGE = (pl.col("calls", "total_ns", "squares").sum(), pl.col("min_ns").min(), 
 
 
 class Tally:
-    """What never ended has no duration, and is not counted."""
+    """Running sums of calls and durations by name. A call that never ended is not counted."""
 
     def __init__(self) -> None:
         self._sums = [_SUMS.to_frame()]
 
     def add(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Takes dispatches or events, and hands them on."""
+        """Adds a table of dispatches or events, and returns it."""
         name = "kernel_name" if "kernel_name" in table.columns else "name"
         duration = pl.col("duration")
         sums = (
@@ -72,7 +72,7 @@ def totals(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def ranked(table: pl.DataFrame) -> pl.DataFrame:
-    """With each row's share of these rows' time."""
+    """The rows with each one's share of their time, the longest first."""
     share = 100 * pl.col("total_ns") / pl.col("total_ns").sum()
     return table.with_columns(percent=share.fill_nan(None)).sort("total_ns", "name", descending=[True, False])
 
@@ -89,7 +89,7 @@ def _merged(sums: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _described(sums: pl.DataFrame) -> pl.DataFrame:
-    """The variance is a sample's, and zero for one call, as in rocprofv3."""
+    """The sums with their means, and a sample's variance, which is 0 for one call, as in rocprofv3."""
     calls, total = pl.col("calls"), pl.col("total_ns").cast(pl.Int128)
     spread = (calls * pl.col("squares") - total * total).cast(pl.Float64)
     variance = pl.when(calls > 1).then(spread / (calls * (calls - 1))).otherwise(0.0)

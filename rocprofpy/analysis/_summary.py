@@ -1,43 +1,56 @@
-"""Each metric's mean and spread over groups of dispatches, gathered a batch at a time."""
+"""Each column's sum over the dispatches of each kernel and shape, gathered a batch at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rocprofpy.analysis._metric_properties import DURATION
-from rocprofpy.analysis._quantities import Quantities
+from rocprofpy.analysis._columns import TIME, Column
+from rocprofpy.analysis._metric_properties import divisors
+from rocprofpy.analysis._quantities import DerivedColumns
+from rocprofpy.analysis._report import SpreadKind
 from rocprofpy.results._profile import Agent, Process, Profile
-from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, RANGE_SEPARATOR, WORKGROUP_SIZE
+from rocprofpy.results._ranges import ranges_in, stack_of
+from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE
 
 Array = NDArray[np.float64]
+# What is gathered besides the metrics: their deviations; nothing; or the quantities and these spreads.
+Detail = Literal["deviations", "metrics", "channels", "engines"]
 
+KERNEL = ("kernel_name", "kernel_code")
 SHAPE = ("grid_size", "workgroup_size")
 RESOURCES = ("vgpr_count", "agpr_count", "sgpr_count", "lds_bytes", "scratch_bytes")
-_AXES = tuple(f"{size}_{axis}" for size in ("grid", "workgroup") for axis in "xyz")
-_PLACE = ("agent", "gpu", "rank")
+_LARGEST = (*RESOURCES, "group_segment_bytes")
+_FIRST = (*(f"{size}_{axis}" for size in ("grid", "workgroup") for axis in "xyz"), "wave_size", "agent")
+_SPREADS: Mapping[Detail, Sequence[SpreadKind]] = {
+    "channels": ["channels"],
+    "engines": ["channels", "engines"],
+}
+_MOST_UNMERGED_VALUES = 1 << 20
 
 
 @dataclass(frozen=True)
 class Summary:
-    """`groups` has the keys, `calls`, the largest resources, and the first launch's axes and `agent`.
+    """Sums by group. The arrays have a row for each row of `groups`, and a column for each of `columns`.
 
-    The arrays have a row for each group and a column for each name.
+    `groups` has the keys, `calls`, the largest resources, and the first launch's axes, wave size and `agent`,
+    which is a place in `agents`.
     """
 
     groups: pl.DataFrame
-    names: Sequence[str]
+    columns: Sequence[Column]
     counted: Array
     sums: Array
-    squares: Array  # of the deviations from the mean
-    agents: Sequence[Agent] = ()
+    squares: Array | None  # of the deviations from the mean
+    agents: Sequence[Agent] = ()  # those that ran a kernel
     processes: Sequence[Process] = ()
 
     @property
-    def used_agents(self) -> list[Agent]:
-        return [self.agents[at] for at in self.groups["agent"].drop_nulls().unique().sort()]
+    def times_ns(self) -> Array:
+        return self.sums[:, self.columns.index(TIME)]
 
     @property
     def means(self) -> Array:
@@ -45,15 +58,13 @@ class Summary:
 
     @property
     def deviations(self) -> Array:
-        """A sample's, which one dispatch does not have."""
+        """The standard deviations of a sample, which a single dispatch does not have."""
+        assert self.squares is not None
         variance = np.divide(
             self.squares, self.counted - 1, out=np.full_like(self.sums, np.nan), where=self.counted > 1
         )
         deviations = np.sqrt(variance)
         return np.where(deviations < 1e-12 * np.abs(self.means), 0, deviations)
-
-    def column(self, array: Array, name: str) -> Array:
-        return array[:, self.names.index(name)]
 
     def rows(self, chosen: NDArray[np.integer]) -> "Summary":
         return replace(
@@ -61,80 +72,98 @@ class Summary:
             groups=self.groups[chosen],
             counted=self.counted[chosen],
             sums=self.sums[chosen],
-            squares=self.squares[chosen],
+            squares=None if self.squares is None else self.squares[chosen],
         )
 
     def by(self, keys: Sequence[str]) -> "Summary":
+        """The summary with the groups merged that agree in these keys."""
         groups, order, starts = _grouped(self.groups, keys)
-        if not len(groups):
-            return replace(self, groups=groups)
         counted, sums = (np.add.reduceat(array[order], starts) for array in (self.counted, self.sums))
         merged = replace(self, groups=groups, counted=counted, sums=sums)
+        if self.squares is None:
+            return merged
         shifts = self.means[order] - np.repeat(merged.means, np.diff(starts, append=len(order)), axis=0)
         squares = self.squares[order] + np.nan_to_num(self.counted[order] * shifts**2)
         return replace(merged, squares=np.add.reduceat(squares, starts))
 
     def with_outer_ranges(self) -> "Summary":
-        """Each group once for every range around it, so that a range includes those inside it."""
-        paths = self.groups["range_path"].cast(pl.String).to_list()
-        levels: list[list[str]] = [path.split(RANGE_SEPARATOR) if path else [] for path in paths]
-        outer = [
-            (row, RANGE_SEPARATOR.join(own[:depth]) or None)
-            for row, own in enumerate(levels)
-            for depth in range(1, len(own) + 1) or [0]
-        ]
-        repeated = self.rows(np.array([row for row, _ in outer], np.intp))
-        column = pl.Series("range_path", [path for _, path in outer], pl.String)
+        """The summary with each group once for every range around it, which so includes those inside."""
+        stacks = self.groups["range_stack"].cast(pl.String)
+        outer = {
+            stack: [stack_of(names[:depth]) for depth in range(1, len(names) + 1)]
+            for stack in stacks.drop_nulls().unique()
+            if (names := ranges_in(stack))
+        }
+        pairs = [(row, own) for row, stack in enumerate(stacks) for own in outer.get(stack, [None])]
+        repeated = self.rows(np.array([row for row, _ in pairs], np.intp))
+        column = pl.Series("range_stack", [stack for _, stack in pairs], pl.String)
         return replace(repeated, groups=repeated.groups.with_columns(column))
 
 
-def summarize(
-    profile: Profile, *, ranges: bool = False, quantities: bool = False, spreads: bool = False
-) -> Summary:
-    """By kernel, shape, GPU and rank, and if asked by range. Names are DURATION, counters, quantities."""
-    keys = ["kernel_name", *SHAPE, *["range_path"] * ranges]
+def summarize(profile: Profile, keys: Sequence[str], detail: Detail) -> Summary:
+    """The summary of a profile that has dispatches, by these keys and by kernel name and shape.
+
+    A key is a column of the dispatches, `gpu` or `rank`.
+    """
+    keys = list(dict.fromkeys([*keys, "kernel_name", *SHAPE]))
+    ratios = divisors(profile)
     agents: list[Agent] = []
     pieces: list[Summary] = []
+    unmerged = 0
     for process in profile.processes:
-        known = Quantities(process, spreads) if quantities else None
-        places = _places(process, len(agents))
-        agents += process.agents
-        for piece in _pieces(process, profile.counter_names, keys, known):
-            groups = piece.groups.join(places, "agent_id", "left", maintain_order="left").drop("agent_id")
-            pieces.append(replace(piece, groups=groups))
-            if len(pieces) > 64 and sum(len(own.groups) for own in pieces) > 2 * len(pieces[0].groups):
-                pieces = [_stacked(pieces).by([*keys, *_PLACE])]
-    if not pieces:
-        raise ValueError("a profile without dispatches has no summary")
-    return replace(_stacked(pieces).by([*keys, *_PLACE]), agents=agents, processes=profile.processes)
+        derived = DerivedColumns(process, ratios, detail in _SPREADS, _SPREADS.get(detail, ()))
+        for table, columns in _dispatches(process, profile.counter_names, derived, agents):
+            pieces.append(_of_dispatches(table, keys, columns, detail == "deviations"))
+            # A group's keys and resources weigh about as much as eight values.
+            unmerged += len(pieces[-1].groups) * (len(columns) + 8)
+            if unmerged > _MOST_UNMERGED_VALUES + 2 * pieces[0].sums.size:
+                pieces, unmerged = [_stacked(pieces).by(keys)], 0
+    return replace(_stacked(pieces).by(keys), agents=agents, processes=profile.processes)
 
 
-def _places(process: Process, first: int) -> pl.DataFrame:
-    rank = f"pid {process.pid}" if process.rank is None else f"rank {process.rank}"
-    rows = [
-        (agent.agent_id, number, agent.gpu_index, rank) for number, agent in enumerate(process.agents, first)
-    ]
-    schema = {"agent_id": pl.UInt32, "agent": pl.UInt32, "gpu": pl.UInt32, "rank": pl.String}
-    return pl.DataFrame(rows, schema, orient="row").unique("agent_id")
+def rank_label(process: Process) -> str:
+    return f"pid {process.pid}" if process.rank is None else f"rank {process.rank}"
 
 
-def _pieces(
-    process: Process, names: Sequence[str], keys: Sequence[str], quantities: Quantities | None
-) -> Iterator[Summary]:
+def _dispatches(
+    process: Process, names: Sequence[str], derived: DerivedColumns, agents: list[Agent]
+) -> Iterator[tuple[pl.DataFrame, dict[Column, Array]]]:
+    """Each batch with its keys, and its values. The agents that they use are added to `agents`."""
+    by_id = {agent.agent_id: agent for agent in reversed(process.agents)}
+    places: dict[int, int] = {}
     for batch in process.batches():
         if batch.dispatches.is_empty():
             continue
+        for agent_id in batch.dispatches["agent_id"].unique().sort():
+            if agent_id in by_id and agent_id not in places:
+                places[agent_id] = len(agents)
+                agents.append(by_id[agent_id])
         table = batch.dispatches.with_columns(
-            grid_size=GRID_SIZE, workgroup_size=WORKGROUP_SIZE, calls=pl.lit(1, pl.Int64)
+            grid_size=GRID_SIZE,
+            workgroup_size=WORKGROUP_SIZE,
+            # `lds_bytes` is rounded to a granule that not every GPU has, so it only stands in.
+            group_segment_bytes=pl.coalesce("group_segment_bytes", "lds_bytes"),
+            calls=pl.lit(1, pl.Int64),
+            agent=_by_agent(places),
+            gpu=_by_agent({agent_id: by_id[agent_id].gpu_index for agent_id in places}),
+            rank=pl.lit(rank_label(process), pl.Categorical),
         )
-        columns = {DURATION: table.select(DURATION_NS.cast(pl.Float64)).to_series().to_numpy()}
+        columns = {TIME: table.select(DURATION_NS.cast(pl.Float64)).to_series().to_numpy()}
         if names:
-            columns |= zip(names, batch.counts.totals.to_numpy().T, strict=True)
-            columns |= quantities.columns(batch) if quantities else {}
-        yield _of_dispatches(table, [*keys, "agent_id"], columns)
+            totals = batch.counts.totals.to_numpy().T
+            columns |= {Column("metric", name): values for name, values in zip(names, totals, strict=True)}
+            columns |= derived.of(batch)
+        yield table, columns
 
 
-def _of_dispatches(table: pl.DataFrame, keys: Sequence[str], columns: Mapping[str, Array]) -> Summary:
+def _by_agent(values: Mapping[int, int | None]) -> pl.Expr:
+    cases = (pl.when(agent_id=agent_id).then(value) for agent_id, value in values.items())
+    return pl.coalesce(*cases, pl.lit(None)).cast(pl.UInt32)
+
+
+def _of_dispatches(
+    table: pl.DataFrame, keys: Sequence[str], columns: Mapping[Column, Array], with_squares: bool
+) -> Summary:
     groups, order, starts = _grouped(table, keys)
     sizes = np.diff(starts, append=len(order))
     values = np.stack(list(columns.values())).take(order, axis=1)
@@ -142,6 +171,8 @@ def _of_dispatches(table: pl.DataFrame, keys: Sequence[str], columns: Mapping[st
     values[is_unknown] = 0
     counted = sizes - np.add.reduceat(is_unknown, starts, axis=1, dtype=np.float64)
     sums = np.add.reduceat(values, starts, axis=1)
+    if not with_squares:
+        return Summary(groups, list(columns), counted.T, sums.T, None)
     values -= np.repeat(sums / np.maximum(counted, 1), sizes, axis=1)
     values[is_unknown] = 0
     squares = np.add.reduceat(np.square(values, out=values), starts, axis=1)
@@ -152,11 +183,10 @@ def _grouped(
     table: pl.DataFrame, keys: Sequence[str]
 ) -> tuple[pl.DataFrame, NDArray[np.intp], NDArray[np.intp]]:
     """The groups, the rows in the order of their groups, and where in that order each group starts."""
-    firsts = [name for name in (*_AXES, "agent") if name in table.columns and name not in keys]
     groups = (
         table.with_row_index()
-        .group_by(keys, maintain_order=True)
-        .agg("index", pl.sum("calls"), pl.max(*RESOURCES), pl.first(*firsts))
+        .group_by(list(dict.fromkeys(keys)), maintain_order=True)
+        .agg("index", pl.sum("calls"), pl.max(*_LARGEST), pl.first(*_FIRST))
     )
     sizes = groups["index"].list.len().to_numpy().astype(np.intp)
     return (
@@ -167,14 +197,15 @@ def _grouped(
 
 
 def _stacked(pieces: Sequence[Summary]) -> Summary:
-    position = {
-        name: at for at, name in enumerate(dict.fromkeys(name for piece in pieces for name in piece.names))
-    }
-    groups = pl.concat(piece.groups.select(pieces[-1].groups.columns) for piece in pieces)
-    arrays = np.zeros((3, len(groups), len(position)))
+    columns = list(dict.fromkeys(column for piece in pieces for column in piece.columns))
+    position = {column: at for at, column in enumerate(columns)}
+    groups = pl.concat(piece.groups for piece in pieces)
+    counted, sums = np.zeros((2, len(groups), len(columns)))
+    squares = None if pieces[0].squares is None else np.zeros_like(sums)
     start = 0
     for piece in pieces:
-        columns, end = [position[name] for name in piece.names], start + len(piece.groups)
-        arrays[:, start:end, columns] = piece.counted, piece.sums, piece.squares
-        start = end
-    return Summary(groups, list(position), *arrays[:3])
+        cells = slice(start, start := start + len(piece.groups)), [position[own] for own in piece.columns]
+        counted[cells], sums[cells] = piece.counted, piece.sums
+        if squares is not None:
+            squares[cells] = piece.squares
+    return Summary(groups, columns, counted, sums, squares)

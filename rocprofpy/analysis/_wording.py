@@ -9,12 +9,10 @@ def number(value: float | None) -> str:
     return f"{value:,.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:.4g}"
 
 
-def change(before: float | None, after: float | None) -> str:
-    if before is None or after is None or before == after:
-        return ""
-    if not before:
+def change(percent: float | None) -> str:
+    """The change between two known values that differ, which has no percentage if the first is 0."""
+    if percent is None:
         return "from 0"
-    percent = 100 * (after - before) / abs(before)
     return f"{percent:+,.1f}%" if 0.1 <= abs(percent) < 1e6 else f"{percent:+.2g}%"
 
 

@@ -74,6 +74,8 @@ class _Pattern:
             return False
         if symbol and self._in_symbols and (search(symbol) or search(symbol.removesuffix(".kd"))):
             return True
+        if symbol and self._in_symbols and is_shown_as(self._text, symbol):
+            return True
         return self._in_short_forms and (
             any(map(search, (base_name(name), *short_forms(name)))) or is_shown_as(self._text, name)
         )

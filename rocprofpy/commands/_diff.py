@@ -1,29 +1,27 @@
 """rocprofpy diff"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from rocprofpy.commands._common import say
 from rocprofpy.commands._inputs import (
-    chosen_names,
-    input_options,
-    metric_options,
+    ReadOptions,
     open_baseline,
     open_inputs,
+    read_options,
 )
 from rocprofpy.commands._parsing import Reader
 
 if TYPE_CHECKING:
-    from rocprofpy.analysis._kernel_means import Snapshot
+    from rocprofpy.analysis._kernel_means import KernelMeans
 
 
 @click.command(cls=Reader)
 @click.argument("before", type=Path)
 @click.argument("after", type=Path)
-@input_options
-@metric_options
+@read_options
 @click.option("--all", "everything", is_flag=True, help="Show every metric of every kernel, changed or not.")
 @click.option(
     "-f",
@@ -35,20 +33,23 @@ if TYPE_CHECKING:
     help="What to print.",
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as -f json.")
-def diff(before: Path, after: Path, everything: bool, form: str, as_json: bool, **options: Any) -> None:
+def diff(before: Path, after: Path, everything: bool, form: str, as_json: bool, reading: ReadOptions) -> None:
     """Compare two runs, kernel by kernel.
 
     BEFORE and AFTER are anything that `report` reads, or baseline files. To fail on a change, use `check`.
     """
     from rocprofpy.analysis._comparison import compare, incomparable
-    from rocprofpy.views._diff_json import diff_json
+    from rocprofpy.views._json import diff_json
     from rocprofpy.views._markdown import diff_markdown
     from rocprofpy.views.terminal._comparisons import diff_lines
     from rocprofpy.views.terminal._layout import show, terminal_width
 
-    earlier, later = _snapshot(before, options), _snapshot(after, options)
+    earlier, later = _means(before, reading), _means(after, reading)
     if reason := incomparable(earlier, later):
         say(f"{reason} Differences may be the GPUs' and not the program's.")
+    for path, side in (before, earlier), (after, later):
+        if side.flaws:
+            say(f"Totals may differ for no fault of the kernels: {path} {side.flaws[0]}")
     comparison = compare(earlier, later, counts_must_match=False)
     if as_json or form == "json":
         click.echo(diff_json(comparison))
@@ -58,9 +59,9 @@ def diff(before: Path, after: Path, everything: bool, form: str, as_json: bool, 
         show(diff_lines(comparison, terminal_width(), everything=everything))
 
 
-def _snapshot(path: Path, options: dict[str, Any]) -> "Snapshot":
-    """Only this is kept of a run, so that two are never in memory at once."""
-    from rocprofpy.analysis._kernel_means import take_snapshot
+def _means(path: Path, reading: ReadOptions) -> "KernelMeans":
+    """The means of one side. Nothing else is kept of a run, so that two are never in memory at once."""
+    from rocprofpy.analysis._kernel_means import kernel_means
 
-    snapshot = open_baseline(path, options) or take_snapshot(open_inputs([path], options))
-    return snapshot.only(chosen_names(options)) if options["pmc"] else snapshot
+    means = open_baseline(path, reading) or kernel_means(open_inputs([path], reading))
+    return means.of_metrics(reading.metric_names) if reading.only else means

@@ -8,7 +8,6 @@ import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import say
-from rocprofpy.textfiles._printable import printable
 
 if TYPE_CHECKING:
     from rocprofpy.analysis._kernel_resources import Kernel
@@ -27,7 +26,9 @@ _COLUMNS = {
     "Workgroup": "workgroup_size",
     "Waves/SIMD": "occupancy",
     "Limited by": "limiter",
+    "Kernel": "name",
 }
+_TEXT_COLUMNS = ("architecture", "limiter", "name")
 
 
 @click.command()
@@ -50,13 +51,17 @@ def kernels(
     LDS is bytes for each workgroup, and scratch is bytes for each work-item.
     """
     from rocprofpy.analysis._kernel_resources import describe, runs_on
+    from rocprofpy.views.terminal._layout import show
 
     found = _find(source, unused_too)
     present = sorted({kernel.compiled.architecture or "an unknown GPU" for kernel in found})
     rows = [describe(kernel, workgroup_size, arch) for kernel in found if not arch or runs_on(kernel, arch)]
     if not rows:
         raise RocprofpyError(f"{source} has no kernel for {arch}, only for {', '.join(present)}.")
-    click.echo(json.dumps(rows, indent=2) if as_json else _table(rows))
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+    else:
+        show(_table(rows))
 
 
 def _find(source: Path, unused_too: bool) -> list["Kernel"]:
@@ -84,17 +89,19 @@ def _find(source: Path, unused_too: bool) -> list["Kernel"]:
     return found
 
 
-def _table(rows: list[dict[str, Any]]) -> str:
-    """Names come last and whole, so that grep finds them."""
+def _table(rows: list[dict[str, Any]]) -> list[str]:
+    """The lines of the listing. Names come last and whole, so that grep finds them."""
+    from rocprofpy.views.terminal._layout import table
+
+    columns = {title: key for title, key in _COLUMNS.items() if key != "calls" or rows[0][key] is not None}
+    cells = []
     for row in rows:
-        waves, row["limiter"] = row["waves_per_simd"], ", ".join(row["limiters"])
-        row["occupancy"] = None if waves is None else f"{waves:g} of {row['most_waves_per_simd']}"
-    columns = []
-    for heading, key in _COLUMNS.items():
-        if key != "calls" or rows[0][key] is not None:
-            cells = [heading, *("" if row[key] is None else printable(str(row[key])) for row in rows)]
-            align = "<" if key in ("architecture", "limiter") else ">"
-            width = max(map(len, cells))
-            columns.append([f"{cell:{align}{width}}" for cell in cells])
-    columns.append(["Kernel", *(printable(row["name"]) for row in rows)])
-    return "\n".join("  ".join(cells) for cells in zip(*columns, strict=True))
+        waves, mark = row["waves_per_simd"], row["code_mark"]
+        shown = row | {
+            "occupancy": None if waves is None else f"{waves:g} of {row['most_waves_per_simd']}",
+            "limiter": ", ".join(row["limiters"]),
+            "name": f"{row['name']} #{mark}" if mark else row["name"],
+        }
+        cells.append(["" if shown[key] is None else str(shown[key]) for key in columns.values()])
+    alignments = "".join("<" if key in _TEXT_COLUMNS else ">" for key in columns.values())
+    return table([list(columns), *cells], alignments, keep_empty=True)

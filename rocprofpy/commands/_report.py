@@ -1,19 +1,21 @@
 """rocprofpy report"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from rocprofpy.commands._inputs import input_options, metric_options
+from rocprofpy.commands._inputs import ReadOptions, read_options
 from rocprofpy.commands._output_options import output_options
 from rocprofpy.commands._parsing import Reader, WordList
+
+if TYPE_CHECKING:
+    from rocprofpy.run._options import OutputOptions
 
 
 @click.command(cls=Reader)
 @click.argument("inputs", nargs=-1, required=True, type=Path, metavar="INPUT...")
-@input_options
-@metric_options
+@read_options
 @click.option(
     "--group-by",
     cls=WordList,
@@ -28,12 +30,23 @@ from rocprofpy.commands._parsing import Reader, WordList
 @click.option("-o", "--output-file", metavar="PREFIX", help="How file names start.  [default: report]")
 @click.option("--force", is_flag=True, help="Replace files that exist, instead of numbering the prefix.")
 @output_options
-def report(inputs: tuple[Path, ...], **options: Any) -> None:
+def report(
+    inputs: tuple[Path, ...],
+    reading: ReadOptions,
+    group_by: tuple[str, ...],
+    top: int | None,
+    as_json: bool,
+    output_directory: str | None,
+    output_file: str | None,
+    force: bool,
+    output: "OutputOptions",
+) -> None:
     """Show or convert stored results.
 
     An INPUT is a capture, a result of rocprof, rocprofv2, rocprofv3 or rocprof-compute, or a folder that
     holds them. The passes of a run are joined, and its ranks merged.
     """
-    from rocprofpy.commands._report_action import make_report
+    from rocprofpy.commands._report_action import Placement, View, make_report
 
-    raise SystemExit(make_report(inputs, options))
+    view, placement = View(group_by, top, as_json), Placement(output_directory, output_file, force)
+    raise SystemExit(make_report(inputs, reading, view, output, placement))

@@ -4,41 +4,61 @@ import itertools
 import os
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import split_words
 from rocprofpy.analysis._groups import GROUPINGS
+from rocprofpy.analysis._reporting import build_report
 from rocprofpy.commands._common import say, say_written
-from rocprofpy.commands._inputs import open_inputs
+from rocprofpy.commands._inputs import ReadOptions, open_inputs
 from rocprofpy.commands._output_options import renamed, write_outputs
 from rocprofpy.output._writers import DEFAULT_FORMATS
 from rocprofpy.results._profile import Profile
 from rocprofpy.run._destination import Destination
 from rocprofpy.run._options import OutputOptions
-from rocprofpy.views._groups_json import groups_json
-from rocprofpy.views.terminal._layout import show, terminal_width
-from rocprofpy.views.terminal._report import report_lines
+from rocprofpy.views._json import report_json
+from rocprofpy.views.terminal._report import show_report
 
 
-def make_report(inputs: Sequence[Path], options: dict[str, Any]) -> int:
-    placed = options["output_directory"] or options["output_file"]
-    output: OutputOptions = options["output"]
-    if placed and not (output.formats or output.stats or output.summary_file):
+class View(NamedTuple):
+    """What is printed."""
+
+    group_by: Sequence[str]
+    top: int | None
+    as_json: bool
+
+
+class Placement(NamedTuple):
+    """Where files are written."""
+
+    directory: str | None
+    prefix: str | None
+    may_replace: bool
+
+
+def make_report(
+    inputs: Sequence[Path], reading: ReadOptions, view: View, output: OutputOptions, placement: Placement
+) -> int:
+    if (placement.directory or placement.prefix) and not (
+        output.formats or output.stats or output.summary_file
+    ):
         output = output._replace(formats=DEFAULT_FORMATS)
-    groupings = _groupings(options["group_by"])
-    profile = open_inputs(inputs, options)
+    groupings = _groupings(view.group_by)
+    selection = replace(reading.selection, in_symbols=output.mangled_kernels)
+    profile = open_inputs(inputs, reading._replace(selection=selection))
     failures = []
     if output.formats or output.stats or output.has_summary:
-        failures = _write(profile, output, options)
+        failures = _write(profile, output, placement)
     named = renamed(profile, output)
-    if options["as_json"]:
-        click.echo(groups_json(named, groupings, options["top"] or None))
+    if view.as_json:
+        click.echo(report_json(build_report(named, groupings, view.top or None)))
     elif profile.dispatch_count:
-        show(report_lines(named, terminal_width(), groupings, options["top"], chosen=bool(options["pmc"])))
+        show_report(named, groupings, view.top, only_counters=bool(reading.only))
     elif not output.has_summary:
         say("These results hold no kernels. --summary shows what else was traced.")
     for failure in failures:
@@ -54,12 +74,12 @@ def _groupings(given: Sequence[str]) -> list[str]:
     return words or ["kernel"]
 
 
-def _write(profile: Profile, output: OutputOptions, options: dict[str, Any]) -> list[str]:
-    """Into a folder of its own first, since only the writers know which files they make."""
+def _write(profile: Profile, output: OutputOptions, placement: Placement) -> list[str]:
+    """Writes the files, at first into a folder of their own, since only the writers know their names."""
     if not (output.formats or output.stats) and output.summary_file in (None, "stdout", "stderr"):
         return write_outputs(profile, output, Path("report"))[1]
     destination = Destination(
-        options["output_directory"], options["output_file"] or "report", profile.command or [""], os.environ
+        placement.directory, placement.prefix or "report", profile.command or [""], os.environ
     )
     destination.check()
     wanted = destination.wanted(os.getpid())
@@ -68,7 +88,7 @@ def _write(profile: Profile, output: OutputOptions, options: dict[str, Any]) -> 
         with tempfile.TemporaryDirectory(prefix=".rocprofpy-", dir=wanted.parent) as staging:
             written, failures = write_outputs(profile, output, Path(staging, wanted.name))
             endings = [path.name.removeprefix(wanted.name) for path in dict.fromkeys(written)]
-            prefix = wanted if options["force"] else _free_prefix(wanted, endings)
+            prefix = wanted if placement.may_replace else _free_prefix(wanted, endings)
             moved = [Path(staging, wanted.name + end).replace(f"{prefix}{end}") for end in endings]
     except OSError as error:
         raise RocprofpyError(f"Cannot write to {wanted.parent}: {error}. Choose another with -d.") from None

@@ -66,13 +66,12 @@ def _collect(
 def _write_results(outcome: "Outcome", require_kernels: bool) -> int:
     from rocprofpy.capture._reader import read_capture
     from rocprofpy.run._diagnosis import counter_warnings, why_empty, why_no_virtual_gpu
-    from rocprofpy.views.terminal._layout import show, terminal_width
-    from rocprofpy.views.terminal._report import report_lines
+    from rocprofpy.views.terminal._report import show_report
 
     profile, output = read_capture(outcome.capture), outcome.plan.request.output
     written, failures = write_outputs(profile, output, outcome.prefix) if profile.processes else ([], [])
     if profile.dispatch_count:
-        show(report_lines(renamed(profile, output), terminal_width(err=True)), err=True)
+        show_report(renamed(profile, output), err=True)
     if profile.processes:
         say_written([*written, outcome.capture])
     elif not outcome.failed:

@@ -9,6 +9,9 @@ import numpy as np
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy._notation import compile_pattern
+from rocprofpy.binaries._kernel_filter import KernelFilter
+from rocprofpy.binaries._short_names import is_shown_as, looks_like_a_name, split_code
 from rocprofpy.results._profile import Batch, Counts, Process, Profile, Samples
 
 
@@ -19,28 +22,59 @@ class Selection:
     range_regex: str | None = None  # searched for in the path of ranges around the launch
     gpus: Sequence[int] = ()
     ranks: Sequence[int] = ()
-
-    def tests(self) -> list[tuple[str, Callable[[str], bool]]]:
-        """Each column that is filtered on, and the test of its values."""
-        return [
-            (column, _matcher(option, pattern, wanted))
-            for column, option, pattern, wanted in (
-                ("kernel_name", "--kernel-include-regex", self.include_regex, True),
-                ("kernel_name", "--kernel-exclude-regex", self.exclude_regex, False),
-                ("range_path", "--range", self.range_regex, True),
-            )
-            if pattern is not None
-        ]
+    in_symbols: bool = False  # whether tables show kernels by their symbols
 
     def kernels_among(self, names: Sequence[str]) -> list[str]:
-        tests = [test for column, test in self.tests() if column == "kernel_name"]
-        return [name for name in names if all(test(name) for test in tests)]
+        """The names that the filters keep, for a file that does not know kernels by their code."""
+        exclude = None if _code_in(self.exclude_regex or "") else self.exclude_regex
+        return list(filter(KernelFilter(self.include_regex, exclude).selects, names))
+
+
+class _Tests:
+    """A selection's tests of dispatches by name, each of which is made once for a name."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._kernels = [
+            (cache(KernelFilter(pattern, mangled=selection.in_symbols).selects), _code_in(pattern), is_wanted)
+            for pattern, is_wanted in ((selection.include_regex, True), (selection.exclude_regex, False))
+            if pattern
+        ]
+        self._range = None if selection.range_regex is None else cache(_range_test(selection.range_regex))
+
+    def passed(self, table: pl.DataFrame, kernels: pl.DataFrame) -> Iterator[pl.Series]:
+        symbols = dict(kernels.select("kernel_name", "symbol").iter_rows()) if self._kernels else {}
+        for matches, code, is_wanted in self._kernels:
+            names = table["kernel_name"]
+            found = names.is_in(
+                [name for name in names.drop_nulls().unique() if matches(name, symbols.get(name))]
+            )
+            if code:
+                found &= table["kernel_code"].cast(pl.String).str.starts_with(code).fill_null(False)
+            yield found == is_wanted
+        if self._range:
+            paths = table["range_path"]
+            yield paths.is_in(list(filter(self._range, paths.drop_nulls().unique())))
+
+
+def _code_in(pattern: str) -> str:
+    return split_code(pattern.removesuffix("$"))[1]
+
+
+def _range_test(pattern: str) -> Callable[[str], bool]:
+    """A test of paths by a regular expression, or by text from a table, which is often a poor one."""
+    try:
+        expression = compile_pattern("--range", pattern)
+    except RocprofpyError:
+        if not looks_like_a_name(pattern):
+            raise
+        expression = re.compile(re.escape(pattern))
+    return lambda path: bool(expression.search(path)) or pattern in path or is_shown_as(pattern, path)
 
 
 def select(profile: Profile, selection: Selection) -> Profile:
-    if selection == Selection():
+    if selection == Selection(in_symbols=selection.in_symbols):
         return profile
-    tests = selection.tests()
+    tests = _Tests(selection)
     processes = [
         _narrowed(process, tests, selection.gpus)
         for process in profile.processes
@@ -56,23 +90,13 @@ def select(profile: Profile, selection: Selection) -> Profile:
     return narrowed
 
 
-def _matcher(option: str, pattern: str, wanted: bool) -> Callable[[str], bool]:
-    try:
-        compiled = re.compile(pattern)
-    except re.error as error:
-        raise RocprofpyError(f"{option} {pattern!r} is not a regular expression: {error}.") from None
-    return cache(lambda name: bool(compiled.search(name)) == wanted)
-
-
-def _narrowed(
-    process: Process, tests: Sequence[tuple[str, Callable[[str], bool]]], gpus: Sequence[int]
-) -> Process:
+def _narrowed(process: Process, tests: _Tests, gpus: Sequence[int]) -> Process:
     agents = [agent.agent_id for agent in process.agents if agent.gpu_index in gpus]
 
     def kept(table: pl.DataFrame) -> pl.Series:
         mask = table["agent_id"].is_in(agents) if gpus else pl.repeat(True, len(table), eager=True)
-        for column, test in tests:
-            mask &= table[column].is_in(list(filter(test, table[column].drop_nulls().unique())))
+        for passed in tests.passed(table, process.kernels):
+            mask &= passed
         return mask.fill_null(False)
 
     def batches() -> Iterator[Batch]:

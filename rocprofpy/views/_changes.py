@@ -2,15 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rocprofpy.analysis._comparison import VERDICTS, Change, Comparison, Match
 from rocprofpy.analysis._wording import change, counted, number
 from rocprofpy.textfiles._printable import printable
+from rocprofpy.views._formatting import ESTIMATE_MARK, marked
+from rocprofpy.views._labels import short_names
 
 HEADINGS = ("Metric", "Before", "After", "Change", "Verdict")
-UNCLEAR = "An unclear change has no repeats, so it cannot be told from noise."
+_ESTIMATED = f"{ESTIMATE_MARK} Estimated, as one run or both counted only some of the launches."
+_UNCLEAR = "An unclear change has no repeats, so it cannot be told from noise."
 _MOST_KERNELS = 20
 _MOST_ROWS = 15
 
@@ -27,25 +30,29 @@ class Shown(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
-        notes = [UNCLEAR] * any(row[-1] == "unclear" for section in self.sections for row in section.rows)
+        rows = [row for section in self.sections for row in section.rows]
+        notes = []
+        if any(row[-1] == "unclear" for row in rows):
+            notes.append(_UNCLEAR)
+        if any(cell.startswith(ESTIMATE_MARK) for row in rows for cell in row[1:]):
+            notes.append(_ESTIMATED)
         if self.left_out:
-            return [
-                *notes,
-                f"`rocprofpy diff --all` shows {counted(self.left_out, 'more kernel')}, and every metric.",
-            ]
-        return notes + ["`rocprofpy diff --all` shows every metric."] * any(
-            own.left_out for own in self.sections
-        )
+            notes.append(
+                f"`rocprofpy diff --all` shows {counted(self.left_out, 'more kernel')}, and every metric."
+            )
+        elif any(section.left_out for section in self.sections):
+            notes.append("`rocprofpy diff --all` shows every metric.")
+        return notes
 
 
 def differences(
     comparison: Comparison, *, everything: bool, wanted: Callable[[Change], bool] = lambda own: True
 ) -> Shown:
-    """Unless everything is asked for: what differs, the surest and then the largest first."""
+    """The changes to show: everything, or what differs, the surest and then the largest first."""
     if everything:
         return Shown([Section(match, list(map(_row, match.changes)), 0) for match in comparison.matches], 0)
     differing = [
-        (match, sorted(own, key=_weight))
+        (match, sorted(own, key=_prominence))
         for match in comparison.matches
         if (own := [one for one in match.changes if one.verdict != "same" and wanted(one)])
     ]
@@ -62,7 +69,7 @@ def not_gated(comparison: Comparison) -> Shown:
 
     def wanted(own: Change) -> bool:
         has_risen = (own.after or 0) > (own.before or 0)
-        return own.verdict != "missing" and not (comparison.traits[own.metric].is_cost and has_risen)
+        return own.verdict != "missing" and not (comparison.properties[own.metric].is_cost and has_risen)
 
     return differences(comparison, everything=False, wanted=wanted)
 
@@ -84,7 +91,17 @@ def unmatched(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
             yield title, list(names)
 
 
-def _weight(own: Change) -> tuple[int, float]:
+def names_in(comparison: Comparison | None, shown: Sequence[str], width: int) -> dict[str, str]:
+    """A short name for each shown kernel, which differs from those of all the comparison's."""
+    everything = (
+        [*(own.name for own in comparison.matches), *comparison.new, *comparison.vanished]
+        if comparison
+        else []
+    )
+    return dict(zip(shown, short_names(shown, width, sorted(set(everything) - set(shown))), strict=True))
+
+
+def _prominence(own: Change) -> tuple[int, float]:
     """A relative change, by the larger of the two, so that small counts which start from 0 do not lead."""
     before, after = abs(own.before or 0), abs(own.after or 0)
     difference = abs((own.after or 0) - (own.before or 0))
@@ -92,5 +109,6 @@ def _weight(own: Change) -> tuple[int, float]:
 
 
 def _row(own: Change) -> list[str]:
-    shown = "" if own.verdict == "same" else change(own.before, own.after)
-    return [printable(own.metric), number(own.before), number(own.after), shown, own.verdict]
+    shown = "" if own.verdict in ("same", "missing") else change(own.percent)
+    figures = [marked(number(value), own.is_estimate) for value in (own.before, own.after)]
+    return [printable(own.metric), *figures, shown, own.verdict]

@@ -1,4 +1,4 @@
-"""A check as JUnit XML: a test case for each kernel, and one for each obstacle that concerns none."""
+"""A check as JUnit XML: a test case for each kernel, and one for each problem that concerns none."""
 
 from xml.etree import ElementTree
 

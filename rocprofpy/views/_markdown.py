@@ -1,13 +1,12 @@
 """Comparisons and checks as Markdown, for a pull request or a job's summary."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rocprofpy.analysis._check_result import CheckResult
 from rocprofpy.analysis._comparison import Comparison, basis_text
 from rocprofpy.textfiles._printable import printable
-from rocprofpy.views._changes import HEADINGS, Shown, differences, not_gated, tally, unmatched
-from rocprofpy.views._labels import short_name
+from rocprofpy.views._changes import HEADINGS, Shown, differences, names_in, not_gated, tally, unmatched
 
 _NAME_WIDTH = 120
 _MOST_ITEMS = 200  # GitHub refuses a summary of over 1 MiB
@@ -15,42 +14,51 @@ _MOST_ITEMS = 200  # GitHub refuses a summary of over 1 MiB
 
 def diff_markdown(comparison: Comparison, *, everything: bool) -> str:
     shown = differences(comparison, everything=everything)
-    return _page("### rocprofpy diff", "", tally(comparison), *_sections(shown), *_unmatched(comparison))
+    return _page(
+        "### rocprofpy diff", "", tally(comparison), *_sections(shown, comparison), *_unmatched(comparison)
+    )
 
 
 def check_markdown(result: CheckResult) -> str:
     lines = ["### rocprofpy check", "", f"**{result.headline}**"]
     if result.problems:
         lines += ["", "| Result | Kernel | Detail |", "|---|---|---|"]
+    names = _names(result.comparison, result.kernels_with_problems[:_MOST_ITEMS])
     for status, kernel, message in result.problems[:_MOST_ITEMS]:
-        lines.append(_row([status, _name(kernel) if kernel else "", _text(message)]))
+        lines.append(_row([status, names[kernel] if kernel else "", _text(message)]))
     lines += _more(len(result.problems) - _MOST_ITEMS)
     lines += [line for note in result.notes for line in ("", note)]
     if result.comparison:
         lines += _unmatched(result.comparison)
         if (shown := not_gated(result.comparison)).sections:
             lines += ["", "<details><summary>Other differences from the baseline</summary>"]
-            lines += [*_sections(shown), "", "</details>"]
+            lines += [*_sections(shown, result.comparison), "", "</details>"]
     return _page(*lines)
 
 
-def _sections(shown: Shown) -> Iterator[str]:
+def _sections(shown: Shown, comparison: Comparison) -> Iterator[str]:
+    names = _names(comparison, [section.match.name for section in shown.sections])
     for match, rows, left_out in shown.sections:
         yield from (
             "",
-            f"Kernel {_name(match.name)}, {basis_text(match)}",
+            f"Kernel {names[match.name]}, {basis_text(match)}",
             "",
             _row(list(HEADINGS)),
             "|---|--:|--:|--:|---|",
         )
-        yield from (_row([_code(row[0]), *row[1:]]) for row in rows)
+        yield from (_row([_code(row[0]), *map(_text, row[1:])]) for row in rows)
         yield from _more(left_out)
-    yield from (line for note in shown.notes for line in ("", note))
+    yield from (line for note in shown.notes for line in ("", note.replace("~", r"\~")))
 
 
 def _unmatched(comparison: Comparison) -> Iterator[str]:
     for title, names in unmatched(comparison):
-        yield from ("", f"**{title}**", "", *(f"- {_name(name)}" for name in names[:_MOST_ITEMS]))
+        yield from (
+            "",
+            f"**{title}**",
+            "",
+            *(f"- {name}" for name in _names(comparison, names[:_MOST_ITEMS]).values()),
+        )
         yield from _more(len(names) - _MOST_ITEMS)
 
 
@@ -66,14 +74,16 @@ def _row(cells: list[str]) -> str:
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
 
 
-def _name(kernel: str) -> str:
-    return _code(printable(kernel) if len(kernel) <= _NAME_WIDTH else short_name(kernel, _NAME_WIDTH))
+def _names(comparison: Comparison | None, kernels: Sequence[str]) -> dict[str, str]:
+    """Each kernel's name as code, which is whole unless it is long."""
+    short = names_in(comparison, kernels, _NAME_WIDTH)
+    return {name: _code(printable(name) if len(name) <= _NAME_WIDTH else short[name]) for name in kernels}
 
 
 def _code(text: str) -> str:
-    """In which nothing is markup, a link or a mention."""
+    """Text as a code span, in which nothing is markup, a link or a mention."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * (len(fence) > 1)
+    padding = " " if len(fence) > 1 else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 
 

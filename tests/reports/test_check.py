@@ -1,7 +1,12 @@
 import json
+import resource
+import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 from support.result_files import SAXPY, launch, write_run
@@ -60,7 +65,7 @@ def rule(metric, **limits):
         ({}, rule("TCC_*", max=1), 2, "no metric matches TCC_*"),
         ({"SQ_WAVES": None}, None, 2, "The run has no value of SQ_WAVES"),
         ({"SQ_WAIT_ANY": None}, rule("SQ_WAIT_ANY", max=1000), 2, "no value of SQ_WAIT_ANY"),
-        ({"SQ_WAVES": 101}, rule("FETCH_SIZE", max=1), 2, "1 obstacle, and 1 breach"),
+        ({"SQ_WAVES": 101}, rule("FETCH_SIZE", max=1), 2, "1 check not made, and 1 breach"),
     ],
 )
 def test_verdicts(gate, changes, budget, status, text):
@@ -128,7 +133,8 @@ def test_a_budget_alone(tmp_path):
     assert check(profile, budget=rule("SQ_WAVES", max=100)).passed
     assert "needs a baseline" in check(profile, budget=rule("SQ_WAVES", max_increase=1)).text
     assert "say nothing of speed" in check(profile, budget=rule("duration_ns", max=1e9)).text
-    assert check(profile, budget={}).verdict == "unchecked"
+    assert check(profile, budget={"new_kernels": "allow"}).verdict == "unchecked"
+    assert check(profile, budget=rule(("SQ_WAVES",), max=np.float64(100))).passed
 
 
 @pytest.mark.parametrize(
@@ -144,6 +150,13 @@ def test_a_budget_alone(tmp_path):
         ("[[rule]]\nmetric = 'SQ_WAVES'\nmax = nan", "must be a number"),
         ("[[rule]]\nmetric = 'SQ_WAVES'\nmax = 1\nmin = 2", "min is above max"),
         ("[[rule]]\nmetric = 'SQ_WAVES'\nmax_increase = '2,5%'", 'a share such as "2.5%"'),
+        ("", "sets no limit"),
+        ("# [[rule]]\n[metrics]\nTwice = '2*SQ_WAVES'", "sets no limit"),
+        ("rule = 3", "start each rule with"),
+        ("[metrics]\nTwice = 2", "holds formulas"),
+        ("[[rule]]\nmetric = ['SQ_WAVES', 1]\nmax = 1", "name a metric"),
+        ("[[rule]]\nmetric = 'SQ_WAVES'\nmax = true", "must be a number"),
+        ("[[rule]]\nmetric = 'SQ_WAVES'\nmax = 1\nkernel = ['a']", "kernel is one pattern"),
         ("new_kernels = true", 'must be "allow" or "fail"'),
     ],
 )
@@ -219,10 +232,10 @@ def test_a_baseline_of_version_1_is_still_read(tmp_path):
     ("old", "new", "cause"),
     [
         ('"version": 1', '"version": 2', "Upgrade rocprofpy"),
-        ('"SQ_WAVES": 100', '"SQ_WAVES": "many"', "'many' is not a number"),
-        ('"SQ_WAVES": 100', '"SQ_WAVES": NaN', "nan is not a number"),
-        ('"calls": 2', '"calls": 0', "0 is not a count"),
-        ('"exact"', '"exakt"', "lacks 'exact'"),
+        ('"SQ_WAVES": 100', '"SQ_WAVES": "many"', "Expected `float`, got `str`"),
+        ('"SQ_WAVES": 100', '"SQ_WAVES": NaN', "Expected `float`"),
+        ('"calls": 2', '"calls": 0', "Expected `int` >= 1"),
+        ('"exact"', '"exakt"', "missing required field `exact`"),
         ('  "kernels"', '<<<<<<< HEAD\n  "kernels"', "line 8: the baseline is damaged"),
     ],
 )
@@ -237,3 +250,63 @@ def test_chosen_counters_narrow_the_run_and_the_baseline_alike(cli, tmp_path):
     cli("check", run, "--baseline", SAMPLE, status=1)
     cli("check", run, "--baseline", SAMPLE, "--pmc", "sq_waves", "--save-baseline", "narrow.json")
     assert "SQ_WAIT_ANY" not in (tmp_path / "narrow.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"partial": True, "losses": ["The program ended with status 1."]}, "ended with status 1"),
+        ({"run_count": 2}, "adds up 2 separate runs"),
+    ],
+)
+def test_a_run_that_lost_or_repeats_work_is_no_run_to_check_and_no_baseline(tmp_path, changes, cause):
+    whole = load(write_run(tmp_path, usual()))
+    flawed = replace(whole, **changes)
+    for result in check(flawed, whole), check(whole, flawed):
+        assert (result.exit_status, cause in result.text) == (2, True)
+
+
+def test_a_rule_takes_a_name_as_a_table_shows_it(gate):
+    name = "void ns::apply<&(plus(float, float)), float**>(float*)"
+    budget = rule("SQ_WAVES", kernel="apply<&plus,float**>", max=99)
+    assert gate(usual(name), baseline=[usual(name)], budget=budget).verdict == "breach"
+
+
+def test_a_baseline_keeps_what_a_ratio_divides_by(cli, tmp_path):
+    def run(name, grid):
+        small = launch(grid=grid, SQ_WAVES=1, SQ_INSTS_VALU=100, VALUInsts=100)
+        return write_run(tmp_path / name, small, launch(SQ_WAVES=9, SQ_INSTS_VALU=90, VALUInsts=10))
+
+    cli("check", run("before", 256), "--save-baseline", "kept.json")
+    total = json.loads(cli("diff", "kept.json", run("after", 512), "--json").stdout)["kernels"][0]["metrics"]
+    assert (total["VALUInsts"]["before"], total["VALUInsts"]["after"]) == pytest.approx((19, 19))
+
+
+def test_a_write_that_fails_leaves_the_earlier_file(cli, tmp_path):
+    cli("check", write_run(tmp_path / "run", usual()), "--save-baseline", "kept.json")
+    kept = (tmp_path / "kept.json").read_bytes()
+    ended = subprocess.run(
+        [sys.executable, "-m", "rocprofpy", "check", "run", "--save-baseline", "kept.json"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        capture_output=True,
+    )
+    assert (ended.returncode, (tmp_path / "kept.json").read_bytes()) == (2, kept)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["kept.json", "run"]
+
+
+def test_the_files_are_written_though_nobody_reads_the_output(tmp_path):
+    run = write_run(tmp_path / "run", usual())
+    command = [
+        sys.executable,
+        "-m",
+        "rocprofpy",
+        "check",
+        run,
+        "--baseline",
+        run,
+        "--junit",
+        tmp_path / "j.xml",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert (process.returncode, ElementTree.parse(tmp_path / "j.xml").getroot().get("tests")) == (0, "1")

@@ -10,7 +10,7 @@ from support.profiles import GPU, dispatch, make_process, make_profile
 from support.result_files import arithmetic, launch, write_run
 from support.rocm import require
 
-from rocprofpy.analysis._roofline import roofs_of
+from rocprofpy.analysis._roofline import peaks_of
 from rocprofpy.output import OutputFiles
 from rocprofpy.views.html._page import HtmlWriter
 
@@ -26,7 +26,8 @@ onload = () => {
   const page = frames[0].document, all = (query) => [...page.querySelectorAll(query)];
   const names = () => all("#kernels td.name").map((cell) => cell.textContent);
   const sort = (title) => (all("th button").find((own) => own.textContent === title).click(), names());
-  const shown = () => all("article").filter((own) => own.offsetHeight).map((own) => own.firstChild.innerText);
+  const shown = () => all("article").filter((own) => own.offsetHeight)
+    .map((own) => own.firstElementChild.innerText);
   const seen = { first: names(), firstShown: shown(), grid: sort("Grid"), gridAgain: sort("Grid") };
   seen.name = sort("Kernel");
   seen.unknownLast = [sort("GB/s").at(-1), sort("GB/s").at(-1)];
@@ -58,7 +59,7 @@ def page(cli, tmp_path):
 
 
 def text_of(page, key):
-    return " ".join(page.get_element_by_id(key).itertext())
+    return " ".join(" ".join(page.get_element_by_id(key).itertext()).split())
 
 
 def test_in_a_browser_the_table_sorts_a_row_opens_and_names_stay_text(page, tmp_path):
@@ -169,16 +170,20 @@ def test_a_run_without_kernels_still_gives_a_page(tmp_path):
 def test_peaks_are_those_that_amd_publishes_and_are_never_guessed():
     def roofs(architecture, product, units):
         properties = {"simd_count": units * 4, "simd_per_cu": 4, "max_engine_clk_fcompute": 2100}
-        return roofs_of(replace(GPU, architecture=architecture, product_name=product, properties=properties))
+        return peaks_of(replace(GPU, architecture=architecture, product_name=product, properties=properties))
 
     whole = roofs("gfx942", "AMD Instinct MI300X", 304)
-    assert (whole.bandwidth, round(whole.rates["vector_f64"], -2), round(whole.rates["matrix_f16"], -2)) == (
+    assert (
+        whole.memory_gb_per_s,
+        round(whole.gflops["vector_f64"], -2),
+        round(whole.gflops["matrix_f16"], -2),
+    ) == (
         5300,
         81700,
         1307400,
     )
-    assert roofs("gfx942", "AMD Instinct MI300X", 38).bandwidth is None
-    assert roofs("gfx942", "AMD Instinct MI325X", 304).bandwidth == 6000
+    assert roofs("gfx942", "AMD Instinct MI300X", 38).memory_gb_per_s is None
+    assert roofs("gfx942", "AMD Instinct MI325X", 304).memory_gb_per_s == 6000
     newest = roofs("gfx950", "AMD Radeon Graphics", 256)
-    assert (newest.bandwidth, round(newest.rates["matrix_f16"] * 2400 / 2100, -2)) == (8000, 2516600)
+    assert (newest.memory_gb_per_s, round(newest.gflops["matrix_f16"] * 2400 / 2100, -2)) == (8000, 2516600)
     assert roofs("gfx1100", "Radeon", 96) is None

@@ -78,7 +78,7 @@ def test_ranks_are_merged_and_repeated_runs_are_pointed_out(program, run, profil
     ]
     assert cli("report", "job", "--rank", "1").output.startswith("4 dispatches")
     shutil.copytree(run.folder, "again")
-    assert "not all of different ranks" in cli("report", run.folder, "again").stderr
+    assert "2 separate runs" in cli("report", run.folder, "again").stderr
 
 
 @pytest.fixture(scope="module")

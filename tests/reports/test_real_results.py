@@ -7,7 +7,9 @@ import pytest
 from support.reference import REFERENCE, needs_reference
 
 from rocprofpy._loading import load
-from rocprofpy.analysis._metric_properties import traits_of
+from rocprofpy.analysis._metric_properties import metric_properties
+from rocprofpy.metrics._sources import Definitions
+from rocprofpy.results._derived import with_metrics
 
 pytestmark = needs_reference
 
@@ -124,11 +126,12 @@ def test_statistics_equal_rocprof_s(cli, tmp_path, path):
         )
 
 
-def test_metrics_from_stored_counters_equal_omniperf_s(groups):
-    metrics = ("--metric", "Read=FETCH_SIZE*1024/SQ_WAVES", "--pmc", "SALUInsts")
-    [gpu] = groups(RUNS / "mixbench" / "MI200", "--group-by", "gpu", *metrics)
-    assert gpu["means"]["SALUInsts"] == pytest.approx(24.520958083832337, rel=1e-12)
-    assert gpu["means"]["Read"] == pytest.approx(2839.271144478621, rel=1e-12)
+def test_metrics_from_stored_counters_equal_omniperf_s():
+    """Omniperf's figures are plain means over the dispatches."""
+    definitions = Definitions(inline=("Read=FETCH_SIZE*1024/SQ_WAVES",))
+    counters = with_metrics(load(RUNS / "mixbench" / "MI200"), ["SALUInsts", "Read"], definitions).counters
+    assert counters["SALUInsts"].mean() == pytest.approx(24.520958083832337, rel=1e-12)
+    assert counters["Read"].mean() == pytest.approx(2839.271144478621, rel=1e-12)
 
 
 @pytest.mark.parametrize("gpu", ["MI100", "MI200", "MI300A_A1", "MI300X_A1", "MI300X_A1_rocpd"])
@@ -148,7 +151,7 @@ def test_two_runs_of_one_program_pass_against_each_other(cli, gpu):
 def test_the_counters_taken_for_exact_are_so_on_silicon():
     for folder in (RUNS / "vcopy").iterdir():
         profile = load(folder)
-        exact = [name for name, own in traits_of(profile).items() if own.is_exact]
+        exact = [name for name, own in metric_properties(profile).items() if own.repeats]
         assert len(exact) > 30
         assert [name for name in exact if profile.counters[name].n_unique() > 1] == []
 

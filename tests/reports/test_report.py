@@ -12,7 +12,8 @@ from support.profiles import dispatch, make_process, make_profile
 from support.result_files import SAXPY, arithmetic, launch, write_run
 
 from rocprofpy._loading import load
-from rocprofpy.analysis._metric_properties import traits_of
+from rocprofpy.analysis._metric_properties import metric_properties
+from rocprofpy.analysis._reporting import build_report
 from rocprofpy.analysis._summary import summarize
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.results._derived import with_metrics
@@ -41,17 +42,17 @@ def test_the_table_has_time_shape_occupancy_and_metrics_with_units(cli, run):
     assert ["L2", "hit", "rate", "66.67", "%"] in lines
 
 
-def test_groups_total_their_counts_and_average_their_ratios(cli, groups, run):
+def test_groups_total_their_counts_and_take_the_ratios_of_the_sums(cli, groups, run):
     first, second = groups(run, "--group-by", "gpu", "--pmc", "SQ_WAVES", "VALUInsts")
     assert (first["gpu"], first["totals"], first["means"]["VALUInsts"]) == (
         0,
         {"duration_ns": 6000, "SQ_WAVES": 40},
-        20,
+        25,
     )
     assert (second["gpu"], second["calls"]) == (1, 1)
     lines = words(cli("report", run, "--group-by", "gpu", "--pmc", "SQ_WAVES", "VALUInsts").stdout)
     assert ["SQ_WAVES", "40", "5", "waves"] in lines
-    assert ["VALUInsts", "(mean)", "20", "10", "instructions/wave"] in lines
+    assert ["VALUInsts", "25", "10", "instructions/wave"] in lines
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,10 @@ def test_metrics_are_computed_from_sums_and_from_each_other(run, tmp_path):
         "Misses": [25, 50, None],
         "Twice": pytest.approx([20, 60, 10]),
     }
-    assert [name for name, own in traits_of(profile).items() if own.adds_up] == ["duration_ns", "Twice"]
+    assert [name for name, own in metric_properties(profile).items() if own.adds_up] == [
+        "duration_ns",
+        "Twice",
+    ]
 
 
 def test_a_file_that_names_no_gpu_takes_formulas_and_arch(cli, groups, tmp_path):
@@ -135,7 +139,7 @@ def test_a_range_includes_those_inside_it():
     paths = ["all > step", "all > step", "all", None]
     rows = [dispatch(number, range_path=path) for number, path in enumerate(paths, 1)]
     profile = make_profile(make_process(rows, {"SQ_WAVES": [[1], [2], [4], [8]]}))
-    lines = words("\n".join(report_lines(profile, 80, ["range"])))
+    lines = words("\n".join(report_lines(build_report(profile, ["range"]), 80)))
     assert [line[:2] for line in lines[3:6]] == [["1", "all"], ["2", "all"], ["3", "(outside"]]
     assert ["SQ_WAVES", "7", "3", "8"] in lines
 
@@ -144,7 +148,7 @@ def test_a_range_includes_those_inside_it():
 def test_means_and_deviations_do_not_depend_on_the_batches(launches):
     rows = [dispatch(number, name) for number, (name, _) in enumerate(launches, 1)]
     values = {"SQ_WAVES": [[1e12 + value] for _, value in launches]}
-    summary = summarize(make_profile(make_process(rows, values, batch_rows=5)))
+    summary = summarize(make_profile(make_process(rows, values, batch_rows=5)), [], "deviations")
     for row, kernel in enumerate(summary.groups["kernel_name"]):
         own = np.array([value for name, value in launches if name == kernel])
         assert summary.means[row, 1] - 1e12 == pytest.approx(own.mean(), abs=1e-3)

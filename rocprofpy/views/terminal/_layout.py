@@ -1,4 +1,4 @@
-"""Columns, paragraphs and colour."""
+"""Tables, paragraphs and colour."""
 
 import os
 import textwrap
@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 
 import click
 from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
 from rocprofpy.textfiles._printable import printable
 
@@ -14,14 +17,14 @@ _NARROWEST, _WIDEST = 80, 160
 
 
 def terminal_width(*, err: bool = False) -> int:
-    """A pipe gets the same text wherever it leads."""
+    """The columns to fill. A pipe gets the same text wherever it leads."""
     descriptor = 2 if err else 1
     columns = os.get_terminal_size(descriptor).columns if os.isatty(descriptor) else 0
     return min(max(columns, _NARROWEST), _WIDEST)
 
 
 def show(lines: Iterable[str], *, err: bool = False) -> None:
-    """Click leaves colour out where the stream is no terminal."""
+    """Prints lines. Click leaves their colour out where the stream is no terminal."""
     is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     click.echo("\n".join(lines), err=err, color=False if is_plain else None)
 
@@ -39,22 +42,36 @@ def paragraph(text: str, width: int, indent: str = "", hanging: str = "") -> lis
     return [line.replace("\0", "") for line in lines]
 
 
-def table(rows: Sequence[Sequence[str]], alignments: str, width: int) -> list[str]:
-    """The first row is the heading. A first cell that crowds out the others gets a line of its own."""
-    used = [at for at in range(len(alignments)) if at == 0 or any(row[at] for row in rows[1:])]
-    widths = {at: max(cell_len(row[at]) for row in rows) for at in used}
-    room = width - sum(widths[at] + len(GAP) for at in used[1:])
-    widths[0] = max(min(widths[0], room), 0)
+def table(
+    rows: Sequence[Sequence[str]], alignments: str, width: int | None = None, *, keep_empty: bool = False
+) -> list[str]:
+    """The lines of a table whose first row is its heading. Empty columns go, unless `keep_empty`.
+
+    `alignments` has < or > for each column. A first cell that would make a line wider than `width` gets a
+    line of its own.
+    """
+    columns = [
+        (list(map(printable, cells)), alignment)
+        for at, (cells, alignment) in enumerate(zip(zip(*rows, strict=True), alignments, strict=True))
+        if at == 0 or keep_empty or any(cells[1:])
+    ]
+    first = columns[0][0]
+    widths = [max(map(cell_len, cells)) for cells, _ in columns]
+    if width is not None:
+        widths[0] = max(min(widths[0], width - sum(own + len(GAP) for own in widths[1:])), 1)
+    set_apart = {at: cell for at, cell in enumerate(first) if cell_len(cell) > widths[0]}
+    for at in set_apart:
+        first[at] = ""
+
+    drawn = Table.grid(padding=(0, len(GAP)))
+    for (_, alignment), own in zip(columns, widths, strict=True):
+        drawn.add_column(justify="left" if alignment == "<" else "right", width=own, no_wrap=True)
+    # A column as one cell of many lines is drawn three times as fast, and a library has thousands of kernels.
+    drawn.add_row(*(Text("\n".join(cells)) for cells, _ in columns))
+    console = Console(width=sum(widths) + len(GAP) * len(widths), height=len(rows), color_system=None)
     lines = []
-    for row in rows:
-        cells = list(row)
-        if cell_len(row[0]) > widths[0]:
-            lines.append(row[0])
-            cells[0] = ""
-        lines.append(GAP.join(_padded(cells[at], widths[at], alignments[at]) for at in used).rstrip())
+    for at, segments in enumerate(console.render_lines(drawn, pad=False)):
+        if at in set_apart:
+            lines.append(set_apart[at])
+        lines.append("".join(segment.text for segment in segments).rstrip())
     return [bold(lines[0]), *lines[1:]]
-
-
-def _padded(text: str, width: int, alignment: str) -> str:
-    padding = " " * (width - cell_len(text))
-    return text + padding if alignment == "<" else padding + text

@@ -1,174 +1,206 @@
 """The report that `report` prints, and that ends a run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from rocprofpy.analysis._findings import findings
-from rocprofpy.analysis._groups import Group, grouping_keys, ranked_groups
-from rocprofpy.analysis._metric_properties import DURATION, traits_of
-from rocprofpy.analysis._overview import FIGURES
-from rocprofpy.analysis._summary import summarize
+from rocprofpy.analysis._report import Report
+from rocprofpy.analysis._reporting import build_report
 from rocprofpy.analysis._wording import number
 from rocprofpy.results._profile import Profile
 from rocprofpy.textfiles._printable import printable
-from rocprofpy.views import _figures
-from rocprofpy.views._labels import fit, short_name, short_names
-from rocprofpy.views.terminal._layout import GAP, bold, paragraph, table
+from rocprofpy.views import _formatting
+from rocprofpy.views._labels import fit, fitted
+from rocprofpy.views.terminal._layout import GAP, bold, paragraph, show, table, terminal_width
 
-_GROUPS_SHOWN = 10
+_ROWS_SHOWN = 10
 _MOST_COUNTERS = 40
 _MOST_METRIC_LINES = 30
-_LEAST_SHARE_FOR_FINDINGS = 1
 _CASES_SHOWN = 3
 _WIDEST_LABEL = 32
 _WIDEST_UNIT = 17
+_NAME_WIDTH_IN_FINDINGS = 50
 
-Row = tuple[str, list[str], str]  # a label, a cell for each group, and a unit
+# Each of a kernel's Figures that is shown: its label, its unit, and how it is written.
+_FIGURES: dict[str, tuple[str, str, Callable[[float | None], str]]] = {
+    "instructions_per_wave": ("Instructions", "per wave", number),
+    "l1_lookups_per_access": ("L1 lookups", "per access", number),
+    "l2_hit_percent": ("L2 hit rate", "%", number),
+    "read_bytes": ("Read from memory", "", _formatting.size),
+    "written_bytes": ("Written to memory", "", _formatting.size),
+    "memory_gb_per_s": ("Memory bandwidth", "GB/s", number),
+    "lds_conflict_percent": ("LDS cycles in conflict", "%", number),
+    "flops_per_byte": ("Arithmetic intensity", "FLOP/byte", number),
+    "gflops": ("Floating-point rate", "GFLOP/s", number),
+}
 
 
-def report_lines(
+class _MetricLine(NamedTuple):
+    label: str
+    cells: list[str]  # one for each of the report's rows
+    unit: str
+
+
+def show_report(
     profile: Profile,
-    width: int,
     groupings: Sequence[str] = ("kernel",),
     top: int | None = None,
     *,
-    chosen: bool = False,
-) -> list[str]:
-    """`top` is how many groups to show in full, 0 for all. `chosen` shows every counter, and nothing else."""
-    keys = grouping_keys(groupings)
-    summary = summarize(profile, ranges="range" in groupings, quantities=True)
-    groups, count = ranked_groups(summary, keys, _GROUPS_SHOWN if top is None else top or None)
-    lines = [*map(bold, paragraph(_figures.title(summary), width)), "", *_ranking(groups, groupings, width)]
-
-    is_of_kernels = "kernel_name" in keys
-    lists_counters = chosen or len(profile.counter_names) <= _MOST_COUNTERS
-    rows = list(_overview(profile, groups)) if is_of_kernels and not chosen else []
-    rows += _counters(profile, groups, summed=not is_of_kernels) if lists_counters else []
-    heading = "Mean per dispatch" if is_of_kernels else "Total"
-    places = [f"#{place}" for place in range(1, len(groups) + 1)]
-    blocks = list(_metric_blocks(rows, heading, places, width)) if rows else []
-    kept = len(blocks) if top is not None else max(_MOST_METRIC_LINES // (len(rows) + 2), 1)
-    lines += [line for block in blocks[:kept] for line in ("", *block)]
-    lines += _device_totals(profile, width) if profile.device_counter_names else []
-    lines += _findings(groups, width, profile.device == "hardware") if is_of_kernels else []
-
-    notes = []
-    if is_of_kernels and any(group.shape_count > 1 for group in groups):
-        notes.append("* The costliest of several shapes. --group-by shape shows each.")
-    if count > len(groups) or kept < len(blocks):
-        notes.append(f"`rocprofpy report --top 0` shows all {count:,} in full.")
-    if not lists_counters:
-        notes.append(
-            f"There are {len(profile.counter_names):,} counters. Choose some with `rocprofpy report --pmc`."
-        )
-    if profile.device == "virtual":
-        notes.append("Times are the simulator's, and say nothing of a real GPU's.")
-    if profile.partial:
-        notes.append("These results are partial.")
-    return lines + [""] * bool(notes) + [line for note in notes for line in paragraph(note, width)]
-
-
-def _ranking(groups: Sequence[Group], groupings: Sequence[str], width: int) -> list[str]:
-    digits = len(str(len(groups)))
-    labels = _labels(groups, width - digits - 1)
-    title = ", ".join(
-        dict.fromkeys({"gpu": "GPU", "shape": "Kernel"}.get(own, own.title()) for own in groupings)
+    only_counters: bool = False,
+    err: bool = False,
+) -> None:
+    """Prints the report of a profile that has dispatches. `top` rows are shown in full, or all for 0."""
+    report = build_report(profile, groupings, _ROWS_SHOWN if top is None else top or None, with_engines=False)
+    lines = report_lines(
+        report, terminal_width(err=err), in_full=top is not None, only_counters=only_counters
     )
+    show(lines, err=err)
+
+
+def report_lines(
+    report: Report, width: int, *, in_full: bool = False, only_counters: bool = False
+) -> list[str]:
+    """The report as text. Unless `in_full`, only the first rows have their metrics, where those are many."""
+    is_of_kernels = report.groups[0].kernel is not None
+    lists_counters = only_counters or len(report.counter_names) <= _MOST_COUNTERS
+    metrics = list(_figures(report)) if is_of_kernels and not only_counters else []
+    metrics += _counters(report, summed=not is_of_kernels) if lists_counters else []
+    heading = "Mean per dispatch" if is_of_kernels else "Total"
+    places = [f"#{place}" for place in range(1, len(report.groups) + 1)]
+    blocks = list(_metric_blocks(metrics, heading, places, width))
+    kept = len(blocks) if in_full else max(_MOST_METRIC_LINES // (len(metrics) + 2), 1)
+
+    is_cut = report.group_count > len(report.groups) or kept < len(blocks)
+    sections = [
+        list(map(bold, paragraph(_formatting.title(report), width))),
+        _ranking(report, width),
+        *blocks[:kept],
+        *_device_totals(report, width),
+        *_findings(report, width),
+        [line for note in _notes(report, is_cut, lists_counters) for line in paragraph(note, width)],
+    ]
+    return [line for section in sections if section for line in ("", *section)][1:]
+
+
+def _notes(report: Report, is_cut: bool, lists_counters: bool) -> Iterator[str]:
+    if any(row.kernel and row.kernel.shape_count > 1 for row in report.groups):
+        yield "* The costliest of several shapes. --group-by shape shows each."
+    yield from _formatting.row_notes(report)
+    if is_cut:
+        yield f"`rocprofpy report --top 0` shows all {report.group_count:,} in full."
+    if not lists_counters:
+        yield f"There are {len(report.counter_names):,} counters. Choose some with `rocprofpy report --pmc`."
+    if report.device == "virtual":
+        order = " Rows are in the order of the work-items launched." if len(report.groups) > 1 else ""
+        yield f"Times are the simulator's, and say nothing of a real GPU's.{order}"
+    if report.partial:
+        yield "These results are partial."
+
+
+def _ranking(report: Report, width: int) -> list[str]:
+    digits = len(str(len(report.groups)))
+    titles = ({"gpu": "GPU", "shape": "Kernel"}.get(own, own.title()) for own in report.groupings)
+    title = ", ".join(dict.fromkeys(titles))
     rows = [[f"{'#':>{digits}} {title}", "Calls", "Time", "Share", "Mean", "Grid", "Workgroup", "Occupancy"]]
-    for place, (group, label) in enumerate(zip(groups, labels, strict=True), 1):
+    labels = _labels(report, width - digits - 1)
+    for place, (row, label) in enumerate(zip(report.groups, labels, strict=True), 1):
         times = [
-            _figures.duration(group.total_ns),
-            _figures.percent(group.share),
-            _figures.duration(group.means.get(DURATION)),
+            _formatting.duration(row.time_ns),
+            _formatting.percent(row.time_percent),
+            _formatting.duration(row.means["duration_ns"]),
         ]
         launch = ["", "", ""]
-        if "kernel_name" in group.keys:
-            grid = _figures.axes(group.launch, "grid") + "*" * (group.shape_count > 1)
-            launch = [grid, _figures.axes(group.launch, "workgroup"), _figures.occupancy(group)]
-        rows.append([f"{place:>{digits}} {label}", f"{group.calls:,}", *times, *launch])
-    if sum(
-        max(map(len, column)) + len(GAP) for column in zip(*rows, strict=True) if any(column[1:])
-    ) > width + len(GAP):
-        for row in rows:  # the names need the room, and the mean follows from the others
-            row[4] = ""
+        if kernel := row.kernel:
+            launch = [
+                _formatting.grid(kernel),
+                _formatting.axes(kernel.workgroup),
+                _formatting.occupancy(kernel),
+            ]
+        rows.append([f"{place:>{digits}} {label}", f"{row.calls:,}", *times, *launch])
+    needed = sum(max(map(len, column)) + len(GAP) for column in zip(*rows, strict=True) if any(column[1:]))
+    if needed > width + len(GAP):
+        for cells in rows:  # the names need the room, and the mean follows from the others
+            cells[4] = ""
     return table(rows, "<>>>>>><", width)
 
 
-def _labels(groups: Sequence[Group], width: int) -> list[str]:
+def _labels(report: Report, width: int) -> list[str]:
     places = []
-    for keys in (group.keys for group in groups):
-        parts = [keys["rank"] or ""] if "rank" in keys else []
+    for keys in (row.keys for row in report.groups):
+        parts = [str(keys["rank"])] if "rank" in keys else []
         parts += [f"GPU {'?' if keys['gpu'] is None else keys['gpu']}"] if "gpu" in keys else []
-        parts += [printable(keys["range_path"] or "(outside any range)")] if "range_path" in keys else []
+        parts += [str(keys["range_path"] or "(outside any range)")] if "range_path" in keys else []
         places.append(", ".join(parts))
-    if "kernel_name" not in groups[0].keys:
-        return [fit(place, width) for place in places]
-    places = [place and fit(place, width // 2) + ": " for place in places]
-    names = short_names([group.name for group in groups], width - max(map(len, places)))
+    if report.groups[0].kernel is None:
+        return fitted(places, width)
+    places = [place and f"{place}: " for place in fitted(places, width // 2)]
+    names = _formatting.row_names(report, max(width - max(map(len, places)), width // 3))
     return [place + name for place, name in zip(places, names, strict=True)]
 
 
-def _overview(profile: Profile, groups: Sequence[Group]) -> Iterator[Row]:
-    for figure in FIGURES:
-        values = [figure.of(group) for group in groups]
-        if any(value is not None for value in values) and not (
-            figure.is_speed and profile.device == "virtual"
-        ):
-            is_size = figure.unit == "bytes"
-            yield (
-                figure.label,
-                list(map(_figures.size if is_size else number, values)),
-                figure.unit * (not is_size),
-            )
+def _figures(report: Report) -> Iterator[_MetricLine]:
+    kernels = [(row.kernel, _formatting.has_estimates(report, row)) for row in report.groups if row.kernel]
+    for name, (label, unit, text_of) in _FIGURES.items():
+        cells = [
+            _formatting.marked(text_of(getattr(kernel.figures, name)), is_estimate)
+            for kernel, is_estimate in kernels
+        ]
+        if any(cells):
+            yield _MetricLine(label, cells, unit)
 
 
-def _counters(profile: Profile, groups: Sequence[Group], *, summed: bool) -> Iterator[Row]:
-    traits = traits_of(profile)
-    for name in profile.counter_names:
-        is_total = summed and traits[name].adds_up
-        cells = [number((group.totals if is_total else group.means).get(name)) for group in groups]
-        label = printable(name) + " (mean)" * (summed and not is_total)
-        yield label, cells, fit(printable(traits[name].unit), _WIDEST_UNIT)
+def _counters(report: Report, *, summed: bool) -> Iterator[_MetricLine]:
+    plain_means = _formatting.plain_means(report)
+    for name in report.counter_names:
+        label = f"{name} (mean)" if name in plain_means else name
+        cells = [_formatting.metric(row, name, summed=summed) for row in report.groups]
+        yield _MetricLine(label, cells, fit(printable(report.units[name]), _WIDEST_UNIT))
 
 
-def _device_totals(profile: Profile, width: int) -> list[str]:
-    totals = profile.device_totals
-    places = [f"Agent {agent}" for agent in totals["agent_id"]]
-    rows = [(printable(name), list(map(number, totals[name])), "") for name in profile.device_counter_names]
-    return [line for block in _metric_blocks(rows, "Device-wide", places, width) for line in ("", *block)]
+def _device_totals(report: Report, width: int) -> Iterator[list[str]]:
+    gpus = report.device_totals
+    names = gpus[0].totals if gpus else ()
+    lines = [_MetricLine(name, [number(gpu.totals[name]) for gpu in gpus], "") for name in names]
+    return _metric_blocks(lines, "Device-wide", [f"Agent {gpu.agent_id}" for gpu in gpus], width)
 
 
-def _metric_blocks(rows: Sequence[Row], heading: str, titles: list[str], width: int) -> Iterator[list[str]]:
-    """With as many groups side by side as fit."""
-    rows = [(heading, titles, "Unit"), *rows]
-    label_width = min(max(len(label) for label, _, _ in rows), _WIDEST_LABEL)
-    room = width - label_width - len(GAP) - max(len(unit) for _, _, unit in rows)
+def _metric_blocks(
+    metrics: Sequence[_MetricLine], heading: str, titles: list[str], width: int
+) -> Iterator[list[str]]:
+    """Tables of metrics, each with as many of the titled columns side by side as fit."""
+    if not metrics:
+        return
+    lines = [_MetricLine(heading, titles, "Unit"), *metrics]
+    labels = fitted([line.label for line in lines], width)
+    room = (
+        width - min(max(map(len, labels)), _WIDEST_LABEL) - len(GAP) - max(len(line.unit) for line in lines)
+    )
     widths = [
-        len(GAP) + max(map(len, column)) for column in zip(*(cells for _, cells, _ in rows), strict=True)
+        len(GAP) + max(map(len, column)) for column in zip(*(line.cells for line in lines), strict=True)
     ]
     start = 0
     while start < len(widths):
         end = start + 1
         while end < len(widths) and sum(widths[start : end + 1]) <= room:
             end += 1
-        block = [[fit(label, width), *cells[start:end], unit] for label, cells, unit in rows]
+        block = [
+            [label, *line.cells[start:end], line.unit] for label, line in zip(labels, lines, strict=True)
+        ]
         yield table(block, "<" + ">" * (end - start) + "<", width)
         start = end
 
 
-def _findings(groups: Sequence[Group], width: int, has_real_times: bool) -> Iterator[str]:
-    numbers = {id(group): place for place, group in enumerate(groups, 1)}
-    if has_real_times:
-        groups = [
-            group for group in groups if group.share is None or group.share >= _LEAST_SHARE_FOR_FINDINGS
-        ]
-    for kind, cases in findings(groups):
-        yield from ("", bold(kind.title, "yellow"))
-        for group, evidence in cases[:_CASES_SHOWN]:
-            yield from paragraph(
-                f"#{numbers[id(group)]} {short_name(group.name, 40)}: {evidence}.", width, GAP, GAP
-            )
-        if others := cases[_CASES_SHOWN:]:
-            yield from paragraph(
-                f"Also {', '.join(f'#{numbers[id(group)]}' for group, _ in others)}.", width, GAP, GAP
-            )
-        yield from paragraph(kind.advice, width, GAP)
+def _findings(report: Report, width: int) -> Iterator[list[str]]:
+    names = _formatting.row_names(report, _NAME_WIDTH_IN_FINDINGS) if report.advice else []
+    minor = []
+    for title, cases in _formatting.findings_by_title(report).items():
+        shown = [(place, finding) for place, finding in cases if not finding.is_minor][:_CASES_SHOWN]
+        others = ", ".join(f"#{place}" for place, finding in cases if (place, finding) not in shown)
+        if not shown:
+            minor.append(f"{title} ({others})")
+            continue
+        sentences = [f"#{place} {names[place - 1]}: {finding.evidence}." for place, finding in shown]
+        sentences += [f"Also {others}."] if others else []
+        lines = [line for sentence in sentences for line in paragraph(sentence, width, GAP, GAP)]
+        yield [bold(title, "yellow"), *lines, *paragraph(report.advice[title], width, GAP)]
+    if minor:
+        yield paragraph(f"In kernels that take little of the time: {'; '.join(minor)}.", width, hanging=GAP)

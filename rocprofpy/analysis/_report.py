@@ -1,0 +1,168 @@
+"""The Report: all that is said about a profile, as plain data. `report --json` is its dump.
+
+Views draw it and compute nothing. None is unknown everywhere.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+RoofCause = Literal["memory", "compute"]
+SpreadKind = Literal["channels", "engines"]
+
+
+@dataclass(frozen=True)
+class Gpu:
+    product_name: str | None
+    architecture: str | None
+    compute_units: int | None
+
+
+@dataclass(frozen=True)
+class AllowedWaves:
+    """A kernel's occupancy, as its resources allow it."""
+
+    waves_per_simd: float
+    most_waves_per_simd: int
+    limiter: str | None  # the first of the limiters
+    limiters: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A kernel's figures that need no counter's name to be understood. Counts are for one dispatch."""
+
+    instructions_per_wave: float | None
+    l1_lookups_per_access: float | None
+    l2_reads: float | None
+    l2_writes: float | None
+    l2_hit_percent: float | None
+    read_bytes: float | None
+    written_bytes: float | None
+    memory_bytes: float | None
+    memory_gb_per_s: float | None
+    lds_conflict_percent: float | None
+    flops_per_byte: float | None
+    gflops: float | None
+
+
+@dataclass(frozen=True)
+class InstructionMix:
+    total: float  # for one dispatch
+    is_per_wave: bool  # whether `by_kind` is, or is for a dispatch since the waves were not counted
+    by_kind: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A counter's mean on each L2 channel or shader engine."""
+
+    counter: str
+    per_instance: Sequence[float]
+    imbalance: float  # the busiest instance's count over the mean
+
+
+@dataclass(frozen=True)
+class Roof:
+    """The most that a kernel could reach at its intensity, with the kind of operation that it does most."""
+
+    gflops: float
+    cause: RoofCause
+    reached_percent: float | None
+
+
+@dataclass(frozen=True)
+class Finding:
+    title: str  # a key of the report's `advice`
+    evidence: str
+    is_minor: bool  # the kernel takes too little of the time to matter
+
+
+@dataclass(frozen=True)
+class KernelDetails:
+    """What is said of a row that is one kernel. Sizes and resources are those of its costliest shape."""
+
+    code_mark: str | None  # digits that tell it from other kernels of its name, if there are any
+    shape_count: int
+    grid: Sequence[int | None]
+    workgroup: Sequence[int | None]
+    work_items: int | None
+    workgroup_items: int | None
+    workgroups: int | None
+    vgpr_count: int | None
+    agpr_count: int | None
+    sgpr_count: int | None
+    lds_bytes: int | None
+    scratch_bytes: int | None
+    occupancy: AllowedWaves | None
+    figures: Figures
+    instruction_mix: InstructionMix | None
+    spreads: Mapping[SpreadKind, Spread]
+    roof: Roof | None
+    findings: Sequence[Finding]
+
+
+@dataclass(frozen=True)
+class Row:
+    """A group of dispatches: a kernel, a range, a GPU or a rank."""
+
+    keys: Mapping[str, str | int | None]
+    calls: int
+    time_ns: float | None  # of the dispatches that finished
+    time_percent: float | None
+    means: Mapping[str, float | None]  # for one dispatch; a ratio is that of the sums
+    totals: Mapping[str, float | None]  # of the metrics that add up
+    estimated_from: Mapping[str, int]  # the metrics that only some of the calls have, and how many do
+    plain_means: Sequence[str]  # the metrics that neither add up nor have a known divisor, and are averaged
+    kernel: KernelDetails | None
+
+
+@dataclass(frozen=True)
+class Peaks:
+    memory_gb_per_s: float | None
+    gflops: Mapping[str, float]  # by the kind of operation
+    source: str
+
+
+@dataclass(frozen=True)
+class RooflinePoint:
+    row: int  # counted from 1
+    kind: str  # of most of its operations
+    flops_per_byte: float
+    gflops: float  # without real times, that of its roof
+
+
+@dataclass(frozen=True)
+class Roofline:
+    """The kernels of one kind of GPU under its peaks."""
+
+    peaks: Peaks | None
+    points: Sequence[RooflinePoint]
+
+
+@dataclass(frozen=True)
+class DeviceTotals:
+    agent_id: int
+    totals: Mapping[str, float | None]
+
+
+@dataclass(frozen=True)
+class Report:
+    device: str
+    partial: bool
+    warnings: Sequence[str]
+    command: Sequence[str]
+    gpus: Sequence[Gpu]  # each kind that ran a kernel
+    dispatch_count: int
+    kernel_count: int
+    time_ns: float | None
+    has_real_times: bool  # without them, rows are ranked by the work-items launched, and have no speeds
+    counter_names: Sequence[str]
+    units: Mapping[str, str]
+    groupings: Sequence[str]
+    group_count: int
+    groups: Sequence[Row]  # the costliest first, and as many as were asked for
+    other_kernel_names: Sequence[str]  # those that no row has, for short names to differ from
+    advice: Mapping[str, str]  # by the title of each finding that was made
+    roofline: Roofline | None  # None without counts of both operations and memory traffic
+    device_totals: Sequence[DeviceTotals]

@@ -1,0 +1,146 @@
+"""Builds the Report of a profile."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from rocprofpy.analysis._code_marks import KernelIdentity, code_marks
+from rocprofpy.analysis._figures import figures_of, instruction_mix, spreads_of
+from rocprofpy.analysis._findings import RULES, findings_of
+from rocprofpy.analysis._groups import DispatchGroup, compute_units, grouping_keys, ranked_groups
+from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
+from rocprofpy.analysis._report import AllowedWaves, DeviceTotals, Gpu, KernelDetails, Report, Row
+from rocprofpy.analysis._roofline import roof_over, roofline_of
+from rocprofpy.analysis._summary import KERNEL, RESOURCES, Detail, rank_label, summarize
+from rocprofpy.results._profile import Process, Profile
+from rocprofpy.results._ranges import ranges_in
+from rocprofpy.results._schemas import RANGE_SEPARATOR
+
+
+def build_report(
+    profile: Profile,
+    groupings: Sequence[str] = ("kernel",),
+    most_rows: int | None = None,
+    *,
+    with_engines: bool = True,
+) -> Report:
+    """The report on a profile. The spread over shader engines is slow to get, and no finding needs it."""
+    keys = grouping_keys(groupings)
+    detail: Detail = "metrics" if "kernel_name" not in keys else "engines" if with_engines else "channels"
+    by_time = profile.device != "virtual"
+    groups: list[DispatchGroup] = []
+    kernels: set[KernelIdentity] = set()
+    gpus: dict[Gpu, None] = {}
+    group_count, time_ns = 0, 0.0
+    for part in _parts(profile, keys):
+        summary = summarize(part, [*keys, *KERNEL], detail)
+        costliest, count = ranked_groups(summary, keys, most_rows, by_time=by_time)
+        groups += costliest
+        group_count += count
+        time_ns += float(summary.times_ns.sum())
+        kernels.update(summary.groups.select(KERNEL).unique().iter_rows())
+        for agent in summary.agents:
+            gpus[Gpu(agent.product_name, agent.architecture, compute_units(agent))] = None
+    groups = sorted(groups, key=lambda group: group.cost, reverse=True)[:most_rows]
+
+    has_real_times = by_time and time_ns > 0
+    properties, marks = metric_properties(profile), code_marks(kernels)
+    rows = [_row(group, properties, time_ns) for group in groups]
+    if "kernel_name" in keys:
+        rows = [
+            replace(row, kernel=_kernel_details(group, marks, row.time_percent, has_real_times))
+            for row, group in zip(rows, groups, strict=True)
+        ]
+    found = {finding.title for row in rows if row.kernel for finding in row.kernel.findings}
+    shown_names = {row.keys.get("kernel_name") for row in rows}
+    return Report(
+        device=profile.device,
+        partial=profile.partial,
+        warnings=list(profile.warnings),
+        command=list(profile.command),
+        gpus=list(gpus),
+        dispatch_count=profile.dispatch_count,
+        kernel_count=len(kernels),
+        time_ns=time_ns or None,
+        has_real_times=has_real_times,
+        counter_names=list(profile.counter_names),
+        units={name: own.unit for name, own in properties.items()},
+        groupings=list(groupings),
+        group_count=group_count,
+        groups=rows,
+        other_kernel_names=sorted({name for name, _ in kernels} - shown_names)
+        if "kernel_name" in keys
+        else [],
+        advice={rule.title: rule.advice for rule in RULES if rule.title in found},
+        roofline=roofline_of(groups, has_real_times) if "kernel_name" in keys else None,
+        device_totals=_device_totals(profile),
+    )
+
+
+def _parts(profile: Profile, keys: Sequence[str]) -> list[Profile]:
+    """The profile, or a part for each rank where no row spans two, so that only one is in memory at once."""
+    processes: dict[str | None, list[Process]] = {}
+    for process in profile.processes:
+        if process.dispatch_count:
+            processes.setdefault(rank_label(process) if "rank" in keys else None, []).append(process)
+    return [replace(profile, processes=own) for own in processes.values()]
+
+
+def _row(group: DispatchGroup, properties: Mapping[str, MetricProperties], all_time_ns: float) -> Row:
+    means = {name: group.mean(name) for name in properties}
+    known = [name for name, mean in means.items() if mean is not None]
+    return Row(
+        keys=dict(_shown_key(*pair) for pair in group.keys.items()),
+        calls=group.calls,
+        time_ns=group.time_ns,
+        time_percent=100 * group.time_ns / all_time_ns if group.time_ns is not None and all_time_ns else None,
+        means=means,
+        totals={name: group.total(name) for name, own in properties.items() if own.adds_up},
+        estimated_from={name: count for name in known if (count := group.calls_with(name)) < group.calls},
+        plain_means=[
+            name
+            for name in known
+            if group.calls > 1 and not (properties[name].adds_up or group.has_sums(name))
+        ],
+        kernel=None,
+    )
+
+
+def _shown_key(key: str, value: Any) -> tuple[str, Any]:
+    if key == "range_stack":
+        return "range_path", RANGE_SEPARATOR.join(ranges_in(value)) or None
+    return key, value
+
+
+def _kernel_details(
+    group: DispatchGroup,
+    marks: Mapping[KernelIdentity, str],
+    time_percent: float | None,
+    has_real_times: bool,
+) -> KernelDetails:
+    launch, allowed = group.launch, group.occupancy
+    return KernelDetails(
+        code_mark=marks.get((group.name, launch["kernel_code"])),
+        shape_count=group.shape_count,
+        grid=[launch[f"grid_{axis}"] for axis in "xyz"],
+        workgroup=[launch[f"workgroup_{axis}"] for axis in "xyz"],
+        work_items=launch["grid_size"],
+        workgroup_items=launch["workgroup_size"],
+        workgroups=group.workgroups,
+        **{name: launch[name] for name in RESOURCES},
+        occupancy=allowed
+        and AllowedWaves(*allowed[:2], next(iter(allowed.limiters), None), allowed.limiters),
+        figures=figures_of(group, has_real_times),
+        instruction_mix=instruction_mix(group),
+        spreads=spreads_of(group),
+        roof=roof_over(group, has_real_times),
+        findings=findings_of(group, time_percent if has_real_times else None),
+    )
+
+
+def _device_totals(profile: Profile) -> list[DeviceTotals]:
+    rows = profile.device_totals.iter_rows(named=True) if profile.device_counter_names else ()
+    return [
+        DeviceTotals(row["agent_id"], {name: row[name] for name in profile.device_counter_names})
+        for row in rows
+    ]
