@@ -36,9 +36,6 @@ document.addEventListener("click", ({ target }) => {
   if (heading) sortBy(heading);
   if (kernel) choose(kernel.dataset.kernel);
 });
-document.addEventListener("mouseover", ({ target }) => {
-  if (target.matches("td") && target.scrollWidth > target.clientWidth) target.title = target.textContent;
-});
 document.addEventListener("keydown", ({ key, target }) => {
   if (key === "Enter" && target.matches("tr")) choose(target.dataset.kernel);
 });
