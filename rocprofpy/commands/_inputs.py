@@ -80,7 +80,7 @@ def open_inputs(paths: Sequence[Path], reading: ReadOptions) -> "Profile":
 
     if baselines := list(filter(is_baseline, paths)):
         raise RocprofpyError(f"{baselines[0]} is a baseline, which only `diff` and `check --baseline` read.")
-    profile = load(paths, architecture=reading.architecture)
+    profile = load(paths, architecture=reading.architecture, ranks=reading.selection.ranks)
     for warning in profile.warnings:
         say(warning)
     profile, names = select(profile, reading.selection), reading.metric_names
