@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.gpus._architectures import nearest_architecture
+from rocprofpy.gpus._architectures import find_architecture, nearest_architecture
 from rocprofpy.metrics._blocks import UnknownBlockError, find_block, index_limit
 from rocprofpy.metrics._entries import Definition, Slot, SlotChain
 from rocprofpy.metrics._expressions import (
@@ -235,7 +235,7 @@ class Catalogue(Mapping[str, Definition]):
             limit = find_block(self.architecture, definition.block).event_limit
         except UnknownBlockError as error:
             raise UnknownBlockError(f"{definition.label}: {error}") from None
-        if definition.event >= limit:
+        if definition.event >= limit and find_architecture(self.architecture):  # a newer GPU may have more
             raise RocprofpyError(f"{definition.label}: events of {definition.block} go up to {limit - 1}.")
         key = self._slot_keys.get((definition.block, definition.event), definition.name)
         uses = () if key == definition.name else (key,)

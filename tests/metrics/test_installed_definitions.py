@@ -77,3 +77,8 @@ def test_a_familys_event_id_never_replaces_one_that_is_known_for_the_gpu(tmp_pat
     (path := tmp_path / "vega.xml").write_text(f"<gfx9> {entries} </gfx9>")
     for catalogue in load_catalogue("gfx90a", replacement=path), load_catalogue("gfx90a", extras=[path]):
         assert (catalogue.slots("Stores"), catalogue.warnings) == ((Slot("SQ_INSTS_VMEM_WR", "SQ", 53),), ())
+
+
+def test_a_gpu_that_is_newer_than_our_table_may_have_higher_event_ids(tmp_path):
+    (path := tmp_path / "new.xml").write_text("<gfx1250> <metric name=HITS block=SQ event=642 /> </gfx1250>")
+    assert load_catalogue("gfx1250", replacement=path).slots("HITS") == (Slot("HITS", "SQ", 642),)
