@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from rocprofpy.analysis._columns import DURATION
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._counter_table import repeats
-from rocprofpy.metrics._expressions import Accumulate, Arithmetic, Name, Node, Number, Reduce, Select, parse
+from rocprofpy.metrics._expressions import (
+    Accumulate,
+    Arithmetic,
+    Formula,
+    Name,
+    Number,
+    Reduce,
+    Select,
+    parse,
+)
 from rocprofpy.metrics._generated_names import AGENT_PROPERTIES, split_suffix
 from rocprofpy.results._profile import Profile
 
@@ -40,7 +49,7 @@ def metric_properties(profile: Profile) -> dict[str, MetricProperties]:
     return properties
 
 
-def divisors(profile: Profile) -> dict[str, Node]:
+def divisors(profile: Profile) -> dict[str, Formula]:
     """For each of the profile's ratios, the count that it divides by, if it has a single one."""
     formulas = _Formulas(profile)
     found = {name: formulas.divisor(Name(name)) for name in profile.counter_names}
@@ -67,7 +76,7 @@ class _Formulas:
             self._known[name] = self._of_leaf(name) if formula is None else self._of_node(formula)
         return self._known[name]
 
-    def divisor(self, node: Node) -> Node | None:
+    def divisor(self, node: Formula) -> Formula | None:
         """D, for a formula that is N/D of two counts, perhaps scaled or shifted by constants."""
         if isinstance(node, Name):
             formula = self._formula(node.name)
@@ -83,7 +92,7 @@ class _Formulas:
         degrees = [self._of_node(operand)[0] for _, operand in steps]
         return below[0] if len(below) == 1 and degrees == [1, 1] else None
 
-    def _formula(self, name: str) -> Node | None:
+    def _formula(self, name: str) -> Formula | None:
         if name in self._stored:
             text = self._stored[name]
         else:
@@ -102,7 +111,7 @@ class _Formulas:
         )
         return 1 if is_counter else None, suffix in ("", "_sum") and repeats(stem)
 
-    def _of_node(self, node: Node) -> tuple[int | None, bool]:
+    def _of_node(self, node: Formula) -> tuple[int | None, bool]:
         match node:
             case Number():
                 return 0, True
@@ -121,7 +130,7 @@ class _Formulas:
         degree, is_repeated = self.of_name(node.name)
         return degree, is_repeated and isinstance(node, Name)
 
-    def _is_constant(self, node: Node) -> bool:
+    def _is_constant(self, node: Formula) -> bool:
         match node:
             case Number():
                 return True

@@ -12,7 +12,7 @@ from rocprofpy.analysis._columns import Column
 from rocprofpy.analysis._report import SpreadKind
 from rocprofpy.metrics._dimensions import INSTANCE, SHADER_ENGINE, XCC
 from rocprofpy.metrics._evaluation import total
-from rocprofpy.metrics._expressions import Name, Node, Reduce, parse, references
+from rocprofpy.metrics._expressions import Formula, Name, Reduce, parse, references
 from rocprofpy.metrics._from_stored import NotStoredError, StoredEvaluator
 from rocprofpy.results._derived import StoredCounters, stored_counters
 from rocprofpy.results._profile import Batch, Counter, Process
@@ -85,7 +85,7 @@ class DerivedColumns:
     def __init__(
         self,
         process: Process,
-        divisors: Mapping[str, Node],
+        divisors: Mapping[str, Formula],
         with_quantities: bool,
         spread_kinds: Sequence[SpreadKind],
     ) -> None:
@@ -115,13 +115,13 @@ class DerivedColumns:
 
 
 @cache
-def _quantity_formulas() -> dict[Column, list[Node]]:
+def _quantity_formulas() -> dict[Column, list[Formula]]:
     return {Column("quantity", name): list(map(parse, texts)) for name, texts in _QUANTITIES.items()}
 
 
 def _computable(
-    source: StoredCounters, candidates: Mapping[Column, Iterable[Node]]
-) -> Iterator[tuple[Column, Node]]:
+    source: StoredCounters, candidates: Mapping[Column, Iterable[Formula]]
+) -> Iterator[tuple[Column, Formula]]:
     for column, formulas in candidates.items():
         for formula in formulas:
             if all(used.name in source.catalogue for used, _ in references(formula)):
@@ -143,7 +143,7 @@ def _spread_counters(
 
 
 def _evaluated(
-    evaluator: StoredEvaluator, formulas: Mapping[Column, Node], spreads: Mapping[SpreadKind, Counter]
+    evaluator: StoredEvaluator, formulas: Mapping[Column, Formula], spreads: Mapping[SpreadKind, Counter]
 ) -> Iterator[tuple[Column, NDArray[np.float64]]]:
     for column, formula in formulas.items():
         yield column, total(evaluator.evaluate(formula))

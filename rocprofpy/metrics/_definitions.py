@@ -13,9 +13,9 @@ from rocprofpy.metrics._blocks import UnknownBlockError, find_block, index_limit
 from rocprofpy.metrics._entries import Definition, Slot, SlotChain
 from rocprofpy.metrics._expressions import (
     Accumulate,
+    Formula,
     Instance,
     Name,
-    Node,
     Reference,
     parse,
     references,
@@ -37,7 +37,7 @@ _LONGEST_QUOTED_NAME = 100
 
 
 class _Analysis(NamedTuple):
-    formula: Node | None
+    formula: Formula | None
     uses: tuple[str, ...]
     chains: tuple[SlotChain, ...]
     depth: int
@@ -101,7 +101,7 @@ class Catalogue(Mapping[str, Definition]):
         """Raise, naming the file, line and name at fault, unless `name` can be collected."""
         self._analyse(name)
 
-    def formula(self, name: str) -> Node | None:
+    def formula(self, name: str) -> Formula | None:
         return self._analyse(name).formula
 
     def chains(self, name: str) -> tuple[SlotChain, ...]:

@@ -15,9 +15,9 @@ from rocprofpy.metrics._expressions import (
     ACCUMULATORS,
     Accumulate,
     Arithmetic,
+    Formula,
     Instance,
     Name,
-    Node,
     Number,
     OverInstances,
     Reduce,
@@ -95,7 +95,7 @@ class _Evaluator:
         present = present_samples(self._catalogue.architecture, slot.block, simds // simds_per_cu)
         return values if present is None else replace(values, absent=max(0, _size(values) - max(1, present)))
 
-    def _node(self, node: Node) -> Values:
+    def _node(self, node: Formula) -> Values:
         match node:
             case Number(value):
                 return self._scalar(value)

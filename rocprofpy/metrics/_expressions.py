@@ -48,23 +48,23 @@ class Accumulate(NamedTuple):
 class Arithmetic(NamedTuple):
     """Operators of one precedence, left to right. Flat, so that a long sum is not a deep tree."""
 
-    first: Node
-    steps: tuple[tuple[str, Node], ...]
+    first: Formula
+    steps: tuple[tuple[str, Formula], ...]
 
 
 class Reduce(NamedTuple):
-    operand: Node
+    operand: Formula
     reduction: str
     dimensions: tuple[str, ...] | None  # None is all of them
 
 
 class Select(NamedTuple):
-    operand: Node
+    operand: Formula
     indices: tuple[tuple[str, int], ...]
 
 
 Reference = Name | Instance | OverInstances | Accumulate
-Node = Number | Reference | Arithmetic | Reduce | Select
+Formula = Number | Reference | Arithmetic | Reduce | Select
 
 _Item = TypeVar("_Item")
 _NAME = re.compile(r"[A-Za-z_]\w*(?::\d+)?", re.ASCII)
@@ -73,13 +73,13 @@ _TOKEN = re.compile(rf"//.*|{_NAME.pattern}|{_NUMBER.pattern}|\S", re.ASCII)
 _END = ""
 
 
-def parse(text: str) -> Node:
+def parse(text: str) -> Formula:
     if len(text) > MAX_LENGTH:
         raise RocprofpyError(f"the formula is longer than {MAX_LENGTH:,} characters. Split it into metrics.")
     return _Parser(text).formula()
 
 
-def references(node: Node, depth: int = 1) -> Iterator[tuple[Reference, int]]:
+def references(node: Formula, depth: int = 1) -> Iterator[tuple[Reference, int]]:
     """Each use of another name, left to right, and how deep in the formula it stands."""
     match node:
         case Number():
@@ -105,13 +105,13 @@ class _Parser:
         self._nesting = 0
         self._last_level_counter: str | None = None
 
-    def formula(self) -> Node:
+    def formula(self) -> Formula:
         node = self._sum()
         if self._peek() != _END:
             raise self._expected("one of + - * /")
         return node
 
-    def _sum(self) -> Node:
+    def _sum(self) -> Formula:
         self._nesting += 1
         if self._nesting > MAX_NESTING:
             raise RocprofpyError(f"the formula nests more than {MAX_NESTING} deep. Flatten it.")
@@ -119,24 +119,24 @@ class _Parser:
         self._nesting -= 1
         return node
 
-    def _product(self) -> Node:
+    def _product(self) -> Formula:
         return self._chain(("*", "/"), self._signed)
 
-    def _chain(self, operators: Collection[str], operand: Callable[[], Node]) -> Node:
+    def _chain(self, operators: Collection[str], operand: Callable[[], Formula]) -> Formula:
         first = operand()
         steps = []
         while self._peek() in operators:
             steps.append((self._take(), operand()))
         return Arithmetic(first, tuple(steps)) if steps else first
 
-    def _signed(self) -> Node:
+    def _signed(self) -> Formula:
         negative = False
         while self._peek() in ("+", "-"):
             negative ^= self._take() == "-"
         node = self._operand()
         return Arithmetic(Number(-1.0), (("*", node),)) if negative else node
 
-    def _operand(self) -> Node:
+    def _operand(self) -> Formula:
         if self._accept("("):
             node = self._sum()
             self._require(")")
@@ -154,7 +154,7 @@ class _Parser:
             return Instance(name, index)
         return self._variable(name)
 
-    def _variable(self, name: str) -> Node:
+    def _variable(self, name: str) -> Formula:
         # rocprof's files write `SQ_LEVEL_WAVES*0+SQ_ACCUM_PREV_HIRES` to get the two into adjacent slots.
         if name in ACCUMULATORS and self._last_level_counter:
             return Accumulate(self._last_level_counter, ACCUMULATORS[name])
@@ -162,7 +162,7 @@ class _Parser:
             self._last_level_counter = name
         return Name(name)
 
-    def _call(self, function: str) -> Node:
+    def _call(self, function: str) -> Formula:
         if function == "reduce":
             operand = self._sum()
             self._require(",")

@@ -8,7 +8,7 @@ from rocprofpy.metrics._blocks import find_block
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._dimensions import XCC
 from rocprofpy.metrics._evaluation import Values, _Evaluator
-from rocprofpy.metrics._expressions import Accumulate, Instance, Node, OverInstances, Reduce, Select
+from rocprofpy.metrics._expressions import Accumulate, Formula, Instance, OverInstances, Reduce, Select
 
 
 class NotStoredError(Exception):
@@ -29,7 +29,7 @@ class StoredEvaluator(_Evaluator):
         self._needs_instances = False
         self._results: dict[tuple[str, bool], Values] = {}
 
-    def evaluate(self, formula: Node) -> Values:
+    def evaluate(self, formula: Formula) -> Values:
         self._needs_instances = False
         with np.errstate(all="ignore"):
             return self._node(formula)
@@ -64,7 +64,7 @@ class StoredEvaluator(_Evaluator):
         self._found[slot.key] = values
         return self._leaf(name)
 
-    def _node(self, node: Node) -> Values:
+    def _node(self, node: Formula) -> Values:
         match node:
             case Accumulate():
                 return self._required(self._catalogue.accumulation_key(node))

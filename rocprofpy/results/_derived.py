@@ -13,7 +13,7 @@ from rocprofpy.metrics._builtin import built_in_definitions, is_built_in
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
-from rocprofpy.metrics._expressions import Name, Node
+from rocprofpy.metrics._expressions import Formula, Name
 from rocprofpy.metrics._from_stored import NotStoredError, StoredEvaluator
 from rocprofpy.metrics._generated_names import implied_definition
 from rocprofpy.metrics._sources import Definitions
@@ -81,7 +81,7 @@ class StoredCounters:
             *(Definition(counter.name, counter.description, counter.unit) for counter in bare),
         ]
 
-    def probe(self, formula: Node) -> tuple[Values, list[Counter]]:
+    def probe(self, formula: Formula) -> tuple[Values, list[Counter]]:
         """The shape of its values, and what it uses. Raises NotStoredError."""
         used = []
 
