@@ -50,7 +50,7 @@ _TABLES = {
 _DEVICE_COUNTERS = {"device_counter": f"{_OWNER} agent_id start end name:TEXT value:REAL"}
 _WITHOUT_EXTDATA = ("metadata", "info_node", "string")
 _VIEWS = Path(__file__).with_name("rocpd_views.sql")
-_PAGE_BYTES = 1 << 14
+_PAGE_BYTES = 1 << 14  # large pages fill faster, but each of the 20 tables takes at least one
 
 
 class Database:

@@ -19,6 +19,7 @@ from rocprofpy.hsa.shim._packet_builder import (
     on_every_instance,
     packet_buffer,
     point_packet,
+    relocated,
 )
 from rocprofpy.run._machine import open_machine
 
@@ -152,3 +153,9 @@ def test_each_sample_is_copied_to_its_own_word_of_the_output():
 def test_impossible_requests_name_the_cause(events, message):
     with pytest.raises(RocprofpyError, match=message):
         Gfx9Builder("gfx90a", 1, 8).streams(events, 0)
+
+
+@pytest.mark.parametrize(("old", "new"), [(0x5555_0000_10F0, OUTPUT), (1 << 46, 0x1_FFFF_FF00)])
+def test_relocated_streams_equal_those_built_in_place(old, new):
+    builder, events = fullest_pass("gfx90a")
+    assert relocated(builder.streams(events, old), old, new) == builder.streams(events, new)

@@ -119,15 +119,15 @@ def test_all_eight_l2_channels_of_a_ryzen_ai_max_are_counted():
 
 @pytest.mark.parametrize("architecture", ["gfx1100", "gfx1201"])
 def test_a_desktops_waves_are_not_counted(architecture, monkeypatch, tmp_path):
-    def masks():
-        writes = decode(build(gpu, builder, [SQ_WAVES])[0].start)[0]
+    def masks(counter):
+        writes = decode(build(gpu, builder, [counter])[0].start)[0]
         return [value for register, _, value in writes if register == SQ_PERFCOUNTER_CTRL2]
 
     monkeypatch.setattr(_chip_layout, "_USER_QUEUE_MODE", tmp_path / "user_queue")
     with shaped_gpu(architecture, engines=4) as (gpu, builder):
-        assert masks() == [0xFF00 << 1 | 1]
+        assert masks(SQ_WAVES) == [0xFF00 << 1 | 1]
         (tmp_path / "user_queue").write_text("2\n")  # our own waves may then be in any address space
-        assert masks() == [0xFFFF << 1 | 1]
+        assert masks(SQ_CYCLES) == [0xFFFF << 1 | 1]
 
 
 def test_the_programs_output_may_lie_where_the_builders_process_has_memory_of_its_own():

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 Command = tuple[int, ...]  # a header and its body, in dwords
 
@@ -16,6 +17,7 @@ SET_UCONFIG_REG = 0x79
 # Chooses the part of the chip that later commands reach: instance 7:0, shader array 15:8, engine 23:16.
 GRBM_GFX_INDEX = 0xC200
 _FIRST_UCONFIG_REGISTER = 0xC000
+_ADDRESS = struct.Struct("<Q")
 _LONE_HEADER = 0x3FFF  # the count of a no-op without a body
 
 
@@ -71,11 +73,26 @@ def unpack(stream: bytes) -> Iterator[Command]:
 
 def relocate(stream: bytes, old: int, new: int, size: int) -> bytes:
     """A stream that leaves `size` bytes of samples at `old`, changed to leave them at `new`."""
+    moved = bytearray(stream)
+    copies, flush_commands = _uses_of(stream, old, size)
+    for offset, target in copies:
+        _ADDRESS.pack_into(moved, offset, target - old + new)
+    for offset, flush in flush_commands:
+        moved[offset : offset + 4 * len(flush)] = pack([flush_of(flush, new, size)])
+    return bytes(moved)
 
-    def moved(found: Command) -> Command:
+
+@lru_cache(maxsize=4)  # a group's streams are relocated for each of its buffer sets in turn
+def _uses_of(
+    stream: bytes, address: int, size: int
+) -> tuple[list[tuple[int, int]], list[tuple[int, Command]]]:
+    """The addresses of the copies into some memory, and its flushes, each with its offset in the stream."""
+    copies, flush_commands, offset = [], [], 0
+    for found in unpack(stream):
         target = copy_target(found)
-        if target is not None and old <= target < old + size:
-            return copy_to(found, target - old + new)
-        return flush_of(found, new, size) if flushes(found, old) else found
-
-    return pack(map(moved, unpack(stream)))
+        if target is not None and address <= target < address + size:
+            copies.append((offset + 4 * len(found) - _ADDRESS.size, target))
+        elif flushes(found, address):
+            flush_commands.append((offset, found))
+        offset += 4 * len(found)
+    return copies, flush_commands

@@ -6,7 +6,7 @@ answers with a neighbour's count. It counts a desktop's waves too. On RDNA 3.5 i
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from rocprofpy.gpus._architectures import Architecture
@@ -19,6 +19,7 @@ from rocprofpy.hsa.shim._packet_builder import (
     InstanceEvent,
     PacketBuilder,
     SamplePlace,
+    relocated,
 )
 from rocprofpy.hsa.shim._sample_layout import readings
 
@@ -42,24 +43,30 @@ class RadeonBuilder:
         self._aqlprofile = aqlprofile
         self._gpu = gpu
         self._architecture = architecture
+        self._corrected = cache(self._correct)
 
     def instances(self, block: str) -> int:
         least = self._architecture.least_l2_channels if block == "GL2C" else 0
         return max(self._aqlprofile.instances(block), least)
 
     def streams(self, events: Sequence[InstanceEvent], output_address: int) -> CounterStreams:
-        original = self._aqlprofile.streams(self._known(events), UNPLACED_OUTPUT)
-        sources = self._sources(events, original)
-        return original._replace(
-            start=pm4.pack(self._corrected_start(original.start)),
-            stop=pm4.pack(_corrected_reads(original.stop, sources, output_address)),
-            read=pm4.pack(_corrected_reads(original.read, sources, output_address)),
-            output_bytes=8 * len(sources),
-        )
+        streams, _ = self._corrected(tuple(events))
+        return relocated(streams, UNPLACED_OUTPUT, output_address)
 
     def samples(self, events: Sequence[InstanceEvent]) -> list[SamplePlace]:
+        _, samples = self._corrected(tuple(events))
+        return samples
+
+    def _correct(self, events: tuple[InstanceEvent, ...]) -> tuple[CounterStreams, list[SamplePlace]]:
         original = self._aqlprofile.streams(self._known(events), UNPLACED_OUTPUT)
-        return [source.sample for source in self._sources(events, original)]
+        sources = self._sources(events, original)
+        streams = original._replace(
+            start=pm4.pack(self._corrected_start(original.start)),
+            stop=pm4.pack(_corrected_reads(original.stop, sources)),
+            read=pm4.pack(_corrected_reads(original.read, sources)),
+            output_bytes=8 * len(sources),
+        )
+        return streams, [source.sample for source in sources]
 
     @cached_property
     def _known_channels(self) -> int:
@@ -138,7 +145,7 @@ def _position_filled_by(section: Sequence[pm4.Command]) -> int | None:
     return next((position for position in map(_position, section) if position is not None), None)
 
 
-def _corrected_reads(stream: bytes, sources: Sequence[_Source], output_address: int) -> Iterator[pm4.Command]:
+def _corrected_reads(stream: bytes, sources: Sequence[_Source]) -> Iterator[pm4.Command]:
     """A stream in which each read is replaced by those that are made from it."""
     made_from = defaultdict(list)
     for source in sources:
@@ -149,7 +156,7 @@ def _corrected_reads(stream: bytes, sources: Sequence[_Source], output_address: 
         if position is None:
             for command in section:
                 is_flush = pm4.flushes(command, UNPLACED_OUTPUT)
-                yield pm4.flush_of(command, output_address, 8 * len(sources)) if is_flush else command
+                yield pm4.flush_of(command, UNPLACED_OUTPUT, 8 * len(sources)) if is_flush else command
             continue
         for index, new_position in made_from[position]:
             yield pm4.set_register(pm4.GRBM_GFX_INDEX, index)
@@ -158,7 +165,7 @@ def _corrected_reads(stream: bytes, sources: Sequence[_Source], output_address: 
                     yield command
                 else:
                     half = command[4] % 8
-                    yield pm4.copy_to(command, output_address + 8 * new_position + half)
+                    yield pm4.copy_to(command, UNPLACED_OUTPUT + 8 * new_position + half)
 
 
 def _sections(stream: bytes) -> list[list[pm4.Command]]:
