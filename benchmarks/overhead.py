@@ -1,6 +1,7 @@
 """What profiling adds to a program, beside the same program unprofiled, and under rocprofv3 if it is on PATH.
 
-Run it as `python benchmarks/overhead.py [--hardware ARCH] [--repeats N] [CASE...]` after scripts/test.
+Run it as `python benchmarks/overhead.py [--hardware ARCH] [--repeats N] [CASE...]` after scripts/test, and
+under scripts/with-rocm7 for ROCm 7.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "tests"))
 
-from support.rocm import CONDA_PREFIX, PROGRAMS, Runtime  # noqa: E402
+from support.rocm import CONDA_PREFIX, PROGRAMS, Runtime, hip_version  # noqa: E402
 
 ROCPROFPY = [sys.executable, "-m", "rocprofpy"]
 SHORT_KERNEL_NS = 10_000
@@ -44,9 +45,11 @@ class Bench:
             "submit": Case("--kernel-trace", [*hsa, "submission", "empty", 0, 500]),
             "dispatch": Case("--kernel-trace", [*hsa, "throughput", "empty", 0, 40_000]),
             "hip-launch": Case("--kernel-trace", [hip, "launches", 20_000]),
+            "hip-graph": Case("--kernel-trace", [hip, "graphs", 5 * 4096]),
             "10us-kernels": Case("--kernel-trace", [*timed, self._length_of_short_kernel(timed), 4_000]),
             "counted": Case("--pmc SQ_WAVES", [*hsa, "throughput", "empty", 0, 10_000]),
             "two-queues": Case("--pmc SQ_WAVES", [hip, "two-streams", 2_000]),
+            "eight-threads": Case("--pmc SQ_WAVES", [hip, "eight-threads", 16_000]),
             "hip-call": Case("--hip-trace", [hip, "calls", 100_000]),
             "hsa-call": Case("--hsa-trace", [*hsa, "calls", 500_000]),
             "whole-run": Case("--pmc SQ_WAVES -f csv json pftrace", [*hsa, "memory"], "ms"),
@@ -87,8 +90,8 @@ def main() -> None:
     parser.add_argument("--hardware", metavar="ARCH", help="use this machine's GPU, which is an ARCH")
     parser.add_argument("--repeats", type=int, default=15)
     arguments = parser.parse_args()
-    runtimes = [Runtime("The system's ROCm", arguments.hardware or "gfx90a")]
-    if CONDA_PREFIX.exists() and not arguments.hardware:
+    runtimes = [Runtime("HIP {}.{}".format(*hip_version()), arguments.hardware or "gfx90a")]
+    if CONDA_PREFIX.exists() and not arguments.hardware and hip_version() < (6, 0):
         runtimes.append(Runtime("ROCm 6.3.3", "gfx90a", CONDA_PREFIX))
     for runtime in runtimes:
         print(runtime.name)

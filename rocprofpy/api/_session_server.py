@@ -19,8 +19,8 @@ from rocprofpy.capture._recording import PassRecorder, Recording, SessionRecorde
 from rocprofpy.hsa.pyhsa._messages import trace_t
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._controller import Controller
-from rocprofpy.hsa.shim._counting import Counting
-from rocprofpy.hsa.shim._orders import Orders, Settings
+from rocprofpy.hsa.shim._pass_config import PassConfig, Settings
+from rocprofpy.hsa.shim._pass_controller import PassController
 from rocprofpy.hsa.shim._server import Server
 from rocprofpy.run._machine import own_machine
 from rocprofpy.run._manifest import make_manifest
@@ -52,7 +52,7 @@ class SessionServer:
             make_plan(make_request(), (), virtual=False)
         )
         self._processes = self._recorder = PassRecorder(self._process_wide, 1, {}, _say)
-        self._idle = Counting(Orders(), builders, self._processes)
+        self._idle = PassController(PassConfig(), builders, self._processes)
         self._controller = Controller(self._machine.nodes, _SETTINGS, self._idle)
         self._server = Server()
         self._server.serve(self._controller.answer)
@@ -63,22 +63,21 @@ class SessionServer:
     def begin_pass(self, plan: Plan, index: int, dispatches_before: int) -> Path:
         """Returns the session's capture."""
         planned, gpus = plan.passes[index], self._machine.gpus
-        orders = make_pass_config(plan, planned, gpus)
+        config = make_pass_config(plan, planned, self._machine)
         if index == 0:
             self._recording = self._new_recording(plan)
             self._sessions.append(self._recording.folder)
         recorder = SessionRecorder(self._recording, index + 1, groups_by_agent(planned, gpus), _say)
         recorder.join(_format.pass_folder(self._process_wide.folder, 1) / "process-1", dispatches_before)
         self._recorder = recorder
-        self._controller.counting = Counting(orders, self._builders, recorder)
+        self._controller.current_pass = PassController(config, self._builders, recorder)
         return self._recording.folder
 
     def failures(self) -> list[str]:
         return self._recorder.failures
 
     def end_pass(self, status: int) -> None:
-        self._controller.counting.close()
-        self._controller.counting = self._idle
+        self._controller.current_pass = self._idle
         self._recording.end_pass(status)
 
     def process_wide_capture(self) -> Path:

@@ -253,7 +253,7 @@ def _prepare(request: Request) -> tuple[ProbeClient, Plan]:
     client = get_client()
     machine = client.machine
     plan = make_plan(request, machine.architectures, virtual=machine.is_virtual)
-    make_pass_config(plan, plan.passes[0], machine.gpus)  # refuses a bad filter now
+    make_pass_config(plan, plan.passes[0], machine)  # refuses a bad filter now
     for warning in *plan.warnings, *machine.power_state_warnings(counting_gpus(plan, machine.gpus)):
         warnings.warn(warning, stacklevel=3)
     return client, plan

@@ -178,7 +178,7 @@ class ProcessFiles:
         size = self._dispatches.count + 1 if self.groups else 0
         self._group_of = np.full(size, NOWHERE, np.int16)
         self._row_of = np.full(size, NOWHERE, np.int32)
-        overlapped = np.zeros(size, bool)
+        marks = np.zeros(size, np.uint64)
         for number, group in enumerate(self.groups):
             ids = group.stream.column("key")
             if group.stream.path in changed:
@@ -186,9 +186,11 @@ class ProcessFiles:
             rows = np.flatnonzero((ids > 0) & (ids < size))
             self._group_of[ids[rows] - 1] = number
             self._row_of[ids[rows] - 1] = rows
-            marked = ids ^ np.uint64(_records.OVERLAPPED)
-            overlapped[marked[(marked > 0) & (marked < size)] - 1] = True
-        self.overlapped = np.flatnonzero(overlapped).astype(np.int32)
+            plain = ids & ~np.uint64(_records.OVERLAPPED | _records.GPU_SHARED)
+            marked = (plain != ids) & (plain > 0) & (plain < size)
+            marks[plain[marked] - 1] = ids[marked] - plain[marked]
+        self.overlapped = np.flatnonzero(marks == _records.OVERLAPPED).astype(np.int32)
+        self.shared_the_gpu = np.flatnonzero(marks == _records.GPU_SHARED).astype(np.int32)
 
 
 def _as_table(records: NDArray[Any]) -> pl.DataFrame:

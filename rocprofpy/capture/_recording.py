@@ -11,7 +11,7 @@ from rocprofpy.capture._code_files import INDEX, shared_folder, store_once
 from rocprofpy.capture._contents import list_contents
 from rocprofpy.capture._processes import describe_process
 from rocprofpy.hsa._topology import Node
-from rocprofpy.hsa.shim._orders import GroupSetup
+from rocprofpy.hsa.shim._pass_config import GroupSetup
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
 from rocprofpy.metrics._grouping import CounterGroup
 
@@ -48,7 +48,7 @@ class Recording:
 
 
 class PassRecorder:
-    """The controller's Recorder for one pass. `groups` are by agent id, as in its orders."""
+    """The controller's Recorder for one pass. `groups` are by agent id, as in its config."""
 
     def __init__(
         self,

@@ -96,11 +96,13 @@ def discard_overlapping(files: ProcessFiles, serialized: bool) -> Iterator[str]:
     if files.groups and not serialized:
         overlapping, cause = np.union1d(overlapping, _overlapping_in_time(files)), "Under --no-serialize,"
         files.forget_samples(overlapping)
-    if len(overlapping):
-        yield (
-            f"{cause} {_dispatches(len(overlapping))} of process {files.description['pid']} "
-            f"overlapped and have no counters ({_kernel_names(files, overlapping)})."
-        )
+    rivalry = "Another process was counting on the same GPU:"
+    for why, positions in (cause, overlapping), (rivalry, files.shared_the_gpu):
+        if len(positions):
+            yield (
+                f"{why} {_dispatches(len(positions))} of process {files.description['pid']} "
+                f"overlapped and have no counters ({_kernel_names(files, positions)})."
+            )
 
 
 def _overlapping_in_time(files: ProcessFiles) -> Positions:

@@ -38,6 +38,11 @@ class Machine(NamedTuple):
     def is_virtual(self) -> bool:
         return self.kind == "virtual"
 
+    @property
+    def gpus_are_shared(self) -> bool:
+        """A virtual GPU belongs to one process."""
+        return not self.is_virtual
+
     def power_state_warnings(self, gpus: Iterable[Node]) -> list[str]:
         states = () if self.is_virtual else filter(None, (power_state(gpu, self.root) for gpu in gpus))
         return [state.describe() for state in states if state.level and not state.is_stable]

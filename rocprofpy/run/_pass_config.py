@@ -7,10 +7,11 @@ from rocprofpy.binaries._kernel_filter import KernelFilter
 from rocprofpy.binaries._names import demangle
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._messages import MAX_INTERVALS
-from rocprofpy.hsa.shim._orders import Intervals, Orders
 from rocprofpy.hsa.shim._packet_builder import BlockEvent
+from rocprofpy.hsa.shim._pass_config import Intervals, PassConfig
 from rocprofpy.metrics._grouping import CounterGroup
 from rocprofpy.run._filters import Filters, Interval
+from rocprofpy.run._machine import Machine
 from rocprofpy.run._plan import Plan, PlannedPass
 
 
@@ -25,14 +26,15 @@ def groups_by_agent(planned: PlannedPass, gpus: Sequence[Node]) -> dict[int, Seq
     return {gpu.agent_id: planned.groups.get(gpu.architecture, ()) for gpu in chosen}
 
 
-def make_pass_config(plan: Plan, planned: PlannedPass, gpus: Sequence[Node]) -> Orders:
-    return Orders(
+def make_pass_config(plan: Plan, planned: PlannedPass, machine: Machine) -> PassConfig:
+    return PassConfig(
         groups={
             agent_id: [[BlockEvent(slot.block, slot.event) for slot in group.slots] for group in groups]
-            for agent_id, groups in groups_by_agent(planned, gpus).items()
+            for agent_id, groups in groups_by_agent(planned, machine.gpus).items()
         },
         launches_per_group=min(planned.launches_per_group, 2**32 - 1),
         serialize=plan.request.serialize,
+        gpus_are_shared=machine.gpus_are_shared,
         selects_kernel=_kernel_selector(planned.filters, plan.request.output.mangled_kernels),
         iterations=_intervals(planned.filters.iterations),
         dispatches=_intervals(planned.filters.dispatches),

@@ -10,8 +10,8 @@ from rocprofpy._interruption import Interrupted
 from rocprofpy.capture._recording import PassRecorder, Recording
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._controller import Controller
-from rocprofpy.hsa.shim._counting import Counting
 from rocprofpy.hsa.shim._environment import with_probe
+from rocprofpy.hsa.shim._pass_controller import PassController
 from rocprofpy.hsa.shim._server import Server
 from rocprofpy.run._descendants import listed
 from rocprofpy.run._descriptors import RepeatedInput
@@ -54,7 +54,7 @@ class Run:
         self._destination = Destination(
             request.directory, request.prefix, command, machine.environment, request.output.rocprof_names
         )
-        self._configs = [make_pass_config(plan, planned, machine.gpus) for planned in plan.passes]
+        self._configs = [make_pass_config(plan, planned, machine) for planned in plan.passes]
         self._input = RepeatedInput(len(plan.passes))
         self._started: _Started | None = None
         self._failed = False
@@ -84,12 +84,11 @@ class Run:
 
     def _run_pass(self, index: int, builders: Builders) -> int:
         settings = self._plan.request.tracing.settings(index == 0)
-        counting: Counting | None = None
         recorder: PassRecorder | None = None
 
         def answer_probes(pid: int) -> None:
             """The default prefix holds the pid. Until it is claimed, probes wait for their first answer."""
-            nonlocal counting, recorder
+            nonlocal recorder
             try:
                 self._started = self._started or self._start_recording(pid)
             except (OSError, RocprofpyError) as error:
@@ -98,8 +97,8 @@ class Run:
                 return
             groups = groups_by_agent(self._plan.passes[index], self._machine.gpus)
             recorder = PassRecorder(self._started.recording, index + 1, groups, self._say)
-            counting = Counting(self._configs[index], builders, recorder)
-            controller = Controller(self._machine.nodes, settings, counting)
+            this_pass = PassController(self._configs[index], builders, recorder)
+            controller = Controller(self._machine.nodes, settings, this_pass)
             server.serve(watching_for_lost_calls(controller.answer, environment, recorder.fail))
 
         with ExitStack() as cleanup:
@@ -110,14 +109,13 @@ class Run:
             )
             status = self._supervisor.run(self._command, environment, descriptors, answer_probes)
             left = wait_for_workers(self._supervisor, self._say)
-        if not (self._started and counting and recorder):
+        if not (self._started and recorder):
             raise SystemExit(status or 1)
         if left:
             recorder.warn(
                 f"The program ended before {listed(left)}. GPU work that starts later is not profiled. "
                 "To include it, make the launcher wait for its workers."
             )
-        counting.close()
         recorder.gather_code_objects()
         self._started.recording.end_pass(status, [process.pid for process in left if process.uses_gpu])
         self._failed |= bool(recorder.failures)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain
 from rocprofpy.hsa.pyhsa._messages import MAX_PERIODS, trace_t
-from rocprofpy.hsa.shim._orders import Period, Settings
+from rocprofpy.hsa.shim._pass_config import Period, Settings
 from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.run._options import TraceOptions
 from rocprofpy.run._switches import KERNELS, SWITCHES

@@ -148,11 +148,10 @@ def test_pythons_multiprocessing(profiler, runtime, method):
     assert len(result.kernels()) == 3
 
 
-def test_two_counting_processes_on_one_gpu_get_a_warning(profiler, hsa):
-    first, second = (
-        shlex.join(map(str, hsa("lifetimes", *words)))
-        for words in (["in_two_halves"], ["sudden_end", "exit"])
-    )
-    script = f"mkfifo hold; {first} <hold | (read ready; {second}; : >&3; exec 3>&-; cat) 3>hold"
-    assert "are both counting on GPU 0" in profiler.run(COUNTED, "sh", "-c", script).stderr
-    assert "both counting" not in profiler.run(COUNTED, "sh", "-c", f"{second}; {second}").stderr
+def test_the_program_runs_in_little_more_address_space_than_alone(profiler, hsa):
+    def peak_mib(result):
+        return int(result.stdout) >> 10
+
+    program = hsa("lifetimes", "address_space")
+    alone = profiler.command("emulate", "--", *program)
+    assert peak_mib(profiler.run(f"{COUNTED} --sys-trace", *program)) - peak_mib(alone) < 160

@@ -1,6 +1,9 @@
 """Kernels that wait for each other. The probe gives the first of them 5 s, so most of these take as long."""
 
+import sys
+
 import pytest
+from support.profiler import overlapping
 
 COUNTED = "--pmc SQ_WAVES --kernel-trace"
 LET_IN = "seemed to be waiting for others"
@@ -69,3 +72,22 @@ def test_gpus_do_not_wait_for_each_other(profiler, hsa):
     profiler.device = "virtual:gfx90a,gfx90a"
     result = profiler.run(COUNTED, *hsa("waiting", "collectives", 2, 1))
     assert counted(result) == [("rendezvous", 1), ("empty", 3)] * 2
+
+
+def test_processes_on_one_gpu_take_turns_or_lose_their_counts(profiler, system_runtime, waiting):
+    """One test, since two at once would meet on that GPU too."""
+    flood = [system_runtime.hsa_program("hsa_schedules.c"), waiting()[1], "flood", 4096, 5000]
+    both = ["sh", "-c", '"$@" & "$@"; wait', "sh", *flood]
+    if profiler.device == "virtual":
+        assert len(profiler.run(COUNTED, *waiting("two_processes")).counter()) == 3
+        # Each process has its own virtual GPU, so the launcher has to be told otherwise.
+        script = "import rocprofpy.run._machine as m, rocprofpy.cli as c; "
+        script += "m.Machine.gpus_are_shared = True; c.main()"
+        profiler.entry = [sys.executable, "-c", script]
+    result = profiler.run(COUNTED, *both)
+    assert len(result.counter()) == 10_000
+    assert overlapping(result.intervals()) == 0
+
+    result = profiler.run(COUNTED, *waiting("two_processes"))
+    assert counted(result) == [("empty", 3)]
+    assert result.stderr.count("Another process was counting on the same GPU: 1 dispatch") == 2

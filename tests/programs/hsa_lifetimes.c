@@ -121,6 +121,13 @@ static void exit_handler(void) {
     launch_and_wait(1, 1);
 }
 
+/* Prints the KiB of address space that the process has. */
+static void address_space(void) {
+    start();
+    launch_and_wait(5, 1);
+    printf("%ld\n", status_kib("VmSize: %ld"));
+}
+
 static void overwrites_tools(void) {
     setenv("HSA_TOOLS_LIB", scenario_arguments[0], 1);
     start();
@@ -139,6 +146,7 @@ int main(int count, char **words) {
                                        {"then_exec", then_exec},
                                        {"restarts", restarts},
                                        {"exit_handler", exit_handler},
+                                       {"address_space", address_space},
                                        {"overwrites_tools", overwrites_tools},
                                        {0}});
 }

@@ -185,13 +185,15 @@ static inline void on_threads(long count, void *(*work)(void *)) {
     for (long i = 0; i < count; i++) pthread_join(threads[i], NULL);
 }
 
-static inline long peak_memory_kib(void) {
+static inline long status_kib(const char *line_format) {
     FILE *status = fopen("/proc/self/status", "r");
-    long peak = 0;
-    for (char line[256]; fgets(line, sizeof line, status);) sscanf(line, "VmHWM: %ld", &peak);
+    long kib = 0;
+    for (char line[256]; fgets(line, sizeof line, status);) sscanf(line, line_format, &kib);
     fclose(status);
-    return peak;
+    return kib;
 }
+
+static inline long peak_memory_kib(void) { return status_kib("VmHWM: %ld"); }
 
 /* `scenarios` ends with an empty entry. */
 static inline int run_scenario(int count, char **words, const scenario_t *scenarios) {

@@ -1,4 +1,7 @@
 /* Kernels that cannot end until others have run. Each scenario hangs if they are kept apart. */
+#include <stdbool.h>
+#include <sys/wait.h>
+
 #include "hsa_support.h"
 
 /* Arguments: how many queues, and how many rounds. In each round a kernel on every queue meets the others,
@@ -73,11 +76,36 @@ static void in_one_queue(void) {
     CHECK(hsa_shut_down());
 }
 
+/* One process's kernel waits until the other's has run, which the first hears of through a pipe. */
+static void two_processes(void) {
+    int running[2], released[2];
+    char byte = 0;
+    REQUIRE(!pipe(running) && !pipe(released));
+    bool is_consumer = fork();
+    start();
+    hsa_queue_t *queue = make_queue(64);
+    arguments_t *flag = make_arguments(NULL, 0, 0);
+    if (is_consumer) {
+        launch(queue, kernel("wait_for_flag"), flag, 64, NO_SIGNAL);
+        REQUIRE(write(running[1], &byte, 1) == 1 && read(released[0], &byte, 1) == 1);
+        __atomic_store_n(flag->words, 1, __ATOMIC_RELEASE);
+    } else {
+        REQUIRE(read(running[0], &byte, 1) == 1);
+        launch(queue, kernel("set_flag"), flag, 64, NO_SIGNAL);
+    }
+    synchronize(queue);
+    if (is_consumer) wait(NULL);
+    else REQUIRE(write(released[1], &byte, 1) == 1);
+    if (is_consumer) launch(queue, kernel("empty"), NULL, 192, NO_SIGNAL);
+    synchronize(queue);
+}
+
 int main(int count, char **words) {
     return run_scenario(count, words,
                         (scenario_t[]){{"collectives", collectives},
                                        {"producer_and_consumer", producer_and_consumer},
                                        {"with_a_bystander", with_a_bystander},
+                                       {"two_processes", two_processes},
                                        {"in_one_queue", in_one_queue},
                                        {0}});
 }

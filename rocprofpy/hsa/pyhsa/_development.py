@@ -1,4 +1,4 @@
-"""What AMD's development headers add after ROCm 7.0. No runtime that has these has been run."""
+"""What AMD's development headers add after ROCm 7.2. No runtime that has these has been run."""
 
 from ctypes import POINTER, Structure, c_uint8, c_uint16, c_uint32, c_uint64
 from ctypes import c_void_p as pointer
@@ -51,5 +51,17 @@ class hsa_amd_ext_kernel_dispatch_packet_t(Structure):
 
 
 FUNCTIONS = [
-    function("hsa_amd_queue_create", status, hsa_agent_t, POINTER(hsa_amd_queue_create_desc_t), c_uint32)
+    function("hsa_amd_queue_create", status, hsa_agent_t, POINTER(hsa_amd_queue_create_desc_t), c_uint32),
+    function("hsa_amd_memory_async_batch_copy", status, pointer, c_uint32, c_uint32, pointer),
+    function(
+        "hsa_amd_counted_queue_acquire",
+        status,
+        hsa_agent_t,
+        enum,
+        enum,
+        queue_error_callback,
+        pointer,
+        c_uint64,
+        POINTER(queue),
+    ),
 ]

@@ -18,7 +18,7 @@ class question_t(IntEnum):
     ASK_SELECTION = 3  # kernel names, each ended by a NUL -> a byte each, non-zero if it is to be counted
     ASK_SIZES = 4  # nothing -> a group_sizes_t for each group of counters
     ASK_PACKETS = 5  # group_addresses_t -> a set_packets_t for each buffer set, then all their commands
-    ASK_ORDERS = 6  # nothing -> the orders_t of the session that begins
+    ASK_PASS_CONFIG = 6  # nothing -> the pass_config_t of the session that begins
 
 
 class trace_t(IntEnum):
@@ -72,12 +72,13 @@ class intervals_t(Structure):
     _fields_ = (("count", c_uint32), ("items", interval_t * MAX_INTERVALS))
 
 
-class orders_t(Structure):
+class pass_config_t(Structure):
     """What is counted, and where dispatches and counts go. Each session has its own."""
 
     _fields_ = (
         ("folder", c_char * MAX_PATH_BYTES),
         ("serialize", c_uint8),
+        ("gpus_are_shared", c_uint8),
         ("select_kernels", c_uint8),
         ("device_wide", c_uint8),
         ("poll_interval", c_uint64),  # for device-wide counters, in nanoseconds; zero is only when asked
@@ -97,8 +98,8 @@ class settings_t(Structure):
         ("period_count", c_uint32),
         ("periods", period_t * MAX_PERIODS),
         ("start_paused", c_uint8),
-        ("in_sessions", c_uint8),  # then the orders are empty until one begins
-        ("orders", orders_t),
+        ("in_sessions", c_uint8),  # then the config is empty until one begins
+        ("config", pass_config_t),
     )
 
 

@@ -11,8 +11,9 @@ from ._loader import kernel_descriptor_t
 CAPTURE_VERSION = 1
 NO_AGENT = 0xFFFFFFFF
 STREAM_MAGIC = "RPYSTRM1"
-# Set in the dispatch id that opens a record of samples, if another kernel ran while they were counted.
+# Bits in the dispatch id that opens a record of samples, which say that another kernel ran meanwhile.
 OVERLAPPED = 1 << 63
+GPU_SHARED = 1 << 62  # that kernel was another process's
 
 
 class stream_header_t(Structure):

@@ -80,7 +80,11 @@ CORE_SLOTS = tuple(f"hsa_{name}" for name in _CORE.split())
 AMD_EXT_SLOTS = tuple(f"hsa_amd_{name}" for name in _AMD_EXT.split())
 
 # From development headers, which no release that we can run has: the slots' numbers in AMD's table.
-LATER_AMD_EXT_SLOTS = {"hsa_amd_queue_create": 86}
+LATER_AMD_EXT_SLOTS = {
+    "hsa_amd_counted_queue_acquire": 76,
+    "hsa_amd_memory_async_batch_copy": 78,
+    "hsa_amd_queue_create": 86,
+}
 
 # ROCm 5.5 and 5.6 inserted slots in the middle and left the version alone; only the size tells.
 INSERTED_AT_TABLE_SIZE = {

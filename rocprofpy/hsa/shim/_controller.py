@@ -10,8 +10,8 @@ from rocprofpy.binaries._names import as_text
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa import _messages as messages
 from rocprofpy.hsa.pyhsa._core import hsa_device_type_t
-from rocprofpy.hsa.shim._counting import Counting
-from rocprofpy.hsa.shim._orders import Settings
+from rocprofpy.hsa.shim._pass_config import Settings
+from rocprofpy.hsa.shim._pass_controller import PassController
 
 _QUESTION = messages.question_t
 
@@ -27,13 +27,16 @@ class _Target:
 
 
 class Controller:
-    """`counting` is replaced for each session. The first one's recorder keeps the processes."""
+    """The controller of one run or script. Each session replaces `current_pass`.
 
-    def __init__(self, nodes: Sequence[Node], settings: Settings, counting: Counting) -> None:
-        self.counting = counting
+    The first pass's recorder keeps the processes.
+    """
+
+    def __init__(self, nodes: Sequence[Node], settings: Settings, current_pass: PassController) -> None:
+        self.current_pass = current_pass
         self._nodes = nodes
         self._settings = settings
-        self._recorder = counting.recorder
+        self._recorder = current_pass.recorder
         self._targets: list[_Target] = []
 
     def answer(self, pid: int, message: messages.message_t, body: bytes) -> bytes:
@@ -44,23 +47,23 @@ class Controller:
             return self._answer(self._targets[message.process], message, body)
         except (RocprofpyError, OSError) as error:
             lost = "is not profiled" if message.question <= _QUESTION.ASK_AGENTS else "gets no counters"
-            self.counting.recorder.fail(f"Process {pid} {lost}: {error}")
+            self.current_pass.recorder.fail(f"Process {pid} {lost}: {error}")
             return b""
 
     def _answer(self, target: _Target, message: messages.message_t, body: bytes) -> bytes:
         match message.question:
             case _QUESTION.ASK_AGENTS:
                 return self._agents(target, messages.runtime_report_t.from_buffer_copy(body))
-            case _QUESTION.ASK_ORDERS:
-                target.counts_folder = self.counting.recorder.add_process(target.pid)
-                return bytes(self.counting.orders_for(target.counts_folder))
+            case _QUESTION.ASK_PASS_CONFIG:
+                target.counts_folder = self.current_pass.recorder.add_process(target.pid)
+                return bytes(self.current_pass.config_for(target.counts_folder))
             case _QUESTION.ASK_SELECTION:
-                return self.counting.verdicts(_names(body))
+                return self.current_pass.selected(_names(body))
             case _QUESTION.ASK_SIZES:
                 gpu = self._nodes[int(message.agent_id)]
-                return self.counting.sizes(target.pid, target.runtime, target.counts_folder, gpu)
+                return self.current_pass.sizes(target.runtime, target.counts_folder, gpu)
             case _QUESTION.ASK_PACKETS:
-                return self.counting.packets(messages.group_addresses_t.from_buffer_copy(body))
+                return self.current_pass.packets(messages.group_addresses_t.from_buffer_copy(body))
         return b""
 
     def _welcome(self, pid: int) -> messages.settings_t:
@@ -74,7 +77,7 @@ class Controller:
             periods=tuple(map(tuple, settings.periods)),
             start_paused=settings.start_paused,
             in_sessions=settings.in_sessions,
-            orders=self.counting.orders_for(folder),
+            config=self.current_pass.config_for(folder),
         )
 
     def _agents(self, target: _Target, report: messages.runtime_report_t) -> bytes:

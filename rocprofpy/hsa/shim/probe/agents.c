@@ -33,14 +33,15 @@ static void describe_runtime(runtime_report_t *report) {
         report->runtime_path[0] = 0;
 }
 
-static void initialize_gpu(Gpu *gpu, hsa_agent_t agent, uint32_t id) {
+static void initialize_gpu(Gpu *gpu, hsa_agent_t agent, uint32_t id, const agent_report_t *report) {
     *gpu = (Gpu){
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .agent = agent,
         .id = id,
+        .pci_address = report->domain << 16 | report->location_id,
         .dispatches = probe.recording,
         .kernels.value_bytes = sizeof(Kernel),
-        .unknown_kernel.selected = !probe.settings.orders.select_kernels,
+        .unknown_kernel.selected = !probe.settings.config.select_kernels,
         .code_objects.value_bytes = sizeof(code_object_record_t *),
         .copy_times.value_bytes = sizeof(hsa_amd_profiling_dispatch_time_t),
         .replaced_signals.value_bytes = sizeof(ReplacedSignal),
@@ -80,7 +81,8 @@ static bool adopt_agents(const Census *census, uint8_t *ids) {
         hsa.hsa_amd_agent_iterate_memory_pools(census->handles[i], note_pool, &ids[i]);
         uint32_t type = census->report.agents[i].device_type;
         if (type == HSA_DEVICE_TYPE_GPU)
-            initialize_gpu(&probe.gpus[probe.gpu_count++], census->handles[i], ids[i]);
+            initialize_gpu(&probe.gpus[probe.gpu_count++], census->handles[i], ids[i],
+                           &census->report.agents[i]);
         if (type != HSA_DEVICE_TYPE_CPU) continue;
         if (!probe.cpu.handle) probe.cpu = census->handles[i];
         hsa.hsa_amd_agent_iterate_memory_pools(census->handles[i], consider_host_pool, NULL);

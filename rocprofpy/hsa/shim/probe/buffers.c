@@ -50,7 +50,7 @@ bool group_prepare(Gpu *gpu, CounterGroup *group, const group_sizes_t *sizes, co
     }
     char name[32];
     snprintf(name, sizeof name, "%s-%u.bin", kind, sizes->group);
-    return load_packets(gpu, group, sizes) && stream_open(&group->samples, probe.settings.orders.folder, name,
+    return load_packets(gpu, group, sizes) && stream_open(&group->samples, probe.settings.config.folder, name,
                                                           sizeof(uint64_t) + sizes->output_bytes);
 }
 

@@ -137,7 +137,7 @@ const char *text_start(text_t text) { return stream_record(&probe.strings, text.
 /* Leaves a NUL after the text. */
 char *text_append(uint32_t length, text_t *text) {
     uint64_t offset;
-    char *room = stream_append(&probe.strings, length + 1ull, &offset);
+    char *room = length < LONGEST_APPEND ? stream_append(&probe.strings, length + 1, &offset) : NULL;
     if (!room || offset > UINT32_MAX) return NULL;
     *text = (text_t){offset, length};
     return room;

@@ -28,6 +28,7 @@ static void *run(void *data) {
         /* A time in which the whole process was stopped does not count. */
         uint64_t passed = gpu->thread_dozing || now - last_look > DOZE ? 0 : now - last_look;
         bool others_work = progress != gpu->progress && !gpu->copies;
+        sharing_renew(gpu);
         launches_advance(gpu);
         stalls_watch(gpu, passed);
         waited = progress == gpu->progress ? waited + passed : 0;

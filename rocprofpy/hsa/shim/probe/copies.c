@@ -122,6 +122,11 @@ static uint32_t get_copy_time(hsa_signal_t signal, hsa_amd_profiling_dispatch_ti
     return HSA_STATUS_SUCCESS;
 }
 
+static uint32_t copy_batch(void *copies, uint32_t count, uint32_t dependency_count, void *dependencies) {
+    SAY_ONCE("this runtime copies in batches, which are missing from the copies. Upgrade rocprofpy");
+    return hsa.hsa_amd_memory_async_batch_copy(copies, count, dependency_count, dependencies);
+}
+
 static uint32_t keep_profiling(bool enable) {
     (void)enable;
     return hsa.hsa_amd_profiling_async_copy_enable(true);
@@ -134,4 +139,5 @@ void copies_hook(void) {
     HOOK(hsa_amd_memory_async_copy, copy_linear);
     HOOK(hsa_amd_memory_async_copy_on_engine, copy_on_engine);
     HOOK(hsa_amd_memory_async_copy_rect, copy_rectangle);
+    HOOK(hsa_amd_memory_async_batch_copy, copy_batch);
 }

@@ -8,13 +8,21 @@ static void release_groups(CounterGroup *groups, uint32_t count) {
     free(groups);
 }
 
+static void claim(Gpu *gpu) {
+    throttle_turn_off(gpu);
+    pthread_mutex_lock(&gpu->lock);
+    if (probe.settings.config.gpus_are_shared) sharing_join(gpu);
+    pthread_mutex_unlock(&gpu->lock);
+    completion_thread_start(gpu); /* which renews our seat */
+}
+
 /* If anything fails, the GPU counts nothing. */
 static Counting prepare(Gpu *gpu) {
-    bool device_wide = probe.settings.orders.device_wide;
+    bool device_wide = probe.settings.config.device_wide;
     size_t size;
     group_sizes_t *sizes = ask(ASK_SIZES, gpu->id, NULL, 0, &size);
     uint32_t count = size / sizeof *sizes, ready = 0;
-    if (count) throttle_turn_off(gpu);
+    if (count) claim(gpu);
     CounterGroup *groups = count ? calloc(count, sizeof *groups) : NULL;
     while (groups && ready < count &&
            group_prepare(gpu, &groups[ready], &sizes[ready], device_wide ? "device" : "samples"))
@@ -68,12 +76,12 @@ static uint32_t group_in_turn(uint64_t turn, uint32_t group_count) {
 
 /* Null if the filters leave this dispatch out. */
 BufferSet *counters_choose_set(Queue *queue, Kernel *kernel, uint64_t dispatch_id) {
-    const orders_t *orders = &probe.settings.orders;
+    const pass_config_t *config = &probe.settings.config;
     const Counting *counting = &queue->gpu->counting;
-    if (!inside(&orders->iterations, ++kernel->launches) || !kernel->selected ||
-        !inside(&orders->dispatches, dispatch_id))
+    if (!inside(&config->iterations, ++kernel->launches) || !kernel->selected ||
+        !inside(&config->dispatches, dispatch_id))
         return NULL;
-    uint64_t turn = kernel->counted_launches++ / orders->launches_per_group;
+    uint64_t turn = kernel->counted_launches++ / config->launches_per_group;
     const CounterGroup *group = &counting->groups[group_in_turn(turn, counting->group_count)];
     /* Queues share the sets. That does no harm, since kernels that run together lose their counts anyway. */
     return &group->sets[queue->sets_taken++ % group->set_count];

@@ -12,7 +12,7 @@ struct DeviceCounters {
     hsa_queue_t *queue;
     Ring ring;
     hsa_signal_t done;
-    uint64_t interval;
+    uint64_t interval, started_at;
     pthread_t thread;
     pthread_cond_t wakeup;
     bool thread_running, stuck;
@@ -34,9 +34,25 @@ static bool execute(DeviceCounters *counters, hsa_ext_amd_aql_pm4_packet_t comma
     return true;
 }
 
+static void set_busy(Gpu *gpu, bool busy) {
+    pthread_mutex_lock(&gpu->lock);
+    sharing_set_busy(gpu, busy);
+    pthread_mutex_unlock(&gpu->lock);
+}
+
+static bool were_taken_over(DeviceCounters *counters) {
+    pthread_mutex_lock(&counters->gpu->lock);
+    bool taken = others_used_gpu_since(counters->gpu, counters->started_at);
+    pthread_mutex_unlock(&counters->gpu->lock);
+    if (!taken) return false;
+    say("another process is counting on this GPU; device-wide counting stops");
+    set_busy(counters->gpu, false);
+    return counters->stuck = true;
+}
+
 static bool take_sample(DeviceCounters *counters) {
     const BufferSet *set = counters->group->sets;
-    if (!execute(counters, set->packets.read)) return false;
+    if (!execute(counters, set->packets.read) || were_taken_over(counters)) return false;
     hsa_amd_profiling_dispatch_time_t times = {0};
     hsa.hsa_amd_profiling_get_dispatch_time(counters->gpu->agent, counters->done, &times);
     group_save(counters->group, set, ticks_to_time(times.end));
@@ -69,7 +85,7 @@ DeviceCounters *device_counters_start(Gpu *gpu, CounterGroup *group) {
     *counters = (DeviceCounters){.lock = PTHREAD_MUTEX_INITIALIZER,
                                  .gpu = gpu,
                                  .group = group,
-                                 .interval = probe.settings.orders.poll_interval};
+                                 .interval = probe.settings.config.poll_interval};
     if (hsa.hsa_amd_signal_create(1, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, &counters->done) ||
         hsa.hsa_queue_create(gpu->agent, QUEUE_SLOTS, HSA_QUEUE_TYPE_MULTI, NULL, NULL, 0, 0,
                              &counters->queue)) {
@@ -79,6 +95,8 @@ DeviceCounters *device_counters_start(Gpu *gpu, CounterGroup *group) {
     }
     hsa.hsa_amd_queue_set_priority(counters->queue, HSA_AMD_QUEUE_PRIORITY_HIGH);
     counters->ring = ring_open(counters->queue);
+    set_busy(gpu, true);
+    counters->started_at = monotonic_time();
     execute(counters, group->sets->packets.start);
     take_sample(counters);
     condition_initialize(&counters->wakeup);
@@ -103,7 +121,8 @@ bool device_counters_stop(DeviceCounters *counters) {
     pthread_cond_signal(&counters->wakeup);
     pthread_mutex_unlock(&counters->lock);
     if (has_thread) pthread_join(counters->thread, NULL);
-    if (!take_sample(counters) || !execute(counters, counters->group->sets->packets.stop)) return false;
-    release(counters);
-    return true;
+    bool stopped = take_sample(counters) && execute(counters, counters->group->sets->packets.stop);
+    set_busy(counters->gpu, false);
+    if (stopped) release(counters);
+    return stopped;
 }

@@ -29,7 +29,7 @@ static bool make_room(KernelLoad *load) {
 }
 
 static void add_kernel(KernelLoad *load, uint64_t object, uint32_t id, text_t name) {
-    Kernel kernel = {.id = id, .name = name, .selected = !probe.settings.orders.select_kernels};
+    Kernel kernel = {.id = id, .name = name, .selected = !probe.settings.config.select_kernels};
     load->items[load->count++] = (struct LoadedKernel){object, kernel};
     load->name_bytes += name.length + 1;
 }
@@ -88,7 +88,7 @@ static void select_kernels(KernelLoad *load) {
 }
 
 static void publish_kernels(KernelLoad *load) {
-    if (load->count && probe.settings.orders.select_kernels) select_kernels(load);
+    if (load->count && probe.settings.config.select_kernels) select_kernels(load);
     pthread_mutex_lock(&load->gpu->lock);
     for (size_t i = 0; i < load->count; i++) {
         Kernel *kernel = map_insert(&load->gpu->kernels, load->items[i].object);
@@ -105,11 +105,11 @@ void kernels_add(Gpu *gpu, hsa_executable_t executable, const code_object_record
     publish_kernels(&load);
 }
 
-/* For new orders: each kernel is judged again, and its launches are counted from nothing. */
+/* For a new pass: each kernel is judged again, and its launches are counted from nothing. */
 void kernels_start_afresh(Gpu *gpu) {
     KernelLoad load = {.gpu = gpu};
     pthread_mutex_lock(&gpu->lock);
-    gpu->unknown_kernel = (Kernel){.selected = !probe.settings.orders.select_kernels};
+    gpu->unknown_kernel = (Kernel){.selected = !probe.settings.config.select_kernels};
     uint64_t object;
     const Kernel *kernel;
     for (size_t position = 0; (kernel = map_next(&gpu->kernels, &position, &object));)

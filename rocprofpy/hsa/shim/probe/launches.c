@@ -104,15 +104,20 @@ static void recycle(Queue *queue, Launch *launch, hsa_amd_profiling_dispatch_tim
     count_in_flight(gpu, -1);
 }
 
+static void save_counts(const Gpu *gpu, const Launch *launch) {
+    uint64_t mark = launch->overlapped                              ? OVERLAPPED
+                    : others_used_gpu_since(gpu, launch->opened_at) ? GPU_SHARED
+                                                                    : 0;
+    group_save(launch->set->group, launch->set, launch->dispatch_id | mark);
+}
+
 static void finish(Queue *queue, Launch *launch) {
     hsa_amd_profiling_dispatch_time_t times = {0};
     if (launch->record || launch->application_signal.handle)
         hsa.hsa_amd_profiling_get_dispatch_time(queue->gpu->agent, launch->timing, &times);
     if (launch->opened) serializer_remove(queue, launch);
     if (launch->guests) stalls_learn_from(queue->gpu, launch);
-    if (launch->set)
-        group_save(launch->set->group, launch->set,
-                   launch->dispatch_id | (launch->overlapped ? OVERLAPPED : 0));
+    if (launch->set) save_counts(queue->gpu, launch);
     if (launch->record) {
         launch->record->start = ticks_to_time(times.start);
         launch->record->end = ticks_to_time(times.end);

@@ -182,6 +182,14 @@ void serializer_open_next(Queue *queue);
 void serializer_close_behind(Queue *queue, Launch *running);
 void serializer_give_up(Gpu *gpu);
 
+/* sharing.c: these want the GPU's lock held. */
+void sharing_join(Gpu *gpu);
+void sharing_renew(Gpu *gpu);
+bool sharing_allows_a_turn(Gpu *gpu);
+void sharing_set_busy(Gpu *gpu, bool busy);
+void sharing_leave_line(Gpu *gpu);
+bool others_used_gpu_since(const Gpu *gpu, uint64_t time);
+
 /* stalls.c: these want the GPU's lock held, and watching lets go of it for moments. */
 bool may_wait_for_others(Gpu *gpu, const Launch *launch);
 void stalls_watch(Gpu *gpu, uint64_t time_passed);

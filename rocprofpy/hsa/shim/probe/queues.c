@@ -104,6 +104,14 @@ static uint32_t create_described_queues(hsa_agent_t agent, hsa_amd_queue_create_
     return first_failure;
 }
 
+static uint32_t acquire_pooled_queue(hsa_agent_t agent, uint32_t type, uint32_t priority,
+                                     QueueErrorCallback on_error, void *data, uint64_t flags,
+                                     hsa_queue_t **made) {
+    SAY_ONCE(
+        "the program takes queues from the runtime's pool; their kernels are missing. Upgrade rocprofpy");
+    return hsa.hsa_amd_counted_queue_acquire(agent, type, priority, on_error, data, flags, made);
+}
+
 static void unlink_queue(Queue *queue) {
     Queue **link = &queue->gpu->queues;
     while (*link != queue) link = &(*link)->next;
@@ -172,6 +180,7 @@ static uint32_t inactivate_queue(hsa_queue_t *handle) {
 void queues_hook(void) {
     HOOK(hsa_queue_create, create_queue);
     HOOK(hsa_amd_queue_create, create_described_queues);
+    HOOK(hsa_amd_counted_queue_acquire, acquire_pooled_queue);
     HOOK(hsa_queue_destroy, destroy_queue);
     HOOK(hsa_queue_inactivate, inactivate_queue);
 }

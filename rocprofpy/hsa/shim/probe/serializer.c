@@ -21,7 +21,7 @@ static bool is_ready(const Queue *queue, const Launch *launch) {
 
 static bool others_are_in_the_way(const Queue *queue, const Launch *launch) {
     const Gpu *gpu = queue->gpu;
-    if (!probe.settings.orders.serialize) return false;
+    if (!probe.settings.config.serialize) return false;
     return launch->set ? gpu->open_launches > queue->open_launches : gpu->open_counted > queue->open_counted;
 }
 
@@ -32,6 +32,9 @@ static void count_open(Queue *queue, Launch *launch, bool opened) {
     queue->open_counted += counted;
     queue->gpu->open_launches += change;
     queue->gpu->open_counted += counted;
+    if (!queue->gpu->board) return;
+    if (opened) launch->opened_at = monotonic_time();
+    sharing_set_busy(queue->gpu, queue->gpu->open_launches);
 }
 
 void serializer_open_next(Queue *queue) {
@@ -68,8 +71,9 @@ static Queue *hand_out_tickets(Gpu *gpu) {
 }
 
 void serializer_open_gates(Gpu *gpu) {
-    for (Queue *first; (first = hand_out_tickets(gpu)) && !others_are_in_the_way(first, first->first_closed);)
-        serializer_take_turn(first);
+    for (Queue *first; (first = hand_out_tickets(gpu)); serializer_take_turn(first))
+        if (others_are_in_the_way(first, first->first_closed) || !sharing_allows_a_turn(gpu)) return;
+    sharing_leave_line(gpu);
 }
 
 void serializer_add(Queue *queue, Launch *launch) {

@@ -30,22 +30,22 @@ static void record_to(Stream *stream) {
 /* Leaves collection paused. A GPU that has no queue yet starts its counters with the first. */
 bool rocprofpy_begin(void) {
     size_t size;
-    orders_t *orders = ask(ASK_ORDERS, 0, NULL, 0, &size);
-    bool ready = size == sizeof *orders && stream_open(&session_dispatches, orders->folder, "dispatches.bin",
+    pass_config_t *config = ask(ASK_PASS_CONFIG, 0, NULL, 0, &size);
+    bool ready = size == sizeof *config && stream_open(&session_dispatches, config->folder, "dispatches.bin",
                                                        sizeof(dispatch_record_t));
     pthread_mutex_lock(&probe.setup_lock);
     if (ready) {
         FOR_EACH_GPU(gpu) pthread_mutex_lock(&gpu->lock);
-        probe.settings.orders = *orders;
+        probe.settings.config = *config;
         FOR_EACH_GPU(gpu) pthread_mutex_unlock(&gpu->lock);
         FOR_EACH_GPU(gpu) {
             kernels_start_afresh(gpu);
-            if (gpu->has_had_queue || orders->device_wide) counters_start(gpu);
+            if (gpu->has_had_queue || config->device_wide) counters_start(gpu);
         }
         record_to(&session_dispatches);
     }
     pthread_mutex_unlock(&probe.setup_lock);
-    free(orders);
+    free(config);
     return ready;
 }
 
@@ -54,7 +54,7 @@ uint64_t rocprofpy_end(void) {
     pthread_mutex_lock(&probe.setup_lock);
     record_to(NULL);
     FOR_EACH_GPU(gpu) counters_stop(gpu);
-    probe.settings.orders.select_kernels = false;
+    probe.settings.config.select_kernels = false;
     pthread_mutex_unlock(&probe.setup_lock);
     uint64_t used = session_dispatches.header->reserved_records;
     session_dispatches.header->closed_at = boot_time();

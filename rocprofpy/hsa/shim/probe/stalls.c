@@ -83,7 +83,7 @@ static void watch_held_packet(Queue *queue, uint64_t time_passed) {
 
 /* `stalled_for` is how long a queue has been in line with no gate opening and no kernel ending. */
 static void watch_line(Gpu *gpu, uint64_t time_passed) {
-    Queue *guest = next_guest(gpu);
+    Queue *guest = gpu->open_launches ? next_guest(gpu) : NULL;
     gpu->stalled_for = guest ? gpu->stalled_for + time_passed : 0;
     if (!guest) return;
     /* Among uncounted kernels, one more costs nothing but the time of the counted one that is in line. */

@@ -59,7 +59,8 @@ typedef struct Launch {
     dispatch_record_t *record; /* null if it is not recorded */
     BufferSet *set;            /* null if it is not counted */
     uint64_t dispatch_id, packet_index, kernel_object;
-    uint32_t guests; /* launches that were let in beside it */
+    uint64_t opened_at; /* only if other processes can use the GPU */
+    uint32_t guests;    /* launches that were let in beside it */
     bool sent, gated, opened, overlapped, waits_for_earlier, follows_enable;
 } Launch;
 
@@ -117,6 +118,7 @@ struct Gpu {
     pthread_mutex_t lock;
     hsa_agent_t agent;
     uint32_t id;
+    uint32_t pci_address; /* domain, bus, device and function, in which a partition has its number */
     bool has_had_queue;
     Queue *queues, *cooperative;
     Map kernels; /* kernel object -> Kernel */
@@ -140,6 +142,10 @@ struct Gpu {
     uint64_t tickets;
     uint64_t stalled_for, last_guest_at; /* see stalls.c */
     uint32_t courtesies;
+    /* See sharing.c. */
+    struct Board *board; /* null if no other process can use this GPU */
+    struct Seat *seat;
+    uint64_t lease_end, patience_with_others;
     /* The completion thread. */
     uint64_t progress;
     pthread_t thread;

@@ -11,26 +11,46 @@
 #define PAGE 4096ull
 #define MAX_STREAM_BYTES (64ull << 30)
 #define MAX_GROWTH (1ull << 20)
+/* A window reaches into the next, so that what begins in it is whole in it. */
+#define WINDOW_STEP (4ull << 20)
+#define WINDOW_BYTES (WINDOW_STEP + LONGEST_APPEND)
 
-/* The file is opened anew each time, since applications close descriptors that are not theirs. */
-static int allocate_blocks(const Stream *stream, uint64_t size) {
-    if (size > stream->mapped_bytes || !file_size_is_allowed(size)) return EFBIG;
-    int file = open(stream->path, O_RDWR | O_CLOEXEC);
-    if (file < 0) return errno;
+static char *address_of(const Stream *stream, uint64_t offset) {
+    return stream->windows[offset / WINDOW_STEP] + offset % WINDOW_STEP;
+}
+
+static int extend(Stream *stream, int file, uint64_t size) {
     /* Unlike ftruncate, this fails now on a full disk, instead of as a SIGBUS later. */
     int error;
     do error = posix_fallocate(file, stream->file_bytes, size - stream->file_bytes);
     while (error == EINTR);
+    for (uint64_t start; !error && (start = stream->window_count * WINDOW_STEP) < size;) {
+        void *window = mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, start);
+        if (window == MAP_FAILED) return errno;
+        stream->windows[stream->window_count++] = window;
+    }
+    return error;
+}
+
+/* The file is opened anew each time, since applications close descriptors that are not theirs. */
+static int make_room(Stream *stream, uint64_t size) {
+    if (size > MAX_STREAM_BYTES || !file_size_is_allowed(size)) return EFBIG;
+    int file = open(stream->path, O_RDWR | O_CLOEXEC);
+    if (file < 0) return errno;
+    int error = extend(stream, file, size);
     close(file);
     return error;
 }
 
 /* Old pages stay in the file, and come back if a late record is finished in one. */
 static void release_old_pages(Stream *stream) {
-    uint64_t keep_from = stream->file_bytes - MAX_GROWTH;
-    if (stream->file_bytes < MAX_GROWTH || keep_from <= stream->released_bytes) return;
-    madvise((char *)stream->header + PAGE, keep_from - PAGE, MADV_DONTNEED);
-    stream->released_bytes = keep_from;
+    for (; stream->released_bytes + 2 * MAX_GROWTH <= stream->file_bytes;
+         stream->released_bytes += MAX_GROWTH) {
+        madvise(address_of(stream, stream->released_bytes), MAX_GROWTH, MADV_DONTNEED);
+        /* Late records, such as those of a deep queue, have brought back the pages before these. */
+        if (stream->released_bytes >= WINDOW_STEP && stream->released_bytes % WINDOW_STEP == 0)
+            madvise(address_of(stream, stream->released_bytes - WINDOW_STEP), WINDOW_BYTES, MADV_DONTNEED);
+    }
 }
 
 static bool grow(Stream *stream, uint64_t needed) {
@@ -38,7 +58,7 @@ static bool grow(Stream *stream, uint64_t needed) {
     pthread_mutex_lock(&stream->growth_lock);
     if (needed > stream->file_bytes && !stream->full) {
         uint64_t size = (needed + (needed < MAX_GROWTH ? needed : MAX_GROWTH) + PAGE - 1) & ~(PAGE - 1);
-        int error = allocate_blocks(stream, size);
+        int error = make_room(stream, size);
         if (error) {
             __atomic_store_n(&stream->full, true, __ATOMIC_RELAXED);
             SAY_ONCE("cannot write to %s (%s); recording stops and the program runs on", stream->path,
@@ -54,27 +74,18 @@ static bool grow(Stream *stream, uint64_t needed) {
     return fits;
 }
 
-/* Maps far past the file's end, so that records keep their addresses as it grows. */
-static void map_file(Stream *stream, int file) {
-    for (uint64_t size = MAX_STREAM_BYTES; size >= MAX_GROWTH && !stream->header; size /= 2) {
-        void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-        if (mapping == MAP_FAILED) continue;
-        stream->header = mapping;
-        stream->mapped_bytes = size;
-    }
-}
-
 bool stream_open(Stream *stream, const char *folder, const char *name, uint32_t record_bytes) {
-    *stream = (Stream){.growth_lock = PTHREAD_MUTEX_INITIALIZER, .released_bytes = PAGE};
+    *stream = (Stream){.growth_lock = PTHREAD_MUTEX_INITIALIZER};
     if (asprintf(&stream->path, "%s/%s", folder, name) < 0) return false;
-    int file = open(stream->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file >= 0) map_file(stream, file);
-    if (!stream->header) say("cannot create %s (%s)", stream->path, strerror(errno));
-    if (file >= 0) close(file);
-    if (!stream->header || !grow(stream, sizeof(stream_header_t))) {
+    stream->windows = malloc(MAX_STREAM_BYTES / WINDOW_STEP * sizeof *stream->windows);
+    int file = stream->windows ? open(stream->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
+    if (file < 0) say("cannot create %s (%s)", stream->path, strerror(errno));
+    else close(file);
+    if (file < 0 || !grow(stream, sizeof(stream_header_t))) {
         stream_close(stream);
         return false;
     }
+    stream->header = (stream_header_t *)stream->windows[0];
     stream->header->version = CAPTURE_VERSION;
     stream->header->record_bytes = record_bytes;
     stream->header->opened_at = boot_time();
@@ -83,7 +94,7 @@ bool stream_open(Stream *stream, const char *folder, const char *name, uint32_t 
 }
 
 void *stream_record(const Stream *stream, uint64_t position) {
-    return (char *)(stream->header + 1) + position * stream->header->record_bytes;
+    return address_of(stream, sizeof(stream_header_t) + position * stream->header->record_bytes);
 }
 
 bool stream_holds(const Stream *stream, uint64_t position) {
@@ -103,7 +114,8 @@ void *stream_append(Stream *stream, uint64_t count, uint64_t *position) {
 }
 
 void stream_close(Stream *stream) {
-    if (stream->header) munmap(stream->header, stream->mapped_bytes);
+    while (stream->window_count) munmap(stream->windows[--stream->window_count], WINDOW_BYTES);
+    free(stream->windows);
     free(stream->path);
     *stream = (Stream){0};
 }

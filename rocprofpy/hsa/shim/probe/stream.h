@@ -6,10 +6,14 @@
 
 #include "abi.h"
 
+/* The most bytes that one append may take. */
+#define LONGEST_APPEND ((1u << 20) + 4096)
+
 typedef struct {
-    stream_header_t *header; /* the start of the mapping, which never moves */
+    stream_header_t *header; /* the start of the first window */
+    char **windows;          /* mappings of the file, added as it grows; they never move */
     char *path;
-    uint64_t mapped_bytes, file_bytes, released_bytes;
+    uint64_t window_count, file_bytes, released_bytes;
     bool full;
     pthread_mutex_t growth_lock;
 } Stream;

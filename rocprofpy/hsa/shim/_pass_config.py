@@ -20,7 +20,7 @@ class Period(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
-    """What holds for the whole life of each process."""
+    """The settings that hold for the whole life of each process."""
 
     traces: int = 0
     start_paused: bool = False
@@ -29,13 +29,14 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Orders:
+class PassConfig:
     """What to count in one pass."""
 
     # By agent id. With several groups, each kernel's dispatches take them in turn.
     groups: Mapping[int, Sequence[Sequence[BlockEvent]]] = field(default_factory=dict)
     launches_per_group: int = 1
     serialize: bool = True
+    gpus_are_shared: bool = False  # whether other processes can use the same GPUs
     selects_kernel: Callable[[str], bool] | None = None
     iterations: Intervals = ()
     dispatches: Intervals = ()
@@ -44,7 +45,7 @@ class Orders:
 
 @dataclass(frozen=True)
 class GroupSetup:
-    """One of the orders' groups of counters, as it was set up in a process."""
+    """One of a pass's groups of counters, as it was set up in a process."""
 
     number: int
     gpu: Node
@@ -56,7 +57,7 @@ class GroupSetup:
 
 
 class Recorder(Protocol):
-    """Keeps what is needed to read the probe's records, and hears of trouble."""
+    """A recorder keeps what is needed to read the probe's records, and hears of trouble."""
 
     def add_process(self, pid: int) -> Path:
         """Make the folder for this process's records."""

@@ -8,44 +8,43 @@ from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa import _messages as messages
 from rocprofpy.hsa.shim._buffer_sets import BufferSets
 from rocprofpy.hsa.shim._builders import Builders
-from rocprofpy.hsa.shim._hazards import CounterClaims
-from rocprofpy.hsa.shim._orders import GroupSetup, Intervals, Orders, Recorder
+from rocprofpy.hsa.shim._pass_config import GroupSetup, Intervals, PassConfig, Recorder
 
 _ENDLESS = 2**64 - 1
 
 
-class Counting:
-    def __init__(self, orders: Orders, builders: Builders, recorder: Recorder) -> None:
+class PassController:
+    """The part of the controller that lasts for one pass."""
+
+    def __init__(self, config: PassConfig, builders: Builders, recorder: Recorder) -> None:
         self.recorder = recorder
-        self._orders = orders
-        self._device_wide = orders.poll_interval_ns is not None
+        self._config = config
+        self._device_wide = config.poll_interval_ns is not None
         self._builders = builders
-        self._claims = CounterClaims()
         self._groups: list[BufferSets] = []
 
-    def orders_for(self, folder: Path) -> messages.orders_t:
-        orders = self._orders
-        return messages.orders_t(
+    def config_for(self, folder: Path) -> messages.pass_config_t:
+        config = self._config
+        return messages.pass_config_t(
             folder=os.fsencode(folder.absolute()),
-            serialize=orders.serialize,
-            select_kernels=orders.selects_kernel is not None,
+            serialize=config.serialize,
+            gpus_are_shared=config.gpus_are_shared,
+            select_kernels=config.selects_kernel is not None,
             device_wide=self._device_wide,
-            poll_interval=orders.poll_interval_ns or 0,
-            launches_per_group=orders.launches_per_group,
-            iterations=_intervals(orders.iterations),
-            dispatches=_intervals(orders.dispatches),
+            poll_interval=config.poll_interval_ns or 0,
+            launches_per_group=config.launches_per_group,
+            iterations=_intervals(config.iterations),
+            dispatches=_intervals(config.dispatches),
         )
 
-    def verdicts(self, symbols: Sequence[str]) -> bytes:
-        selects = self._orders.selects_kernel
+    def selected(self, symbols: Sequence[str]) -> bytes:
+        selects = self._config.selects_kernel
         return bytes(not selects or selects(symbol) for symbol in symbols)
 
-    def sizes(self, pid: int, runtime: Path, folder: Path, gpu: Node) -> bytes:
-        groups = self._orders.groups.get(gpu.agent_id)
+    def sizes(self, runtime: Path, folder: Path, gpu: Node) -> bytes:
+        groups = self._config.groups.get(gpu.agent_id)
         if not groups:
             return b""
-        if rivalry := self._claims.claim(gpu, pid):
-            self.recorder.warn(rivalry)
         builder = self._builders.for_gpu(gpu, runtime, reads_apart=self._device_wide)
         sizes = b""
         for turn, counters in enumerate(groups):
@@ -60,9 +59,6 @@ class Counting:
 
     def packets(self, addresses: messages.group_addresses_t) -> bytes:
         return self._groups[int(addresses.group)].build(addresses)
-
-    def close(self) -> None:
-        self._claims.close()
 
 
 def _intervals(intervals: Intervals) -> messages.intervals_t:
