@@ -16,12 +16,7 @@ from rocprofpy.vgpu._topology import gpu_id, write_properties
 
 LIBRARY = Path(__file__).with_name("librocprofpy_vgpu.so")
 MAX_GPUS = 32  # as in driver/machine.h
-RUNTIME_DEFAULTS = {
-    # ROCr would pack small buffers into shared 2 MiB blocks, where an overrun goes unnoticed.
-    "HSA_DISABLE_FRAGMENT_ALLOCATOR": "1",
-    # Without those blocks, its older kind of IPC handle works only for a whole number of pages.
-    "HSA_ENABLE_IPC_MODE_LEGACY": "0",
-}
+_NO_FRAGMENTS = "HSA_DISABLE_FRAGMENT_ALLOCATOR"
 
 
 @dataclass(frozen=True)
@@ -42,9 +37,18 @@ def virtual_machine(architectures: Sequence[str], environment: Mapping[str, str]
     ):
         folder = os.path.realpath(temporary)  # driver/paths.c finds it again in resolved paths
         _write_machine(Path(folder), devices)
-        yield VirtualMachine(
-            RUNTIME_DEFAULTS | preloaded | {"ROCPROFPY_VGPU": folder}, Path(folder, "topology")
-        )
+        settings = _allocator_settings(environment) | {"ROCPROFPY_VGPU": folder}
+        yield VirtualMachine(preloaded | settings, Path(folder, "topology"))
+
+
+def _allocator_settings(environment: Mapping[str, str]) -> dict[str, str]:
+    """ROCr would pack small buffers into shared 2 MiB blocks, where an overrun goes unnoticed.
+
+    Without those blocks, its older kind of IPC handle works only for a whole number of pages.
+    """
+    if environment.get(_NO_FRAGMENTS, "1") != "1":
+        return {}
+    return {_NO_FRAGMENTS: "1", "HSA_ENABLE_IPC_MODE_LEGACY": "0"}
 
 
 def _find_device(architecture: str) -> Device:

@@ -1,11 +1,11 @@
-"""The comparison with real GPUs in docs/virtual-gpu.md. Its tables are what these tests check."""
+"""The virtual GPU against counts that were measured on silicon. docs/virtual-gpu.md names the sources."""
 
 import csv
 import re
+from typing import NamedTuple
 
 import pytest
 from support.reference import REFERENCE, needs_reference
-from support.rocm import ROOT
 from support.virtual import counts
 
 from rocprofpy.metrics._catalogue import load_catalogue
@@ -19,18 +19,60 @@ DEPENDS_ON_THE_COMPILER = re.compile(
 STREAMING = ["TCP_TCC_READ_REQ_sum", "TCP_TOTAL_CACHE_ACCESSES_sum"]
 
 
-def published(heading, column):
-    """For each counter in the table under this heading: the range on silicon, and the virtual GPU's value."""
-    section = (
-        (ROOT / "docs" / "virtual-gpu.md").read_text().partition(f"### {heading}\n")[2].partition("\n#")[0]
-    )
-    rows = [line.replace(",", "").split("|")[1:] for line in section.splitlines() if line.startswith("| `")]
-    assert rows
-    return {
-        name: ([float(end) for end in cells[column].split(" to ")], float(cells[column + 1]))
-        for cells in rows
-        for name in re.findall(r"`(\w+)`", cells[0])
-    }
+class Count(NamedTuple):
+    """The least and the most of silicon's launches, and what the model gives where that is not the least."""
+
+    least: float
+    most: float | None = None
+    modelled: float | None = None
+
+    @property
+    def on_silicon(self):
+        return self.least, self.least if self.most is None else self.most
+
+
+COPY_ON_BOTH = {
+    "SQ_WAVES": Count(16_384),
+    "SPI_CSN_NUM_THREADGROUPS": Count(4_096),
+    "SQ_INSTS_VMEM_RD": Count(16_384),
+    "SQ_INSTS_VMEM_WR": Count(16_384),
+    "SQ_INSTS_BRANCH": Count(16_384),
+    "TA_FLAT_WAVEFRONTS_sum": Count(32_768),
+    "TD_LOAD_WAVEFRONT_sum": Count(32_768),
+    "TCP_TOTAL_ACCESSES_sum": Count(2_097_152),
+    "TCP_TCC_WRITE_REQ_sum": Count(131_072),
+    "TCP_TOTAL_CACHE_ACCESSES_sum": Count(524_288),
+}
+COPY = {
+    "gfx90a": {
+        **COPY_ON_BOTH,
+        "TCP_TCC_READ_REQ_sum": Count(131_072),
+        "TCC_REQ_sum": Count(200_735, 204_016, modelled=196_608),
+        "TCC_MISS_sum": Count(131_081, 131_083, modelled=131_072),
+        "TCC_HIT_sum": Count(69_652, 72_935, modelled=65_536),
+        "FETCH_SIZE": Count(8_193, modelled=8_192),
+        "WRITE_SIZE": Count(5_692, 8_192, modelled=8_192),
+    },
+    "gfx942": {
+        **COPY_ON_BOTH,
+        "TCP_TCC_READ_REQ_sum": Count(65_536),
+        "TCC_REQ_sum": Count(196_859, 197_471, modelled=196_608),
+        "TCC_MISS_sum": Count(131_311, 131_325, modelled=131_072),
+        "TCC_HIT_sum": Count(65_536, 66_160),
+        "FETCH_SIZE": Count(8_206, 8_207, modelled=8_192),
+        "WRITE_SIZE": Count(8_192),
+    },
+}
+MATRIX_PRODUCT = {
+    "Wavefronts": Count(8_385),
+    "VALUUtilization": Count(100),
+    **dict.fromkeys(["VFetchInsts", "VWriteInsts", "LDSInsts", "GDSInsts"], Count(0)),
+    "FETCH_SIZE": Count(1_552.6, 1_556.2, modelled=1_552),
+    "TCC_MISS_sum": Count(29_194, 29_251, modelled=29_186),
+    "L2CacheHit": Count(99.7, modelled=99.1),
+    "TCC_HIT_sum": Count(8_863_041, 9_188_551, modelled=3_257_734),
+    "WRITE_SIZE": Count(268.8, 275.2, modelled=2_096.3),
+}
 
 
 def must_be_equal(arch, name):
@@ -39,11 +81,11 @@ def must_be_equal(arch, name):
 
 
 def check_table(gpu, table, measured):
-    for name, (on_silicon, virtual) in table.items():
+    for name, count in table.items():
         if must_be_equal(gpu.arch, name):
-            assert [measured[name]] == on_silicon, name
-        if not DEPENDS_ON_THE_COMPILER.match(name):
-            assert measured[name] == pytest.approx(virtual, rel=0.001), name
+            assert (measured[name],) * 2 == count.on_silicon, name
+        else:
+            assert measured[name] == pytest.approx(count.modelled or count.least, rel=0.001), name
 
 
 def recorded_copies(arch):
@@ -53,15 +95,15 @@ def recorded_copies(arch):
 
 
 def test_the_copy(gpu):
-    table = published("A copy", 2 if gpu.arch == "gfx90a" else 4)
+    table = COPY[gpu.arch]
     [measured] = counts(gpu.profile(["--pmc", *table], gpu.build("counters"), "measured_copy"), "copy(")
     check_table(gpu, table, measured)
     for name in ("FETCH_SIZE", "WRITE_SIZE"):
-        assert measured[name] == pytest.approx(max(table[name][0]), rel=0.05)
+        assert measured[name] == pytest.approx(max(table[name].on_silicon), rel=0.05)
 
 
 def test_the_matrix_product(mi210):
-    table = published("A matrix product", 2)
+    table = MATRIX_PRODUCT
     [measured] = counts(
         mi210.profile(["--pmc", *table], mi210.build("counters"), "measured_product"), "product"
     )
@@ -80,11 +122,9 @@ def test_every_exact_counter_that_amd_recorded_for_the_copy(gpu):
 
 
 @needs_reference
-@pytest.mark.parametrize(("arch", "column"), [("gfx90a", 2), ("gfx942", 4)])
-def test_the_published_figures_are_amds(arch, column):
+@pytest.mark.parametrize("arch", MACHINES)
+def test_silicons_counts_for_the_copy_are_amds(arch):
     launches = recorded_copies(arch)
-    table = {name: ends for name, (ends, _) in published("A copy", column).items() if name in launches[0]}
-    assert len(table) > 15
-    for name, ends in table.items():
+    for name in COPY[arch].keys() - {"FETCH_SIZE", "WRITE_SIZE"}:  # which are worked out from requests
         values = [float(launch[name]) for launch in launches]
-        assert (ends[0], ends[-1]) == (min(values), max(values)), name
+        assert COPY[arch][name].on_silicon == (min(values), max(values)), name

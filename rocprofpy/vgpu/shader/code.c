@@ -33,6 +33,9 @@ __attribute__((noinline)) static void decode_in_place(const Wave *wave, const Ma
     unsigned available = fetch(code, address, words);
     const Gpu *gpu = wave->gpu;
     bool is_known = decode(words, gpu->description.chip, gpu->has_avx2, in);
+    if (!is_known && available && missing_family(words[0]))
+        wave_fault_at(wave, address, "%s are not simulated (%08x %08x)", missing_family(words[0]), words[0],
+                      words[1]);
     if (!is_known && available)
         wave_fault_at(wave, address, "unknown instruction %08x %08x", words[0], words[1]);
     if (!available || in->words > available ||

@@ -4,6 +4,8 @@
 
 /* Decodes the instruction that starts with words[0]. False if it is not one that the simulator knows. */
 bool decode(const uint32_t words[2], const Chip *chip, bool has_avx2, Instruction *in);
+/* For an instruction that does not decode: its family, if that is one that is not simulated, or NULL. */
+const char *missing_family(uint32_t first_word);
 /* What goes before the opcode's name, such as "global_". */
 const char *name_prefix(const Instruction *in);
 

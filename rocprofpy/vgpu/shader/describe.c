@@ -1,9 +1,29 @@
-/* Prints what the decoder made of an instruction, so that tests can compare it with LLVM's disassembler. */
+/* Puts instructions into words: for faults, and for tests to compare with LLVM's disassembler. */
+#include "fault.h"
 #include "shader/decode.h"
 
 const char *name_prefix(const Instruction *in) {
     static const char *const PREFIXES[] = {"flat_", "scratch_", "global_", "buffer_"};
     return (in->opcode->code & CODE_FIELD & ~0xff) == VMEM(0) ? PREFIXES[in->segment] : "";
+}
+
+const char *missing_family(uint32_t first_word) {
+    static const struct {
+        uint32_t mask, first, last;
+        const char *name;
+    } FAMILIES[] = {
+        {0xfc000000, 0xf0000000, 0xf0000000, "texture and image instructions"},
+        {0xfc000000, 0xe8000000, 0xe8000000, "buffer instructions that convert formats (tbuffer)"},
+        {0xfdfc0000, 0xe0000000, 0xe03c0000, "buffer instructions that convert formats"},
+        {0xffff0000, 0xd3e20000, 0xd3ff0000, "sparse matrix instructions (v_smfmac)"},
+        {0xfffc0000, 0xc1000000, 0xc2b00000, "scalar atomics"},
+        {0xfc010000, 0xd8010000, 0xd8010000, "GDS and grid semaphores"},
+    };
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
+        uint32_t bits = first_word & FAMILIES[i].mask;
+        if (bits >= FAMILIES[i].first && bits <= FAMILIES[i].last) return FAMILIES[i].name;
+    }
+    return NULL;
 }
 
 static void print_registers(FILE *text, bool is_vector, unsigned index, unsigned count) {
