@@ -1,18 +1,22 @@
 """One stretch of collecting in this process, from the probe's new settings to its last record."""
 
+import threading
 import time
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.api._probe_client import ProbeClient
+from rocprofpy.api._ranges import timestamp
 from rocprofpy.run._plan import Plan
 
 _PATIENCE_WITH_EARLIER_WORK = 5.0
 _PATIENCE_WITHOUT_PROGRESS = 60.0
 _SECONDS_BEFORE_A_LOOK = 1.0
 _LONGEST_NAP = 0.002
+_FOR_EVER_NS = 2**62
 
 Timeout = float | Literal["auto"] | None  # auto waits for as long as kernels go on finishing
 
@@ -23,6 +27,8 @@ class ActivePass:
     def __init__(self, client: ProbeClient, plan: Plan, index: int) -> None:
         client.check_attached()
         self._client = client
+        self._watcher: threading.Thread | None = None
+        self._is_ending = threading.Event()
         self.capture: Path = client.call("begin_pass", plan, index, client.dispatches_used)
         if not client.probe.rocprofpy_begin():
             client.call("end_pass", 1)
@@ -30,7 +36,11 @@ class ActivePass:
         try:
             self._raise_failure()
             # Kernels that were launched before are not serialized, and would add to the first counts.
-            self.followed_running_work = bool(plan.names) and not self._wait(_PATIENCE_WITH_EARLIER_WORK)
+            counts_dispatches = plan.names and plan.request.poll_interval_ns is None
+            if plan.names and not self._wait(_PATIENCE_WITH_EARLIER_WORK) and counts_dispatches:
+                client.call("mark_crowded", _FOR_EVER_NS)
+                self._watcher = threading.Thread(target=self._watch_earlier_work, daemon=True)
+                self._watcher.start()
         except BaseException:
             self._close(status=1)
             raise
@@ -43,6 +53,9 @@ class ActivePass:
         """Ends the pass. What has not finished after `timeout` seconds is listed as unfinished."""
         self.collect(False)
         try:
+            if self._watcher:
+                self._is_ending.set()
+                self._watcher.join()
             if timeout == "auto":
                 self._wait_while_kernels_finish()
             else:
@@ -52,6 +65,14 @@ class ActivePass:
         if not failed:
             self._client.check_attached()
             self._raise_failure()
+
+    def _watch_earlier_work(self) -> None:
+        """Tells when it has finished. Dispatches that start before then get no counters."""
+        while self._client.probe.rocprofpy_queues_behind_fence():
+            if self._is_ending.wait(_LONGEST_NAP):
+                return
+        with suppress(RocprofpyError):  # the session's end will say that the controller is gone
+            self._client.call("mark_crowded", timestamp())
 
     def _wait(self, timeout: float | None) -> bool:
         """Waits for everything that has been launched so far, and returns whether it has finished."""

@@ -15,6 +15,7 @@ from rocprofpy._child import serve
 from rocprofpy._standard_streams import guard_streams
 from rocprofpy.api._rescue import rescue
 from rocprofpy.capture import _format
+from rocprofpy.capture._open_markers import OpenMarkers
 from rocprofpy.capture._recording import PassRecorder, Recording, SessionRecorder
 from rocprofpy.hsa.pyhsa._messages import trace_t
 from rocprofpy.hsa.shim._builders import Builders
@@ -52,6 +53,8 @@ class SessionServer:
             make_plan(make_request(), (), virtual=False)
         )
         self._processes = self._recorder = PassRecorder(self._process_wide, 1, {}, _say)
+        self._process_folder = _format.pass_folder(self._process_wide.folder, 1) / "process-1"
+        self._markers = OpenMarkers(self._process_folder)
         self._idle = PassController(PassConfig(), builders, self._processes)
         self._controller = Controller(self._machine.nodes, _SETTINGS, self._idle)
         self._server = Server()
@@ -68,10 +71,20 @@ class SessionServer:
             self._recording = self._new_recording(plan)
             self._sessions.append(self._recording.folder)
         recorder = SessionRecorder(self._recording, index + 1, groups_by_agent(planned, gpus), _say)
-        recorder.join(_format.pass_folder(self._process_wide.folder, 1) / "process-1", dispatches_before)
+        self._markers.update()
+        session = _format.SessionFile(
+            dispatches_before=dispatches_before,
+            markers_before=self._markers.count,
+            open_markers=self._markers.ids,
+        )
+        recorder.join(self._process_folder, session)
         self._recorder = recorder
         self._controller.current_pass = PassController(config, self._builders, recorder)
         return self._recording.folder
+
+    def mark_crowded(self, until_ns: int) -> None:
+        assert isinstance(self._recorder, SessionRecorder)
+        self._recorder.mark_crowded(until_ns)
 
     def failures(self) -> list[str]:
         return self._recorder.failures

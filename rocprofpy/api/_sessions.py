@@ -121,10 +121,6 @@ class _Lifetime:
             raise
         self._state = "running"
         self._capture = self._capture or OwnedCapture(self._pass.capture)
-        if self._pass.followed_running_work:
-            warnings.warn(
-                "Kernels from before the session still run, and may add to its counts.", stacklevel=3
-            )
 
     def _end(self, timeout: Timeout, *, is_last: bool, failed: bool = False) -> None:
         assert self._pass

@@ -48,6 +48,7 @@ class _OptionalInManifest(TypedDict, total=False):
     job_size: int | None
     contents: list[dict[str, dict[str, int | None]]]  # of each pass that ended; see _contents.py
     still_running: list[int]  # the pids of processes that outlived their pass
+    losses: list[str]  # those of the warnings that make the run partial
 
 
 class Manifest(_OptionalInManifest):
@@ -101,7 +102,13 @@ class ProcessFile(_OptionalInProcessFile):
     products: list[Product]
 
 
-class SessionFile(TypedDict):
+class _OptionalInSessionFile(TypedDict, total=False):
+    markers_before: int
+    open_markers: list[int]  # the ids of those among them that had not ended
+    crowded_until_ns: int  # kernels from before the session were running until then
+
+
+class SessionFile(_OptionalInSessionFile):
     """Beside the process's file, where the capture is one session of the Python API."""
 
     dispatches_before: int

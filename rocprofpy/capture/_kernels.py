@@ -27,13 +27,16 @@ _OF_THE_CODE = {name: kind for name, kind in KERNEL_SCHEMA.items() if name not i
 
 
 def kernel_table(
-    records: NDArray[Any], strings: bytes, architectures: Mapping[int, str], files: Mapping[int, CodeFile]
+    records: NDArray[Any],
+    strings: memoryview,
+    architectures: Mapping[int, str],
+    files: Mapping[int, CodeFile],
 ) -> pl.DataFrame:
     ids = np.flatnonzero(records["kernel_object"]) + 1
     records = records[ids - 1]
     described = _describe(
         ids.tobytes(),
-        tuple(strings[at : at + size] for at, size in records["name"].tolist()),
+        tuple(bytes(strings[at : at + size]) for at, size in records["name"].tolist()),
         records["descriptor"].tobytes(),
         tuple(map(architectures.get, records["agent_id"].tolist())),
         records["code_object_id"].tobytes(),
@@ -91,7 +94,7 @@ def _resources(descriptor: kernel_descriptor_t, architecture: str) -> dict[str, 
 
 
 def code_object_table(
-    records: NDArray[Any], strings: bytes, clock: Clock, files: Mapping[int, CodeFile]
+    records: NDArray[Any], strings: memoryview, clock: Clock, files: Mapping[int, CodeFile]
 ) -> pl.DataFrame:
     copied = [name for name in CODE_OBJECT_SCHEMA if name in (records.dtype.names or ()) and name != "uri"]
     rows: list[dict[str, Any]] = [
@@ -113,6 +116,6 @@ def _stored_copy(file: CodeFile | None) -> dict[str, Any]:
     return {"content_hash": file.content_hash, "path": bytes(file.path.absolute())} if file else {}
 
 
-def _text(strings: bytes, text: Any) -> str:
+def _text(strings: memoryview, text: Any) -> str:
     offset = int(text["offset"])
-    return as_text(strings[offset : offset + int(text["length"])])
+    return as_text(bytes(strings[offset : offset + int(text["length"])]))

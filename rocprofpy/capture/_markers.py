@@ -7,6 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocprofpy.binaries._names import as_text
+from rocprofpy.capture._format import SessionFile
+from rocprofpy.capture._open_markers import ids_not_ended_by
 from rocprofpy.capture._streams import Stream
 from rocprofpy.hsa.pyhsa._records import marker_kind_t
 from rocprofpy.results._ranges import OpenRanges, Stack, pushed, range_columns, range_name, stack_from
@@ -17,15 +19,16 @@ Ids = NDArray[np.integer]
 class Markers:
     """Those that had not ended by `since`. A session shares the file with all the sessions before it."""
 
-    def __init__(self, stream: Stream, strings: Stream, since: int) -> None:
+    def __init__(self, stream: Stream, strings: Stream, since: int, session: SessionFile | None) -> None:
         self._stream = stream
         self._strings = strings
         self._since = since
+        self._count_before = session.get("markers_before", 0) if session else 0
+        self._open_before = session.get("open_markers", []) if session else []
 
     @cached_property
     def ids(self) -> Ids:
-        ends = self._stream.column("end")
-        return np.flatnonzero((ends == 0) | (ends >= self._since)) + 1
+        return ids_not_ended_by(self._since, self._stream, self._open_before, self._count_before)
 
     def messages(self, ids: Ids) -> pl.Series:
         texts, number_of = self._messages
@@ -48,8 +51,8 @@ class Markers:
         stored = np.ascontiguousarray(self._stream.take(self.ids - 1)["message"])
         distinct, number_of = np.unique(stored.view(np.uint64), return_inverse=True)
         spans = distinct.view(np.uint32).reshape(-1, 2).tolist()
-        strings = self._strings.read().tobytes() if spans else b""
-        texts = [as_text(strings[at : at + size]) for at, size in spans]
+        strings = self._strings.content()
+        texts = [as_text(bytes(strings[at : at + size])) for at, size in spans]
         return [None, *texts], np.concatenate([[0], number_of + 1]).astype(np.uint32)
 
     @cached_property

@@ -52,7 +52,7 @@ class ProcessFiles:
             return streams[-1]
 
         strings, files = stream("strings", np.uint8), code_files(folder, damage)
-        text = strings.read().tobytes()
+        text = strings.content()
         self.kernels = kernel_table(
             stream("kernels", _records.kernel_record_t).read(), text, architectures, files
         )
@@ -82,15 +82,14 @@ class ProcessFiles:
         streams += (group.stream for group in self.groups + self.device_groups)
         self.dropped = sum(stream.header.dropped_records for stream in streams)
 
-        session = folder / _format.SESSION
-        self._is_session = session.exists()
-        since = self._dispatches.header.opened_at if self._is_session else 0
-        self.markers = Markers(self._events["markers"], strings, since)
-        self.ids = (
-            Numbering.of_session(_format.read_json(session, _format.SessionFile))
-            if self._is_session
-            else Numbering.of_process(self._counts())
+        self._is_session = (folder / _format.SESSION).exists()
+        session = (
+            _format.read_json(folder / _format.SESSION, _format.SessionFile) if self._is_session else None
         )
+        since = self._dispatches.header.opened_at if session else 0
+        self.markers = Markers(self._events["markers"], strings, since, session)
+        self.ids = Numbering.of_session(session) if session else Numbering.of_process(self._counts())
+        self.crowded = self._started_before(session.get("crowded_until_ns", 0) if session else 0)
 
     def follow(self, earlier: "ProcessFiles") -> None:
         """`earlier` had the same pid. If it is this before an exec, ids go on from it, and it ended here."""
@@ -172,6 +171,11 @@ class ProcessFiles:
         return {
             name: stream.count for name, stream in (self._events | {"dispatches": self._dispatches}).items()
         }
+
+    def _started_before(self, time_ns: int) -> Positions:
+        if not (time_ns and self.groups):
+            return self.positions[:0]
+        return self.positions[self._dispatches.column("start")[self.positions] < time_ns]
 
     def _index_samples(self, changed: Collection[Path]) -> None:
         # One more than there are dispatches, so that the position -1 finds nothing.

@@ -52,7 +52,7 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
         processes=with_distinct_keys(processes),
         partial=bool(losses),
         losses=losses,
-        warnings=manifest["warnings"] + losses + gaps,
+        warnings=list(dict.fromkeys(manifest["warnings"] + losses + gaps)),
         traces=manifest["traces"],
         device_counter_names=manifest["device_counters"],
     )

@@ -15,7 +15,14 @@ from rocprofpy.hsa.shim._pass_config import GroupSetup
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
 from rocprofpy.metrics._grouping import CounterGroup
 
-_LASTING_FILES = (_format.PROCESS, INDEX, "strings.bin", "kernels.bin", "code_objects.bin", "markers.bin")
+_PROCESS_WIDE_FILES = (
+    _format.PROCESS,
+    INDEX,
+    "strings.bin",
+    "kernels.bin",
+    "code_objects.bin",
+    "markers.bin",
+)
 
 
 class Recording:
@@ -41,6 +48,12 @@ class Recording:
             self.warnings.append(warning)
             self._save()
         return is_new
+
+    def note_loss(self, loss: str) -> None:
+        """Makes the results partial."""
+        if loss not in self._manifest.setdefault("losses", []):
+            self._manifest["losses"].append(loss)
+            self._save()
 
     def _save(self) -> None:
         with suppress(OSError):  # on a full disk the earlier manifest stays, and the run reads as partial
@@ -111,24 +124,29 @@ class PassRecorder:
 
     def fail(self, message: str) -> None:
         self.failures.append(message)
+        self._recording.note_loss(message)
         self.warn(message)
 
 
 class SessionRecorder(PassRecorder):
     """A session has its own dispatches and counts. For all else it links to the files of its process."""
 
-    def join(self, lasting: Path, dispatches_before: int) -> None:
-        """`lasting` is the process's folder in the capture that lasts as long as it does."""
-        self._lasting = lasting
-        self._session = _format.SessionFile(dispatches_before=dispatches_before)
+    def join(self, process_wide: Path, session: _format.SessionFile) -> None:
+        """`process_wide` is the process's folder in the process-wide capture."""
+        self._process_wide = process_wide
+        self._session = session
+
+    def mark_crowded(self, until_ns: int) -> None:
+        self._session["crowded_until_ns"] = until_ns
+        _format.write_json(self._folder / self._process_wide.name / _format.SESSION, self._session)
 
     def add_process(self, pid: int) -> Path:
-        folder = self._folder / self._lasting.name
+        folder = self._folder / self._process_wide.name
         folder.mkdir(parents=True)
-        for name in _LASTING_FILES:
-            (folder / name).symlink_to(self._lasting / name)
+        for name in _PROCESS_WIDE_FILES:
+            (folder / name).symlink_to(self._process_wide / name)
         with suppress(FileExistsError):
-            shared_folder(folder).symlink_to(shared_folder(self._lasting))
+            shared_folder(folder).symlink_to(shared_folder(self._process_wide))
         _format.write_json(folder / _format.SESSION, self._session)
         return folder
 

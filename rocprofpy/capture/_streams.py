@@ -57,6 +57,10 @@ class Stream:
     def read(self) -> NDArray[Any]:
         return self.take(slice(None))
 
+    def content(self) -> memoryview:
+        """The bytes of all records, of which only those that are used are read."""
+        return self._mapped().view(np.uint8).data if self.count else memoryview(b"")
+
     def column(self, name: str) -> NDArray[Any]:
         values = np.empty(self.count, self._record[name])
         for window in self._windows():

@@ -33,6 +33,7 @@ def failures(manifest: _format.Manifest) -> Iterator[str]:
         yield f"{subject} ended with status {status}, so the results are partial."
     if len(statuses) < manifest["passes"]:
         yield f"Only {len(statuses)} of {manifest['passes']} passes ran to their end."
+    yield from manifest.get("losses", ())
     if pids := manifest.get("still_running"):
         yield f"The results are partial, as these processes still ran: {', '.join(map(str, pids))}."
 
@@ -92,6 +93,12 @@ def discard_other_work(merged: Merged) -> Iterator[str]:
 
 def discard_overlapping(files: ProcessFiles, serialized: bool) -> Iterator[str]:
     """Counters belong to the whole GPU, so kernels that ran together have no counts of their own."""
+    if len(files.crowded):
+        files.forget_samples(files.crowded)
+        yield (
+            f"Kernels from before the session still ran beside {_dispatches(len(files.crowded))}, which have "
+            f"no counters ({_kernel_names(files, files.crowded)}). Synchronize before the session."
+        )
     overlapping, cause = files.overlapped, "A kernel seemed to be waiting for others, which were let in:"
     if files.groups and not serialized:
         overlapping, cause = np.union1d(overlapping, _overlapping_in_time(files)), "Under --no-serialize,"

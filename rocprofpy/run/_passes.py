@@ -1,5 +1,6 @@
 """Runs the program once for each pass, into one capture."""
 
+import signal
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -111,6 +112,8 @@ class Run:
             left = wait_for_workers(self._supervisor, self._say)
         if not (self._started and recorder):
             raise SystemExit(status or 1)
+        if number := self._supervisor.check_interruption():  # the program may well end with 0, but early
+            self._started.recording.note_loss(f"The run was interrupted by {signal.Signals(number).name}.")
         if left:
             recorder.warn(
                 f"The program ended before {listed(left)}. GPU work that starts later is not profiled. "

@@ -150,7 +150,8 @@ def test_an_exception_ends_the_session_and_keeps_its_records():
         launch(2)
         raise KeyError
     assert session.state == "stopped"
-    assert waves(session) == [2]
+    with pytest.warns(UserWarning, match="partial"):
+        assert waves(session) == [2]
 
 
 def test_records_can_be_read_meanwhile():
@@ -240,6 +241,28 @@ def test_a_kernel_that_outlasts_the_timeout_is_listed_as_unfinished():
     synchronize()
     with pytest.warns(UserWarning, match="not seen to finish, oldest first: meet"):
         assert session.result.partial
+
+
+def test_a_dispatch_beside_earlier_work_that_goes_on_has_no_counts(monkeypatch):
+    monkeypatch.setattr("rocprofpy.api._active_pass._PATIENCE_WITH_EARLIER_WORK", 0)
+    words = tiny_hip.Floats([0, 0])
+    module.launch("meet", 1, 1, words, 10**8, stream=streams[0])
+    with rocprofpy.profile("SQ_WAVES") as session:
+        module.launch("meet", 1, 1, words, 10**8, stream=streams[1])
+        synchronize()
+        session._pass._watcher.join()
+        launch(3)
+    with pytest.warns(UserWarning, match="still ran beside 1 dispatch, which have no counters .meet"):
+        assert waves(session) == [3]
+
+
+def test_the_end_of_a_session_waits_for_as_long_as_kernels_finish(monkeypatch):
+    monkeypatch.setattr("rocprofpy.api._active_pass._SECONDS_BEFORE_A_LOOK", 0)
+    monkeypatch.setattr("rocprofpy.api._active_pass._PATIENCE_WITHOUT_PROGRESS", 0.3)
+    with rocprofpy.profile() as session:
+        for _ in range(200):
+            module.launch("spin", 10, WAVE, 3000)
+    assert not session.result.partial
 
 
 def test_ranges_nest_and_decorate_and_may_begin_before_the_session():

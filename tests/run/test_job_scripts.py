@@ -74,6 +74,7 @@ def test_without_our_preloads_kernels_are_counted_and_lost_calls_named(profiler,
     result = profiler.run(options, "sh", "-c", f"{only_the_gpu} {launching('empty:3')}", status=status)
     assert result.counter() == [3]
     assert ("LD_PRELOAD set afresh, so its HIP calls" in result.stderr) == bool(status)
+    assert result.run_info()["Results"] == ("partial" if status else "complete")
 
 
 def test_every_pass_gets_the_same_input_on_every_descriptor_and_other_pipes_are_spared(tmp_path):

@@ -62,6 +62,16 @@ def test_a_signal_during_the_writing_leaves_the_command_that_writes(profiler, la
     assert {"out_kernel_trace.csv", "out_kernel_stats.csv"} < {path.name for path in folder.iterdir()}
 
 
+def test_a_program_that_stops_politely_has_made_no_whole_run(profiler, launching):
+    job, folder = profiler.start(
+        "", "sh", "-c", f"{launching('empty:2')}; trap 'exit 0' TERM; echo ready; read _"
+    )
+    job.terminate()
+    assert job.wait() == 0
+    assert "The run was interrupted by SIGTERM." in job.communicate()[1]
+    assert '"partial"' in (folder / "out_run_info.csv").read_text()
+
+
 def test_every_pass_runs_though_nothing_can_be_said(profiler, launching):
     program = ["sh", "-c", launching("empty:2")]
     folder, arguments = profiler.arguments("--pmc SQ_WAVES --pmc SQ_INSTS_VALU", program)

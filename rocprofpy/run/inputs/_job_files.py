@@ -139,7 +139,7 @@ def _rotation(fields: dict[str, Item], warnings: list[str]) -> int | None:
         return None
     if interval is None:
         return 1
-    text = interval.text("pmc_group_interval").strip()
+    text = interval.text("pmc_group_interval").strip().removesuffix(".0")
     if not re.fullmatch(r"[1-9][0-9]{0,8}", text):
         raise interval.error(f"pmc_group_interval must be a whole number from 1, not {text[:40]!r}.")
     return int(text)
