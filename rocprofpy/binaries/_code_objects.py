@@ -14,6 +14,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.binaries._kernel_codes import descriptor_offsets
 from rocprofpy.gpus._allocation import Registers, count_registers
 from rocprofpy.gpus._architectures import nearest_architecture, target_in
 
@@ -133,23 +134,12 @@ def _described_kernels(code: bytes) -> list[CompiledKernel]:
     ]
     if not documents:
         raise ValueError("it has no metadata, which code object version 3 and later carry")
-    descriptors = _descriptors(elf, code)
+    descriptors = {name: _DESCRIPTOR.unpack_from(code, at) for name, at in descriptor_offsets(code).items()}
     return [
         _kernel(kernel, target_in(document.get("amdhsa.target", "")), descriptors)
         for document in documents
         for kernel in document["amdhsa.kernels"]
     ]
-
-
-def _descriptors(elf: Any, code: bytes) -> dict[str, tuple[int, ...]]:
-    """The fields of each kernel's descriptor that give its registers, by its symbol."""
-    shifts = [section["sh_offset"] - section["sh_addr"] for section in elf.iter_sections()]
-    return {
-        symbol.name: _DESCRIPTOR.unpack_from(code, symbol["st_value"] + shifts[symbol["st_shndx"]])
-        for table in elf.iter_sections("SHT_DYNSYM")
-        for symbol in table.iter_symbols()
-        if symbol.name.endswith(".kd") and symbol["st_size"]
-    }
 
 
 def _kernel(

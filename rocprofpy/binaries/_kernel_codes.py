@@ -44,12 +44,28 @@ def kernel_codes(path: Path) -> Mapping[str, str]:
         return {}
 
 
-def _digests(content: mmap.mmap) -> dict[str, str]:
-    start, count = _SECTION_TABLE.unpack(content[: _SECTION_TABLE.size])
-    sections = np.frombuffer(content[start : start + count * _SECTION.itemsize], _SECTION)
+def descriptor_offsets(content: bytes) -> dict[str, int]:
+    """Where each kernel's descriptor lies in a code object, by its symbol."""
+    sections = _sections(content)
     symbols, names = _symbols(content, sections)
+    offsets = _offsets(symbols, sections)
+    return {name: offset for name, offset in zip(names, offsets, strict=True) if name.endswith(".kd")}
+
+
+def _sections(content: bytes | mmap.mmap) -> NDArray[Any]:
+    start, count = _SECTION_TABLE.unpack(content[: _SECTION_TABLE.size])
+    return np.frombuffer(content[start : start + count * _SECTION.itemsize], _SECTION)
+
+
+def _offsets(symbols: NDArray[Any], sections: NDArray[Any]) -> list[int]:
     section_starts = sections["offset"] - sections["address"]
-    offsets = (symbols["address"] + section_starts[symbols["section"]]).tolist()
+    return list((symbols["address"] + section_starts[symbols["section"]]).tolist())
+
+
+def _digests(content: mmap.mmap) -> dict[str, str]:
+    sections = _sections(content)
+    symbols, names = _symbols(content, sections)
+    offsets = _offsets(symbols, sections)
     is_function = (symbols["info"] & 0xF) == _STT_FUNC
     sizes = _sizes(symbols, is_function, sections).tolist()
     functions = {names[at]: slice(offsets[at], offsets[at] + sizes[at]) for at in np.flatnonzero(is_function)}
@@ -71,7 +87,7 @@ def _digests(content: mmap.mmap) -> dict[str, str]:
     return digests
 
 
-def _symbols(content: mmap.mmap, sections: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
+def _symbols(content: bytes | mmap.mmap, sections: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
     """Those that lie in a section. A stripped file has only its dynamic ones."""
 
     def bytes_of(section: Any) -> bytes:

@@ -1,6 +1,7 @@
 """The shorter forms of a C++ kernel name that tables show, and the way back from one to the name."""
 
 import re
+from collections.abc import Iterator
 
 ELISION = "..."
 CODE_MARK = " #"  # before the digits that tell two kernels of one name apart
@@ -12,12 +13,12 @@ _LAMBDA = re.compile(r"::(operator\(\)\(\)( const)?|\{lambda[^{}]*\}|'lambda\d*'
 _CODE = re.compile(rf"{CODE_MARK}([0-9a-f]{{4,}})$")
 
 
-def short_forms(name: str) -> list[str]:
+def short_forms(name: str) -> Iterator[str]:
     """A name without namespaces and parameters, with ever fewer levels of template arguments."""
     if "(" not in name and "<" not in name:
-        return [name]
+        return iter([name])
     text = _simplified(name)
-    return [_outline(text, depth) or text or name for depth in _DEPTHS_SHOWN]
+    return (_outline(text, depth) or text or name for depth in _DEPTHS_SHOWN)
 
 
 def deep_form(name: str) -> str:

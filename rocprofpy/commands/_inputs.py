@@ -9,6 +9,7 @@ import click
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import parse_indices, required_words
 from rocprofpy.commands._common import definition_options, say
+from rocprofpy.commands._imports import quick_imports
 from rocprofpy.commands._parsing import WordList, bundled
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ def _read_options(
     pmc: Sequence[str],
     definitions: "Definitions",
 ) -> ReadOptions:
-    from rocprofpy.results._selection import Selection
+    with quick_imports():
+        from rocprofpy.results._selection import Selection
 
     gpus, ranks = parse_indices("--gpu", gpu), parse_indices("--rank", rank)
     selection = Selection(kernel_include_regex, kernel_exclude_regex, range_regex, gpus, ranks)

@@ -8,6 +8,7 @@ import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import say
+from rocprofpy.commands._imports import quick_imports
 
 if TYPE_CHECKING:
     from rocprofpy.analysis._kernel_resources import Kernel
@@ -50,8 +51,9 @@ def kernels(
     FILE is a code object, an offload bundle, or a program or library that holds some. RUN is a run's output.
     LDS is bytes for each workgroup, and scratch is bytes for each work-item.
     """
-    from rocprofpy.analysis._kernel_resources import describe, runs_on
-    from rocprofpy.views.terminal._layout import show
+    with quick_imports():
+        from rocprofpy.analysis._kernel_resources import describe, runs_on
+        from rocprofpy.views.terminal._layout import show
 
     found = _find(source, unused_too)
     present = sorted({kernel.compiled.architecture or "an unknown GPU" for kernel in found})

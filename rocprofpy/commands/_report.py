@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from rocprofpy.commands._imports import quick_imports
 from rocprofpy.commands._inputs import ReadOptions, read_options
 from rocprofpy.commands._output_options import output_options
 from rocprofpy.commands._parsing import Reader, WordList
@@ -46,7 +47,8 @@ def report(
     An INPUT is a capture, a result of rocprof, rocprofv2, rocprofv3 or rocprof-compute, or a folder that
     holds them. The passes of a run are joined, and its ranks merged.
     """
-    from rocprofpy.commands._report_action import Placement, View, make_report
+    with quick_imports():
+        from rocprofpy.commands._report_action import Placement, View, make_report
 
     view, placement = View(group_by, top, as_json), Placement(output_directory, output_file, force)
     raise SystemExit(make_report(inputs, reading, view, output, placement))

@@ -1,6 +1,5 @@
 """The process that writes a run's results."""
 
-import gc
 import os
 import pickle
 import signal
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, NoReturn
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._interruption import Interrupted
 from rocprofpy.commands._common import say
+from rocprofpy.commands._imports import quick_imports
 
 if TYPE_CHECKING:
     from rocprofpy.run._outcome import Outcome
@@ -91,10 +91,7 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 
 
 def _import(modules: Iterable[str]) -> None:
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # nothing here multiplies matrices, and idle BLAS threads spin
-    gc.disable()  # what is imported lasts, so looking for garbage in it is time lost
-    for module in modules:
-        with suppress(Exception):  # a broken writer is reported when it is used
-            import_module(module)
-    gc.freeze()
-    gc.enable()
+    with quick_imports():
+        for module in modules:
+            with suppress(Exception):  # a broken writer is reported when it is used
+                import_module(module)

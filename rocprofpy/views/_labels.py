@@ -2,15 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from os.path import commonprefix
 
 from rich.cells import cell_len
 
 from rocprofpy.binaries._short_names import CODE_MARK, ELISION, deep_form, short_forms
 from rocprofpy.textfiles._printable import printable
-
-_WORD = re.compile(r"[^\W_]+|.", re.DOTALL)
 
 
 def kernel_labels(
@@ -25,30 +23,30 @@ def kernel_labels(
 def short_names(names: Sequence[str], width: int, others: Sequence[str] = ()) -> list[str]:
     """Kernel names, each cut so that it stands for no other one, nor for any of the `others`."""
     short = {name: short_name(name, width) for name in names}
-    for text in set(short.values()) if others else ():
-        alike = others
-        for word in re.findall(r"\w+", text):  # far quicker than shortening them all
-            alike = [name for name in alike if word in name]
-        short |= {name: short_name(name, width) for name in alike}
-    for alike in _collisions(short):
+    wanted = set(short)
+    rivals = {name for text in set(short.values()) for name in _with_the_words_of(text, others)}
+    short |= {name: short_name(name, width) for name in sorted(rivals)}
+    for alike in _collisions(short, wanted):
         deep = [deep_form(name) for name in alike]
         fits_whole = all(cell_len(name) <= width for name in alike)
         forms = alike if fits_whole or len(set(deep)) < len(deep) else deep
-        short.update(zip(alike, _told_apart(list(map(printable, forms)), width), strict=True))
+        short |= _told_apart(dict(zip(alike, forms, strict=True)), wanted, width)
     return [short[name] for name in names]
 
 
 def fitted(texts: Sequence[str], width: int) -> list[str]:
     """Any labels, such as paths of ranges, each cut so that it stands for no other one."""
     short = {text: fit(printable(text), width) for text in texts}
-    for alike in _collisions(short):
-        short.update(zip(alike, _told_apart(list(map(printable, alike)), width), strict=True))
+    for alike in _collisions(short, short.keys()):
+        short |= _told_apart({text: text for text in alike}, short.keys(), width)
     return [short[text] for text in texts]
 
 
 def short_name(name: str, width: int) -> str:
-    forms = list(map(printable, short_forms(name)))
-    return next((form for form in forms if cell_len(form) <= width), None) or fit(forms[-1], width)
+    for form in map(printable, short_forms(name)):
+        if cell_len(form) <= width:
+            return form
+    return fit(form, width)
 
 
 def fit(text: str, width: int) -> str:
@@ -59,19 +57,37 @@ def fit(text: str, width: int) -> str:
     return _start(text, width - len(ELISION) - cell_len(tail)) + ELISION + tail
 
 
-def _collisions(short: dict[str, str]) -> list[list[str]]:
+def _with_the_words_of(short: str, names: Sequence[str]) -> Sequence[str]:
+    """The names that might be shortened to this, found far more quickly than by shortening them all."""
+    words = set(re.findall(r"\w+", short))
+    for word in sorted(words, key=len):  # the short ones are mostly numbers, which rule out most
+        names = [name for name in names if word in name]
+    for word in () if ELISION in short else words:
+        names = list(filter(re.compile(rf"{word}\b(?<!\w{word})").search, names))
+    return names
+
+
+def _collisions(short: Mapping[str, str], wanted: Set[str]) -> list[list[str]]:
     by_text: dict[str, list[str]] = {}
     for name, text in short.items():
         by_text.setdefault(text, []).append(name)
-    return [names for names in by_text.values() if len(names) > 1]
+    return [names for names in by_text.values() if len(names) > 1 and not wanted.isdisjoint(names)]
 
 
-def _told_apart(texts: Sequence[str], width: int) -> list[str]:
-    """Each text as its start and the places where it parts from the others, or whole if even so it cannot."""
-    forks = _forks(texts)
-    cut = [text if cell_len(text) <= width else _around(text, forks[text], width) for text in texts]
-    uses = Counter(cut)
-    return [short if uses[short] == 1 else text for text, short in zip(texts, cut, strict=True)]
+def _told_apart(forms: Mapping[str, str], wanted: Set[str], width: int) -> dict[str, str]:
+    """For each wanted name, the start of its form and the places where that parts from the others.
+
+    Where even those do not fit, the form stays whole.
+    """
+    forms = {name: printable(form) for name, form in forms.items()}
+    forks = _forks(forms.values())
+    cut = {
+        name: form if cell_len(form) <= width else _around(form, forks[form], width)
+        for name, form in forms.items()
+        if name in wanted
+    }
+    uses = Counter(cut.values())
+    return {name: text if uses[text] == 1 else forms[name] for name, text in cut.items()}
 
 
 def _forks(texts: Iterable[str]) -> dict[str, list[int]]:
@@ -100,7 +116,7 @@ def _around(text: str, forks: Sequence[int], width: int) -> str:
 
 def _by_importance(text: str, forks: Sequence[int]) -> Iterator[set[int]]:
     # The last forks tell it from the most similar names, so they stay where not all can.
-    places = [min(fork, len(text) - 1) for fork in reversed(forks)]
+    places = [min(fork, len(text) - 1) for fork in reversed(forks)] or [0]
     yield from ({place} for place in places)
     yield set(range(min(12, len(text))))
     for pattern in r"[^\W_]+", r"\w+":

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 import click
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from rich.segment import Segment, Segments
+from rich.table import Column, Table
 
 from rocprofpy.textfiles._printable import printable
 
@@ -63,11 +63,9 @@ def table(
     for at in set_apart:
         first[at] = ""
 
-    drawn = Table.grid(padding=(0, len(GAP)))
-    for (_, alignment), own in zip(columns, widths, strict=True):
-        drawn.add_column(justify="left" if alignment == "<" else "right", width=own, no_wrap=True)
-    # A column as one cell of many lines is drawn three times as fast, and a library has thousands of kernels.
-    drawn.add_row(*(Text("\n".join(cells)) for cells, _ in columns))
+    # A column is one cell of many lines. That is far quicker, and a library has thousands of kernels.
+    drawn = Table.grid(*(Column(width=own + len(GAP)) for own in widths))
+    drawn.add_row(*(_column(*column, own) for column, own in zip(columns, widths, strict=True)))
     console = Console(width=sum(widths) + len(GAP) * len(widths), height=len(rows), color_system=None)
     lines = []
     for at, segments in enumerate(console.render_lines(drawn, pad=False)):
@@ -75,3 +73,8 @@ def table(
             lines.append(set_apart[at])
         lines.append("".join(segment.text for segment in segments).rstrip())
     return [bold(lines[0]), *lines[1:]]
+
+
+def _column(cells: Iterable[str], alignment: str, width: int) -> Segments:
+    lines = cells if alignment == "<" else (" " * (width - cell_len(cell)) + cell for cell in cells)
+    return Segments(map(Segment, lines), new_lines=True)

@@ -1,0 +1,18 @@
+"""Imports polars and numpy, which take most of a short command's time, at the least cost."""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """A block for heavy imports. It changes the environment, so no program may be started after it."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # nothing here multiplies matrices, and idle BLAS threads spin
+    gc.disable()  # what is imported lasts, so looking for garbage in it, now or at exit, is time lost
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
