@@ -111,6 +111,8 @@ def summarize(profile: Profile, keys: Sequence[str], detail: Detail) -> Summary:
     pieces: list[Summary] = []
     unmerged = 0
     for process in profile.processes:
+        if process.kernel_statistics is not None and process.dispatch_count:
+            pieces.append(_of_statistics(process, process.kernel_statistics, keys, detail == "deviations"))
         derived = DerivedColumns(process, ratios, detail in _SPREADS, _SPREADS.get(detail, ()))
         for table, columns in _dispatches(process, profile.counter_names, derived, agents):
             pieces.append(_of_dispatches(table, keys, columns, detail == "deviations"))
@@ -138,22 +140,27 @@ def _dispatches(
             if agent_id in by_id and agent_id not in places:
                 places[agent_id] = len(agents)
                 agents.append(by_id[agent_id])
-        table = batch.dispatches.with_columns(
-            grid_size=GRID_SIZE,
-            workgroup_size=WORKGROUP_SIZE,
-            # `lds_bytes` is rounded to a granule that not every GPU has, so it only stands in.
-            group_segment_bytes=pl.coalesce("group_segment_bytes", "lds_bytes"),
-            calls=pl.lit(1, pl.Int64),
-            agent=_by_agent(places),
-            gpu=_by_agent({agent_id: by_id[agent_id].gpu_index for agent_id in places}),
-            rank=pl.lit(rank_label(process), pl.Categorical),
-        )
+        table = _with_keys(batch.dispatches, process, places, by_id).with_columns(calls=pl.lit(1, pl.Int64))
         columns = {TIME: table.select(DURATION_NS.cast(pl.Float64)).to_series().to_numpy()}
         if names:
             totals = batch.counts.totals.to_numpy().T
             columns |= {Column("metric", name): values for name, values in zip(names, totals, strict=True)}
             columns |= derived.of(batch)
         yield table, columns
+
+
+def _with_keys(
+    table: pl.DataFrame, process: Process, places: Mapping[int, int], by_id: Mapping[int, Agent]
+) -> pl.DataFrame:
+    return table.with_columns(
+        grid_size=GRID_SIZE,
+        workgroup_size=WORKGROUP_SIZE,
+        # `lds_bytes` is rounded to a granule that not every GPU has, so it only stands in.
+        group_segment_bytes=pl.coalesce("group_segment_bytes", "lds_bytes"),
+        agent=_by_agent(places),
+        gpu=_by_agent({agent_id: by_id[agent_id].gpu_index for agent_id in places}),
+        rank=pl.lit(rank_label(process), pl.Categorical),
+    )
 
 
 def _by_agent(values: Mapping[int, int | None]) -> pl.Expr:
@@ -177,6 +184,16 @@ def _of_dispatches(
     values[is_unknown] = 0
     squares = np.add.reduceat(np.square(values, out=values), starts, axis=1)
     return Summary(groups, list(columns), counted.T, sums.T, squares.T)
+
+
+def _of_statistics(process: Process, table: pl.DataFrame, keys: Sequence[str], with_squares: bool) -> Summary:
+    """The summary that another tool made. Its rows are not yet merged by the keys."""
+    table = _with_keys(table, process, {}, {})
+    calls, sums, deviations = (
+        table[name].cast(pl.Float64).to_numpy()[:, None] for name in ("calls", "total_ns", "deviation_ns")
+    )
+    groups = table.select(*dict.fromkeys([*keys, "calls", *_LARGEST, *_FIRST]))
+    return Summary(groups, [TIME], calls, sums, deviations**2 * (calls - 1) if with_squares else None)
 
 
 def _grouped(

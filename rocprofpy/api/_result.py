@@ -48,6 +48,7 @@ class Result(Profile):
         prefix: str = "profile",
     ) -> list[Path]:
         """Writes files named `prefix_...`, and a session's capture. A prefix that is taken gets a number."""
+        self.require_dispatches()
         writers = find_writers(split_words(formats))
         destination = Destination(os.fspath(directory), prefix, self.command or [""], os.environ)
         destination.check()

@@ -80,6 +80,7 @@ def _find(source: Path, unused_too: bool) -> list["Kernel"]:
         )
     else:
         profile = load([source])
+        profile.require_dispatches()
         found = kernels_of_run(profile, problems, unused_too=unused_too or not profile.dispatch_count)
         advice = "The run neither loaded nor launched one."
     for problem in problems[:_PROBLEMS_SHOWN]:

@@ -53,6 +53,7 @@ def make_report(
     profile = open_inputs(inputs, reading._replace(selection=selection))
     failures = []
     if output.formats or output.stats or output.has_summary:
+        profile.require_dispatches()
         failures = _write(profile, output, placement)
     named = renamed(profile, output)
     if view.as_json:

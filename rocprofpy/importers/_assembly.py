@@ -150,6 +150,7 @@ def _process(imported: ImportedProcess, names: Sequence[str]) -> Process:
             piece = table.slice(start, step).with_columns(process_id=imported.pid)
             yield Batch(conform(piece, DISPATCH_SCHEMA), partial(count, slice(start, start + step)))
 
+    statistics = imported.kernel_statistics
     start_ns, end_ns = imported.span_ns() or (None, None)
     return Process(
         pid=imported.pid,
@@ -161,7 +162,8 @@ def _process(imported: ImportedProcess, names: Sequence[str]) -> Process:
         counters=[counter for own in counters.values() for counter in own.values()],
         kernels=_kernels(table, imported.symbols),
         code_objects=CODE_OBJECT_SCHEMA.to_frame(),
-        dispatch_count=len(table),
+        dispatch_count=len(table) if statistics is None else int(statistics["calls"].sum()),
+        kernel_statistics=statistics,
         read_batches=batches,
         read_events={
             kind: partial(events.iter_slices, _MOST_ROWS) for kind, events in imported.events.items()

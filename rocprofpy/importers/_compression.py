@@ -12,18 +12,43 @@ from typing import IO, Any
 import zstandard
 
 ERRORS = (EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError)  # besides OSError
+_PACKED_AT_A_TIME = 1 << 12  # which can unpack to 128 MiB
 
 
-def _open_zstandard(path: Path) -> IO[bytes]:
-    stream: Any = zstandard.ZstdDecompressor().stream_reader(path.open("rb"), read_across_frames=True)
-    return io.BufferedReader(stream)
+class _ZstandardFile(io.RawIOBase):
+    """zstandard's own reader takes a file that is cut short for a shorter one."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("rb")
+        self._frame: Any = None
+        self._ready = io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := self._ready.readinto(buffer)):
+            is_between_frames = self._frame is None or self._frame.eof
+            packed = (self._frame and self._frame.unused_data) or self._file.read(_PACKED_AT_A_TIME)
+            if not packed and is_between_frames:
+                return 0
+            if not packed:
+                raise EOFError("it is cut short")
+            if is_between_frames:
+                self._frame = zstandard.ZstdDecompressor().decompressobj()
+            self._ready = io.BytesIO(self._frame.decompress(packed))
+        return size
+
+    def close(self) -> None:
+        self._file.close()
+        super().close()
 
 
 _METHODS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
     ".gz": (b"\x1f\x8b", gzip.open),
     ".bz2": (b"BZh", bz2.open),
     ".xz": (b"\xfd7zXZ\0", lzma.open),
-    ".zst": (b"\x28\xb5\x2f\xfd", _open_zstandard),
+    ".zst": (b"\x28\xb5\x2f\xfd", lambda path: io.BufferedReader(_ZstandardFile(path))),
 }
 
 

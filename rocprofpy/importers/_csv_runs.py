@@ -87,8 +87,8 @@ def read_run(tables: Sequence[CsvTable], prefix: Path) -> ImportedProcess:
             warnings=process.warnings + merged.warnings,
         )
     if existing(f"{prefix}_run_info.csv"):
-        process.dispatches = _unguarded(process.dispatches, "kernel_name")
-        process.events = {kind: _unguarded(table, "name") for kind, table in process.events.items()}
+        process.dispatches = unguarded(process.dispatches, "kernel_name")
+        process.events = {kind: unguarded(table, "name") for kind, table in process.events.items()}
     return process
 
 
@@ -116,7 +116,7 @@ def _is_number(text: str) -> bool:
     return text.isdecimal() and len(text) < 10
 
 
-def _unguarded(table: pl.DataFrame, column: str) -> pl.DataFrame:
+def unguarded(table: pl.DataFrame, column: str) -> pl.DataFrame:
     if column not in table.columns:
         return table
     names = table[column].drop_nulls().unique()

@@ -21,6 +21,7 @@ from rocprofpy.importers import (
 from rocprofpy.importers._compression import existing, open_content, plain_name
 from rocprofpy.importers._imported_process import ImportedProcess
 from rocprofpy.importers._other_formats import FORMATS, NoResultsError, other_format
+from rocprofpy.importers._statistics_files import read_statistics
 
 MOST_JSON_BYTES = 4 << 30
 
@@ -67,6 +68,14 @@ def read_files(files: Sequence[Path], named: Collection[Path], warnings: list[st
         for process in found:
             process.prefix = prefix
         processes += found
+    for path in [] if processes else files:
+        with reading(path):
+            processes += filter(None, [read_statistics(path)])
+    if not processes and (lesser := [path for path in files if path in named]):
+        raise RocprofpyError(
+            f"{lesser[0]} is one of a run's files that hold no kernels. Name the run's folder, or its "
+            "kernel_trace.csv, counter_collection.csv or kernel_stats.csv."
+        )
     return processes
 
 

@@ -31,6 +31,7 @@ class ImportedProcess:
     dispatches: pl.DataFrame = field(default_factory=pl.DataFrame)
     values: dict[str, Values] = field(default_factory=dict)  # by counter, in the order of the dispatches
     events: dict[str, pl.DataFrame] = field(default_factory=dict)
+    kernel_statistics: pl.DataFrame | None = None  # in place of dispatches
     agents: list[Agent] = field(default_factory=list)
     agents_by_guid: dict[str, list[Agent]] = field(default_factory=dict)
     knows_axes: bool = True  # or only the products of the grid and the workgroup
@@ -51,7 +52,7 @@ class ImportedProcess:
     @property
     def is_whole_run(self) -> bool:
         """Whether its files hold all of a run, or of a rank. rocprofv3 writes a set for each process."""
-        return bool(self.workload or self.device)
+        return bool(self.workload or self.device) or self.kernel_statistics is not None
 
     @property
     def gpus(self) -> frozenset[int]:

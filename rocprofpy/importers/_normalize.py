@@ -16,7 +16,13 @@ from rocprofpy.importers._imported_process import GUID, ImportedProcess
 from rocprofpy.metrics._dimensions import INSTANCE, XCC
 from rocprofpy.metrics._evaluation import Values
 from rocprofpy.results._profile import Agent
-from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS, UNKNOWN_KERNEL, conform
+from rocprofpy.results._schemas import (
+    DISPATCH_SCHEMA,
+    EVENT_SCHEMAS,
+    KERNEL_STATISTICS_SCHEMA,
+    UNKNOWN_KERNEL,
+    conform,
+)
 
 _DESCRIPTOR_SUFFIX = re.compile(r" \[clone \.kd\]$| \(\.kd\)$")
 _CHANNEL = re.compile(r"(TCC_\w+)\[(\d{1,4})\]")
@@ -34,6 +40,10 @@ def normalize(process: ImportedProcess, architecture: str | None, gpus: Sequence
         operation = pl.coalesce("operation", MARKER_OPERATION.cast(pl.Categorical))
         events["marker_api"] = events["marker_api"].with_columns(operation=operation)
     process = replace(process, events=events, symbols=dict(process.symbols))
+    if process.kernel_statistics is not None:
+        named = replace(process, dispatches=process.kernel_statistics)
+        _name_kernels(named)
+        process.kernel_statistics = conform(named.dispatches, KERNEL_STATISTICS_SCHEMA)
     if process.dispatches.is_empty():
         return replace(process, dispatches=DISPATCH_SCHEMA.to_frame(), values={})
     process = _in_order(process)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from rocprofpy._errors import RocprofpyError
 from rocprofpy._secrets import masked
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.results._schemas import (
@@ -114,6 +115,8 @@ class Process:
     # What the run's counters meant, by architecture.
     definitions: Mapping[str, Sequence[Mapping[str, Any]]] = field(repr=False, default_factory=dict)
     device_series: Sequence[DeviceSeries] = field(repr=False, default=())
+    # Where only statistics were kept of a run. Its dispatches are then counted, but are in no batch.
+    kernel_statistics: pl.DataFrame | None = field(repr=False, default=None)
 
     @property
     def key(self) -> str:
@@ -188,6 +191,14 @@ class Profile:
     @property
     def dispatch_count(self) -> int:
         return sum(process.dispatch_count for process in self.processes)
+
+    def require_dispatches(self) -> None:
+        """For work that needs each dispatch, and so cannot be done from statistics."""
+        if any(process.kernel_statistics is not None for process in self.processes):
+            raise RocprofpyError(
+                "These results are statistics, without the single dispatches that this needs. "
+                "Name the run's kernel trace, or use `report` to print them."
+            )
 
     def batches(self) -> Iterator[Batch]:
         for process in self.processes:

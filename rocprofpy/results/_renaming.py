@@ -17,6 +17,11 @@ def rename_kernels(profile: Profile, *, mangled: bool, truncated: bool, by_range
 
 
 def _renamed(process: Process, mangled: bool, truncated: bool, by_range: bool) -> Process:
+    if (statistics := process.kernel_statistics) is not None:
+        names = statistics["kernel_name"]
+        return replace(
+            process, kernel_statistics=statistics.with_columns(_truncate(names) if truncated else names)
+        )
     kernels = process.kernels
     if truncated:
         kernels = kernels.with_columns(_truncate(kernels["kernel_name"]))

@@ -38,6 +38,10 @@ DISPATCH_SCHEMA = pl.Schema(
         **PROCESS_KEY,
     }
 )
+# A row for each kernel. Of a dispatch's columns, only the name is known.
+KERNEL_STATISTICS_SCHEMA = pl.Schema(
+    DISPATCH_SCHEMA | {"calls": pl.Int64(), "total_ns": pl.Int64(), "deviation_ns": pl.Float64()}
+)
 RANGE_SEPARATOR = " > "
 _EVERY_EVENT = {
     "process_id": pl.UInt32(),

@@ -104,6 +104,9 @@ def _narrowed(process: Process, tests: _Tests, gpus: Sequence[int]) -> Process:
             if (mask := kept(batch.dispatches)).any():
                 yield _rows_of(batch, mask)
 
+    if (statistics := process.kernel_statistics) is not None:
+        statistics = statistics.filter(kept(statistics))
+        return replace(process, dispatch_count=int(statistics["calls"].sum()), kernel_statistics=statistics)
     count = sum(int(kept(batch.dispatches).sum()) for batch in process.batches())
     return replace(process, dispatch_count=count, read_batches=batches)
 
