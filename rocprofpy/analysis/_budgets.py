@@ -2,8 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 
@@ -12,7 +13,7 @@ import tomli
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import split_words
-from rocprofpy.binaries._short_names import is_shown_as
+from rocprofpy.binaries._kernel_filter import KernelFilter
 from rocprofpy.textfiles._reading import read_text
 
 _POLICIES = ("new_kernels", "vanished_kernels", "other_increases")
@@ -79,12 +80,14 @@ class Rule:
 
     def matches(self, name: str) -> bool:
         """Whether the rule is for a kernel: by an expression, or by text pasted from its name or a table."""
-        if self.kernel is None or self.kernel in name or is_shown_as(self.kernel, name):
-            return True
+        return self.kernel is None or self.kernel in name or self._selects(name)
+
+    @cached_property
+    def _selects(self) -> Callable[[str], bool]:
         try:
-            return bool(re.search(self.kernel, name))
-        except (re.error, RecursionError, OverflowError):
-            return False
+            return KernelFilter(self.kernel).selects
+        except RocprofpyError:  # plain text, then
+            return lambda name: False
 
 
 @dataclass(frozen=True)

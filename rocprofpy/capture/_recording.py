@@ -11,6 +11,7 @@ from rocprofpy.capture._code_files import INDEX, shared_folder, store_once
 from rocprofpy.capture._contents import list_contents
 from rocprofpy.capture._processes import describe_process
 from rocprofpy.hsa._topology import Node
+from rocprofpy.hsa.pyhsa._records import stream_header_t
 from rocprofpy.hsa.shim._pass_config import GroupSetup
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
 from rocprofpy.metrics._grouping import CounterGroup
@@ -112,6 +113,16 @@ class PassRecorder:
         )
         kind = "device" if group.device_wide else "samples"
         _format.write_json(folder / f"{kind}-{group.number}.json", description)
+
+    def count_dispatches(self) -> int:
+        """How many the processes have launched so far."""
+        count = 0
+        for folder in list(self._processes):
+            header = stream_header_t()
+            with suppress(OSError), (folder / "dispatches.bin").open("rb") as file:
+                file.readinto(header)
+            count += header.reserved_records
+        return count
 
     def gather_code_objects(self) -> None:
         for folder in list(self._processes):

@@ -25,7 +25,7 @@ def emulate(device: str, command: tuple[str, ...]) -> None:
     check_program(command)
     with open_machine(device, own_environment(), say) as machine, supervising() as supervisor:
         status = supervisor.run(command, machine.environment)
-        if left := wait_for_workers(supervisor, say):
+        if left := wait_for_workers(supervisor, status, say):
             say(f"The program ended before {listed(left)}. Nothing can start to use the virtual GPU now.")
     if status and (cause := virtual_gpu_lost(command)):
         say(cause)

@@ -12,7 +12,6 @@ from rocprofpy.results._schemas import GRID_SIZE, WORKGROUP_SIZE
 
 _WAVES = "SQ_WAVES"
 _NAMES_SHOWN = 8
-_A_CHOICE_OF_COUNTERS = 32
 _POWER_STATE_FIX = (
     "Radeon GPUs from gfx11 on count only in a stable power state: run `sudo amd-smi set -l stable_std`."
 )
@@ -74,8 +73,8 @@ def _zeros(names: Sequence[str], peaks: Mapping[str, float], needs_power_state: 
     # A ratio of zeros is empty, so then its inputs are judged.
     judged = names if peaks.keys() >= set(names) else list(peaks)
     zeros = [name for name in judged if peaks.get(name) == 0]
-    # Whoever collects everything gets many events that the kernels never cause.
-    is_expected = len(judged) > _A_CHOICE_OF_COUNTERS and any(peaks.values()) and not needs_power_state
+    # Most kernels never cause some events, so elsewhere a zero beside other counts is no sign of a fault.
+    is_expected = not needs_power_state and any(peaks.values()) and peaks.get(_WAVES) != 0
     if zeros and not is_expected:
         more = f" and {len(zeros) - _NAMES_SHOWN} more" if len(zeros) > _NAMES_SHOWN else ""
         cause = _POWER_STATE_FIX if needs_power_state else _GENERAL_CAUSE

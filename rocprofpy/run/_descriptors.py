@@ -7,8 +7,9 @@ import select
 import stat
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 _CHUNK_BYTES = 1 << 16
 
@@ -37,6 +38,15 @@ class RepeatedInput:
             os.lseek(number, offset, os.SEEK_SET)
         with ExitStack() as feeders:
             yield {number: feeders.enter_context(pipe.replay()) for number, pipe in self._pipes.items()}
+
+
+def named_pipe_in(command: Sequence[str]) -> str | None:
+    """A pipe that the program opens by name cannot be replayed: a second pass would wait for ever."""
+    for path in (part for word in command for part in (word, word.partition("=")[2])):
+        with suppress(OSError):  # such as a name that is too long
+            if Path(path).is_fifo() and not path.startswith(("/dev/", "/proc/")):
+                return path
+    return None
 
 
 def _inherited() -> dict[int, os.stat_result]:

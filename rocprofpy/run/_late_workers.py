@@ -10,12 +10,19 @@ _SECONDS_BEFORE_SAYING = 1.0
 _SECONDS_BETWEEN_LOOKS = 0.25
 # How long to wait while no process that uses the GPU is busy: with none of those, and with idle ones.
 _SECONDS_FOR_A_START, _SECONDS_FOR_THE_IDLE = 10.0, 60.0
+_SECONDS_WITHOUT_A_LAUNCH = 600.0  # a server may spin while it waits for requests
 _BUSY_SHARE = 0.05  # of one CPU. A process that waits for its kernels takes far more, and an idle one less
 
 
-def wait_for_workers(supervisor: Supervisor, say: Callable[[str], None]) -> list[Descendant]:
-    """Returns the processes that still run. A signal ends the wait."""
-    began = last_busy = time.monotonic()
+def wait_for_workers(
+    supervisor: Supervisor, status: int, say: Callable[[str], None], launches: Callable[[], int] | None = None
+) -> list[Descendant]:
+    """Returns the processes that still run. A signal ends the wait.
+
+    `status` is the launcher's, and `launches` counts the dispatches so far, where those are recorded.
+    """
+    began = last_busy = last_launch = time.monotonic()
+    launched = None
     spent: dict[int, float] = {}
     has_said = False
     while left := supervisor.left_behind():
@@ -23,11 +30,14 @@ def wait_for_workers(supervisor: Supervisor, say: Callable[[str], None]) -> list
         workers = [process for process in left if process.uses_gpu]
         if _has_worked(workers, spent, now - last_busy):
             last_busy, spent = now, {worker.pid: worker.cpu_seconds for worker in workers}
-        if supervisor.interruption:  # a worker may still be saving its state, but time is short
-            is_over = now - began > (_SECONDS_FOR_A_START if workers else 0)
+        if launches is None or launched != (launched := launches()):
+            last_launch = now
+        if status or supervisor.interruption:  # a worker may be saving its state, or wait for ever for a peer
+            is_over = now - began > (_SECONDS_FOR_A_START if workers else _SECONDS_BEFORE_SAYING)
         else:
-            is_over = now - last_busy > (_SECONDS_FOR_THE_IDLE if workers else _SECONDS_FOR_A_START)
-        if not has_said and now - began > _SECONDS_BEFORE_SAYING:
+            patience = _SECONDS_FOR_THE_IDLE if workers else _SECONDS_FOR_A_START
+            is_over = now - last_busy > patience or now - last_launch > _SECONDS_WITHOUT_A_LAUNCH
+        if not (has_said or is_over) and now - began > _SECONDS_BEFORE_SAYING:
             has_said = True
             say(f"The program has ended, and left {listed(left)} running. Waiting; Ctrl-C stops that.")
         if is_over or supervisor.pause(_SECONDS_BETWEEN_LOOKS):

@@ -15,7 +15,7 @@ from rocprofpy.hsa.shim._environment import with_probe
 from rocprofpy.hsa.shim._pass_controller import PassController
 from rocprofpy.hsa.shim._server import Server
 from rocprofpy.run._descendants import listed
-from rocprofpy.run._descriptors import RepeatedInput
+from rocprofpy.run._descriptors import RepeatedInput, named_pipe_in
 from rocprofpy.run._destination import Destination, capture_folder
 from rocprofpy.run._late_workers import wait_for_workers
 from rocprofpy.run._lost_preload import watching_for_lost_calls
@@ -60,7 +60,7 @@ class Run:
         self._started: _Started | None = None
         self._failed = False
         self._destination.check()
-        _check_repeatable(len(plan.passes), machine)
+        _check_repeatable(len(plan.passes), command, machine)
 
     def execute(self) -> Outcome:
         count, supervisor = len(self._plan.passes), self._supervisor
@@ -109,7 +109,8 @@ class Run:
                 with_probe(self._machine.environment, server.address, settings.traces)
             )
             status = self._supervisor.run(self._command, environment, descriptors, answer_probes)
-            left = wait_for_workers(self._supervisor, self._say)
+            launches = recorder.count_dispatches if recorder else None
+            left = wait_for_workers(self._supervisor, status, self._say, launches)
         if not (self._started and recorder):
             raise SystemExit(status or 1)
         if number := self._supervisor.check_interruption():  # the program may well end with 0, but early
@@ -139,10 +140,15 @@ class Run:
         return (" ".join(shown) or "inputs of metrics") + (f" and {more} more" if more > 0 else "")
 
 
-def _check_repeatable(passes: int, machine: Machine) -> None:
+def _check_repeatable(passes: int, command: Sequence[str], machine: Machine) -> None:
     place = rank_and_size(machine.environment)
     if passes > 1 and place and place[1] > 1:
         raise RocprofpyError(
             f"These counters need {passes} passes, but one rank of a parallel job cannot start again "
             "by itself. Add --rotate, or on one host put rocprofpy first: rocprofpy run ... -- mpirun ..."
+        )
+    if passes > 1 and (pipe := named_pipe_in(command)):
+        raise RocprofpyError(
+            f"These counters need {passes} passes, but the named pipe {pipe} serves only one. Add --rotate, "
+            f"use a file, or give the program /dev/stdin and add < {pipe}."
         )

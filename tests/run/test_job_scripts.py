@@ -13,7 +13,7 @@ from rocprofpy.run._lost_preload import virtual_gpu_lost
 TWO_PASSES = "--pmc SQ_WAVES --pmc SQ_INSTS_VALU"
 IMPATIENT = """if True:
     import rocprofpy.cli, rocprofpy.run._late_workers as waiting
-    waiting._SECONDS_FOR_A_START = waiting._SECONDS_FOR_THE_IDLE = 1.5
+    waiting._SECONDS_FOR_A_START = waiting._SECONDS_FOR_THE_IDLE = 0.5
     rocprofpy.cli.main()
 """
 
@@ -33,6 +33,16 @@ def test_a_daemon_is_named_and_left_running(profiler, launching):
     os.kill(daemon, signal.SIGKILL)
     assert f"The program ended before sleep ({daemon})" in result.stderr
     assert result.run_info()["Results"] == "complete"
+
+
+@pytest.mark.parametrize(("limit", "status"), [("_SECONDS_WITHOUT_A_LAUNCH", 0), ("_SECONDS_FOR_A_START", 3)])
+def test_a_worker_that_only_spins_is_not_waited_for_for_ever(profiler, system_runtime, limit, status):
+    profiler.entry = [sys.executable, "-c", IMPATIENT.replace("_SECONDS_FOR_A_START", limit)]
+    with_runtime = f"LD_PRELOAD=$LD_PRELOAD:{system_runtime.library('hsa-runtime64')}"
+    script = f"{with_runtime} timeout 100 yes >/dev/null 2>&1 & echo $!; exit {status}"
+    result = profiler.run("", "sh", "-c", script, status=status)
+    os.kill(int(result.stdout), signal.SIGTERM)
+    assert "The program ended before timeout" in result.stderr
 
 
 def test_a_signal_ends_the_wait_and_a_worker_that_still_runs_makes_the_run_partial(profiler, system_runtime):
@@ -84,3 +94,8 @@ def test_every_pass_gets_the_same_input_on_every_descriptor_and_other_pipes_are_
     script = f"{{ head -c 300000 /dev/zero | {run}; cat <&4; }} 4< <(echo for later)"
     ended = subprocess.run(["bash", "-c", script, "bash", *COMMAND], cwd=tmp_path, capture_output=True)
     assert ended.stdout == b"from a file\nsubstituted\n300000\n" * 2 + b"for later\n"
+
+
+def test_a_named_pipe_is_refused_for_several_passes(profiler):
+    os.mkfifo(profiler.folder / "feed")
+    assert "named pipe feed serves only one" in profiler.run(TWO_PASSES, "true", "--in=feed", status=2).stderr

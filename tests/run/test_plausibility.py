@@ -10,14 +10,25 @@ from rocprofpy.results._derived import with_metrics
 from rocprofpy.results._plausibility import doubts
 
 
-@pytest.mark.parametrize(("architecture", "cause"), [("gfx90a", "never cause"), ("gfx1100", "stable_std")])
-def test_counters_that_are_always_zero(tmp_path, architecture, cause):
+def test_on_a_radeon_any_counter_that_is_always_zero_is_doubted(tmp_path):
     launches = launch(SQ_INSTS_LDS=0, SQ_INSTS_VALU=0), launch(SQ_INSTS_LDS=0, SQ_INSTS_VALU=5)
-    profile = load(write_run(tmp_path, *launches, architecture=architecture))
+    profile = load(write_run(tmp_path, *launches, architecture="gfx1100"))
     [doubt] = doubts(profile)
-    assert doubt.startswith("Zero in every dispatch: SQ_INSTS_LDS.")
-    assert cause in doubt
+    assert doubt.startswith("Zero in every dispatch: SQ_INSTS_LDS. Radeon")
     assert doubts(replace(profile, device="virtual")) == []
+
+
+@pytest.mark.parametrize(
+    ("counts", "is_doubted"),
+    [
+        ({"SQ_INSTS_LDS": 0, "SQ_INSTS_VALU": 5}, False),
+        ({"SQ_INSTS_LDS": 0, "SQ_INSTS_VALU": 0}, True),
+        ({"SQ_WAVES": 0, "GRBM_COUNT": 5}, True),
+    ],
+)
+def test_elsewhere_only_zeros_that_no_kernel_explains(tmp_path, counts, is_doubted):
+    found = doubts(load(write_run(tmp_path, launch(**counts))))
+    assert ["another profiler" in doubt for doubt in found] == ([True] if is_doubted else [])
 
 
 def test_an_empty_ratio_is_judged_by_its_inputs(tmp_path):
