@@ -47,6 +47,12 @@ def test_only_the_last_user_of_the_runtime_ends_the_profile(profiler, hsa):
     assert (result.counter(), result.run_info()["Results"]) == ([1, 2], "complete")
 
 
+def test_exit_handlers_can_launch_though_the_exit_interrupted_the_probe(profiler, system_runtime):
+    program = [system_runtime.hsa_program("hsa_queues.c"), system_runtime.code_object("kernels.hip")]
+    tool = {"HSA_TOOLS_LIB": library("interrupting_tool.c")}
+    assert profiler.run(COUNTED, *program, "busy_until_exit", env=tool, status=3).stdout == "4\n"
+
+
 @pytest.mark.parametrize("options", ["", COUNTED])
 def test_another_profiler_sees_every_kernel_of_a_flood(profiler, hsa, watcher, options):
     result = profiler.run(options, *hsa("schedules", "flood", 4096, 20_000), env=watcher)

@@ -102,12 +102,32 @@ static void two_users(void) {
     CHECK(hsa_shut_down());
 }
 
+static hsa_queue_t *used_at_exit;
+static arguments_t *items_run;
+
+static void finish_at_exit(void) {
+    launch(used_at_exit, kernel("count_items"), items_run, 1, NO_SIGNAL);
+    synchronize(used_at_exit);
+    CHECK(hsa_queue_destroy(used_at_exit));
+    printf("%u\n", items_run->words[0]);
+}
+
+/* Launches until something makes it exit, and once more then. Prints how many launches ran. */
+static void busy_until_exit(void) {
+    atexit(finish_at_exit);
+    start();
+    used_at_exit = make_queue(64);
+    items_run = make_arguments(NULL, 0, 0);
+    for (;;) launch(used_at_exit, kernel("count_items"), items_run, 1, NO_SIGNAL);
+}
+
 int main(int count, char **words) {
     return run_scenario(count, words,
                         (scenario_t[]){{"properties", properties},
                                        {"other_doorbells", other_doorbells},
                                        {"error_callback", error_callback},
                                        {"come_and_go", come_and_go},
+                                       {"busy_until_exit", busy_until_exit},
                                        {"two_users", two_users},
                                        {0}});
 }

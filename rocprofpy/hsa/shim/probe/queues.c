@@ -138,9 +138,12 @@ static uint32_t stop_queue(Queue *queue, uint32_t (*stop)(hsa_queue_t *)) {
     Gpu *gpu = queue->gpu;
     launches_drain(gpu, queue);
     pthread_mutex_lock(&gpu->lock);
-    for (queue->inactive = true; queue->borrowers; pthread_mutex_lock(&gpu->lock)) {
+    queue->inactive = true;
+    /* Not for ever: the borrower may be this thread, which a signal handler has made exit. */
+    for (uint64_t since = monotonic_time(); queue->borrowers && monotonic_time() - since < STALL_TIME;) {
         pthread_mutex_unlock(&gpu->lock);
         sched_yield();
+        pthread_mutex_lock(&gpu->lock);
     }
     pthread_mutex_unlock(&gpu->lock);
     for (Queue *siding = queue->sidings; siding; siding = siding->next_siding) stop(siding->ring.handle);
