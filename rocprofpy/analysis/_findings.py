@@ -96,7 +96,8 @@ def _occupancy(kernel: DispatchGroup) -> str | None:
         "workgroup size": f"workgroups of {launch['workgroup_size']}",
     }
     waves = f"{found.waves_per_simd:g} of {found.most_waves_per_simd} waves per SIMD"
-    return f"{' and '.join(causes[limiter] for limiter in found.limiters)} allow {waves}"
+    named = ", and ".join(causes[limiter] for limiter in found.limiters)
+    return f"{named}, each allow {waves}" if len(found.limiters) > 1 else f"{named} allow {waves}"
 
 
 def _grid(kernel: DispatchGroup) -> str | None:

@@ -12,7 +12,7 @@ from rocprofpy.analysis._columns import Column
 from rocprofpy.analysis._report import SpreadKind
 from rocprofpy.metrics._dimensions import INSTANCE, SHADER_ENGINE, XCC
 from rocprofpy.metrics._evaluation import total
-from rocprofpy.metrics._expressions import Formula, Name, Reduce, parse, references
+from rocprofpy.metrics._expressions import Arithmetic, Formula, Name, Reduce, parse, references
 from rocprofpy.metrics._from_stored import NotStoredError, StoredEvaluator
 from rocprofpy.results._derived import StoredCounters, stored_counters
 from rocprofpy.results._profile import Batch, Counter, Process
@@ -89,7 +89,7 @@ class DerivedColumns:
         with_quantities: bool,
         spread_kinds: Sequence[SpreadKind],
     ) -> None:
-        candidates = {Column("weight", name): [divisor] for name, divisor in divisors.items()}
+        candidates = {Column("weight", name): _spellings(divisor) for name, divisor in divisors.items()}
         if with_quantities:
             candidates |= _quantity_formulas()
         self._plans = [
@@ -112,6 +112,23 @@ class DerivedColumns:
             weighted = columns[Column("weighted", column.name)] = np.where(weight == 0, 0, weight * ratio)
             weight[np.isnan(weighted)] = np.nan
         return columns
+
+
+def _spellings(divisor: Formula) -> list[Formula]:
+    """A divisor, and the same under the names that files have which keep only sums."""
+    if divisor == Reduce(Name("SQ_WAVES"), "sum", None):
+        return [divisor, *_quantity_formulas()[Column("quantity", "waves")]]
+    return [divisor, _with_sums_named(divisor, "_sum"), _with_sums_named(divisor, "")]
+
+
+def _with_sums_named(formula: Formula, suffix: str) -> Formula:
+    match formula:
+        case Reduce(Name(name), "sum", None):
+            return Name(name + suffix)
+        case Arithmetic(first, steps):
+            named = tuple((symbol, _with_sums_named(operand, suffix)) for symbol, operand in steps)
+            return Arithmetic(_with_sums_named(first, suffix), named)
+    return formula
 
 
 @cache

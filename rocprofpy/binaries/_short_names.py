@@ -21,9 +21,14 @@ def short_forms(name: str) -> Iterator[str]:
     return (_outline(text, depth) or text or name for depth in _DEPTHS_SHOWN)
 
 
-def deep_form(name: str) -> str:
-    """A name without namespaces and parameters, but with all its template arguments."""
-    return (_outline(_simplified(name), _LONGEST) or name) if "(" in name or "<" in name else name
+def long_forms(name: str) -> Iterator[str]:
+    """Three forms of a name: with all template arguments, with lambdas and parameters too, and whole."""
+    if "(" in name or "<" in name:
+        yield _outline(_simplified(name), _LONGEST) or name
+        yield _unqualified(name)
+    else:
+        yield from (name, name)
+    yield name
 
 
 def split_code(shown: str) -> tuple[str, str]:
@@ -38,7 +43,7 @@ def is_shown_as(shown: str, name: str) -> bool:
     words = re.findall(r"\w+", " ".join(pieces))
     if not words or not all(word in name for word in words):  # far quicker than shortening it
         return False
-    return any(_is_elided(form, pieces) for form in (name, deep_form(name), *short_forms(name)))
+    return any(_is_elided(form, pieces) for form in (*long_forms(name), *short_forms(name)))
 
 
 def looks_like_a_name(text: str) -> bool:
@@ -59,7 +64,11 @@ def _is_elided(form: str, pieces: list[str]) -> bool:
 
 
 def _simplified(name: str) -> str:
-    return _LAMBDA.sub("", _NAMESPACE.sub("", name[:_LONGEST].removeprefix("void ")))
+    return _LAMBDA.sub("", _unqualified(name))
+
+
+def _unqualified(name: str) -> str:
+    return _NAMESPACE.sub("", name[:_LONGEST].removeprefix("void "))
 
 
 def _outline(text: str, deepest: int) -> str:

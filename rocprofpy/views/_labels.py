@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from os.path import commonprefix
 
 from rich.cells import cell_len
 
-from rocprofpy.binaries._short_names import CODE_MARK, ELISION, deep_form, short_forms
+from rocprofpy.binaries._short_names import CODE_MARK, ELISION, long_forms, short_forms
 from rocprofpy.textfiles._printable import printable
 
 
@@ -23,23 +23,25 @@ def kernel_labels(
 def short_names(names: Sequence[str], width: int, others: Sequence[str] = ()) -> list[str]:
     """Kernel names, each cut so that it stands for no other one, nor for any of the `others`."""
     short = {name: short_name(name, width) for name in names}
-    wanted = set(short)
-    rivals = {name for text in set(short.values()) for name in _with_the_words_of(text, others)}
-    short |= {name: short_name(name, width) for name in sorted(rivals)}
-    for alike in _collisions(short, wanted):
-        deep = [deep_form(name) for name in alike]
-        fits_whole = all(cell_len(name) <= width for name in alike)
-        forms = alike if fits_whole or len(set(deep)) < len(deep) else deep
-        short |= _told_apart(dict(zip(alike, forms, strict=True)), wanted, width)
-    return [short[name] for name in names]
+    meanings: dict[str, list[str]] = {text: [] for text in short.values()}
+    rivals = {name for text in meanings for name in _with_the_words_of(text, others)}
+    for name in sorted(rivals | short.keys()):
+        # As a filter, one name's form would also select another that has it, though that is shown longer.
+        for text in {short.get(name) or short_name(name, width), *short_forms(name)}:
+            if text in meanings:
+                meanings[text].append(name)
+    for text, alike in meanings.items():
+        if len(alike) > 1:
+            fits_whole = all(cell_len(name) <= width for name in alike)
+            forms = {name: name for name in alike} if fits_whole else _distinct_forms(alike)
+            short |= _told_apart(forms, {name for name in alike if short.get(name) == text}, width)
+    return _all_different(names, short, _distinct_forms, width)
 
 
 def fitted(texts: Sequence[str], width: int) -> list[str]:
     """Any labels, such as paths of ranges, each cut so that it stands for no other one."""
     short = {text: fit(printable(text), width) for text in texts}
-    for alike in _collisions(short, short.keys()):
-        short |= _told_apart({text: text for text in alike}, short.keys(), width)
-    return [short[text] for text in texts]
+    return _all_different(texts, short, lambda alike: {text: text for text in alike}, width)
 
 
 def short_name(name: str, width: int) -> str:
@@ -67,27 +69,46 @@ def _with_the_words_of(short: str, names: Sequence[str]) -> Sequence[str]:
     return names
 
 
-def _collisions(short: Mapping[str, str], wanted: Set[str]) -> list[list[str]]:
-    by_text: dict[str, list[str]] = {}
-    for name, text in short.items():
-        by_text.setdefault(text, []).append(name)
-    return [names for names in by_text.values() if len(names) > 1 and not wanted.isdisjoint(names)]
+def _all_different(
+    names: Sequence[str], short: dict[str, str], forms_of: Callable[[list[str]], dict[str, str]], width: int
+) -> list[str]:
+    """The names' labels, with those that are still equal cut afresh, or as a last resort left whole."""
+    for alike in _equal_labels(short):
+        short |= _told_apart(forms_of(alike), set(alike), width)
+    for alike in _equal_labels(short):
+        short |= {name: printable(name) for name in alike}
+    return [short[name] for name in names]
+
+
+def _equal_labels(short: Mapping[str, str]) -> list[list[str]]:
+    by_label: dict[str, list[str]] = {}
+    for name, label in short.items():
+        by_label.setdefault(label, []).append(name)
+    return [names for names in by_label.values() if len(names) > 1]
+
+
+def _distinct_forms(names: Sequence[str]) -> dict[str, str]:
+    """For each name, the shortest of its long forms that no other has."""
+    remaining = {name: long_forms(name) for name in names}
+    forms: dict[str, str] = {}
+    while remaining:
+        forms |= {name: next(own, name) for name, own in remaining.items()}
+        uses = Counter(forms.values())
+        remaining = {
+            name: own for name, own in remaining.items() if uses[forms[name]] > 1 and forms[name] != name
+        }
+    return forms
 
 
 def _told_apart(forms: Mapping[str, str], wanted: Set[str], width: int) -> dict[str, str]:
-    """For each wanted name, the start of its form and the places where that parts from the others.
-
-    Where even those do not fit, the form stays whole.
-    """
+    """For each wanted name, the start of its form and the places where that parts from the others."""
     forms = {name: printable(form) for name, form in forms.items()}
     forks = _forks(forms.values())
-    cut = {
+    return {
         name: form if cell_len(form) <= width else _around(form, forks[form], width)
         for name, form in forms.items()
         if name in wanted
     }
-    uses = Counter(cut.values())
-    return {name: text if uses[text] == 1 else forms[name] for name, text in cut.items()}
 
 
 def _forks(texts: Iterable[str]) -> dict[str, list[int]]:

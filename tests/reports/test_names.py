@@ -59,6 +59,12 @@ def test_a_name_also_differs_from_those_that_are_not_shown():
     assert short_names(["k(int)"], 40, others=["k(float)", "kk(int)"]) == ["k(int)"]
 
 
+def test_a_name_is_not_shown_by_a_form_that_another_has_too():
+    names = ["void k<Op<float> >()", f"void k<Op<{'Long' * 20}, double> >()"]
+    shown = short_names(names, 40)
+    assert [[name for name in names if is_shown_as(text, name)] for text in shown] == [names[:1], names[1:]]
+
+
 def test_long_ranges_stay_apart():
     first, second = fitted([f"{'outer ' * 9}> layer {n} > {'inner ' * 9}" for n in (17, 18)], 40)
     assert ("17" in first, "18" in second, len(first) <= 40) == (True, True, True)

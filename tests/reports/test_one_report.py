@@ -133,6 +133,18 @@ def test_the_terminal_the_page_and_a_diff_have_that_ratio(cli, tmp_path):
     assert kernel["metrics"]["L2CacheHit"]["after"] == pytest.approx(10.8)
 
 
+@pytest.mark.parametrize(
+    ("table", "name", "ratio"),
+    [
+        ("TCC_HIT_sum,TCC_MISS_sum,L2CacheHit\n0,k,90,10,90\n1,k,990,8910,10", "L2CacheHit", 10.8),
+        ("Wavefronts,VALUInsts\n0,k,1,100\n1,k,9,10", "VALUInsts", 19),
+    ],
+)
+def test_so_it_is_in_a_file_that_names_no_gpu(groups, tmp_path, table, name, ratio):
+    (tmp_path / "old.csv").write_text(f"Index,KernelName,{table}\n")
+    assert groups("old.csv")[0]["means"][name] == pytest.approx(ratio)
+
+
 def test_a_ratio_without_its_counts_is_labelled_as_a_plain_mean(cli, tmp_path):
     text = cli("report", write_run(tmp_path, launch(L2CacheHit=90), launch(L2CacheHit=10))).stdout
     assert ["L2CacheHit", "(mean)", "50", "%"] in [line.split() for line in text.splitlines()]
@@ -166,7 +178,7 @@ def test_report_kernels_and_check_give_one_occupancy(architecture, resources, wa
 def test_all_equal_limits_on_occupancy_are_named():
     resources = {"vgpr_count": 64, "agpr_count": 72, "group_segment_bytes": 20480}
     texts, dump = views(make_profile(make_process([dispatch(1, **resources)])))
-    evidence = "20,480 bytes of LDS per workgroup and 64 VGPRs and 72 AGPRs allow 3 of 8"
+    evidence = "20,480 bytes of LDS per workgroup, and 64 VGPRs and 72 AGPRs, each allow 3 of 8"
     assert all("3/8 LDS+VGPRs" in text and evidence in text for text in texts)
     assert dump["groups"][0]["occupancy"]["limiters"] == ["LDS", "VGPRs"]
 
