@@ -43,10 +43,12 @@ class ResultsProcess:
         os.close(its_end)
         supervisor.watch(self._pid)
 
-    def finish(self, outcome: "Outcome") -> int:
-        """The status that `finish` returned, or one above 128 if a signal cut it short."""
+    def hand_over(self, outcome: "Outcome") -> None:
         with suppress(BrokenPipeError), open(self._pipe, "wb", closefd=False) as pipe:
             pickle.dump(outcome, pipe)
+
+    def wait(self) -> int:
+        """The status that `finish` returned, or one from 128 up if it was cut short."""
         status = self._supervisor.wait_unless_interrupted(self._pid, self._stop)
         self._pid = 0
         return 128 + (self._supervisor.interruption or 0) if self._stops and status > 128 else status

@@ -2,8 +2,8 @@
 
 import shlex
 import shutil
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _NEEDED_FOR_RESULTS = (
     *("rocprofpy.capture._reader", "rocprofpy.views.terminal._report"),
     *("rocprofpy.run._outcome", "rocprofpy.run._diagnosis"),
+    *("msgspec", "numpy.ma"),  # which the reader and polars import at their first use
 )
 
 
@@ -34,17 +35,19 @@ def profile_program(
     ]
     finish = partial(_write_results, require_kernels=require_kernels)
     with supervising() as supervisor, closing(ResultsProcess(supervisor, modules, finish)) as results:
-        outcome = _collect(command, request, supervisor, device, preload)
-        status = results.finish(outcome)
+        with _collected(command, request, supervisor, device, preload) as outcome:
+            results.hand_over(outcome)
+        status = results.wait()
         if status >= 128:
             say(f"The writing was cut short. {_how_to_write(outcome)}")
     return outcome.exit_status or status or int(outcome.failed)
 
 
-def _collect(
+@contextmanager
+def _collected(
     command: Sequence[str], request: Request, supervisor: Supervisor, device: str, preload: Sequence[str]
-) -> "Outcome":
-    """Its imports come after the fork, and so overlap those for the results."""
+) -> Iterator["Outcome"]:
+    """Runs the passes. The imports before them, and the clearing up after them, overlap the fork's work."""
     from rocprofpy.run._machine import open_machine
     from rocprofpy.run._pass_config import counting_gpus
     from rocprofpy.run._passes import Run
@@ -60,7 +63,7 @@ def _collect(
         run = Run(command, machine, plan, supervisor, say)
         for warning in *plan.warnings, *machine.power_state_warnings(counting_gpus(plan, machine.gpus)):
             say(warning)
-        return run.execute()
+        yield run.execute()
 
 
 def _write_results(outcome: "Outcome", require_kernels: bool) -> int:
