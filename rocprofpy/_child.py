@@ -78,7 +78,7 @@ class Child:
             self._process.communicate()
 
     def disown(self) -> None:
-        """In a fork of its parent, which must neither keep it alive nor wait for it."""
+        """Lets go of the child in a fork of its parent, which must neither keep it alive nor wait for it."""
         os.close(self._requests)
         self._process.returncode = 0
 

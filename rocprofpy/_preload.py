@@ -29,7 +29,7 @@ def preloading(libraries: Sequence[Path], environment: Mapping[str, str]) -> Ite
 
 
 def _plain_path(library: Path, links: ExitStack) -> Path:
-    """LD_PRELOAD has no quoting."""
+    """A path to the library without spaces or colons, for which LD_PRELOAD has no quoting."""
     if not _SEPARATORS.search(str(library)):
         return library
     parent = "/tmp" if _SEPARATORS.search(tempfile.gettempdir()) else None

@@ -67,7 +67,7 @@ class ActivePass:
             self._raise_failure()
 
     def _watch_earlier_work(self) -> None:
-        """Tells when it has finished. Dispatches that start before then get no counters."""
+        """Tells the controller when earlier work has finished. Dispatches before then get no counters."""
         while self._client.probe.rocprofpy_queues_behind_fence():
             if self._is_ending.wait(_LONGEST_NAP):
                 return
@@ -80,7 +80,7 @@ class ActivePass:
         return self._wait_for_fence(timeout)
 
     def _wait_while_kernels_finish(self) -> None:
-        """A long queue is seen through, but not a kernel that only the script's next step would end."""
+        """Waits through a long queue, but not for a kernel that only the script's next step would end."""
         if self._wait(_SECONDS_BEFORE_A_LOOK):
             return
         earlier = None
@@ -90,11 +90,11 @@ class ActivePass:
             earlier = records
 
     def _checksums(self) -> list[int]:
-        """Nothing is launched any more, so the records change only when a kernel finishes."""
+        """Checksums of the records, which after the last launch change only when a kernel finishes."""
         return [zlib.crc32(path.read_bytes()) for path in sorted(self.capture.glob("*/*/dispatches.bin"))]
 
     def _wait_for_fence(self, timeout: float | None) -> bool:
-        """In Python, so that Ctrl-C works."""
+        """Waits for the work before the probe's fence: in Python, so that Ctrl-C works."""
         probe, start = self._client.probe, time.monotonic()
         while probe.rocprofpy_queues_behind_fence():
             waited = time.monotonic() - start

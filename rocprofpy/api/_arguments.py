@@ -36,7 +36,7 @@ def as_tuple(numbers: Numbers | None) -> tuple[int, ...]:
 
 
 def as_intervals(what: str, indices: Numbers | None) -> tuple[Interval, ...]:
-    """Python counts from 0, and the probe from 1."""
+    """The probe's intervals, which count from 1, for Python's indices."""
     if isinstance(indices, range) and indices.step == 1:
         runs = [indices]
     else:

@@ -64,7 +64,7 @@ class ProbeClient:
 
 
 def _is_dying_of_an_exception() -> bool:
-    """A prompt and pytest set `last_traceback` too, but theirs do not start at the outermost frame."""
+    """Whether an exception has reached the outermost frame. A prompt and pytest keep theirs too."""
     traceback = getattr(sys, "last_traceback", None)
     return bool(traceback and not traceback.tb_frame.f_back and not hasattr(sys, "ps1"))
 

@@ -22,7 +22,7 @@ class ProfiledTest:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None, Any, Any]:
-        """Here other fixtures' kernels are left out, and a breach is the test's failure and not an error."""
+        """Profiles the test's body alone, and makes a breach its failure and not an error."""
         __tracebackhide__ = True
         # With several passes, it is for the test to call replay.
         with self.session if self.session.passes == 1 else nullcontext():

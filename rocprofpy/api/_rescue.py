@@ -10,7 +10,7 @@ from rocprofpy.run._destination import Destination, capture_folder
 
 
 def copy_capture(session: Path, copy: Path) -> None:
-    """The copy holds the process's own files, to which a session only links."""
+    """Copies a session's capture, with the process-wide files to which it only links."""
     shutil.copytree(session, copy, ignore_dangling_symlinks=True, dirs_exist_ok=True)
 
 
@@ -24,7 +24,7 @@ def forget(session: Path) -> None:
 
 
 def rescue(sessions: Iterable[Path], command: Sequence[str], pid: int, say: Callable[[str], None]) -> bool:
-    """Copies those that are neither written nor forgotten to where `run` would write. False if it cannot."""
+    """Copies unwritten sessions to where `run` would write. Returns False if one had to stay."""
     destination, all_saved = Destination(None, None, command, os.environ), True
     for session in sessions:
         if not session.exists() or _mark(session).exists():

@@ -99,11 +99,11 @@ class SessionServer:
         return self._process_wide.folder
 
     def end_normally(self) -> None:
-        """The process is ending by its own choice, so what it has not written it does not want."""
+        """Forgets the sessions, as a process that ends by its own choice has written all that it wants."""
         self._sessions.clear()
 
     def rescue_sessions(self) -> bool:
-        """Whether the folder may go, now that the process has ended."""
+        """Keeps the sessions of a process that has died. Returns whether the temporary folder may go."""
         if self._sessions:
             self._processes.gather_code_objects()
         return rescue(self._sessions, self._command, self._pid, _say)

@@ -12,12 +12,12 @@ from rocprofpy.textfiles._printable import printable
 
 
 def say(message: str) -> None:
-    """On stderr, since stdout is the target's."""
+    """Prints a message on stderr, since stdout is the program's."""
     click.echo(f"rocprofpy: {printable(message)}", err=True)
 
 
 def say_written(paths: Sequence[Path]) -> None:
-    """Each on a line of its own, to be copied."""
+    """Names the files that were written, each on a line of its own, to be copied."""
     click.echo("\n  ".join(["rocprofpy: Wrote", *(printable(str(path)) for path in paths)]), err=True)
 
 

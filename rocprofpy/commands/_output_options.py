@@ -26,7 +26,7 @@ _STREAMS = ("stdout", "stderr")
 
 @cache
 def writers_for(formats: tuple[str, ...]) -> "Mapping[str, EntryPoint]":
-    """Cached, since a search reads the metadata of every installed package."""
+    """The writers of these formats. Cached, since a search reads every installed package's metadata."""
     return find_writers(formats) if formats else {}
 
 
@@ -42,7 +42,7 @@ def _read_options(
     truncate_kernels: bool,
     kernel_rename: bool,
 ) -> OutputOptions:
-    """Refuses what is wrong now, so that no run is wasted."""
+    """Checks the options now, so that no run is wasted."""
     formats = required_words("-f", output_format, "format, such as csv")
     writers_for(formats)
     groups = _summary_groups(summary_groups)

@@ -21,7 +21,7 @@ _OPTION = re.compile(r"-\D")
 
 
 class WordList(click.Option):
-    """Takes every word up to the next option or `--`, and gives them as one string for each use."""
+    """An option that takes every word up to the next option or `--`, as one string for each use."""
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         settings["multiple"] = True
@@ -29,7 +29,7 @@ class WordList(click.Option):
 
 
 class _Command(click.Command):
-    """Joins the words of each list, and takes the true or false that may follow a switch."""
+    """A command that joins the words of each list, and takes the true or false after a switch."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = {name: own for own in self.params if isinstance(own, click.Option) for name in own.opts}

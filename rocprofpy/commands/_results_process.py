@@ -32,7 +32,7 @@ class ResultsProcess:
     def __init__(
         self, supervisor: "Supervisor", modules: Iterable[str], finish: Callable[["Outcome"], int]
     ) -> None:
-        """`finish` is called in the fork, and returns its exit status."""
+        """Forks. The fork imports `modules`, and ends with the status that `finish` returns."""
         self._supervisor = supervisor
         self._stops = 0
         its_end, self._pipe = os.pipe()
@@ -62,7 +62,7 @@ class ResultsProcess:
                     os.waitpid(self._pid, 0)
 
     def _stop(self) -> None:
-        """It gets two chances to remove what it has half written."""
+        """Asks the fork to clear up and end, and the third time kills it."""
         self._stops += 1
         os.kill(self._pid, _STOP if self._stops < 3 else signal.SIGKILL)
 

@@ -15,7 +15,7 @@ _CHUNK_BYTES = 1 << 16
 
 
 class RepeatedInput:
-    """Files are rewound, and pipes are replayed."""
+    """The input of all passes: files are rewound, and pipes are replayed."""
 
     def __init__(self, passes: int) -> None:
         self._offsets: dict[int, int] = {}
@@ -33,7 +33,7 @@ class RepeatedInput:
 
     @contextmanager
     def for_pass(self) -> Iterator[dict[int, int]]:
-        """By the number that the program knows, each descriptor to give it in place of our own."""
+        """Yields the descriptors to give the program in place of our own, by the numbers that it knows."""
         for number, offset in self._offsets.items():
             os.lseek(number, offset, os.SEEK_SET)
         with ExitStack() as feeders:
@@ -41,7 +41,7 @@ class RepeatedInput:
 
 
 def named_pipe_in(command: Sequence[str]) -> str | None:
-    """A pipe that the program opens by name cannot be replayed: a second pass would wait for ever."""
+    """The first argument that names a pipe. A second pass would wait at it for ever."""
     for path in (part for word in command for part in (word, word.partition("=")[2])):
         with suppress(OSError):  # such as a name that is too long
             if Path(path).is_fifo() and not path.startswith(("/dev/", "/proc/")):
@@ -63,7 +63,7 @@ def _is_input(number: int) -> bool:
 
 
 class _ReplayedPipe:
-    """Takes nothing from a pipe that the program does not read, since it may be meant for a later command."""
+    """An inherited pipe. Nothing is taken from it unless the program reads: it may be a later command's."""
 
     def __init__(self, source: int) -> None:
         self._source = source
@@ -96,7 +96,7 @@ class _ReplayedPipe:
             os.close(pipe)
 
     def _offer_first_page(self, pipe: int, ended: int) -> int | None:
-        """Copies it, and leaves it in the source until the program has read it. Returns its length."""
+        """Copies the source's first page, and takes it once the program has read it. Returns its length."""
         if not _await(self._source, select.POLLIN, ended):
             return None
         # A pipe of one page can be written again only once it is empty.
@@ -113,7 +113,7 @@ class _ReplayedPipe:
 
 
 def _await(descriptor: int, event: int, ended: int) -> bool:
-    """False if the pass ends first."""
+    """Waits for an event on a descriptor. Returns False if the pass ends first."""
     poller = select.poll()
     poller.register(descriptor, event)
     poller.register(ended, select.POLLIN)

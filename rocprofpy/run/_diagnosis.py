@@ -63,7 +63,7 @@ def _unmatched_filters(profile: Profile, plan: Plan) -> Iterator[str]:
 
 
 def _uncounted(profile: Profile, plan: Plan) -> Iterator[str]:
-    """Only of GPUs that ran a kernel: most programs never use a desktop's own."""
+    """Why a GPU has no counters, if it ran a kernel: most programs never use a desktop's own."""
     for architecture, reason in plan.uncounted.items():
         agents = [agent.agent_id for agent in profile.agents if agent.architecture == architecture]
         if any(batch.dispatches["agent_id"].is_in(agents).any() for batch in profile.batches()):

@@ -132,7 +132,7 @@ def _count(machine: Machine, plan: Plan, runtime: Path) -> Iterator[DoctorLine]:
 def judge_counts(
     count_once: Callable[[], WavesByAgent], machine: Machine, plan: Plan
 ) -> Iterator[DoctorLine]:
-    """A GPU counts the waves of a desktop too, so a count that is too high is tried again."""
+    """A verdict on each GPU's count. One that is too high is tried again, as a desktop adds waves."""
     seen: dict[int, list[float | None]] = {}
     for _ in range(_MOST_TRIES):
         for agent_id, waves in count_once().items():

@@ -19,7 +19,7 @@ def topology_folder(root: Path) -> Path:
 
 
 def has_amd_gpu(root: Path) -> bool:
-    """Whether there is one, even without a driver, or hidden from this container."""
+    """Whether there is an AMD GPU, even one without a driver or hidden from this container."""
     if any(node.gpu_index is not None for node in read_topology(topology_folder(root))):
         return True
     return any(
@@ -59,7 +59,7 @@ def power_state(gpu: Node, root: Path) -> PowerState | None:
 
 
 def access_problem(root: Path) -> str | None:
-    """The cause and its fix, or None if a GPU can be used."""
+    """What keeps us from the GPUs, and its fix, or None if one can be used."""
     if not topology_folder(root).is_dir():
         return "its compute driver is not loaded. Run `sudo modprobe amdgpu`, or install AMD's driver."
     if problem := _device_problem(root / "dev/kfd"):

@@ -41,7 +41,7 @@ def _describe(catalogue: Catalogue, name: str) -> dict[str, Any]:
 
 
 def _dimensions(catalogue: Catalogue, name: str) -> Sequence[str]:
-    """Those that are left when the formula is worked out for no dispatch at all."""
+    """A name's dimensions: those that are left when its formula is worked out for no dispatch at all."""
     samples = {}
     for slot in catalogue.slots(name):
         own = tuple(block_dimensions(catalogue.architecture, slot.block))

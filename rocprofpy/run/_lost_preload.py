@@ -19,7 +19,7 @@ _LONGEST_SCRIPT = 1 << 18
 def watching_for_lost_calls(
     answer: Answer, environment: Mapping[str, str], fail: Callable[[str], None]
 ) -> Answer:
-    """HSA_TOOLS_LIB brings the probe into any process, but only preloading puts us in front of HIP."""
+    """Wraps `answer` to find processes that have the probe, by HSA_TOOLS_LIB, but not the interposer."""
     if INTERPOSER.name not in environment["LD_PRELOAD"]:
         return answer
     checked: set[int] = set()

@@ -52,7 +52,7 @@ class Machine(NamedTuple):
 def open_machine(
     device: str, environment: Mapping[str, str], say: Callable[[str], None], root: Path = Path("/")
 ) -> Iterator[Machine]:
-    """`device` is auto, hardware, virtual, or virtual: and an architecture for each GPU."""
+    """Opens a device: auto, hardware, virtual, or virtual: and an architecture for each GPU."""
     kind, _, listed = device.strip().lower().partition(":")
     if kind not in ("auto", "hardware", "virtual") or (listed and kind != "virtual"):
         raise RocprofpyError(f"--device is auto, hardware, virtual or like virtual:gfx942, not {device!r}.")

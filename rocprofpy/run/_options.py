@@ -43,7 +43,7 @@ def gather_definitions(
     extra_counters: Iterable[str | os.PathLike[str]] = (),
     metric: Iterable[str] = (),
 ) -> Definitions:
-    """Those that are given, and those that ROCP_METRICS and ROCM_PATH lead to."""
+    """The definitions that are given, and those that ROCP_METRICS and ROCM_PATH lead to."""
     replacement = metrics_file or os.environ.get("ROCP_METRICS")
     definitions = Definitions(
         Path(replacement) if replacement else None,

@@ -88,7 +88,7 @@ class Run:
         recorder: PassRecorder | None = None
 
         def answer_probes(pid: int) -> None:
-            """The default prefix holds the pid. Until it is claimed, probes wait for their first answer."""
+            """Starts the controller. Probes wait for it until then, as the default prefix holds the pid."""
             nonlocal recorder
             try:
                 self._started = self._started or self._start_recording(pid)

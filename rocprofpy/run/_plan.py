@@ -87,7 +87,7 @@ def make_plan(request: Request, architectures: Sequence[str], *, virtual: bool) 
 def _for_each(
     architectures: Iterable[str], step: Callable[[str], _Result]
 ) -> tuple[dict[str, _Result], dict[str, RocprofpyError]]:
-    """A desktop's integrated GPU lacks most counters, which must not keep the other GPU from counting."""
+    """The step's results and errors. A desktop's own GPU must not keep the other from counting."""
     results, errors = {}, {}
     for architecture in dict.fromkeys(architectures):
         try:
@@ -110,7 +110,7 @@ def _plan_for(
     virtual: bool,
     single_pass: bool,
 ) -> _ArchitecturePlan:
-    """`named` has each job's groups of names, as they were typed."""
+    """Plans for one architecture. `named` has each job's groups of names, as they were typed."""
     resolved = [_resolve(catalogue, own, job.group_origins) for job, own in zip(jobs, named, strict=True)]
     names = _distinct(name for groups in resolved for group in groups for name in group)
     check_metric_names(names)

@@ -54,7 +54,7 @@ def preset_names(given: Sequence[str]) -> tuple[str, ...]:
 def preset_counters(
     presets: Sequence[str], catalogues: Iterable[Catalogue], virtual: bool
 ) -> tuple[str, ...]:
-    """Of unlike GPUs, such as a card and a desktop's own, the one with most of the counters decides."""
+    """The presets' names, as the GPU has them that has most. A desktop's own lacks many."""
     offers, errors = [], []
     for catalogue in catalogues:
         try:

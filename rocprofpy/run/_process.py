@@ -97,7 +97,7 @@ class Supervisor:
         return status
 
     def wait_unless_interrupted(self, pid: int, stop: Callable[[], None]) -> int:
-        """For a child of our own, which `stop` ends if a signal asks for that."""
+        """Waits for a child of our own, and calls `stop` at each signal that asks for the end."""
         return self.wait(pid, lambda number: stop() if _asks_for_the_end(number) else None)
 
     def pause(self, seconds: float) -> bool:

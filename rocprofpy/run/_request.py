@@ -50,7 +50,7 @@ def make_request(
     serialize: bool = True,
     poll_interval_ns: int | None = None,
 ) -> Request:
-    """Each text of `pmc` is a group of names. Where the input file says otherwise, the arguments win."""
+    """Merges the arguments with the input file, over which they win. Each text of `pmc` is a group."""
     jobs, file_warnings = read_input_file(input_file) if input_file else InputFile(())
     warnings = list(file_warnings)
     jobs = tuple(

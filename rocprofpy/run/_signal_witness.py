@@ -53,7 +53,7 @@ class SignalWitness:
 
 
 def _start() -> tuple[int | None, int]:
-    """Its pid and its pipe. Where it cannot be started, every signal is forwarded."""
+    """Starts a witness, and returns its pid and pipe. Without one, every signal is forwarded."""
     its_end, our_end = os.pipe()
     actions = [(os.POSIX_SPAWN_DUP2, its_end, 0), (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     try:

@@ -35,7 +35,7 @@ class Tracing(NamedTuple):
         return names if any(names) else []
 
     def settings(self, is_first_pass: bool) -> Settings:
-        """The timeline is the first pass's. Markers go on, since they pause and name the kernels."""
+        """The probe's settings. Later passes trace only markers, which pause and name the kernels."""
         bits: int = sum(trace_t[f"TRACE_{kind.upper()}"] for kind in self.kinds)
         if self.needs_markers:
             bits |= trace_t.TRACE_MARKER_API
@@ -45,7 +45,7 @@ class Tracing(NamedTuple):
 
 
 def make_tracing(traces: TraceOptions, *, counts_dispatches: bool, by_range: bool) -> Tracing:
-    """Where nothing else is asked of dispatches, kernels are traced. `by_range` is --kernel-rename."""
+    """Resolves the switches, of which --kernel-trace is the default. `by_range` is --kernel-rename."""
     names = traces.switches or (() if counts_dispatches else ["kernel_trace"])
     kinds = {kind for name in names for kind in SWITCHES[name].kinds}
     return Tracing(

@@ -12,7 +12,7 @@ _CANDIDATES = ("SQ_INSTS", "SQ_INSTS_VALU", "SQ_INSTS_SALU")
 
 
 def choose_work_counter(catalogue: Catalogue, groups: Sequence[CounterGroup]) -> str | None:
-    """The one that most groups have or have room for. It never costs a further pass."""
+    """The counter that most groups have or have room for. It never costs a further pass."""
 
     def reach(name: str) -> int:
         [slot] = catalogue.slots(name)

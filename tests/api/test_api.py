@@ -97,7 +97,8 @@ def test_children_are_left_alone_and_can_profile_themselves(python, tmp_path, en
         print(len(rocprofpy.profile("SQ_WAVES").replay(lambda: saxpy.step(1)).counters))
     """
     ended = python("-c", script)
-    assert (ended.stdout, ended.stderr) == ("1\n1\n", "")
+    said = [line for line in ended.stderr.splitlines() if "SharedSignalPool" not in line]  # ROCr 7's own
+    assert (ended.stdout, said) == ("1\n1\n", [])
     assert list(tmp_path.iterdir()) == []
 
 

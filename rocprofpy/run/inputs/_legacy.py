@@ -129,7 +129,7 @@ def _with_filter(filters: Filters, setting: _Setting, warnings: list[str]) -> Fi
 
 
 def _kernel_names(text: str) -> tuple[str, ...]:
-    """Split at spaces and commas, but not inside quotes or the brackets of `gemm<float, 4>(int, int)`."""
+    """The names in a list, which is not split inside quotes or the brackets of `gemm<float, 4>(int)`."""
     names: list[list[str]] = [[]]
     depth = 0
     for piece in re.findall(r'"[^"]*"|[^"\s,;<>()]+|.', text, re.DOTALL):
