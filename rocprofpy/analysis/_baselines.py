@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -46,6 +47,7 @@ class _Baseline(_Header):
     units: dict[str, str]
     adds_up: list[str]
     exact: list[str]
+    filters: list[str] | None = None  # unknown in the first release's files
 
 
 def is_baseline(path: Path) -> bool:
@@ -60,7 +62,7 @@ def is_baseline(path: Path) -> bool:
         raise RocprofpyError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def baseline_text(run: KernelMeans) -> str:
+def baseline_text(run: KernelMeans, filters: Sequence[str]) -> str:
     """A baseline's JSON: sorted, and with a value to a line, so that it changes only where the results do."""
     kernels: dict[tuple[str, int | None, int | None], _Kernel] = {}
     rows = run.values.cast({"kernel_name": pl.String, "metric": pl.String}).sort(*LAUNCH, "metric")
@@ -85,11 +87,13 @@ def baseline_text(run: KernelMeans) -> str:
         units={name: own.unit for name, own in properties},
         adds_up=[name for name, own in properties if own.adds_up],
         exact=[name for name, own in properties if own.repeats],
+        filters=list(filters),
     )
     return json.dumps(msgspec.to_builtins(baseline), indent=2) + "\n"
 
 
-def read_baseline(path: Path) -> KernelMeans:
+def read_baseline(path: Path, filters: Sequence[str] | None = None) -> KernelMeans:
+    """A baseline's means. `filters` are those that the other run is read with, which a file cannot apply."""
     again = "Save it again with `rocprofpy check RUN --save-baseline FILE`."
     try:
         if path.stat().st_size > MOST_BYTES:
@@ -103,7 +107,7 @@ def read_baseline(path: Path) -> KernelMeans:
                 f"{path} is a baseline of version {header.version}, and this rocprofpy reads up to "
                 f"{VERSION}. Upgrade rocprofpy."
             )
-        return _means_of(msgspec.convert(document, _Baseline, strict=False))
+        return _means_of(msgspec.convert(document, _Baseline, strict=False), filters)
     except OSError as error:
         raise RocprofpyError(f"Cannot read {path}: {error.strerror}.") from None
     except json.JSONDecodeError as error:
@@ -114,7 +118,7 @@ def read_baseline(path: Path) -> KernelMeans:
         raise RocprofpyError(f"The baseline {path} is damaged ({error!s:.200}). {again}") from None
 
 
-def _means_of(baseline: _Baseline) -> KernelMeans:
+def _means_of(baseline: _Baseline, filters: Sequence[str] | None) -> KernelMeans:
     properties = {
         name: MetricProperties(unit, name in baseline.adds_up, name in baseline.exact)
         for name, unit in baseline.units.items()
@@ -131,7 +135,13 @@ def _means_of(baseline: _Baseline) -> KernelMeans:
     values = pl.DataFrame(rows, VALUES, orient="row")
     if values.select(*LAUNCH, "metric").is_duplicated().any():
         raise ValueError("a kernel is in it twice with one shape")
-    return KernelMeans(baseline.device, sorted(set(baseline.architectures)), properties, values)
+    flaws = []
+    if filters is not None and baseline.filters not in (None, list(filters)):
+        saved, given = (
+            " ".join(own or ["no --range, --gpu or --rank"]) for own in (baseline.filters, filters)
+        )
+        flaws.append(f"was saved with {saved}, and the run is read with {given}. Give both the same.")
+    return KernelMeans(baseline.device, sorted(set(baseline.architectures)), properties, values, flaws)
 
 
 def _rounded(value: float, digits: int) -> int | float:

@@ -43,7 +43,7 @@ class KernelMeans:
     architectures: Sequence[str]
     properties: Mapping[str, MetricProperties]
     values: pl.DataFrame  # a row for each value that is known
-    flaws: Sequence[str] = ()  # why its totals are not those of one whole run; each follows "The run"
+    flaws: Sequence[str] = ()  # why its totals cannot be held to another's; each follows "The run"
 
     @property
     def kernel_names(self) -> list[str]:

@@ -45,7 +45,7 @@ def run_check(runs: Sequence[Path], files: CheckFiles, reading: ReadOptions) -> 
         if saved and baseline is None:
             first_baseline = means_for(profile, budget)
             if not (budget := _without_changes(budget)).rules:
-                _save(first_baseline, saved)
+                _save(first_baseline, saved, reading)
                 return 0
         result = check(profile, baseline, budget)
     except RocprofpyError as error:
@@ -55,7 +55,7 @@ def run_check(runs: Sequence[Path], files: CheckFiles, reading: ReadOptions) -> 
     show(check_lines(result, terminal_width()))
     _write_results(result, files)
     if saved and result.passed and result.run:
-        _save(first_baseline or result.run, saved)
+        _save(first_baseline or result.run, saved, reading)
     elif saved:
         say(f"{saved} was not saved, since the check did not pass.")
     return result.exit_status
@@ -71,10 +71,10 @@ def _without_changes(budget: Budget) -> Budget:
     return replace(budget, rules=[replace(rule, increase=None, decrease=None) for rule in limits], fails=())
 
 
-def _save(run: KernelMeans, path: Path) -> None:
+def _save(run: KernelMeans, path: Path, reading: ReadOptions) -> None:
     if run.flaws or run.values.is_empty():
         raise RocprofpyError(f"{path} was not saved. The run {next(iter(run.flaws), 'has no kernels.')}")
-    _write(path, baseline_text(run))
+    _write(path, baseline_text(run, reading.selection.beyond_names))
     say(f"Wrote {path}")
 
 

@@ -100,6 +100,6 @@ def open_baseline(path: Path, reading: ReadOptions) -> "KernelMeans | None":
 
     if not is_baseline(path):
         return None
-    means = read_baseline(path)
+    means = read_baseline(path, reading.selection.beyond_names)
     means = means.of_kernels(reading.selection.kernels_among(means.kernel_names))
     return means.of_metrics([*OF_EVERY_RUN, *reading.metric_names]) if reading.only else means

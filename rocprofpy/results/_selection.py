@@ -24,6 +24,13 @@ class Selection:
     ranks: Sequence[int] = ()
     in_symbols: bool = False  # whether tables show kernels by their symbols
 
+    @property
+    def beyond_names(self) -> list[str]:
+        """The filters that do not go by kernel names, as options."""
+        given = {"--gpu": sorted(set(self.gpus)), "--rank": sorted(set(self.ranks))}
+        options = [" ".join([option, *map(str, numbers)]) for option, numbers in given.items() if numbers]
+        return options if self.range_regex is None else [f"--range {self.range_regex}", *options]
+
     def kernels_among(self, names: Sequence[str]) -> list[str]:
         """The names that the filters keep, for a file that does not know kernels by their code."""
         exclude = None if _code_in(self.exclude_regex or "") else self.exclude_regex
