@@ -12,6 +12,7 @@ import polars as pl
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, VALUES, KernelMeans
 from rocprofpy.analysis._metric_properties import MetricProperties
+from rocprofpy.gpus._device_kind import DeviceKind
 
 MAGIC = "rocprofpy-baseline"
 VERSION = 1
@@ -41,7 +42,7 @@ class _Header(msgspec.Struct):
 
 
 class _Baseline(_Header):
-    device: str
+    device: DeviceKind
     architectures: list[str]
     kernels: list[_Kernel]
     units: dict[str, str]

@@ -10,6 +10,7 @@ from rocprofpy.analysis._columns import DURATION, Column
 from rocprofpy.analysis._groups import DEMAND, occupancy_of
 from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
 from rocprofpy.analysis._summary import RESOURCES, SHAPE, Summary, summarize
+from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.metrics._sources import check_metric_names
 from rocprofpy.results._profile import Profile
 
@@ -39,7 +40,7 @@ OF_EVERY_RUN = (DURATION, *_LAUNCH_PROPERTIES)
 
 @dataclass(frozen=True)
 class KernelMeans:
-    device: str
+    device: DeviceKind
     architectures: Sequence[str]
     properties: Mapping[str, MetricProperties]
     values: pl.DataFrame  # a row for each value that is known

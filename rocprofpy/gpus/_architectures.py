@@ -46,6 +46,7 @@ class Architecture(NamedTuple):
     blocks: Mapping[str, Block] = GFX9_BLOCKS
     most_xccs: int = 1  # compute dies, each with a set of blocks
     has_high_resolution_accumulator: bool = True  # without it, SQ_ACCUM_PREV serves both resolutions
+    has_own_packet_builder: bool = False  # with gfx90a's registers, for machines without aqlprofile
 
     # Quirks.
     needs_stable_power_state: bool = False  # in any other, most counters read zero
@@ -129,10 +130,12 @@ _ROWS = {
     "gfx909": _GCN,
     "gfx90c": _GCN,
     "gfx908": Architecture(agprs="separate", counter_set="gfx908"),
-    "gfx90a": _CDNA2._replace(counter_set="gfx90a", old_rocprof_halves_vgprs=True),
+    "gfx90a": _CDNA2._replace(
+        counter_set="gfx90a", has_own_packet_builder=True, old_rocprof_halves_vgprs=True
+    ),
     "gfx940": _CDNA3._replace(generic_target=None),
     "gfx941": _CDNA3._replace(generic_target=None),
-    "gfx942": _CDNA3,
+    "gfx942": _CDNA3._replace(has_own_packet_builder=True),
     "gfx950": _CDNA4,
     "gfx1010": _RDNA1._replace(counter_set="gfx10"),
     "gfx1011": _RDNA1,

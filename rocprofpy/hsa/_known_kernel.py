@@ -9,6 +9,7 @@ import sys
 import time
 from typing import Any
 
+from rocprofpy.gpus._architectures import nearest_architecture
 from rocprofpy.hsa.pyhsa import _amd, _core
 from rocprofpy.hsa.pyhsa._loader import kernel_descriptor_t
 from rocprofpy.hsa.pyhsa._runtime import HsaError, Runtime
@@ -40,7 +41,7 @@ def _executable_page(runtime: Runtime, gpu: _core.hsa_agent_t) -> int:
 def _kernel(runtime: Runtime, gpu: _core.hsa_agent_t) -> int:
     name = ctypes.create_string_buffer(64)
     runtime.call("hsa_agent_get_info", gpu, _core.hsa_agent_info_t.HSA_AGENT_INFO_NAME, name)
-    s_endpgm = 0xBF810000 if name.value.startswith((b"gfx8", b"gfx9", b"gfx10")) else 0xBFB00000
+    s_endpgm = nearest_architecture(name.value.decode()).end_program_word
     descriptor = bytes(kernel_descriptor_t(kernel_code_entry_byte_offset=_ENTRY_OFFSET))
     content = descriptor.ljust(_ENTRY_OFFSET, b"\0") + struct.pack("<I", s_endpgm) * _PAGE
     page = _executable_page(runtime, gpu)

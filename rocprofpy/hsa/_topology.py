@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from rocprofpy.gpus._architectures import name_of_version
+
 SYSTEM_TOPOLOGY = Path("/sys/devices/virtual/kfd/kfd/topology")
 
 
@@ -16,8 +18,7 @@ class Node:
 
     @property
     def architecture(self) -> str:
-        version = self.properties.get("gfx_target_version", 0)
-        return f"gfx{version // 10000}{version // 100 % 100}{version % 100:x}"
+        return name_of_version(self.properties.get("gfx_target_version", 0))
 
     @property
     def pci_address(self) -> tuple[int, int]:

@@ -1,8 +1,12 @@
+import ast
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+import rocprofpy
 from rocprofpy.gpus._architectures import (
     ARCHITECTURES,
     architectures_running,
@@ -81,3 +85,15 @@ def test_the_tables_are_light_to_import():
         "sys.exit(bool({'numpy', 'polars'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_no_other_code_names_a_chip_but_to_choose_a_default():
+    package = Path(rocprofpy.__file__).parent
+    naming = {
+        str(path.relative_to(package))
+        for path in package.rglob("*.py")
+        if path.parent.name != "gpus" and "gfx" in (source := path.read_text())
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.Constant) and re.fullmatch(r"b?'gfx(\d\w*)?'", repr(node.value))
+    }
+    assert naming <= {"metrics/_builtin.py", "run/_machine.py"}

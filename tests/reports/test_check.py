@@ -316,7 +316,10 @@ def test_a_part_of_a_run_is_not_held_to_a_baseline_of_the_whole(cli, tmp_path):
     run = write_run(tmp_path / "run", usual(), usual(agent=2))
     cli("check", run, "--save-baseline", "whole.json")
     cli("check", run, "--gpu", "1", "--save-baseline", "part.json")
-    assert "read with --gpu 1" in cli("check", run, "--gpu", "1", "--baseline", "whole.json", status=2).stdout
+    assert (
+        "saved with no --range"
+        in cli("check", run, "--gpu", "1", "--baseline", "whole.json", status=2).stdout
+    )
     assert "saved with --gpu 1" in cli("check", run, "--baseline", "part.json", status=2).stdout
     cli("check", run, "--gpu", "1", "--baseline", "part.json")
     cli("check", run, "--gpu", "1", "--baseline", SAMPLE)

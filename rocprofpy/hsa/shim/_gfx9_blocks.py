@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from rocprofpy.gpus._architectures import ARCHITECTURES
+
 
 class SlotRegisters(NamedTuple):
     select: int
@@ -26,14 +28,16 @@ def _slots(
     )
 
 
-def _cache_block(select: int, low: int, slots: int, instances: int, per_engine: bool) -> BlockRegisters:
+def _cache_block(select: int, low: int, slots: int, per_engine: bool) -> BlockRegisters:
     """A block of the cache path. Its first two slots have a second select register, left alone."""
     selects = tuple(select + offset for offset in (0, 2, 4, 5)[:slots])
     registers = _slots(selects, tuple(range(low, low + 2 * slots, 2)))
-    return BlockRegisters(registers, instances, per_engine, 0xFF if slots == 2 else 0x3FF, in_cache_path=True)
+    return BlockRegisters(
+        registers, per_engine=per_engine, event_mask=0xFF if slots == 2 else 0x3FF, in_cache_path=True
+    )
 
 
-_GFX90A = {
+_REGISTERS = {
     "CPC": BlockRegisters(_slots((0xD809, 0xD803), (0xD006, 0xD004))),
     "CPF": BlockRegisters(_slots((0xD807, 0xD805), (0xD00A, 0xD008))),
     "GRBM": BlockRegisters(_slots((0xD840, 0xD841), (0xD040, 0xD043)), event_mask=0x3F),
@@ -47,11 +51,15 @@ _GFX90A = {
         event_mask=0x1FF,
         select_bits=0x0F0FF000,  # every SIMD, cache bank and client
     ),
-    "TA": _cache_block(0xDAC0, 0xD2C0, slots=2, instances=16, per_engine=True),
-    "TD": _cache_block(0xDB00, 0xD300, slots=2, instances=16, per_engine=True),
-    "TCP": _cache_block(0xDB40, 0xD340, slots=4, instances=16, per_engine=True),
-    "TCC": _cache_block(0xDB80, 0xD380, slots=4, instances=32, per_engine=False),
-    "TCA": _cache_block(0xDB90, 0xD390, slots=4, instances=32, per_engine=False),
+    "TA": _cache_block(0xDAC0, 0xD2C0, slots=2, per_engine=True),
+    "TD": _cache_block(0xDB00, 0xD300, slots=2, per_engine=True),
+    "TCP": _cache_block(0xDB40, 0xD340, slots=4, per_engine=True),
+    "TCC": _cache_block(0xDB80, 0xD380, slots=4, per_engine=False),
+    "TCA": _cache_block(0xDB90, 0xD390, slots=4, per_engine=False),
 }
 
-BLOCKS = {"gfx90a": _GFX90A, "gfx942": _GFX90A | {"TCC": _GFX90A["TCC"]._replace(instances=16)}}
+BLOCKS = {
+    name: {block: own._replace(instances=gpu.blocks[block].instances) for block, own in _REGISTERS.items()}
+    for name, gpu in ARCHITECTURES.items()
+    if gpu.has_own_packet_builder
+}
