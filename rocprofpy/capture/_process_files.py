@@ -40,8 +40,8 @@ class ProcessFiles:
         """`changed` has the files that are not as their pass left them."""
         known_faults = len(damage)
         self.description = _format.read_json(folder / _format.PROCESS, _format.ProcessFile)
-        if not self.description["command"]:
-            raise ValueError("it has no command")
+        if not self.description["command"] or self.description["pid"] >> 32:
+            raise ValueError("it has no command or no pid")
         self.rank = place["rank"] if (place := self.description.get("place")) else None
         self.clock = Clock(clock_offset_ns)
         streams: list[Stream] = []

@@ -52,7 +52,8 @@ def _group(path: Path, damage: list[str]) -> SampleGroup | None:
         description = _format.read_json(path, _format.GroupFile)
         record = np.dtype([("key", "u8"), ("samples", "u8", (description["words"],))])
         for slot in description["slots"]:
-            np.arange(description["words"])[slot["positions"]].reshape(tuple(slot["extents"].values()))
+            instances = np.arange(description["words"])[slot["positions"]]
+            instances.reshape([max(extent, 0) for extent in slot["extents"].values()])
     except (OSError, ValueError, IndexError):
         damage.append(f"{path} cannot be read")
         return None

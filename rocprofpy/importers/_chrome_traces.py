@@ -9,7 +9,7 @@ import msgspec
 
 from rocprofpy.importers import _rocprof_traces, _torch_traces
 from rocprofpy.importers._imported_process import ImportedProcess
-from rocprofpy.importers._json_types import Shape
+from rocprofpy.importers._json_shapes import Shape, decode
 from rocprofpy.importers._other_formats import FORMATS, NoResultsError
 
 EARLY_KEYS = ("traceEvents", "deviceProperties")  # of which one comes near the start
@@ -30,7 +30,7 @@ class _Trace(Shape):
 
 def read_trace(path: Path, content: bytes) -> ImportedProcess:
     if b'"BeginNs"' in content:
-        process = _read_rocprof(path, msgspec.json.decode(content, type=_Trace).events)
+        process = _read_rocprof(path, decode(content, _Trace).events)
     else:
         process = _torch_traces.read_trace(path, content)
     if process.dispatches.is_empty() and not process.events:

@@ -19,7 +19,7 @@ from rocprofpy.importers._csv_runs import apply_facts
 from rocprofpy.importers._dispatch_tables import pivot
 from rocprofpy.importers._events import by_domain
 from rocprofpy.importers._imported_process import ImportedProcess
-from rocprofpy.importers._json_types import Shape, UInt32
+from rocprofpy.importers._json_shapes import Shape, UInt32
 from rocprofpy.importers._other_formats import NoResultsError, other_database
 from rocprofpy.metrics._evaluation import Values
 from rocprofpy.results._schemas import DISPATCH_SCHEMA

@@ -32,7 +32,8 @@ _KIND = re.compile(
 )
 _HOLDS_NO_RUN = re.compile(
     r"(stats|agent_info|run_info|counter_instances|sysinfo|roofline"
-    r"|(scratch_memory|graph_launch|hip_event|spm_counter_collection)_trace)\.csv$"
+    r"|(scratch_memory|graph_launch|hip_event|spm_counter_collection)_trace)\.csv$",
+    re.IGNORECASE,
 )
 _JSON_KEYS = (_rocprofv3_json.ROOT_KEY, *_chrome_traces.EARLY_KEYS)
 _SNIFFED_BYTES = 1 << 12

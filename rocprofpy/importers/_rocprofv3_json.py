@@ -1,7 +1,6 @@
 """rocprofv3's results.json, and ours."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +12,7 @@ import polars as pl
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.importers._agents import from_records
 from rocprofpy.importers._imported_process import ImportedProcess
-from rocprofpy.importers._json_types import Int63, Shape, UInt32
+from rocprofpy.importers._json_shapes import Int63, Shape, UInt32, decode
 from rocprofpy.metrics._dimensions import DIMENSION_ALIASES
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values
@@ -21,8 +20,6 @@ from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS
 
 ROOT_KEY = "rocprofiler-sdk-tool"
-
-_NOT_FINITE = re.compile(rb'("(?:value|stddev|variance|mean)": ?)-?(?:NaN|Infinity)')  # which JSON lacks
 
 
 class _Handle(Shape):
@@ -166,9 +163,7 @@ class _Document(Shape):
 
 
 def read_processes(path: Path, content: bytes) -> list[ImportedProcess]:
-    if b"NaN" in content or b"Infinity" in content:
-        content = _NOT_FINITE.sub(rb"\1null", content)
-    return [_read_process(path, own) for own in msgspec.json.decode(content, type=_Document).processes]
+    return [_read_process(path, own) for own in decode(content, _Document).processes]
 
 
 def _read_process(path: Path, stored: _Process) -> ImportedProcess:

@@ -11,7 +11,7 @@ from rocprofpy.importers._csv_runs import describe, unguarded
 from rocprofpy.importers._csv_table import Column, CsvTable, folded
 from rocprofpy.importers._imported_process import ImportedProcess
 
-_OF_KERNELS = re.compile(r"(?:(.*)(?:_kernel_|\.)|kernel_)stats\.csv")
+_OF_KERNELS = re.compile(r"(?:(.*)(?:_kernel_|\.)|kernel_)stats\.csv", re.IGNORECASE)
 _COLUMNS = {
     "name": ("kernel_name", pl.Categorical()),
     "calls": ("calls", pl.UInt32()),
@@ -30,6 +30,10 @@ def read_statistics(path: Path) -> ImportedProcess | None:
     rows = pl.concat(table.pieces({name: Column(at, dtype) for at, (name, dtype) in known}))
     if rows.select(pl.any_horizontal(pl.col("calls", "total_ns").is_null()).any()).item():
         raise RocprofpyError(f"{path} has a row without its Calls or TotalDurationNs. Delete the row.")
+    last, others = rows.tail(1), rows.head(-1)
+    is_total = pl.col("kernel_name").cast(pl.String).str.contains("(?i)^(total|sum)s?:?$").fill_null(True)
+    if len(last.filter(is_total, calls=others["calls"].sum())):
+        raise RocprofpyError(f"{path} ends with a row of totals. Delete the row.")
     process = ImportedProcess(path, prefix=path.with_name(found[1] or path.name))
     describe(process, process.prefix)
     rows = rows.filter(pl.col("calls") > 0)

@@ -10,7 +10,7 @@ import polars as pl
 
 from rocprofpy.gpus._products import PRODUCTS
 from rocprofpy.importers._imported_process import ImportedProcess
-from rocprofpy.importers._json_types import Int63, Shape, UInt32
+from rocprofpy.importers._json_shapes import Int63, Shape, UInt32, decode
 from rocprofpy.importers._other_formats import NoResultsError
 from rocprofpy.results._profile import Agent
 from rocprofpy.results._record_kinds import RECORD_KINDS
@@ -77,14 +77,14 @@ class _Trace(Shape, rename="camel"):
 
 
 def read_trace(path: Path, content: bytes) -> ImportedProcess:
-    trace = msgspec.json.decode(content, type=_Trace)
+    trace = decode(content, _Trace)
     if any("NVIDIA" in device.name for device in trace.device_properties):
         raise NoResultsError(
             f"{path} is torch.profiler's trace of an NVIDIA GPU, and rocprofpy knows only AMD's."
         )
     by_category = _by_category(trace.trace_events)
-    kernels, calls, copies = (_decode(by_category, own, _Slice) for own in (_KERNELS, _CALLS, _COPIES))
-    ranges = _decode(by_category, _RANGES, _Span)
+    kernels, calls, copies = (_slices(by_category, own, _Slice) for own in (_KERNELS, _CALLS, _COPIES))
+    ranges = _slices(by_category, _RANGES, _Span)
     job = trace.distributed_info
     process = ImportedProcess(path, rank=job.rank, job_size=job.world_size)
     if not (kernels or copies):
@@ -146,7 +146,7 @@ def _by_category(events: Sequence[msgspec.Raw]) -> dict[str, list[msgspec.Raw]]:
     return found
 
 
-def _decode(
+def _slices(
     events: Mapping[str, list[msgspec.Raw]], categories: Sequence[str], shape: type[_Own]
 ) -> list[_Own]:
     decoder = msgspec.json.Decoder(shape)

@@ -114,7 +114,15 @@ def torch_trace(device="AMD Instinct MI300X"):
                 event("cuda_runtime", "hipMemcpyAsync", 30, 1, correlation=3, bytes="64"),
                 event("kernel", "Cijk_Ailk", 100.001, 2.5, correlation=1, **shape),
                 event("kernel", "relu", 110, 1.25, correlation=2, **shape),
-                event("gpu_memcpy", "Memcpy DtoH (Device -> Host)", 120, 1, correlation=3, bytes=64),
+                event(
+                    "gpu_memcpy",
+                    "Memcpy DtoH (Device -> Host)",
+                    120,
+                    1,
+                    correlation=3,
+                    bytes=64,
+                    rate=float("inf"),
+                ),
                 {"ph": "M", "name": "process_name", "pid": "Spans", "args": {"name": "python"}},
             ],
         }
@@ -205,3 +213,6 @@ def test_statistics_alone_are_shown_and_compared_but_not_converted(tmp_path, cli
     assert "without the single dispatches" in cli("report", "a", "-f", "csv", status=2).output
     with pytest.raises(RocprofpyError, match="2 separate runs"):
         load(tmp_path)
+    (tmp_path / "C_KERNEL_STATS.CSV").write_text(STATISTICS + "Total,4,100000,,,,,\n")
+    with pytest.raises(RocprofpyError, match="a row of totals"):
+        load(tmp_path / "C_KERNEL_STATS.CSV")
