@@ -76,7 +76,7 @@ install_test_tools() {
     ) &
     conda_job=$!
     install_system_packages chromium clang-19 clang-tools-19 libopenmpi-dev librocprim-dev librocrand-dev \
-        lld-19 llvm-19 nodejs openmpi-bin
+        lld-19 llvm-19 mpich nodejs openmpi-bin
     install_rocprofpy '[dev]'
     wait $conda_job
 }

@@ -23,21 +23,17 @@ def missing_ranks(present: Collection[int], size: int, wanted: Collection[int]) 
 
 def several_runs(named: Path, runs: Sequence[Sequence[Path]]) -> RocprofpyError:
     """The refusal of a folder whose runs, oldest first, each consist of these paths."""
-    lines = [f"  {' '.join(map(str, run[:_SHOWN]))}{' ...' if len(run) > _SHOWN else ''}" for run in runs]
-    earlier = [f"  ... {len(runs) - _SHOWN:,} earlier ones"] if len(runs) > _SHOWN else []
+    shown = [
+        " ".join(map(str, run[:_SHOWN])) + (" ..." if len(run) > _SHOWN else "") for run in runs[-_SHOWN:]
+    ]
+    which = f"the latest {_SHOWN} are" if len(runs) > _SHOWN else "oldest first"
     if all(len(run) == 1 for run in runs[-2:]):
         comparing = f"or compare two: rocprofpy diff {runs[-2][0]} {runs[-1][0]}"
     else:
         comparing = "or put each in a folder of its own and compare two with `rocprofpy diff`."
     return RocprofpyError(
-        "\n".join(
-            [
-                f"{named} holds {len(runs):,} separate runs:",
-                *earlier,
-                *lines[-_SHOWN:],
-                f"Name the one that you mean, name several to add them up, {comparing}",
-            ]
-        )
+        f"{named} holds {len(runs):,} separate runs, {which}: {'; '.join(shown)}. "
+        f"Name the one that you mean, name several to add them up, {comparing}"
     )
 
 

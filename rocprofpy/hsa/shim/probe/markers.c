@@ -34,8 +34,9 @@ static marker_record_t *marker(uint64_t id) { return stream_record(&probe.marker
 /* Returns its id, or zero if it is not recorded. */
 static uint32_t begin_marker(uint32_t kind, const char *message) {
     if (!tracing()) return 0;
-    bool hidden = !collecting(), is_range = kind == MARKER_THREAD_RANGE || kind == MARKER_PROCESS_RANGE;
-    if (hidden && kind != MARKER_THREAD_RANGE) return 0;
+    bool is_range = kind == MARKER_THREAD_RANGE || kind == MARKER_PROCESS_RANGE || kind == MARKER_LAUNCH;
+    bool hidden = kind == MARKER_LAUNCH || !collecting();
+    if (hidden && !is_range) return 0;
     text_t text = store_message(message ?: "");
     uint64_t position, now = boot_time();
     marker_record_t *record = stream_append(&probe.markers, 1, &position);
@@ -64,12 +65,38 @@ int rocprofpy_range_pop(void) {
     return --this_thread.range_depth;
 }
 
-uint64_t rocprofpy_range_start(const char *message) { return begin_marker(MARKER_PROCESS_RANGE, message); }
+static void count_started_range(int change) {
+    __atomic_add_fetch(&probe.started_ranges, change, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&probe.starts_and_stops, 1, __ATOMIC_RELEASE);
+}
+
+uint64_t rocprofpy_range_start(const char *message) {
+    uint32_t id = begin_marker(MARKER_PROCESS_RANGE, message);
+    if (id) count_started_range(1);
+    return id;
+}
 
 /* The id is the application's word, and may be anything. */
 void rocprofpy_range_stop(uint64_t id) {
     if (!tracing() || !stream_holds(&probe.markers, id - 1)) return;
-    if (marker(id)->kind == MARKER_PROCESS_RANGE && !marker(id)->end) marker(id)->end = boot_time();
+    if (marker(id)->kind != MARKER_PROCESS_RANGE || marker(id)->end) return;
+    marker(id)->end = boot_time();
+    count_started_range(-1);
+}
+
+/* Started ranges are in no thread's chain, and a dispatch's record lacks the time of its launch. So while any
+ * is open, launches name a marker that has that time. It serves until a range opens or closes. */
+uint32_t range_at_launch(void) {
+    Thread *thread = &this_thread;
+    if (!__atomic_load_n(&probe.started_ranges, __ATOMIC_RELAXED)) return thread->range;
+    uint32_t changes = __atomic_load_n(&probe.starts_and_stops, __ATOMIC_ACQUIRE);
+    if (!thread->launch_marker || thread->starts_and_stops != changes ||
+        marker(thread->launch_marker)->enclosing_id != thread->range) {
+        if (thread->launch_marker) marker(thread->launch_marker)->end = boot_time();
+        thread->launch_marker = begin_marker(MARKER_LAUNCH, NULL);
+        thread->starts_and_stops = changes;
+    }
+    return thread->launch_marker ?: thread->range;
 }
 
 void rocprofpy_set_paused(bool paused) {

@@ -82,6 +82,7 @@ typedef struct {
     uint32_t id;
     uint32_t hip_call, hsa_call, range; /* the ids of those that it is in, or zero */
     int range_depth, unrecorded_ranges;
+    uint32_t launch_marker, starts_and_stops; /* its latest, and the probe's count when that was made */
 } Thread;
 
 /* The program writes packets into `front`. We record them, and send them on to `ring` as they fit. */
@@ -171,6 +172,7 @@ typedef struct {
     struct IndexEntry *queue_index[QUEUE_INDEX_BUCKETS];
     struct SpareFront *spare_fronts;
     Stream dispatches, kernels, code_objects, strings, calls, markers, copies, allocations;
+    uint32_t started_ranges, starts_and_stops; /* how many are open, and how often that has changed */
     pthread_mutex_t messages_lock;
     Map messages; /* the hash of a marker's message -> text_t */
     pthread_mutex_t hip_streams_lock;

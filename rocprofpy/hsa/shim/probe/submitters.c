@@ -9,7 +9,7 @@ static Submitter *entry_for(const Queue *queue, uint64_t index) {
 static Submitter this_submitter(uint64_t index) {
     const Thread *thread = &this_thread;
     uint32_t id = thread->id ?: thread_id();
-    return (Submitter){index, id, current_call(), thread->range, thread->hip_call, collecting()};
+    return (Submitter){index, id, current_call(), range_at_launch(), thread->hip_call, collecting()};
 }
 
 Submitter submitter_of(const Queue *queue, uint64_t index) {
