@@ -56,7 +56,7 @@ class _Commands(click.Group):
             say(f"{interruption} Nothing is left half written. To start again: {_own_command()}")
             raise SystemExit(interruption.exit_status) from None
         except RocprofpyError as error:
-            say(f"error: {error}")
+            say(*f"error: {error}".split("\n"))
             raise SystemExit(_REFUSED) from None
 
 

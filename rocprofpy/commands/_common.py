@@ -11,14 +11,14 @@ from rocprofpy.run._options import gather_definitions
 from rocprofpy.textfiles._printable import printable
 
 
-def say(message: str) -> None:
+def say(message: str, *further_lines: str) -> None:
     """Prints a message on stderr, since stdout is the program's."""
-    click.echo(f"rocprofpy: {printable(message)}", err=True)
+    click.echo("\n".join(map(printable, [f"rocprofpy: {message}", *further_lines])), err=True)
 
 
 def say_written(paths: Sequence[Path]) -> None:
     """Names the files that were written, each on a line of its own, to be copied."""
-    click.echo("\n  ".join(["rocprofpy: Wrote", *(printable(str(path)) for path in paths)]), err=True)
+    say("Wrote", *(f"  {path}" for path in paths))
 
 
 program_argument = click.argument(

@@ -53,3 +53,9 @@ def test_an_interrupted_report_clears_up_and_names_its_command(tmp_path, number)
     report.send_signal(number)
     assert report.communicate()[1].endswith("To start again: rocprofpy report run -f json -d out\n")
     assert (report.returncode, list((tmp_path / "out").iterdir())) == (128 + number, [])
+
+
+def test_an_error_keeps_its_lines_and_sends_the_terminal_nothing_else(cli):
+    assert (
+        cli("report", "one\n\x1b[2J", status=2).stderr == "rocprofpy: error: one\n\\x1b[2J does not exist.\n"
+    )
