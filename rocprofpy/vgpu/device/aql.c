@@ -4,7 +4,7 @@
 #include "device/queue.h"
 #include "fault.h"
 
-enum { PACKETS_PER_TURN = 64 };
+enum { PACKETS_PER_TURN = 64, SIGNALS_AHEAD = 2 };
 enum { CONDITION_EQUAL, CONDITION_NOT_EQUAL, CONDITION_LESS, CONDITION_NOT_LESS };
 
 static uint64_t ring_offset(const Queue *queue, uint64_t index) {
@@ -69,10 +69,17 @@ static bool process_command(Queue *queue, const Packet *packet) {
     }
 }
 
+/* The host was the last to write a signal, so it is far away. A stale handle does a prefetch no harm. */
+static void prefetch_later_signal(const Queue *queue) {
+    if (queue->position + SIGNALS_AHEAD >= queue->limit) return;
+    __builtin_prefetch((void *)packet_at(queue, queue->position + SIGNALS_AHEAD)->completion_signal, 1);
+}
+
 static bool start_dispatch(Queue *queue, const Packet *packet) {
     if (queue->in_flight == MAX_DISPATCHES_IN_FLIGHT || !scratch_is_ready(queue, &packet->dispatch))
         return false;
     Dispatch *dispatch = dispatch_in_flight(queue, queue->in_flight++);
+    prefetch_later_signal(queue);
     dispatch->start_ticks = is_timed(queue, packet) ? gpu_ticks() : 0;
     dispatch->packet_index = queue->position++;
     uint64_t address = queue->layout.ring + ring_offset(queue, dispatch->packet_index);
