@@ -97,14 +97,14 @@ def test_the_slots_that_rocm_5_6_inserted_move_the_later_ones(slot_offsets, size
     assert slot_offsets(size, ["hsa_amd_queue_intercept_register"]) == [offset]
 
 
-def test_every_call_that_takes_a_queue_is_hooked_or_works_on_a_soft_one(headers):
+def test_every_call_that_takes_a_queue_is_hooked(headers, tmp_path):
     text = "".join((headers / name).read_text() for name in ("hsa.h", "hsa_ext_amd.h", "hsa_api_trace.h"))
-    text = re.sub(r"/\*.*?\*/", "", text, flags=re.S)
-    taking_a_queue = set(re.findall(r"(hsa_\w+)\s*\(\s*(?:const )?hsa_queue_t\s*\*", text))
-    sources = "".join(path.read_text() for path in PROBE_SOURCES.glob("*.c"))
-    unhooked = taking_a_queue - set(re.findall(r"HOOK\((\w+),", sources))
-    assert "hsa_amd_queue_cu_set_mask" in taking_a_queue
-    assert [name for name in unhooked if not re.match(r"hsa_queue_\w+_(read|write)_index_", name)] == []
+    in_table = set(re.findall(r"(\w+)_fn;", text))
+    taking_a_queue = in_table & set(re.findall(r"(hsa_\w+)\s*\(\s*(?:const )?hsa_queue_t\s*\*", text))
+    (tmp_path / "abi.h").write_text(header())
+    expanded = subprocess.check_output(["cc", "-E", f"-I{tmp_path}", *PROBE_SOURCES.glob("*.c")], text=True)
+    assert len(taking_a_queue) > 20
+    assert taking_a_queue - set(re.findall(r'\*api_slot\("(\w+)"\) =', expanded)) == set()
 
 
 def test_every_function_of_hip_can_be_traced(runtime):

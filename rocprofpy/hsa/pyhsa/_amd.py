@@ -89,11 +89,7 @@ class amd_queue_t(Structure):
         ("hsa_queue", hsa_queue_t),
         ("unused0", c_uint32 * 4),
         ("write_dispatch_id", c_uint64),
-        ("group_segment_aperture_base_hi", c_uint32),
-        ("private_segment_aperture_base_hi", c_uint32),
-        ("max_cu_id", c_uint32),
-        ("max_wave_id", c_uint32),
-        ("unused1", c_uint32 * 12),
+        ("unused1", c_uint32 * 16),
         ("read_dispatch_id", c_uint64),
         ("unused2", c_uint32 * 30),
     )

@@ -190,9 +190,6 @@ FUNCTIONS = [
     function("hsa_iterate_agents", status, agent_callback, pointer),
     function("hsa_agent_get_info", status, hsa_agent_t, enum, pointer),
     function("hsa_queue_create", status, *_QUEUE_CREATE_ARGUMENTS),
-    function(
-        "hsa_soft_queue_create", status, hsa_region_t, c_uint32, enum, c_uint32, hsa_signal_t, POINTER(queue)
-    ),
     function("hsa_queue_destroy", status, queue),
     function("hsa_queue_inactivate", status, queue),
     *(function(f"hsa_queue_add_write_index_{order}", c_uint64, queue, c_uint64) for order in _ORDERINGS),
@@ -200,8 +197,16 @@ FUNCTIONS = [
         function(f"hsa_queue_cas_write_index_{order}", c_uint64, queue, c_uint64, c_uint64)
         for order in _ORDERINGS
     ),
-    *(function(f"hsa_queue_load_read_index_{order}", c_uint64, queue) for order in _LOAD_ORDERINGS),
-    function("hsa_queue_load_write_index_scacquire", c_uint64, queue),
+    *(
+        function(f"hsa_queue_load_{index}_index_{order}", c_uint64, queue)
+        for index in ("read", "write")
+        for order in _LOAD_ORDERINGS
+    ),
+    *(
+        function(f"hsa_queue_store_{index}_index_{order}", None, queue, c_uint64)
+        for index in ("read", "write")
+        for order in _STORE_ORDERINGS
+    ),
     function("hsa_memory_allocate", status, hsa_region_t, c_size_t, POINTER(pointer)),
     function("hsa_memory_free", status, pointer),
     function("hsa_signal_subtract_screlease", None, hsa_signal_t, c_int64),

@@ -5,10 +5,11 @@
 
 /* Packets without the barrier bit can finish out of order; this bounds the search for them. */
 #define MAX_UNFINISHED_TO_PASS 64
-/* A signal that the GPU has just written misses the cache. Many such misses can overlap. */
-#define RETIRED_TOGETHER 64
 #define SIGNALS_PER_GROWTH 1024
 #define DRAIN_TIME (250 * MILLISECOND)
+
+/* Copying this is several times quicker than the string instruction that GCC clears a Launch with. */
+Launch blank_launch;
 
 void count_in_flight(Gpu *gpu, int change) {
     __atomic_store_n(&gpu->in_flight, gpu->in_flight + change, __ATOMIC_RELAXED);
@@ -27,7 +28,8 @@ Launch *launch_add(Queue *queue, uint64_t packet_index) {
     }
     gpu->spare_launches = launch->next;
     __builtin_prefetch(launch->next, 1);
-    *launch = (Launch){.packet_index = packet_index};
+    *launch = blank_launch;
+    launch->packet_index = packet_index;
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = launch;
     queue->newest = launch;
     queue->first_unsent = queue->first_unsent ?: launch;

@@ -120,10 +120,9 @@ void queues_hook(void);
 void queue_forget(Queue *queue);
 void queue_report_error(uint32_t status, hsa_queue_t *source, void *queue);
 
-/* fronts.c: these want the setup lock held. */
+/* fronts.c */
 amd_queue_t *front_create(const hsa_queue_t *hardware);
-void front_retire(amd_queue_t *front);
-void fronts_release(bool runtime_is_open);
+void front_destroy(amd_queue_t *front);
 static inline Packet *front_slot(const Queue *queue, uint64_t index) {
     return slot_in(&queue->front->hsa_queue, index);
 }
@@ -138,11 +137,14 @@ void queue_index_remove(const Queue *queue);
 Queue *find_queue(const hsa_queue_t *front);
 Queue *find_queue_of_doorbell(hsa_signal_t signal);
 
+/* front_indices.c */
+void front_indices_hook(void);
+
 /* queue_calls.c */
 void queue_calls_hook(void);
 
 /* submitters.c */
-void submitters_hook(void);
+void note_submitter(const Queue *queue, uint64_t first, uint64_t count);
 Submitter submitter_of(const Queue *queue, uint64_t index);
 
 /* dispatches.c: wants the GPU's lock held. */
@@ -158,6 +160,7 @@ void forwarding_hook(void);
 
 /* waits.c */
 void waits_hook(void);
+void spin_on_full_queue(void);
 
 /* launches.c: all but draining want the GPU's lock held. Advancing lets go of it for moments. */
 void count_in_flight(Gpu *gpu, int change);

@@ -1,4 +1,4 @@
-/* Calls that take a queue and mean the hardware's. Those about indices work on a front queue as they are. */
+/* Calls that take a queue and mean the hardware's. */
 #include "probe.h"
 
 static hsa_queue_t *hardware_of(hsa_queue_t *handle) {

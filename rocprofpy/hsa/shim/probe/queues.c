@@ -36,7 +36,7 @@ static hsa_queue_t *adopt(Queue *queue, hsa_queue_t *hardware) {
         gpu->cooperative->users++;
         return &gpu->cooperative->front->hsa_queue;
     }
-    queue->submitters = calloc(2 * hardware->size, sizeof(Submitter));
+    queue->submitters = calloc(2 * hardware->size, sizeof *queue->submitters);
     queue->front = queue->submitters && prepare_gpu(gpu) ? front_create(hardware) : NULL;
     if (!queue->front || !queue_index_add(queue)) {
         SAY_ONCE("out of memory for a queue; its kernels are missing from the results");
@@ -128,7 +128,6 @@ void queue_forget(Queue *queue) {
     }
     pthread_mutex_unlock(&queue->gpu->lock);
     queue_index_remove(queue);
-    front_retire(queue->front);
     free(queue->submitters);
     free(queue);
 }
@@ -168,9 +167,11 @@ static uint32_t destroy_queue(hsa_queue_t *handle) {
     if (!queue || !probe.active) return hsa.hsa_queue_destroy(queue ? queue->ring.handle : handle);
     if (!drop_user(queue)) return HSA_STATUS_SUCCESS;
     uint32_t status = stop_queue(queue, hsa.hsa_queue_destroy);
+    amd_queue_t *front = queue->front;
     pthread_mutex_lock(&probe.setup_lock);
     queue_forget(queue);
     pthread_mutex_unlock(&probe.setup_lock);
+    front_destroy(front);
     return status;
 }
 

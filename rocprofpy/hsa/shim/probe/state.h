@@ -10,6 +10,8 @@
 #include "stream.h"
 
 #define QUEUE_INDEX_BUCKETS 256
+/* A signal that the GPU has just written misses the cache. Many such misses can overlap. */
+#define RETIRED_TOGETHER 64
 
 typedef struct Gpu Gpu;
 typedef struct Queue Queue;
@@ -71,12 +73,16 @@ typedef struct {
     hsa_amd_profiling_dispatch_time_t times;
 } ReplacedSignal;
 
-/* Who wrote the packet at `index`, and in what circumstances. */
+/* Who wrote a packet, and in what circumstances. */
 typedef struct {
-    uint64_t index;
     uint32_t thread_id, call, range;
     bool in_hip_call, collecting;
 } Submitter;
+
+typedef struct {
+    uint64_t packet_number; /* its index plus one, stored last */
+    Submitter submitter;
+} SubmitterEntry;
 
 typedef struct {
     uint32_t id;
@@ -94,7 +100,7 @@ struct Queue {
     uint32_t id, users;
     QueueErrorCallback on_error;
     void *error_data;
-    Submitter *submitters;
+    SubmitterEntry *submitters;
     uint64_t recorded, sent; /* indices in the front queue, of the first packets that are not */
     uint64_t fence;          /* a session waits for the packets before this one */
     Launch *oldest, *first_unsent, *newest;
@@ -170,7 +176,6 @@ typedef struct {
     Gpu *gpus;
     uint32_t gpu_count;
     struct IndexEntry *queue_index[QUEUE_INDEX_BUCKETS];
-    struct SpareFront *spare_fronts;
     Stream dispatches, kernels, code_objects, strings, calls, markers, copies, allocations;
     uint32_t started_ranges, starts_and_stops; /* how many are open, and how often that has changed */
     pthread_mutex_t messages_lock;

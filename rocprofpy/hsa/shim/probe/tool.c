@@ -23,7 +23,6 @@ static void give_back_to_runtime(void) {
         launches_release_spares(gpu, true);
         pthread_mutex_unlock(&gpu->lock);
     }
-    fronts_release(true);
     pthread_mutex_unlock(&probe.setup_lock);
 }
 
@@ -63,7 +62,7 @@ EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, 
     code_objects_hook();
     queues_hook();
     queue_calls_hook();
-    submitters_hook();
+    front_indices_hook();
     forwarding_hook();
     waits_hook();
     if (probe.settings.traces & TRACE_MEMORY_COPY) copies_hook();
@@ -89,7 +88,6 @@ EXPORT void OnUnload(void) {
     if (!probe.active) return;
     pthread_mutex_lock(&probe.setup_lock);
     FOR_EACH_GPU(gpu) forget_gpu(gpu);
-    fronts_release(false);
     probe.active = false;
     probe.gpu_count = 0;
     free(probe.gpus);

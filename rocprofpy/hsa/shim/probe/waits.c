@@ -3,6 +3,8 @@
 
 #include "probe.h"
 
+#define PAUSES_BETWEEN_TRIES 64
+
 /* Retiring as soon as the application sees work finish means that even _exit right after loses nothing. */
 static int64_t seen(int64_t value) {
     for (Gpu *gpu = probe.gpus; value <= 0 && gpu < probe.gpus + probe.gpu_count; gpu++) {
@@ -24,46 +26,47 @@ static bool satisfies(int64_t seen, uint32_t condition, int64_t value) {
     }
 }
 
-/* Whether any queue still has a closed gate, or packets that did not fit. */
-static bool help_queues_on(void) {
-    bool needed = false;
+typedef enum { NOTHING_TO_DO, LAUNCHES_TO_RETIRE, QUEUES_WAITING } Work;
+
+/* Returns the most pressing kind of work that it found. */
+static Work help_queues_on(void) {
+    Work found = NOTHING_TO_DO;
     FOR_EACH_GPU(gpu) {
-        if (!__atomic_load_n(&gpu->queues_needing_host, __ATOMIC_RELAXED)) continue;
-        needed = true;
-        if (pthread_mutex_trylock(&gpu->lock)) continue;
+        Work own = __atomic_load_n(&gpu->queues_needing_host, __ATOMIC_RELAXED) ? QUEUES_WAITING
+                   : __atomic_load_n(&gpu->in_flight, __ATOMIC_RELAXED) >= RETIRED_TOGETHER
+                       ? LAUNCHES_TO_RETIRE
+                       : NOTHING_TO_DO;
+        if (own > found) found = own;
+        if (own == NOTHING_TO_DO || pthread_mutex_trylock(&gpu->lock)) continue;
         launches_advance(gpu);
         pthread_mutex_unlock(&gpu->lock);
     }
-    return needed;
+    return found;
 }
 
-/* A thread that is going to spin anyway does that sooner than ours can wake up. Returns the time left. */
+/* Leaves the lock to threads that submit. Where queues wait for those threads, it leaves the core too. */
+static void step_back(Work work) {
+    if (work == QUEUES_WAITING) sched_yield();
+    else
+        for (int i = 0; i < PAUSES_BETWEEN_TRIES; i++) __builtin_ia32_pause();
+}
+
+/* A thread that is going to spin anyway does that work sooner than ours can wake up. Returns the time left.
+ */
 static uint64_t spin_usefully(hsa_signal_t signal, uint32_t condition, int64_t value, uint64_t timeout,
                               uint32_t hint) {
-    if (hint != HSA_WAIT_STATE_ACTIVE || !timeout || !help_queues_on()) return timeout;
+    Work work = hint == HSA_WAIT_STATE_ACTIVE && timeout ? help_queues_on() : NOTHING_TO_DO;
+    if (work == NOTHING_TO_DO) return timeout;
     for (uint64_t since = monotonic_time();;) {
-        sched_yield(); /* leaves the lock and the core to threads that submit */
+        step_back(work);
         uint64_t spent = (unsigned __int128)(monotonic_time() - since) * probe.timestamp_frequency / SECOND;
         if (spent >= timeout) return 0;
-        if (satisfies(hsa.hsa_signal_load_relaxed(signal), condition, value) || !help_queues_on())
+        if (satisfies(hsa.hsa_signal_load_relaxed(signal), condition, value) || !(work = help_queues_on()))
             return timeout == UINT64_MAX ? timeout : timeout - spent;
     }
 }
 
-/* So does one that spins on a full queue. */
-static uint64_t room_seen(hsa_queue_t *handle, uint64_t read_index) {
-    const Queue *queue = find_queue(handle);
-    if (queue && front_write_index(queue) - read_index >= handle->size - 1 && help_queues_on()) sched_yield();
-    return read_index;
-}
-
-static uint64_t read_index_relaxed(hsa_queue_t *handle) {
-    return room_seen(handle, hsa.hsa_queue_load_read_index_relaxed(handle));
-}
-
-static uint64_t read_index_acquire(hsa_queue_t *handle) {
-    return room_seen(handle, hsa.hsa_queue_load_read_index_scacquire(handle));
-}
+void spin_on_full_queue(void) { step_back(help_queues_on()); }
 
 static int64_t load_relaxed(hsa_signal_t signal) { return seen(hsa.hsa_signal_load_relaxed(signal)); }
 
@@ -105,7 +108,5 @@ void waits_hook(void) {
     HOOK(hsa_signal_load_scacquire, load_acquire);
     HOOK(hsa_signal_wait_relaxed, wait_relaxed);
     HOOK(hsa_signal_wait_scacquire, wait_acquire);
-    HOOK(hsa_queue_load_read_index_relaxed, read_index_relaxed);
-    HOOK(hsa_queue_load_read_index_scacquire, read_index_acquire);
     HOOK(hsa_amd_profiling_get_dispatch_time, get_dispatch_time);
 }
