@@ -42,7 +42,7 @@ def installed(request, wheel, tmp_path_factory):
 
 @pytest.fixture
 def rocprofpy(installed, profiler):
-    profiler.entry = [installed / "rocprofpy"]
+    profiler.entry = [installed / "python", "-W", "error::DeprecationWarning", installed / "rocprofpy"]
     return profiler
 
 

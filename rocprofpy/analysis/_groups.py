@@ -134,7 +134,7 @@ def _groups(launches: Summary, keys: Sequence[str], costs: pl.DataFrame) -> list
     """A group for each row of `costs`, whose `index` lists its launches, the costliest first."""
     sizes = costs["index"].list.len().to_numpy().astype(np.intp)
     starts = np.cumsum(sizes) - sizes
-    members = launches.rows(costs["index"].explode().to_numpy())
+    members = launches.rows(costs["index"].explode(empty_as_null=False).to_numpy())
     covered = (members.counted > 0) * members.groups["calls"].to_numpy()[:, None]
     addends = np.nan_to_num(members.means) * covered, covered, members.counted
     sums = np.stack([np.add.reduceat(addend, starts) for addend in addends], axis=-1)

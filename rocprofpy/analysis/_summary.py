@@ -208,7 +208,7 @@ def _grouped(
     sizes = groups["index"].list.len().to_numpy().astype(np.intp)
     return (
         groups.drop("index"),
-        groups["index"].explode().to_numpy().astype(np.intp),
+        groups["index"].explode(empty_as_null=False).to_numpy().astype(np.intp),
         np.cumsum(sizes) - sizes,
     )
 

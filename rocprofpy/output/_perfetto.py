@@ -134,7 +134,7 @@ class _Timeline:
             steps = table.select(
                 time=pl.concat_arr("start_ns", "end_ns"),
                 value=pl.concat_arr(table[f"pmc {name}"], pl.lit(0, pl.Float64)),
-            ).explode("time", "value")
+            ).explode("time", "value", empty_as_null=False)
             self._packets.samples(self._tracks.counter(agent, name), steps["time"], steps["value"])
 
     def _bytes(self, title: str, changes: pl.DataFrame | None) -> None:
