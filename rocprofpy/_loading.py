@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture import _format
-from rocprofpy.capture._jobs import read_captures
+from rocprofpy.capture._several_captures import read_captures
 from rocprofpy.gpus._architectures import bare_name
 from rocprofpy.importers._assembly import import_files
 from rocprofpy.importers._files import may_hold_results, worth_reading

@@ -39,5 +39,5 @@ def base_name(name: str) -> str:
 
 
 def function_name(symbol: str) -> str:
-    """Of an API function. Few are mangled."""
+    """An API function's plain name. Few are mangled."""
     return base_name(demangle(symbol)) if symbol.startswith("_Z") else symbol

@@ -31,7 +31,7 @@ def store_once(process_folder: Path) -> None:
 
 
 def code_files(process_folder: Path, damage: list[str]) -> dict[int, CodeFile]:
-    """By code object id."""
+    """A process's code objects, by their ids."""
     found = {}
     with suppress(OSError, ValueError):
         for number, content_hash in _format.read_json(process_folder / INDEX, dict[str, str]).items():

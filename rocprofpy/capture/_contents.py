@@ -38,7 +38,7 @@ def missing_paths(pass_folder: Path, contents: Contents) -> list[Path]:
 
 
 def changed_files(folder: Path, checksums: Mapping[str, int | None]) -> list[Path]:
-    """Of a process's folder."""
+    """The files of a process's folder whose checksums are not the listed ones."""
     paths = {folder / name: checksum for name, checksum in checksums.items() if checksum is not None}
     return [path for path, checksum in paths.items() if _checksum(path) not in (checksum, None)]
 

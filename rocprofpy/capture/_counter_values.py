@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture import _format
-from rocprofpy.capture._merging import Merged
+from rocprofpy.capture._merging import MergedProcess
 from rocprofpy.capture._process_files import NOWHERE, Positions
 from rocprofpy.capture._sample_groups import SampleGroup
 from rocprofpy.metrics._definitions import Catalogue
@@ -50,7 +50,7 @@ class AgentCounters:
 
 
 class ProcessCounters:
-    def __init__(self, merged: Merged, manifest: _format.Manifest, agents: Sequence[Agent]) -> None:
+    def __init__(self, merged: MergedProcess, manifest: _format.Manifest, agents: Sequence[Agent]) -> None:
         self._merged = merged
         self._names = manifest["counters"]
         groups = [group for files in filter(None, merged.passes) for group in files.groups]

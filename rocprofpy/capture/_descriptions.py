@@ -14,7 +14,7 @@ from rocprofpy.results._record_kinds import RECORD_KINDS
 
 
 class _Label(TypedDict, total=False):
-    """What the manifest of every version starts with."""
+    """The keys that the manifest has in every version."""
 
     magic: str
     version: int
@@ -50,7 +50,7 @@ def _parse_agents(content: bytes) -> Sequence[_format.AgentFile]:
     return _format.shaped(json.loads(content), list[_format.AgentFile])
 
 
-def make_agent(stored: _format.AgentFile, product: _format.Product | None) -> Agent:
+def make_agent(stored: _format.AgentFile, product: _format.SeenProduct | None) -> Agent:
     """An agent that was hidden from the process has no product."""
     family = {"family_id": product["family_id"]} if product and product["family_id"] else {}
     return Agent(

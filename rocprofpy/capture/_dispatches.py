@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rocprofpy.capture._counter_values import ProcessCounters
-from rocprofpy.capture._merging import Merged
+from rocprofpy.capture._merging import MergedProcess
 from rocprofpy.gpus._allocation import LDS_GRANULE_BYTES
 from rocprofpy.results._profile import Batch
 from rocprofpy.results._schemas import DISPATCH_SCHEMA, UNKNOWN_KERNEL, conform
@@ -17,7 +17,7 @@ _MOST_SAMPLES = 1 << 18
 
 
 class DispatchTable:
-    def __init__(self, merged: Merged, counters: ProcessCounters) -> None:
+    def __init__(self, merged: MergedProcess, counters: ProcessCounters) -> None:
         self._merged = merged
         self._counters = counters
         self._batch_rows = max(min(_MOST_ROWS, _MOST_SAMPLES // (counters.samples_per_dispatch or 1)), 16)
@@ -33,7 +33,7 @@ class DispatchTable:
                 yield Batch(self._dispatches(number, rows), partial(self._counters.count, rows))
 
     def _adopt_kernels(self, number: int) -> pl.DataFrame:
-        """What a pass's kernel ids stand for. Kernels that only a later pass loaded join the table."""
+        """The kernel behind each of a pass's ids. Kernels that only a later pass loaded join the table."""
         files = self._merged.passes[number]
         assert files
         own = files.kernels.rename({"kernel_id": "stored_id"})

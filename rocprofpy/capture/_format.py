@@ -31,7 +31,7 @@ class StoredDefinition(_OptionalInDefinition):
     name: str
 
 
-class Architecture(TypedDict):
+class StoredArchitecture(TypedDict):
     definitions: list[dict[str, Any]]  # each a StoredDefinition
     fidelity: dict[str, str]  # by name, on the virtual GPU only: exact, modelled or unavailable
 
@@ -65,7 +65,7 @@ class Manifest(_OptionalInManifest):
     serialized: bool
     counters: list[str]
     device_counters: list[str]
-    architectures: dict[str, Architecture]
+    architectures: dict[str, StoredArchitecture]
     passes: int
     exit_statuses: list[int]  # of the passes that were seen to end
     warnings: list[str]  # given while the program ran
@@ -81,7 +81,7 @@ class AgentFile(TypedDict):
     parts: dict[str, list[dict[str, int]]]
 
 
-class Product(TypedDict):
+class SeenProduct(TypedDict):
     agent_id: int
     name: str
     family_id: int | None
@@ -99,7 +99,7 @@ class ProcessFile(_OptionalInProcessFile):
     start_ticks: int
     command: list[str]
     runtime: str | None  # until it starts HSA
-    products: list[Product]
+    products: list[SeenProduct]
 
 
 class _OptionalInSessionFile(TypedDict, total=False):
@@ -109,7 +109,7 @@ class _OptionalInSessionFile(TypedDict, total=False):
 
 
 class SessionFile(_OptionalInSessionFile):
-    """Beside the process's file, where the capture is one session of the Python API."""
+    """The file beside the process's, where the capture is one session of the Python API."""
 
     dispatches_before: int
 
@@ -133,7 +133,7 @@ def pass_folder(capture: Path, number: int) -> Path:
 
 
 def write_json(path: Path, content: Mapping[str, Any] | list[Any]) -> None:
-    """Whole or not at all, so that a reader never meets half a file."""
+    """Writes the file whole or not at all, so that a reader never meets half of one."""
     partial = path.with_suffix(".partial")
     partial.write_text(json.dumps(content) + "\n")
     partial.replace(path)

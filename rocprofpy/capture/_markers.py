@@ -17,7 +17,7 @@ Ids = NDArray[np.integer]
 
 
 class Markers:
-    """Those that had not ended by `since`. A session shares the file with all the sessions before it."""
+    """The markers that had not ended by `since`. A session shares their file with all sessions before it."""
 
     def __init__(self, stream: Stream, strings: Stream, since: int, session: SessionFile | None) -> None:
         self._stream = stream

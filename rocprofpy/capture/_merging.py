@@ -19,7 +19,7 @@ _ROWS_AT_A_TIME = 1 << 17
 
 
 @dataclass(frozen=True)
-class Merged:
+class MergedProcess:
     """One process through all passes. Rows are the first pass's dispatches, then each later one's extras."""
 
     passes: Sequence[ProcessFiles | None]
@@ -36,8 +36,8 @@ class Merged:
         return len(self.positions[0])
 
 
-def merge_passes(passes: Sequence[Sequence[ProcessFiles]]) -> list[Merged]:
-    """In the order of their births. Of processes that launched nothing, the first pass's are kept."""
+def merge_passes(passes: Sequence[Sequence[ProcessFiles]]) -> list[MergedProcess]:
+    """The run's processes, oldest first. Of those that launched nothing, the first pass's are kept."""
     busy = [[files for files in processes if len(files.positions)] for processes in passes]
     matched = match_processes(
         busy,
@@ -62,7 +62,7 @@ def merge_passes(passes: Sequence[Sequence[ProcessFiles]]) -> list[Merged]:
     )
 
 
-def other_work(merged: Merged) -> Iterator[tuple[int, str, Positions]]:
+def other_work(merged: MergedProcess) -> Iterator[tuple[int, str, Positions]]:
     """Each pass, counter and dispatches there, where an exact count is not what an earlier pass counted."""
     held = Counter(key for files in filter(None, merged.passes) for key in files.counter_keys)
     for key in (key for key, passes in held.items() if passes > 1 and repeats(key)):
@@ -89,11 +89,11 @@ def _work_of(everyone: Sequence[ProcessFiles]) -> Callable[[ProcessFiles], Hasha
     return work
 
 
-def _merge(partners: Partners[ProcessFiles], pass_count: int) -> Merged:
+def _merge(partners: Partners[ProcessFiles], pass_count: int) -> MergedProcess:
     passes = [partners.by_pass.get(number) for number in range(pass_count)]
     if pass_count == 1:
         everything = partners.by_pass[0].positions
-        return Merged(passes, [everything], [(0, range(len(everything)))], partners.has_doubles)
+        return MergedProcess(passes, [everything], [(0, range(len(everything)))], partners.has_doubles)
     matcher, rows, first_seen = DispatchMatcher(), {}, []
     for number, files in sorted(partners.by_pass.items()):
         before = matcher.row_count
@@ -102,7 +102,7 @@ def _merge(partners: Partners[ProcessFiles], pass_count: int) -> Merged:
     positions = [np.full(matcher.row_count, NOWHERE, np.int32) for _ in passes]
     for number, files in partners.by_pass.items():
         positions[number][rows[number]] = files.positions
-    return Merged(passes, positions, first_seen, partners.has_doubles)
+    return MergedProcess(passes, positions, first_seen, partners.has_doubles)
 
 
 def _launches(files: ProcessFiles) -> pl.DataFrame:

@@ -12,7 +12,7 @@ _MARKERS_OF_SESSIONS = 1 << 32
 
 
 class Numbering(NamedTuple):
-    """What a call launched has that call's correlation id. Everything else has one of its own."""
+    """The ids of a process's records. What a call launched has that call's correlation id."""
 
     dispatch_ids: range
     correlations_before: Mapping[str, int]  # by file
@@ -27,12 +27,15 @@ class Numbering(NamedTuple):
 
     @classmethod
     def of_session(cls, session: SessionFile) -> "Numbering":
-        """Both files grow while their ids are in use, so neither's can follow the other's."""
+        """A session's numbering.
+
+        Both files grow while their ids are in use, so neither's follow the other's.
+        """
         before = session["dispatches_before"]
         return cls(range(before + 1, 2**62), {"dispatches": before, "markers": _MARKERS_OF_SESSIONS})
 
     def correlation(self, file: str, number: pl.Expr, *, has_launcher: bool) -> pl.Expr:
-        """`number` counts the file's records from 1."""
+        """A record's correlation id. `number` counts the file's records from 1."""
         own = number.cast(pl.UInt64) + self.correlations_before.get(file, 0)
         launcher = pl.col("correlation_id").cast(pl.UInt64)
         launched = launcher + self.correlations_before.get("calls", 0)

@@ -29,7 +29,7 @@ class OpenMarkers:
 def ids_not_ended_by(
     time: int, stream: Stream, open_before: Sequence[int], count_before: int
 ) -> NDArray[np.intp]:
-    """Of the first `count_before` markers, only those in `open_before` are looked at."""
+    """The ids of the markers that outlast `time`. Of the first `count_before`, only `open_before` can."""
     earlier = np.array([own for own in open_before if 0 < own <= min(count_before, stream.count)], np.intp)
     start = max(count_before, 0)
     ends = np.concatenate(

@@ -92,7 +92,7 @@ class ProcessFiles:
         self.crowded = self._started_before(session.get("crowded_until_ns", 0) if session else 0)
 
     def follow(self, earlier: "ProcessFiles") -> None:
-        """`earlier` had the same pid. If it is this before an exec, ids go on from it, and it ended here."""
+        """Ends an earlier process of this pid and continues its ids, if it was this one before an exec."""
         if self.description["start_ticks"] == earlier.description["start_ticks"]:
             self.ids = Numbering.of_process(self._counts(), earlier.ids)
             earlier.end_ns = earlier.end_ns or self.start_ns
@@ -129,7 +129,7 @@ class ProcessFiles:
         return pl.lit(pl.Series(stored)).replace(0, None) - 1
 
     def count_impossible_times(self) -> int:
-        """Of dispatches and copies."""
+        """The number of dispatches and copies whose times need correcting."""
         windows = (
             records for stream in (self._dispatches, self._events["copies"]) for records in stream.windows()
         )
@@ -145,7 +145,7 @@ class ProcessFiles:
         return totals
 
     def find_samples(self, positions: Positions) -> tuple[NDArray[np.int16], Positions]:
-        """For each dispatch, its group and its row there. NOWHERE gives NOWHERE."""
+        """Each dispatch's group, and its row there. NOWHERE gives NOWHERE."""
         return self._group_of[positions], self._row_of[positions]
 
     def forget_samples(self, positions: Positions) -> None:
@@ -156,11 +156,11 @@ class ProcessFiles:
         return records
 
     def _launch_times(self, records: NDArray[Any]) -> NDArray[np.uint64]:
-        """Zero unless the launching call was traced."""
+        """The start of each record's launching call, or zero if that was not traced."""
         return self._of_calls(records["correlation_id"], "start")
 
     def _of_calls(self, ids: NDArray[np.integer], field: str) -> NDArray[np.uint64]:
-        """Zero for an id that is no call's."""
+        """A field of the calls with these ids. It is zero for an id that is no call's."""
         calls, values = self._events["calls"], np.zeros(len(ids), np.uint64)
         is_known = (ids > 0) & (ids <= calls.count)
         if is_known.any():

@@ -13,7 +13,7 @@ from rocprofpy.capture._counter_values import ProcessCounters
 from rocprofpy.capture._descriptions import make_agent, read_descriptions
 from rocprofpy.capture._device_series import DeviceSeries
 from rocprofpy.capture._dispatches import DispatchTable
-from rocprofpy.capture._merging import Merged, merge_passes
+from rocprofpy.capture._merging import MergedProcess, merge_passes
 from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.capture._sample_groups import read_groups
 from rocprofpy.capture._timeline import Timeline
@@ -59,14 +59,14 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
 
 
 def read_device_totals(folder: Path) -> list[pl.DataFrame]:
-    """For each GPU of a capture that is still being written, without reading its kernels."""
+    """The device-wide totals of each GPU, from a capture that is still being written."""
     manifest, stored = read_descriptions(folder)
     agents = [make_agent(agent, None) for agent in stored]
     groups = (group for process in folder.glob("pass-1/*") for group in read_groups(process, "device", []))
     return [DeviceSeries(group, manifest, agents, Clock(0)).so_far() for group in groups]
 
 
-def _differences(merged: Sequence[Merged]) -> Iterator[str]:
+def _differences(merged: Sequence[MergedProcess]) -> Iterator[str]:
     if doubles := [process.first.description["pid"] for process in merged if process.has_doubles]:
         yield doubles_warning(doubles)
     for process in merged:
@@ -98,7 +98,9 @@ def _read_pass(
     return processes
 
 
-def _process(merged: Merged, manifest: _format.Manifest, stored: Sequence[_format.AgentFile]) -> Process:
+def _process(
+    merged: MergedProcess, manifest: _format.Manifest, stored: Sequence[_format.AgentFile]
+) -> Process:
     first = merged.first
     place = first.description.get("place")
     products = {product["agent_id"]: product for product in first.description["products"]}

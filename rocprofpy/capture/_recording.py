@@ -35,7 +35,7 @@ class Recording:
         _format.write_json(folder / _format.MANIFEST, manifest)
 
     def end_pass(self, exit_status: int, still_running: Sequence[int] = ()) -> None:
-        """`still_running` has the pids of the GPU processes that have outlived the program."""
+        """Records the pass's status and files. `still_running` has the GPU processes that outlived it."""
         statuses = self._manifest["exit_statuses"]
         statuses.append(exit_status)
         contents = list_contents(_format.pass_folder(self.folder, len(statuses)))
@@ -89,7 +89,7 @@ class PassRecorder:
         process = self._processes[folder]
         process["runtime"] = as_text(os.fsencode(runtime))
         process["products"] = [
-            _format.Product(agent_id=agent_id, name=name, family_id=family or None)
+            _format.SeenProduct(agent_id=agent_id, name=name, family_id=family or None)
             for agent_id, (name, family) in products.items()
         ]
         _format.write_json(folder / _format.PROCESS, process)
@@ -143,7 +143,7 @@ class SessionRecorder(PassRecorder):
     """A session has its own dispatches and counts. For all else it links to the files of its process."""
 
     def join(self, process_wide: Path, session: _format.SessionFile) -> None:
-        """`process_wide` is the process's folder in the process-wide capture."""
+        """Attaches the session to its process's folder in the process-wide capture."""
         self._process_wide = process_wide
         self._session = session
 

@@ -22,7 +22,7 @@ class SampleGroup:
     stream: Stream
 
     def values(self, rows: NDArray[np.integer]) -> dict[str, Values]:
-        """By slot key."""
+        """The samples of these records, by slot key."""
         words = self.stream.take(rows)["samples"]
         return {
             slot["key"]: Values(

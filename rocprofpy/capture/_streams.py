@@ -68,7 +68,7 @@ class Stream:
         return values
 
     def doubtful_records(self) -> NDArray[np.bool_]:
-        """In a changed file: those that touch a zeroed sector, or all if no loss explains the change."""
+        """The records of a changed file that touch a zeroed sector, or all if no loss explains the change."""
         size = self._record.itemsize
         if not self.count:
             return np.zeros(0, bool)

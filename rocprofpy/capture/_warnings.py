@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rocprofpy.capture import _format
-from rocprofpy.capture._merging import Merged, other_work
+from rocprofpy.capture._merging import MergedProcess, other_work
 from rocprofpy.capture._process_files import NOWHERE, Positions, ProcessFiles
 from rocprofpy.results._schemas import UNKNOWN_KERNEL
 
@@ -26,7 +26,7 @@ def damages(faults: Sequence[str]) -> Iterator[str]:
 
 
 def failures(manifest: _format.Manifest) -> Iterator[str]:
-    """What keeps a run from being whole, though each of its processes may be."""
+    """The reasons why a run is not whole, though each of its processes may be."""
     statuses = manifest["exit_statuses"]
     if status := next(filter(None, statuses), 0):
         subject = "The program" if manifest["rank"] is None else f"Rank {manifest['rank']} of the program"
@@ -47,7 +47,7 @@ def corrected_times(processes: Sequence[ProcessFiles]) -> Iterator[str]:
 
 
 def losses(files: ProcessFiles) -> Iterator[str]:
-    """What makes a process's results partial."""
+    """The reasons why a process's results are partial."""
     pid = files.description["pid"]
     if files.end_ns is None:
         yield f"Process {pid} did not exit normally, so its results are partial."
@@ -60,8 +60,8 @@ def losses(files: ProcessFiles) -> Iterator[str]:
         yield f"Process {pid} dropped {files.dropped} records, because the capture could not grow."
 
 
-def unmatched(merged: Merged) -> Iterator[str]:
-    """Where the passes did not launch the same kernels."""
+def unmatched(merged: MergedProcess) -> Iterator[str]:
+    """A warning for each pass that lacks dispatches which another made."""
     pid = merged.first.description["pid"]
     for number, positions in enumerate(merged.positions):
         missing = np.flatnonzero(positions == NOWHERE)
@@ -77,7 +77,7 @@ def unmatched(merged: Merged) -> Iterator[str]:
         )
 
 
-def discard_other_work(merged: Merged) -> Iterator[str]:
+def discard_other_work(merged: MergedProcess) -> Iterator[str]:
     """Counts of different work must not meet in one row, so the later pass's go."""
     for number, key, positions in other_work(merged):
         files = merged.passes[number]

@@ -40,7 +40,10 @@ def from_records(records: Iterable[Mapping[str, Any]]) -> list[Agent]:
 
 
 def from_agent_info(path: Path) -> dict[str, list[Agent]]:
-    """By GUID, since `rocpd convert` lists them again for each process. Other files have them under ""."""
+    """The agents by GUID, since `rocpd convert` lists them for each process.
+
+    Other files have an empty one.
+    """
     by_guid: dict[str, list[dict[str, str]]] = {}
     for row in rows_of(path, "Agent_Type"):
         by_guid.setdefault(row.get("guid", ""), []).append(row)

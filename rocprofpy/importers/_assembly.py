@@ -24,7 +24,6 @@ from rocprofpy.importers._runs import (
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
-from rocprofpy.results._jobs import added_up
 from rocprofpy.results._profile import Batch, Counter, Counts, Process, Profile, Samples, with_distinct_keys
 from rocprofpy.results._schemas import (
     CODE_OBJECT_SCHEMA,
@@ -33,6 +32,7 @@ from rocprofpy.results._schemas import (
     KERNEL_SCHEMA,
     conform,
 )
+from rocprofpy.results._whole_runs import added_up
 
 _MOST_ROWS = 1 << 16
 _MOST_SAMPLES = 1 << 20
@@ -41,7 +41,10 @@ _MOST_SAMPLES = 1 << 20
 def import_files(
     named: Sequence[tuple[Path, Sequence[Path]]], architecture: str | None, wanted_ranks: Collection[int]
 ) -> Profile | None:
-    """`named` has each path that the user gave, with the files in it. None if they hold nothing."""
+    """The profile, or None if there are no results.
+
+    `named` has each path that the user gave, with its files.
+    """
     warnings: list[str] = []
     found_in = {file: path for path, files in named for file in files}
     read = read_files(list(found_in), {path for path, _ in named}, warnings)

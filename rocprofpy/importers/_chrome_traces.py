@@ -9,7 +9,7 @@ import msgspec
 
 from rocprofpy.importers import _rocprof_traces, _torch_traces
 from rocprofpy.importers._imported_process import ImportedProcess
-from rocprofpy.importers._json_shapes import Shape, decode
+from rocprofpy.importers._json_shapes import JsonObject, decode
 from rocprofpy.importers._other_formats import FORMATS, NoResultsError
 
 EARLY_KEYS = ("traceEvents", "deviceProperties")  # of which one comes near the start
@@ -17,14 +17,14 @@ EARLY_KEYS = ("traceEvents", "deviceProperties")  # of which one comes near the 
 _TRACKS = {"COPY": "COPY", "CPU HIP API": "HIP", "CPU HSA API": "HSA"}
 
 
-class _Event(Shape):
+class _Event(JsonObject):
     ph: str = ""
     name: str = ""
     pid: int | str = ""
     args: dict[str, Any] = {}  # noqa: RUF012 - msgspec copies it
 
 
-class _Trace(Shape):
+class _Trace(JsonObject):
     events: list[_Event] = msgspec.field(name="traceEvents")
 
 

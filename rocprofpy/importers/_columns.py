@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from rocprofpy.importers._csv_table import Column, folded
+from rocprofpy.importers._csv_table import CsvColumn, folded
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._expressions import ACCUMULATORS, is_level_counter
 from rocprofpy.metrics._generated_names import ACCUMULATION_SUFFIXES
@@ -77,17 +77,17 @@ TYPES: Mapping[str, pl.DataType] = {
 }
 
 
-def known_columns(headings: Sequence[str], meanings: Mapping[str, str]) -> dict[str, Column]:
-    columns: dict[str, Column] = {}
+def known_columns(headings: Sequence[str], meanings: Mapping[str, str]) -> dict[str, CsvColumn]:
+    columns: dict[str, CsvColumn] = {}
     for position, heading in enumerate(headings):
         if name := meanings.get(folded(heading)):
-            columns.setdefault(name, Column(position, TYPES[name]))
+            columns.setdefault(name, CsvColumn(position, TYPES[name]))
     return columns
 
 
-def counter_columns(headings: Sequence[str]) -> dict[str, Column]:
+def counter_columns(headings: Sequence[str]) -> dict[str, CsvColumn]:
     """All that is left of a table with a row for each dispatch."""
-    columns: dict[str, Column] = {}
+    columns: dict[str, CsvColumn] = {}
     for position, heading in enumerate(headings):
         stem = folded(re.sub(r"[_.: ]+\d+$", "", heading))  # joining passes leaves wave_size_1 and the like
         if not stem or stem in DISPATCH_HEADINGS or stem in _UNUSED:
@@ -95,7 +95,7 @@ def counter_columns(headings: Sequence[str]) -> dict[str, Column]:
         name = heading
         if name in ACCUMULATORS and is_level_counter(level := headings[position - 1]):
             name = level + ACCUMULATION_SUFFIXES[ACCUMULATORS[name]]
-        columns.setdefault(counter_name(name), Column(position, pl.Float64(), not any_definition(name)))
+        columns.setdefault(counter_name(name), CsvColumn(position, pl.Float64(), not any_definition(name)))
     return columns
 
 

@@ -16,7 +16,7 @@ _PACKED_AT_A_TIME = 1 << 12  # which can unpack to 128 MiB
 
 
 class _ZstandardFile(io.RawIOBase):
-    """zstandard's own reader takes a file that is cut short for a shorter one."""
+    """A reader of zstd that refuses a file cut short, which zstandard's own takes for a shorter one."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("rb")
@@ -63,7 +63,7 @@ def is_compressed(path: Path) -> bool:
 
 
 def plain_name(path: Path) -> str:
-    """Without the suffix that compressing added."""
+    """The file's name without the suffix that compressing added."""
     return path.stem if path.suffix.lower() in _METHODS else path.name
 
 

@@ -23,7 +23,7 @@ _GUARDED = r"^'([=+\-@\t\r])"  # as our own files keep a name from becoming a fo
 
 
 def find_table(path: Path) -> CsvTable | None:
-    """If the file holds dispatches or traced events."""
+    """The file's table, if it holds dispatches or traced events."""
 
     def is_header(headings: set[str]) -> bool:
         is_trace = "starttimestamp" in headings and bool(headings & {"function", "direction", "address"})
@@ -33,7 +33,7 @@ def find_table(path: Path) -> CsvTable | None:
 
 
 def describe(process: ImportedProcess, prefix: Path) -> None:
-    """With what the files beside the results say about the machine and the run."""
+    """Adds what the files beside the results say about the machine and the run."""
     if path := existing(f"{prefix}_agent_info.csv"):
         process.agents_by_guid = _agents.from_agent_info(path)
         process.agents = next(iter(process.agents_by_guid.values()), [])
@@ -46,7 +46,7 @@ def describe(process: ImportedProcess, prefix: Path) -> None:
 
 
 def apply_facts(process: ImportedProcess, facts: Sequence[tuple[str, str]]) -> None:
-    """Our own record of where results came from."""
+    """Takes in our own record of where results came from."""
     for name, value in facts:
         if name == "Device":
             process.device = next((kind for kind in get_args(DeviceKind) if kind == value), None)

@@ -27,12 +27,12 @@ _TIMES = ("start_ns", "end_ns")
 
 
 def folded(heading: str) -> str:
-    """Without case, spaces and punctuation, in which the tools and their users differ."""
+    """A heading without case, spaces and punctuation, in which the tools and their users differ."""
     return re.sub(r"[^a-z0-9]", "", heading.lower())
 
 
 @dataclass(frozen=True)
-class Column:
+class CsvColumn:
     position: int
     dtype: pl.DataType
     is_optional: bool = False  # and so is dropped, with a warning, if it holds text
@@ -69,13 +69,13 @@ class CsvTable:
 
     def texts(self) -> list[dict[str, str]]:
         """All rows of a small file, by folded heading."""
-        columns = {folded(name): Column(at, pl.String()) for at, name in enumerate(self.headings) if name}
+        columns = {folded(name): CsvColumn(at, pl.String()) for at, name in enumerate(self.headings) if name}
         pieces = self.pieces(columns, careful=True)
         return [
             {name: text or "" for name, text in row.items()} for piece in pieces for row in piece.to_dicts()
         ]
 
-    def pieces(self, columns: Mapping[str, Column], *, careful: bool = False) -> Iterator[pl.DataFrame]:
+    def pieces(self, columns: Mapping[str, CsvColumn], *, careful: bool = False) -> Iterator[pl.DataFrame]:
         with open_content(self.path) as file:
             file.read(self._offset)
             while text := file.read(_PIECE_BYTES) + file.readline(_LONGEST_LINE):
@@ -90,8 +90,8 @@ class CsvTable:
                     yield table
         yield pl.DataFrame(schema={name: column.dtype for name, column in columns.items()})
 
-    def _quickly(self, text: bytes, columns: Mapping[str, Column]) -> pl.DataFrame | None:
-        """None unless every row is whole and every cell is of its column's type."""
+    def _quickly(self, text: bytes, columns: Mapping[str, CsvColumn]) -> pl.DataFrame | None:
+        """The piece as polars reads it, or None unless every row is whole and every cell is of its type."""
         last = len(self.headings) - 1
         types = {last: pl.Categorical()} | {column.position: column.dtype for column in columns.values()}
         schema = {str(position): types.get(position, pl.String()) for position in range(last + 1)}
@@ -110,7 +110,7 @@ class CsvTable:
         self._line += len(table)
         return table.select(pl.col(str(column.position)).alias(name) for name, column in columns.items())
 
-    def _carefully(self, text: bytes, columns: Mapping[str, Column]) -> Iterator[pl.DataFrame]:
+    def _carefully(self, text: bytes, columns: Mapping[str, CsvColumn]) -> Iterator[pl.DataFrame]:
         lines: list[int] = []
         rows: list[list[str]] = []
         for row in self._rows(text, columns):
@@ -122,7 +122,7 @@ class CsvTable:
         if rows:
             yield self._typed(rows, lines, columns)
 
-    def _rows(self, text: bytes, columns: Mapping[str, Column]) -> Iterator[list[str]]:
+    def _rows(self, text: bytes, columns: Mapping[str, CsvColumn]) -> Iterator[list[str]]:
         lines = io.StringIO(text.decode(errors="backslashreplace"), newline="").readlines()
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
         width, before = len(self.headings), self._line
@@ -148,7 +148,7 @@ class CsvTable:
             yield row[:width]
         self._line = before + len(lines)
 
-    def _around_name(self, line: str, name: Column | None, cells: Sequence[str] | None) -> list[str]:
+    def _around_name(self, line: str, name: CsvColumn | None, cells: Sequence[str] | None) -> list[str]:
         """A row whose name has bare quotes in it. No other cell can hold a separator."""
         if name:
             *left, rest = line.rstrip("\r\n").split(self._separator, name.position)
@@ -163,7 +163,9 @@ class CsvTable:
             f"Put quotes around cells that hold {self._separator!r}.",
         )
 
-    def _typed(self, rows: list[list[str]], lines: list[int], columns: Mapping[str, Column]) -> pl.DataFrame:
+    def _typed(
+        self, rows: list[list[str]], lines: list[int], columns: Mapping[str, CsvColumn]
+    ) -> pl.DataFrame:
         numeric = {name: column for name, column in columns.items() if column.dtype.is_numeric()}
         table = {
             name: pl.Series([row[column.position] or None for row in rows], dtype=column.dtype)
@@ -248,5 +250,5 @@ def _to_end_of_cell(text: bytes, file: IO[bytes]) -> bytes:
 
 
 def _has_exponent(text: bytes, characters: np.typing.NDArray[np.uint8]) -> bool:
-    """In a spreadsheet's upper case."""
+    """Whether a number has an exponent in a spreadsheet's upper case."""
     return b"+" in text and bool((characters[np.flatnonzero(characters == ord("+")) - 1] == ord("E")).any())

@@ -19,7 +19,7 @@ from rocprofpy.importers._csv_runs import apply_facts
 from rocprofpy.importers._dispatch_tables import pivot
 from rocprofpy.importers._events import by_domain
 from rocprofpy.importers._imported_process import ImportedProcess
-from rocprofpy.importers._json_shapes import Shape, UInt32
+from rocprofpy.importers._json_shapes import JsonObject, UInt32
 from rocprofpy.importers._other_formats import NoResultsError, other_database
 from rocprofpy.metrics._evaluation import Values
 from rocprofpy.results._schemas import DISPATCH_SCHEMA
@@ -106,7 +106,7 @@ _PROCESSES = """
 """
 
 
-class _Process(Shape):
+class _Process(JsonObject):
     id: int
     guid: str
     pid: UInt32
@@ -115,8 +115,8 @@ class _Process(Shape):
     hostname: str | None
 
 
-class _Place(Shape):
-    """In our own files."""
+class _Place(JsonObject):
+    """A process's place in its job, which only our own files have."""
 
     rank: UInt32 | None = None
     job_size: UInt32 | None = None
@@ -186,7 +186,7 @@ def _typed(rows: list[Any], schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
 
 @contextmanager
 def _unpacked(path: Path) -> Iterator[Path]:
-    """SQLite needs a plain file."""
+    """The file, or a temporary copy if it is compressed, since SQLite needs a plain one."""
     if not is_compressed(path):
         yield path.resolve()
         return

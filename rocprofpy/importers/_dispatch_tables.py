@@ -116,7 +116,7 @@ def _whole_runs(pieces: Iterable[pl.DataFrame]) -> Iterator[tuple[pl.DataFrame, 
 
 
 def pivot(process: ImportedProcess, cells: pl.DataFrame, length: int) -> dict[str, Array]:
-    """From a table of `row`, `counter_name` and `counter_value`."""
+    """Each counter's column, from a table of `row`, `counter_name` and `counter_value`."""
     labels = cells["counter_name"].drop_nulls().unique()
     names = pl.Series([counter_name(label.strip()) for label in labels], dtype=pl.Categorical)
     cells = cells.drop_nulls("counter_name").with_columns(
@@ -145,7 +145,7 @@ def _check_once(process: ImportedProcess, column: Array, given: int | np.integer
 
 
 def agent_numbers(labels: pl.Series, agents: Sequence[Agent]) -> pl.Series:
-    """From 2, "Agent 2" or, under rocprofv3's --agent-index type-relative, "GPU 0"."""
+    """Agent ids, from 2, "Agent 2" or, under rocprofv3's --agent-index type-relative, "GPU 0"."""
 
     def number(label: str) -> int | None:
         found = re.fullmatch(r"\s*(agent|gpu|cpu|)\s*(\d{1,9})(?:[.,]0*)?\s*", label, re.IGNORECASE)

@@ -13,7 +13,7 @@ MARKER_OPERATION = pl.when(_IS_INSTANT).then(pl.lit("roctxMarkA")).otherwise(pl.
 
 
 def by_domain(calls: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """Other domains, such as RCCL's, have no place in a profile."""
+    """The calls, by kind of record. Other domains, such as RCCL's, have no place in a profile."""
     domain = pl.col("domain").cast(pl.String)
     kinds = {kind: calls.filter(domain.str.starts_with(start)) for start, kind in _KINDS.items()}
     return {kind: table for kind, table in kinds.items() if len(table)}

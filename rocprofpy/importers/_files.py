@@ -45,14 +45,14 @@ def may_hold_results(path: Path) -> bool:
 
 
 def worth_reading(folder: Path, names: Collection[str]) -> tuple[list[Path], bool]:
-    """Those of a folder's files that may hold results, and whether they stand for its subfolders too."""
+    """The folder's files that may hold results, and whether they stand for its subfolders too."""
     files = [folder / name for name in sorted(names) if not name.startswith(".")]
     workload = _workloads.files_among(files)
     return workload or list(filter(may_hold_results, files)), bool(workload)
 
 
 def read_files(files: Sequence[Path], named: Collection[Path], warnings: list[str]) -> list[ImportedProcess]:
-    """Only those files that the user `named` must hold results."""
+    """The processes in these files. Only the files that the user `named` must hold results."""
     by_prefix: dict[Path, list[Path]] = {}
     for path in files:
         if not _HOLDS_NO_RUN.search(name := plain_name(path)):
@@ -81,7 +81,7 @@ def read_files(files: Sequence[Path], named: Collection[Path], warnings: list[st
 
 
 def _read_set(prefix: Path, paths: Sequence[Path]) -> list[ImportedProcess]:
-    """CSV is quickest to read. The first rocprof's lacks the API calls, which are in its other files."""
+    """The processes under one prefix, from CSV if it will do: the first rocprof's lacks the API calls."""
     paths = list({plain_name(path): path for path in reversed(paths)}.values())[::-1]  # one of each copy
     if sentence := other_format(paths[0]):
         raise NoResultsError(sentence)
@@ -137,7 +137,7 @@ def _read_json(path: Path) -> list[ImportedProcess]:
 
 
 def _is_too_large(path: Path) -> bool:
-    """Found out without holding it."""
+    """Whether the content is past the limit, found out without holding it."""
     if not _compression.is_compressed(path):
         return path.stat().st_size > MOST_JSON_BYTES
     size = 0

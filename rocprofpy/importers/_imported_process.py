@@ -59,7 +59,7 @@ class ImportedProcess:
         return frozenset(self.dispatches.get_column("agent_id", default=pl.Series()).drop_nulls().unique())
 
     def span_ns(self) -> tuple[int, int] | None:
-        """From its first record's start to its last one's end."""
+        """The start of its first record and the end of its last."""
         tables = (
             own
             for own in (self.dispatches, *self.events.values())
@@ -157,7 +157,7 @@ def _either(first: Values, second: Values) -> Values:
 
 
 def _spread(process: ImportedProcess, rows: Rows, length: int) -> ImportedProcess:
-    """Over a longer table, whose other rows are unknown."""
+    """The process with its dispatches at these rows of a longer table, whose other rows are unknown."""
     values = {name: _placed(own, rows, length) for name, own in process.values.items()}
     sources = pl.repeat(None, length, dtype=pl.UInt32, eager=True).scatter(rows, np.arange(len(rows)))
     return replace(process, dispatches=process.dispatches.select(pl.all().gather(sources)), values=values)

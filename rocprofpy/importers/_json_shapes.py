@@ -12,12 +12,15 @@ _Decoded = TypeVar("_Decoded")
 _NOT_FINITE = re.compile(rb'((?<!\\)": ?)-?(?:NaN|Infinity|nan|inf)(?=\s*[,}])')
 
 
-class Shape(msgspec.Struct, gc=False):
+class JsonObject(msgspec.Struct, gc=False):
     """An object of a file, with the keys that we read. Millions are held at once, and none refers back."""
 
 
 def decode(content: bytes, shape: type[_Decoded]) -> _Decoded:
-    """Both rocprofv3 and torch.profiler write NaN and infinity, which JSON lacks. They become null."""
+    """The document.
+
+    rocprofv3 and torch.profiler write NaN and infinity, which JSON lacks; they become null.
+    """
     try:
         return msgspec.json.decode(content, type=shape)
     except msgspec.ValidationError:

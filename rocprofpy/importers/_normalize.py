@@ -31,7 +31,7 @@ _VGPRS_IN_A_BLOCK = 8
 
 
 def normalize(process: ImportedProcess, architecture: str | None, gpus: Sequence[int]) -> ImportedProcess:
-    """`architecture` is for files that do not say theirs. `gpus` has the ids that any process used."""
+    """The process in the profile's conventions. `gpus` has the ids that any process of the run used."""
     events = {
         kind: conform(table, EVENT_SCHEMAS[kind]).with_columns(process_id=pl.lit(process.pid, pl.UInt32))
         for kind, table in process.events.items()
@@ -158,7 +158,7 @@ def _name_kernels(process: ImportedProcess) -> None:
 
 
 def _with_channels_folded(process: ImportedProcess) -> dict[str, Values]:
-    """`TCC_HIT[0]` to `TCC_HIT[31]` become the instances of `TCC_HIT`, if no channel is missing."""
+    """The values, with `TCC_HIT[0]` to `TCC_HIT[31]` as instances of `TCC_HIT` if no channel is missing."""
     xccs = process.typical_gpu.properties.get("num_xcc", 1) if process.typical_gpu else 1
     channels = process.l2_channels or 0
     if not channels or channels % xccs or max(xccs, channels // xccs) > _MOST_ALONG_A_DIMENSION:

@@ -26,7 +26,7 @@ def blanked(cells: pl.Series) -> pl.Series:
 
 
 def decimal_mark(cells: pl.Series) -> Mark | None:
-    """That of most of the numbers which can be read only one way."""
+    """The mark of most of the numbers that can be read only one way."""
     point, comma = (cells.str.contains(_number(mark)) for mark in (".", ","))
     lead = int((point & ~comma).sum()) - int((comma & ~point).sum())
     return "." if lead > 0 else "," if lead < 0 else None
@@ -37,12 +37,12 @@ def ambiguous(cells: pl.Series) -> pl.Series:
 
 
 def lost_their_point(cells: pl.Series) -> pl.Series:
-    """Where the decimal mark is a comma, a spreadsheet opens 16384.000000 as 16.384.000.000."""
+    """Whether each is like 16.384.000.000, as a spreadsheet with decimal commas opens 16384.000000."""
     return cells.str.contains(r"^[0-9]{1,3}(\.[0-9]{3})+$").fill_null(False)
 
 
 def plain(cells: pl.Series, mark: Mark) -> pl.Series:
-    """With a point and no grouping. What is not a number becomes null."""
+    """The numbers with a point and no grouping. What is not a number becomes null."""
     digits = cells.str.replace_all(f"{_GROUPING}|[{',' if mark == '.' else '.'}]", "").str.replace(",", ".")
     return digits.set(~cells.str.contains(_number(mark)).fill_null(False), None)
 
@@ -58,7 +58,7 @@ def lacks_digits(numbers: pl.Series) -> pl.Series:
 
 
 def whole(numbers: pl.Series, *, truncate: bool) -> pl.Series:
-    """As digits alone, since a time has more of them than a float holds."""
+    """The numbers as digits alone, since a time has more of them than a float holds."""
     with_exponent = numbers.filter(numbers.str.contains("[eE]")).unique()
     numbers = numbers.replace(
         with_exponent, pl.Series([f"{Decimal(text):f}" for text in with_exponent], dtype=pl.String)

@@ -62,7 +62,7 @@ def join_passes(processes: Sequence[ImportedProcess], warnings: list[str]) -> li
 
 
 def _place_of_files(process: ImportedProcess) -> tuple[str, ...]:
-    """Such as a folder for each host. The pass and the pid are left out."""
+    """The path of a process's files, less its pass and its pid. It may name a host or a GPU."""
     folders = (name for name in process.prefix.parent.parts if not PASS_FOLDER.fullmatch(name))
     return *folders, re.sub(
         rf"(?<!\d){process.pid}(?!\d)", "", process.prefix.name

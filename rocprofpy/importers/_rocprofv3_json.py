@@ -12,7 +12,7 @@ import polars as pl
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.importers._agents import from_records
 from rocprofpy.importers._imported_process import ImportedProcess
-from rocprofpy.importers._json_shapes import Int63, Shape, UInt32, decode
+from rocprofpy.importers._json_shapes import Int63, JsonObject, UInt32, decode
 from rocprofpy.metrics._dimensions import DIMENSION_ALIASES
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values
@@ -22,25 +22,25 @@ from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS
 ROOT_KEY = "rocprofiler-sdk-tool"
 
 
-class _Handle(Shape):
+class _Handle(JsonObject):
     handle: int | None = None
 
 
-class _Small(Shape):
+class _Small(JsonObject):
     handle: UInt32 | None = None
 
 
-class _Correlation(Shape):
+class _Correlation(JsonObject):
     internal: Int63 | None
 
 
-class _Extent(Shape):
+class _Extent(JsonObject):
     x: UInt32 | None
     y: UInt32 | None
     z: UInt32 | None
 
 
-class _DispatchInfo(Shape):
+class _DispatchInfo(JsonObject):
     agent_id: _Handle
     queue_id: _Small
     kernel_id: UInt32
@@ -51,7 +51,7 @@ class _DispatchInfo(Shape):
     workgroup_size: _Extent
 
 
-class _Dispatch(Shape):
+class _Dispatch(JsonObject):
     dispatch_info: _DispatchInfo
     correlation_id: _Correlation
     thread_id: UInt32 | None = None
@@ -60,18 +60,18 @@ class _Dispatch(Shape):
     end_timestamp: Int63 | None = None
 
 
-class _Sample(Shape):
+class _Sample(JsonObject):
     counter_id: _Handle
     value: float | None
 
 
-class _Counted(Shape):
+class _Counted(JsonObject):
     dispatch_data: _Dispatch
     records: list[_Sample]
     thread_id: UInt32 | None = None
 
 
-class _Event(Shape):
+class _Event(JsonObject):
     kind: UInt32
     operation: UInt32
     thread_id: UInt32 | None
@@ -87,7 +87,7 @@ class _Event(Shape):
     dst_agent_id: _Handle | None = None
 
 
-class _Symbol(Shape):
+class _Symbol(JsonObject):
     kernel_id: UInt32
     kernel_name: str | None
     formatted_kernel_name: str | None
@@ -96,12 +96,12 @@ class _Symbol(Shape):
     sgpr_count: UInt32 | None = None
 
 
-class _Dimension(Shape):
+class _Dimension(JsonObject):
     name: str
     instance_size: UInt32
 
 
-class _Counter(Shape):
+class _Counter(JsonObject):
     id: _Handle
     name: str
     description: str | None = None
@@ -111,22 +111,22 @@ class _Counter(Shape):
     dimensions: Sequence[_Dimension] = ()
 
 
-class _Domain(Shape):
+class _Domain(JsonObject):
     kind: str
     operations: list[str]
 
 
-class _Message(Shape):
+class _Message(JsonObject):
     key: int | None
     value: str | None
 
 
-class _Strings(Shape):
+class _Strings(JsonObject):
     buffer_records: Sequence[_Domain] = ()
     marker_api: Sequence[_Message] = ()
 
 
-class _Metadata(Shape):
+class _Metadata(JsonObject):
     pid: UInt32
     command: Sequence[str] = ()
     node: dict[str, Any] = {}  # noqa: RUF012 - msgspec copies it
@@ -138,7 +138,7 @@ class _Metadata(Shape):
     warnings: Sequence[str] = ()
 
 
-class _CallbackRecords(Shape):
+class _CallbackRecords(JsonObject):
     counter_collection: Sequence[_Counted] = ()
 
 
@@ -148,7 +148,7 @@ _BufferRecords: Any = msgspec.defstruct(
 )
 
 
-class _Process(Shape):
+class _Process(JsonObject):
     metadata: _Metadata
     agents: list[dict[str, Any]]
     kernel_symbols: list[_Symbol]
@@ -158,7 +158,7 @@ class _Process(Shape):
     counters: Sequence[_Counter] = ()
 
 
-class _Document(Shape):
+class _Document(JsonObject):
     processes: list[_Process] = msgspec.field(name=ROOT_KEY)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rocprofpy.importers._imported_process import ImportedProcess
 from rocprofpy.importers._passes import PASS_FOLDER, by_pass
-from rocprofpy.results._jobs import missing_ranks, several_runs
+from rocprofpy.results._whole_runs import missing_ranks, several_runs
 
 _RANK = re.compile(r"rank[-_]?(\d{1,9})", re.IGNORECASE)
 _FOLDERS_SEARCHED = 3
@@ -45,7 +45,7 @@ def place_by_path(process: ImportedProcess) -> None:
 
 
 def refuse_several_runs(named: Path, processes: Sequence[ImportedProcess]) -> None:
-    """`processes` are all that one path holds."""
+    """Refuses a path that holds more than one run. `processes` are all that it holds."""
     if (
         len(workloads := list(dict.fromkeys(process.workload for process in processes if process.workload)))
         > 1
@@ -69,7 +69,7 @@ def doubts_of_one_job(processes: Sequence[ImportedProcess]) -> Iterator[str]:
 
 
 def lost_ranks(processes: Sequence[ImportedProcess], wanted: Collection[int]) -> Iterator[str]:
-    """Where each rank wrote files of its own, which say how large the job is."""
+    """A sentence about missing ranks, where each rank wrote files of its own that give the job's size."""
     sources = _sources(processes)
     if (size := max(process.job_size or 0 for process in processes)) and all(
         len(own.ranks) == 1 for own in sources
@@ -78,7 +78,7 @@ def lost_ranks(processes: Sequence[ImportedProcess], wanted: Collection[int]) ->
 
 
 def _most_runs(processes: Sequence[ImportedProcess]) -> list[list[_Source]]:
-    """Those of the pass that has most. A process that launched nothing is of any."""
+    """The runs of the pass that has most. A process that launched nothing may be of any."""
     busy = [process for process in processes if not process.dispatches.is_empty()] or processes
     return max((_runs(_sources(own)) for own in by_pass(busy)), key=len, default=[])
 
@@ -146,7 +146,7 @@ def _first_thread(process: ImportedProcess) -> int:
 
 
 def _path_of(source: _Source, everyone: Sequence[ImportedProcess]) -> Path:
-    """What to name in order to read these files alone: their folder if they have it to themselves."""
+    """The path by which to read these files alone: their folder if they have it to themselves."""
     prefix = source.processes[0].prefix
     folder = next(
         (own.parent for own in prefix.parents[:2] if PASS_FOLDER.fullmatch(own.name)), prefix.parent

@@ -8,7 +8,7 @@ import polars as pl
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.importers._compression import plain_name
 from rocprofpy.importers._csv_runs import describe, unguarded
-from rocprofpy.importers._csv_table import Column, CsvTable, folded
+from rocprofpy.importers._csv_table import CsvColumn, CsvTable, folded
 from rocprofpy.importers._imported_process import ImportedProcess
 
 _OF_KERNELS = re.compile(r"(?:(.*)(?:_kernel_|\.)|kernel_)stats\.csv", re.IGNORECASE)
@@ -22,12 +22,12 @@ _NEEDED = {"name", "calls", "totaldurationns"}
 
 
 def read_statistics(path: Path) -> ImportedProcess | None:
-    """None unless the file's name and headings are those of kernels' statistics."""
+    """The process, or None unless the file's name and headings are those of kernels' statistics."""
     found = _OF_KERNELS.fullmatch(plain_name(path))
     if not found or (table := CsvTable.find(path, _NEEDED.issubset)) is None:
         return None
     known = ((at, _COLUMNS[key]) for at, key in enumerate(map(folded, table.headings)) if key in _COLUMNS)
-    rows = pl.concat(table.pieces({name: Column(at, dtype) for at, (name, dtype) in known}))
+    rows = pl.concat(table.pieces({name: CsvColumn(at, dtype) for at, (name, dtype) in known}))
     if rows.select(pl.any_horizontal(pl.col("calls", "total_ns").is_null()).any()).item():
         raise RocprofpyError(f"{path} has a row without its Calls or TotalDurationNs. Delete the row.")
     last, others = rows.tail(1), rows.head(-1)

@@ -10,7 +10,7 @@ import polars as pl
 
 from rocprofpy.gpus._products import PRODUCTS
 from rocprofpy.importers._imported_process import ImportedProcess
-from rocprofpy.importers._json_shapes import Int63, Shape, UInt32, decode
+from rocprofpy.importers._json_shapes import Int63, JsonObject, UInt32, decode
 from rocprofpy.importers._other_formats import NoResultsError
 from rocprofpy.results._profile import Agent
 from rocprofpy.results._record_kinds import RECORD_KINDS
@@ -29,14 +29,14 @@ _SIDES = {"H": "HOST", "D": "DEVICE", "P": "DEVICE"}
 _SIMDS_PER_UNIT = 4  # on every product of the table
 
 
-class _Event(Shape):
+class _Event(JsonObject):
     """Any event. The rest is decoded only for those that are used."""
 
     cat: str = ""
     ph: str = ""
 
 
-class _Arguments(Shape):
+class _Arguments(JsonObject):
     correlation: Int63 | None = None
     device: int | None = None
     stream: int | str | None = None
@@ -45,7 +45,7 @@ class _Arguments(Shape):
     bytes: Int63 | str | None = None  # text in a call
 
 
-class _Span(Shape):
+class _Span(JsonObject):
     """A slice without its arguments, which for an operator may be anything."""
 
     name: str
@@ -59,17 +59,17 @@ class _Slice(_Span):
     args: _Arguments = msgspec.field(default_factory=_Arguments)
 
 
-class _Device(Shape):
+class _Device(JsonObject):
     name: str
     units: UInt32 = msgspec.field(name="numSms", default=0)
 
 
-class _Job(Shape):
+class _Job(JsonObject):
     rank: UInt32 | None = None
     world_size: UInt32 | None = None
 
 
-class _Trace(Shape, rename="camel"):
+class _Trace(JsonObject, rename="camel"):
     trace_events: list[msgspec.Raw]
     device_properties: Sequence[_Device] = ()
     distributed_info: _Job = msgspec.field(default_factory=_Job)
@@ -137,7 +137,7 @@ def read_trace(path: Path, content: bytes) -> ImportedProcess:
 
 
 def _by_category(events: Sequence[msgspec.Raw]) -> dict[str, list[msgspec.Raw]]:
-    """Those that have a duration."""
+    """The events that have a duration, by category."""
     found: dict[str, list[msgspec.Raw]] = {}
     decoder = msgspec.json.Decoder(_Event)
     for text in events:
@@ -154,7 +154,7 @@ def _slices(
 
 
 def _shape(kernel: _Slice, call: _Slice | None) -> dict[str, int]:
-    """Only the launching call tells what the grid counts. Older traces have the shape only there."""
+    """A kernel's grid and workgroup. Only the launching call tells what the grid counts."""
     if call is None:
         return {}
     grid, block = kernel.args.grid or call.args.grid, kernel.args.block or call.args.block

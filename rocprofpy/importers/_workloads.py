@@ -28,7 +28,7 @@ def is_workload_file(path: Path) -> bool:
 
 
 def files_among(files: Sequence[Path]) -> list[Path]:
-    """Those of one folder that stand for its workload. Empty if it holds none."""
+    """The files of one folder that stand for its workload. Empty if it holds none."""
     tables = list(filter(is_workload_file, files))
     return [path for path in tables if plain_name(path) == _ALL_PASSES] or tables
 
@@ -71,7 +71,7 @@ def _name_accumulator(process: ImportedProcess, level: str) -> str:
 
 
 def _measured_peaks(folder: Path) -> dict[str, float]:
-    """Of the first GPU. The numbering there is HIP's, which the results do not use."""
+    """The first GPU's peaks. The numbering there is HIP's, which the results do not use."""
     rows = _agents.rows_of(path, "HBMBw") if (path := existing(folder / "roofline.csv")) else []
     cells = rows[0].items() if rows else ()
     peaks = {

@@ -8,7 +8,7 @@ from rocprofpy.results._profile import Agent, Counter
 def describe_counter(
     catalogue: Catalogue, name: str, agent: Agent, values: Values, fidelity: str | None
 ) -> Counter:
-    """`values` gives only the dimensions, and may have no rows."""
+    """A name's Counter on one agent. `values` gives only the dimensions, and may have no rows."""
     definition = catalogue.describe(name)
     return Counter(
         name=name,

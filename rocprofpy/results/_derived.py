@@ -94,7 +94,7 @@ class StoredCounters:
         return StoredEvaluator(self.catalogue, find, self.agent.properties, 0).evaluate(formula), used
 
     def evaluator(self, batch: Batch) -> tuple[Rows, StoredEvaluator]:
-        """For the batch's counted rows on this GPU."""
+        """An evaluator of the batch's counted rows on this GPU."""
         counts = batch.counts
         rows = np.flatnonzero(
             ((batch.dispatches["agent_id"] == self.agent.agent_id) & counts.counted).fill_null(False)
@@ -131,7 +131,7 @@ def stored_counters(process: Process, definitions: Definitions = Definitions()) 
 
 
 def with_metrics(profile: Profile, names: Sequence[str], definitions: Definitions = Definitions()) -> Profile:
-    """With these counters and metrics in place of its own, which stay within reach of further formulas."""
+    """The profile with these counters and metrics in place of its own, which formulas can still use."""
     sources = [stored_counters(process, definitions) for process in profile.processes]
     if not any(sources):
         raise RocprofpyError(

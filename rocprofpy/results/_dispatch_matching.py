@@ -44,7 +44,7 @@ class DispatchMatcher:
 
 
 def rows_among(ours: pl.DataFrame, theirs: pl.DataFrame) -> Rows:
-    """For each of their rows, our first that equals it, or else a new one after our last."""
+    """The place of each of their rows: our first that equals it, or else a new one after our last."""
     numbered = ours.with_row_index("row").unique(ours.columns, keep="first")
     found = theirs.join(numbered, theirs.columns, "left", nulls_equal=True, maintain_order="left")["row"]
     is_new = found.is_null().to_numpy()
@@ -52,7 +52,7 @@ def rows_among(ours: pl.DataFrame, theirs: pl.DataFrame) -> Rows:
 
 
 def work_differs(first: NDArray[np.float64], later: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """From two passes' values of a counter that repeats exactly. False where either is unknown."""
+    """Whether two passes' values of a counter that repeats exactly disagree. False where one is unknown."""
     return np.asarray(np.abs(first - later) > WORK_TOLERANCE * np.maximum(first, later))
 
 

@@ -193,7 +193,7 @@ class Profile:
         return sum(process.dispatch_count for process in self.processes)
 
     def require_dispatches(self) -> None:
-        """For work that needs each dispatch, and so cannot be done from statistics."""
+        """Refuses statistics, for work that needs each dispatch."""
         if any(process.kernel_statistics is not None for process in self.processes):
             raise RocprofpyError(
                 "These results are statistics, without the single dispatches that this needs. "

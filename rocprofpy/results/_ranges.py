@@ -49,7 +49,7 @@ class OpenRanges:
         self._names.pop(number, None)
 
     def ends(self) -> Mapping[int, str]:
-        """Those that a stack has room for."""
+        """The outermost and innermost names, as many as a stack has room for."""
         names = self._names
         if len(names) <= _OUTER_LEVELS + _INNER_LEVELS:
             return names

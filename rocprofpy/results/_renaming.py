@@ -11,7 +11,7 @@ from rocprofpy.results._profile import Batch, Process, Profile
 
 
 def rename_kernels(profile: Profile, *, mangled: bool, truncated: bool, by_range: bool) -> Profile:
-    """As in rocprofv3, a range wins over truncating, and truncating over mangling."""
+    """The renamed profile. As in rocprofv3, a range wins over truncating, and truncating over mangling."""
     processes = [_renamed(process, mangled, truncated, by_range) for process in profile.processes]
     return replace(profile, processes=processes)
 

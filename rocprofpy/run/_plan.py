@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.capture._format import Architecture
+from rocprofpy.capture._format import StoredArchitecture
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._grouping import CounterGroup, group_counters, resolve_names
 from rocprofpy.metrics._sources import check_metric_names
@@ -36,7 +36,7 @@ class Plan(NamedTuple):
     request: Request
     passes: Sequence[PlannedPass]
     names: Sequence[str]
-    architectures: dict[str, Architecture]  # those that count, as the capture stores them
+    architectures: dict[str, StoredArchitecture]  # those that count, as the capture stores them
     uncounted: Mapping[str, str]  # the others, each with a sentence that says why
     split: Sequence[str]  # names whose inputs come from several passes
     warnings: Sequence[str]
@@ -46,7 +46,7 @@ class _ArchitecturePlan(NamedTuple):
     groups: list[list[CounterGroup]]  # for each job
     names: list[str]
     split: list[str]
-    stored: Architecture
+    stored: StoredArchitecture
     warnings: list[str]
 
 
@@ -139,7 +139,7 @@ def _plan_for(
         groups=groups,
         names=names,
         split=[name for grouping in groupings for name in grouping.split],
-        stored=Architecture(definitions=catalogue.to_json(needed), fidelity=fidelity),
+        stored=StoredArchitecture(definitions=catalogue.to_json(needed), fidelity=fidelity),
         warnings=warnings + [warning for grouping in groupings for warning in grouping.warnings],
     )
 

@@ -10,8 +10,8 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture import _format
 from rocprofpy.capture._descriptions import read_descriptions
 from rocprofpy.capture._reader import read_capture
-from rocprofpy.results._jobs import added_up, missing_ranks, several_runs
 from rocprofpy.results._profile import Profile, with_distinct_keys
+from rocprofpy.results._whole_runs import added_up, missing_ranks, several_runs
 
 _REBOOT_NS = 10**10  # the time of day is adjusted by less, and no machine restarts as fast
 _TICK_NS = 10**9 // os.sysconf("SC_CLK_TCK")
@@ -32,7 +32,10 @@ class _Capture:
 
 
 def read_captures(named: Sequence[tuple[Path, Sequence[Path]]], wanted_ranks: Collection[int]) -> Profile:
-    """`named` has each path that the user gave, with the captures in it. Times are on the first's clock."""
+    """One profile on the first capture's clock.
+
+    `named` has each path that the user gave, with its captures.
+    """
     described: dict[Path, _Capture] = {}
     kinds = set()
     for path, folders in named:
@@ -84,7 +87,7 @@ def _describe(folder: Path, manifest: _format.Manifest) -> _Capture:
 
 
 def _runs(captures: Iterable[_Capture]) -> list[list[_Capture]]:
-    """Oldest first. Captures are of one job if they hold different ranks of jobs of one size."""
+    """The runs, oldest first. Captures are of one if they hold different ranks of jobs of one size."""
     runs: list[list[_Capture]] = []
     ranks: set[int] = set()
     size = None
