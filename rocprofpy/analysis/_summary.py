@@ -1,5 +1,6 @@
 """Each column's sum over the dispatches of each kernel and shape, gathered a batch at a time."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -110,11 +111,12 @@ def summarize(profile: Profile, keys: Sequence[str], detail: Detail) -> Summary:
     agents: list[Agent] = []
     pieces: list[Summary] = []
     unmerged = 0
-    for process in profile.processes:
+    for process, rank in zip(profile.processes, _distinct_rank_labels(profile.processes), strict=True):
         if process.kernel_statistics is not None and process.dispatch_count:
-            pieces.append(_of_statistics(process, process.kernel_statistics, keys, detail == "deviations"))
+            table = _with_keys(process.kernel_statistics, rank, {}, {})
+            pieces.append(_of_statistics(table, keys, detail == "deviations"))
         derived = DerivedColumns(process, ratios, detail in _SPREADS, _SPREADS.get(detail, ()))
-        for table, columns in _dispatches(process, profile.counter_names, derived, agents):
+        for table, columns in _dispatches(process, rank, profile.counter_names, derived, agents):
             pieces.append(_of_dispatches(table, keys, columns, detail == "deviations"))
             # A group's keys and resources weigh about as much as eight values.
             unmerged += len(pieces[-1].groups) * (len(columns) + 8)
@@ -127,8 +129,16 @@ def rank_label(process: Process) -> str:
     return f"pid {process.pid}" if process.rank is None else f"rank {process.rank}"
 
 
+def _distinct_rank_labels(processes: Sequence[Process]) -> list[str]:
+    """Each process's label. Those with no rank and one pid, as in containers, are named by their keys."""
+    uses = Counter(process.pid for process in processes if process.rank is None)
+    return [
+        f"pid {own.key}" if own.rank is None and uses[own.pid] > 1 else rank_label(own) for own in processes
+    ]
+
+
 def _dispatches(
-    process: Process, names: Sequence[str], derived: DerivedColumns, agents: list[Agent]
+    process: Process, rank: str, names: Sequence[str], derived: DerivedColumns, agents: list[Agent]
 ) -> Iterator[tuple[pl.DataFrame, dict[Column, Array]]]:
     """Each batch with its keys, and its values. The agents that they use are added to `agents`."""
     by_id = {agent.agent_id: agent for agent in reversed(process.agents)}
@@ -140,7 +150,7 @@ def _dispatches(
             if agent_id in by_id and agent_id not in places:
                 places[agent_id] = len(agents)
                 agents.append(by_id[agent_id])
-        table = _with_keys(batch.dispatches, process, places, by_id).with_columns(calls=pl.lit(1, pl.Int64))
+        table = _with_keys(batch.dispatches, rank, places, by_id).with_columns(calls=pl.lit(1, pl.Int64))
         columns = {TIME: table.select(DURATION_NS.cast(pl.Float64)).to_series().to_numpy()}
         if names:
             totals = batch.counts.totals.to_numpy().T
@@ -150,7 +160,7 @@ def _dispatches(
 
 
 def _with_keys(
-    table: pl.DataFrame, process: Process, places: Mapping[int, int], by_id: Mapping[int, Agent]
+    table: pl.DataFrame, rank: str, places: Mapping[int, int], by_id: Mapping[int, Agent]
 ) -> pl.DataFrame:
     return table.with_columns(
         grid_size=GRID_SIZE,
@@ -159,7 +169,7 @@ def _with_keys(
         group_segment_bytes=pl.coalesce("group_segment_bytes", "lds_bytes"),
         agent=_by_agent(places),
         gpu=_by_agent({agent_id: by_id[agent_id].gpu_index for agent_id in places}),
-        rank=pl.lit(rank_label(process), pl.Categorical),
+        rank=pl.lit(rank, pl.Categorical),
     )
 
 
@@ -186,9 +196,8 @@ def _of_dispatches(
     return Summary(groups, list(columns), counted.T, sums.T, squares.T)
 
 
-def _of_statistics(process: Process, table: pl.DataFrame, keys: Sequence[str], with_squares: bool) -> Summary:
+def _of_statistics(table: pl.DataFrame, keys: Sequence[str], with_squares: bool) -> Summary:
     """The summary that another tool made. Its rows are not yet merged by the keys."""
-    table = _with_keys(table, process, {}, {})
     calls, sums, deviations = (
         table[name].cast(pl.Float64).to_numpy()[:, None] for name in ("calls", "total_ns", "deviation_ns")
     )

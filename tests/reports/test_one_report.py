@@ -191,3 +191,9 @@ def test_ranks_are_ranked_among_each_other_though_each_is_summed_alone():
     report = build_report(make_profile(*processes, device="hardware"), ["rank", "kernel"], 2)
     assert [(row.keys["rank"], row.time_ns) for row in report.groups] == [("rank 1", 500), ("rank 0", 200)]
     assert (report.group_count, report.kernel_count, report.time_ns) == (6, 2, 1050)
+
+
+def test_processes_of_one_pid_on_two_hosts_are_two_rows():
+    processes = [make_process([dispatch(1)], host={"hostname": name}) for name in "ab"]
+    report = build_report(make_profile(*processes, make_process([dispatch(1)], pid=7)), ["rank"])
+    assert [row.keys["rank"] for row in report.groups] == ["pid a:100", "pid b:100", "pid 7"]
