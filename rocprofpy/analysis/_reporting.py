@@ -16,6 +16,13 @@ from rocprofpy.results._profile import Process, Profile
 from rocprofpy.results._ranges import ranges_in
 from rocprofpy.results._schemas import RANGE_SEPARATOR
 
+_ROWS_SHOWN = 10
+
+
+def brief_report(profile: Profile, groupings: Sequence[str] = ("kernel",), top: int | None = None) -> Report:
+    """The report for a terminal, with `top` rows, or all for 0."""
+    return build_report(profile, groupings, _ROWS_SHOWN if top is None else top or None, with_engines=False)
+
 
 def build_report(
     profile: Profile,

@@ -1,9 +1,6 @@
 """The options that say what is written, which `run` and `report` share."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import click
 
@@ -11,23 +8,9 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import compile_pattern, required_words
 from rocprofpy.commands._completion import complete_formats
 from rocprofpy.commands._parsing import WordList, bundled
-from rocprofpy.output._files import OutputFiles
+from rocprofpy.commands._writing import STREAMS, writers_for
 from rocprofpy.output._stats_choices import DOMAINS, TIME_UNITS
-from rocprofpy.output._writers import find_writers, write_all
 from rocprofpy.run._options import OutputOptions
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
-
-    from rocprofpy.results._profile import Profile
-
-_STREAMS = ("stdout", "stderr")
-
-
-@cache
-def writers_for(formats: tuple[str, ...]) -> "Mapping[str, EntryPoint]":
-    """The writers of these formats. Cached, since a search reads every installed package's metadata."""
-    return find_writers(formats) if formats else {}
 
 
 def _read_options(
@@ -105,26 +88,12 @@ def as_words(output: OutputOptions) -> list[str]:
     """The options that would write the same files."""
     switches = ("stats", "mangled_kernels", "truncate_kernels", "kernel_rename")
     words = ["--" + name.replace("_", "-") for name in switches if getattr(output, name)]
-    if output.has_summary and output.summary_file not in (None, *_STREAMS):
+    if output.has_summary and output.summary_file not in (None, *STREAMS):
         words += ["--summary-output-file", str(output.summary_file), "-u", output.summary_unit]
         words += ["-S"] if output.summary else []
         words += ["-D"] if output.summary_per_domain else []
         words += ["--summary-groups", *output.summary_groups] if output.summary_groups else []
     return [*words, "-f", *output.formats]
-
-
-def renamed(profile: "Profile", output: OutputOptions) -> "Profile":
-    """The profile with kernels named as -M, -T and --kernel-rename ask."""
-    if not (output.mangled_kernels or output.truncate_kernels or output.kernel_rename):
-        return profile
-    from rocprofpy.results._renaming import rename_kernels
-
-    return rename_kernels(
-        profile,
-        mangled=output.mangled_kernels,
-        truncated=output.truncate_kernels,
-        by_range=output.kernel_rename,
-    )
 
 
 def _summary_groups(given: Sequence[str]) -> tuple[str, ...]:
@@ -138,7 +107,7 @@ def _summary_groups(given: Sequence[str]) -> tuple[str, ...]:
 
 
 def _summary_file(name: str | None) -> str | None:
-    if name is None or name.lower() in _STREAMS:
+    if name is None or name.lower() in STREAMS:
         return name and name.lower()
     if not name or "/" in name or name.startswith("."):
         raise RocprofpyError(
@@ -146,48 +115,3 @@ def _summary_file(name: str | None) -> str | None:
             "The file goes with the others, which -d and -o place."
         )
     return name.removesuffix(".txt") + ".txt"
-
-
-def write_outputs(profile: "Profile", output: OutputOptions, prefix: Path) -> tuple[list[Path], list[str]]:
-    """Returns the files that were written, and a sentence for each output that failed."""
-    profile, files = renamed(profile, output), OutputFiles(prefix)
-    failures = write_all(profile, writers_for(output.formats), files)
-    if output.stats or output.has_summary:
-        try:
-            _write_statistics(profile, output, files)
-        except OSError as error:
-            failures.append(f"The statistics could not be written: {error}")
-    if output.rocprof_names:
-        return [_with_rocprofs_name(path, prefix) for path in files.written], failures
-    return files.written, failures
-
-
-def _with_rocprofs_name(path: Path, prefix: Path) -> Path:
-    from rocprofpy.run._destination import ROCPROF_ENDINGS
-
-    ending = ROCPROF_ENDINGS.get(path.name.removeprefix(prefix.name))
-    return path.replace(prefix.with_name(prefix.name + ending)) if ending else path
-
-
-def _write_statistics(profile: "Profile", output: OutputOptions, files: OutputFiles) -> None:
-    from rocprofpy.analysis._statistics import statistics
-    from rocprofpy.output._stats import summary_text, write_stats
-
-    tables = statistics(profile)
-    if output.stats:
-        write_stats(profile, tables, files)
-    if not output.has_summary:
-        return
-    text = summary_text(
-        profile,
-        tables,
-        whole=output.summary,
-        per_domain=output.summary_per_domain,
-        groups=output.summary_groups,
-        unit=output.summary_unit,
-    )
-    if output.summary_file is None or output.summary_file in _STREAMS:
-        click.echo(text, nl=False, err=output.summary_file != "stdout")
-    else:
-        with files.open(output.summary_file) as file:
-            file.write(text.encode())

@@ -13,10 +13,10 @@ import click
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import split_words
 from rocprofpy.analysis._groups import GROUPINGS
-from rocprofpy.analysis._reporting import build_report
+from rocprofpy.analysis._reporting import brief_report, build_report
 from rocprofpy.commands._common import say, say_written
 from rocprofpy.commands._inputs import ReadOptions, open_inputs
-from rocprofpy.commands._output_options import renamed, write_outputs
+from rocprofpy.commands._writing import renamed, write_outputs
 from rocprofpy.output._writers import DEFAULT_FORMATS
 from rocprofpy.results._profile import Profile
 from rocprofpy.run._destination import Destination
@@ -59,7 +59,8 @@ def make_report(
     if view.as_json:
         click.echo(report_json(build_report(named, groupings, view.top or None)))
     elif profile.dispatch_count:
-        show_report(named, groupings, view.top, only_counters=bool(reading.only))
+        report = brief_report(named, groupings, view.top)
+        show_report(report, in_full=view.top is not None, only_counters=bool(reading.only))
     elif not output.has_summary:
         say("These results hold no kernels. --summary shows what else was traced.")
     for failure in failures:

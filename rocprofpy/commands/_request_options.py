@@ -10,9 +10,10 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import parse_indices
 from rocprofpy.commands._common import definition_options
 from rocprofpy.commands._completion import complete_counters, complete_presets
-from rocprofpy.commands._output_options import output_options, writers_for
+from rocprofpy.commands._output_options import output_options
 from rocprofpy.commands._parsing import WordList, bundled
 from rocprofpy.commands._rocprof_options import RocprofOptions, rocprof_options
+from rocprofpy.commands._writing import writers_for
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.output._writers import DEFAULT_FORMATS
 from rocprofpy.run._filters import Filters, parse_dispatch_range, parse_iteration_ranges

@@ -1,99 +1,110 @@
-"""The process that writes a run's results."""
+"""The process that writes a run's results. It starts before click is imported, so this imports little."""
 
+import gc
 import os
-import pickle
 import signal
 import sys
-import traceback
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib import import_module
 from types import FrameType
 from typing import TYPE_CHECKING, NoReturn
 
-from rocprofpy._errors import RocprofpyError
 from rocprofpy._interruption import Interrupted
-from rocprofpy.commands._common import say
-from rocprofpy.commands._imports import quick_imports
 
 if TYPE_CHECKING:
+    from rocprofpy.commands._printed_results import PrintedResults
     from rocprofpy.run._outcome import Outcome
     from rocprofpy.run._process import Supervisor
 
-_STOP = signal.SIGRTMIN  # which nobody else sends. The usual ones stay blocked, as they were at the fork
+_STOP = signal.SIGRTMIN  # which nobody else sends. All others are blocked, as they are for the program
+_NEEDED_AT_FIRST_USE = ("numpy.ma", "msgspec")  # by polars and by the capture's reader
 
 
 class ResultsProcess:
-    """A fork that imports polars and the writers while the program runs, which takes longer than many do.
+    """A fork that imports polars while the program runs, which takes longer than many programs do.
 
     If it is stopped, or killed for its memory, we are still there to say how to get the files.
     """
 
-    def __init__(
-        self, supervisor: "Supervisor", modules: Iterable[str], finish: Callable[["Outcome"], int]
-    ) -> None:
-        """Forks. The fork imports `modules`, and ends with the status that `finish` returns."""
-        self._supervisor = supervisor
+    def __init__(self) -> None:
+        """Forks, so no thread may have been started."""
         self._stops = 0
-        its_end, self._pipe = os.pipe()
-        self._pid = os.fork()
-        if not self._pid:
-            os.close(self._pipe)
-            _serve(its_end, modules, finish)
-        os.close(its_end)
-        supervisor.watch(self._pid)
+        outcomes, self._outcomes = os.pipe()
+        self._results, results = os.pipe()
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        self.pid = os.fork()
+        if not self.pid:
+            os.close(self._outcomes)
+            os.close(self._results)
+            _serve(outcomes, results)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        os.close(outcomes)
+        os.close(results)
 
     def hand_over(self, outcome: "Outcome") -> None:
-        with suppress(BrokenPipeError), open(self._pipe, "wb", closefd=False) as pipe:
+        import pickle
+
+        with suppress(BrokenPipeError), open(self._outcomes, "wb", closefd=False) as pipe:
             pickle.dump(outcome, pipe)
 
-    def wait(self) -> int:
-        """The status that `finish` returned, or one from 128 up if it was cut short."""
-        status = self._supervisor.wait_unless_interrupted(self._pid, self._stop)
-        self._pid = 0
-        return 128 + (self._supervisor.interruption or 0) if self._stops and status > 128 else status
+    def wait(self, supervisor: "Supervisor") -> "PrintedResults | int":
+        """What it has made of the outcome, or else its exit status. The supervisor has to be watching it."""
+        import pickle
+        import threading
+
+        sent: list[bytes] = []
+        with open(self._results, "rb", closefd=False) as pipe:
+            reader = threading.Thread(target=lambda: sent.append(pipe.read()))
+            reader.start()
+            status = supervisor.wait_unless_interrupted(self.pid, self._stop)
+            reader.join()
+        self.pid = 0
+        if status and self._stops:
+            return 128 + (supervisor.interruption or 0)
+        return status or pickle.loads(sent[0])
 
     def close(self) -> None:
-        os.close(self._pipe)
-        if self._pid:
-            with suppress(ChildProcessError):
-                if not os.waitpid(self._pid, os.WNOHANG)[0]:
-                    os.kill(self._pid, signal.SIGKILL)
-                    os.waitpid(self._pid, 0)
+        """Ends it, if the run never got as far as results."""
+        with suppress(ChildProcessError):
+            if self.pid and not os.waitpid(self.pid, os.WNOHANG)[0]:
+                os.kill(self.pid, signal.SIGKILL)
+                os.waitpid(self.pid, 0)
+        self.pid = 0
 
     def _stop(self) -> None:
         """Asks the fork to clear up and end, and the third time kills it."""
         self._stops += 1
-        os.kill(self._pid, _STOP if self._stops < 3 else signal.SIGKILL)
+        os.kill(self.pid, _STOP if self._stops < 3 else signal.SIGKILL)
 
 
-def _serve(pipe: int, modules: Iterable[str], finish: Callable[["Outcome"], int]) -> NoReturn:
-    status = 128
+def _serve(outcomes: int, results: int) -> NoReturn:
+    status = 1
     try:
         signal.signal(_STOP, _interrupt)
-        _import(modules)
-        with open(pipe, "rb") as outcomes, suppress(EOFError):  # the run may have been killed
-            status = finish(pickle.load(outcomes))
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [_STOP, signal.SIGTSTP, signal.SIGTTOU])
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # no matrices are multiplied, and idle BLAS threads spin
+        gc.disable()  # what is imported lasts, so looking for garbage in it is time lost
+        import pickle
+
+        from rocprofpy._standard_streams import guard_streams
+        from rocprofpy.commands._run_results import write_results
+
+        for module in _NEEDED_AT_FIRST_USE:
+            import_module(module)
+        gc.freeze()
+        gc.enable()
+        guard_streams()
+        with open(outcomes, "rb") as given, open(results, "wb") as made, suppress(EOFError, BrokenPipeError):
+            pickle.dump(write_results(pickle.load(given)), made)
+        status = 0
     except Interrupted as interruption:
         status = interruption.exit_status
-    except RocprofpyError as error:
-        say(f"error: {error}")
-        status = 1
-    except BaseException:
-        traceback.print_exc()
+    except BaseException as error:
+        sys.excepthook(type(error), error, error.__traceback__)
     finally:
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            stream.flush()
         os._exit(status)
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
     if not isinstance(sys.exc_info()[1], Interrupted):
         raise Interrupted(signal.SIGTERM)
-
-
-def _import(modules: Iterable[str]) -> None:
-    with quick_imports():
-        for module in modules:
-            with suppress(Exception):  # a broken writer is reported when it is used
-                import_module(module)

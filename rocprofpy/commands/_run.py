@@ -1,6 +1,7 @@
 """rocprofpy run"""
 
 from collections.abc import Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import click
@@ -9,6 +10,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import device_option, program_argument
 from rocprofpy.commands._parsing import Launcher, WordList, accepted
 from rocprofpy.commands._request_options import request_options
+from rocprofpy.commands._results_process import ResultsProcess
 
 if TYPE_CHECKING:
     from rocprofpy.run._request import Request
@@ -53,8 +55,12 @@ def run(
         raise RocprofpyError(
             "--arch and --json go with --dry-run. For a run, use --device virtual:ARCH and -f json."
         )
-    from rocprofpy.commands._run_action import profile_program
+    # The entry point has started it already, unless it could not tell from the words that this is a run.
+    with closing(click.get_current_context().obj or ResultsProcess()) as results:
+        from rocprofpy.commands._run_action import profile_program
 
-    raise SystemExit(
-        profile_program(command, request, device=device, preload=preload, require_kernels=require_kernels)
-    )
+        raise SystemExit(
+            profile_program(
+                command, request, results, device=device, preload=preload, require_kernels=require_kernels
+            )
+        )

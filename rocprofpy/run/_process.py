@@ -83,7 +83,11 @@ class Supervisor:
 
     def watch(self, pid: int) -> None:
         """Keeps this child's exit status for `wait`."""
-        self._statuses[pid] = None
+        try:
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            self._statuses[pid] = None
+        except ChildProcessError:  # it has ended while SIGCHLD was still ignored
+            self._statuses[pid] = 1
 
     def wait(self, pid: int, on_signal: Callable[[int], None]) -> int:
         self._reap()

@@ -12,7 +12,7 @@ from support.result_files import SAXPY, as_csv, launch, write_run
 
 from rocprofpy import RocprofpyError
 from rocprofpy._loading import load
-from rocprofpy.commands._output_options import write_outputs
+from rocprofpy.commands._writing import write_outputs
 from rocprofpy.importers import _csv_table
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE
 from rocprofpy.run._options import OutputOptions

@@ -6,8 +6,9 @@ from click.testing import CliRunner
 from support.profiler import Profiler
 from support.rocm import Runtime
 
-from rocprofpy.commands._output_options import output_options, write_outputs
+from rocprofpy.commands._output_options import output_options
 from rocprofpy.commands._parsing import Launcher
+from rocprofpy.commands._writing import write_outputs
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from support.outputs import FORMATS
 from support.profiles import SAXPY, full_profile
 from support.rocm import ROOT
 
-from rocprofpy.commands._output_options import write_outputs
+from rocprofpy.commands._writing import write_outputs
 from rocprofpy.output import OutputFiles
 
 

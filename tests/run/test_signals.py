@@ -22,7 +22,7 @@ LISTENER = """if True:
     sys.stdin.read()
 """
 STALLING_WRITER = """if True:
-    import time, rocprofpy.cli, rocprofpy.commands._output_options as output
+    import time, rocprofpy.cli, rocprofpy.commands._writing as output
     def write_all(profile, writers, files):
         with files.open("results.json"):
             print("ready", flush=True)

@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rocprofpy.analysis._report import Report
-from rocprofpy.analysis._reporting import build_report
 from rocprofpy.analysis._wording import number
-from rocprofpy.results._profile import Profile
 from rocprofpy.textfiles._printable import printable
 from rocprofpy.views import _formatting
 from rocprofpy.views._labels import fit, fitted
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, show, table, terminal_width
 
-_ROWS_SHOWN = 10
 _MOST_COUNTERS = 40
 _MOST_METRIC_LINES = 30
 _CASES_SHOWN = 3
@@ -41,19 +38,9 @@ class _MetricLine(NamedTuple):
 
 
 def show_report(
-    profile: Profile,
-    groupings: Sequence[str] = ("kernel",),
-    top: int | None = None,
-    *,
-    only_counters: bool = False,
-    err: bool = False,
+    report: Report, *, in_full: bool = False, only_counters: bool = False, err: bool = False
 ) -> None:
-    """Prints the report of a profile that has dispatches. `top` rows are shown in full, or all for 0."""
-    report = build_report(profile, groupings, _ROWS_SHOWN if top is None else top or None, with_engines=False)
-    lines = report_lines(
-        report, terminal_width(err=err), in_full=top is not None, only_counters=only_counters
-    )
-    show(lines, err=err)
+    show(report_lines(report, terminal_width(err=err), in_full=in_full, only_counters=only_counters), err=err)
 
 
 def report_lines(

@@ -1,0 +1,42 @@
+"""Reads a run's capture and writes its files, in the results process."""
+
+import shutil
+
+from rocprofpy._errors import RocprofpyError
+from rocprofpy._standard_streams import lost_output
+from rocprofpy.analysis._reporting import brief_report
+from rocprofpy.capture._reader import read_capture
+from rocprofpy.commands._printed_results import PrintedResults
+from rocprofpy.commands._writing import renamed, write_outputs
+from rocprofpy.run._diagnosis import counter_warnings, why_empty, why_no_virtual_gpu
+from rocprofpy.run._outcome import Outcome
+
+
+def write_results(outcome: Outcome) -> PrintedResults:
+    try:
+        return _write(outcome)
+    except RocprofpyError as error:
+        return PrintedResults(failures=[f"error: {error}"])
+
+
+def _write(outcome: Outcome) -> PrintedResults:
+    profile, output = read_capture(outcome.capture), outcome.plan.request.output
+    written, failures = write_outputs(profile, output, outcome.prefix) if profile.processes else ([], [])
+    if error := lost_output():
+        failures.append(f"The summary could not be written to standard output: {error.strerror}.")
+    if not (profile.processes or outcome.failed):
+        shutil.rmtree(outcome.capture)
+    said = [*outcome.warnings_given, *(() if profile.processes else profile.losses)]
+    emptiness = why_empty(profile, outcome.plan, outcome.exit_status)
+    warnings = [
+        *(warning for warning in profile.warnings if warning not in said),
+        *counter_warnings(profile, outcome.plan),
+        *filter(None, (emptiness, why_no_virtual_gpu(profile, outcome.exit_status))),
+    ]
+    return PrintedResults(
+        report=brief_report(renamed(profile, output)) if profile.dispatch_count else None,
+        written=[*written, outcome.capture] if profile.processes else [],
+        warnings=warnings,
+        failures=failures,
+        is_empty=bool(emptiness),
+    )
