@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from rocprofpy.analysis._figures import conflict_percent, lookups_per_access, spread_over
-from rocprofpy.analysis._groups import DispatchGroup, compute_units
+from rocprofpy.analysis._figures import lookups_per_access, spread_over
+from rocprofpy.analysis._groups import DispatchGroup
+from rocprofpy.analysis._rates import compute_units
 from rocprofpy.analysis._report import Finding
 from rocprofpy.analysis._wording import counted
 
@@ -77,7 +78,7 @@ def _coalescing(kernel: DispatchGroup) -> str | None:
 
 
 def _bank_conflicts(kernel: DispatchGroup) -> str | None:
-    share = conflict_percent(kernel)
+    share = 100 * (kernel.ratio("lds_conflict_cycles", "lds_cycles") or 0)
     if share is None or share <= _MOST_CONFLICT_PERCENT:
         return None
     conflicts, cycles = kernel.quantity("lds_conflict_cycles"), kernel.quantity("lds_cycles")

@@ -4,12 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from rocprofpy.analysis._columns import TIME, Column
+from rocprofpy.analysis._columns import FLOOR, TIME, Column
+from rocprofpy.analysis._kernel_code import KernelCode
+from rocprofpy.analysis._rates import Rates, rates_of
 from rocprofpy.analysis._summary import KERNEL, SHAPE, Summary
 from rocprofpy.gpus._occupancy import Demand, Occupancy, occupancy
 from rocprofpy.results._profile import Agent, Process
@@ -38,7 +40,7 @@ class DispatchGroup:
     keys: Mapping[str, Any]
     calls: int
     time_ns: float | None
-    cost: tuple[float, float]  # its time if that is real, and the work-items that it launched
+    cost: tuple[float, float]  # its time if that is real or else its floor, and the work-items launched
     sums: Mapping[Column, ColumnSum]  # of the columns that it has any value in
     launch: Mapping[str, Any]  # the sizes and resources of the launches that cost most
     shape_count: int
@@ -54,7 +56,7 @@ class DispatchGroup:
         if self.has_sums(metric):
             weight = self.sums[Column("weight", metric)].total
             return self.sums[Column("weighted", metric)].total / weight if weight else None
-        return self._mean(Column("metric", metric))
+        return self.mean_of(Column("metric", metric))
 
     def total(self, metric: str) -> float | None:
         found = self.sums.get(Column("metric", metric))
@@ -70,7 +72,7 @@ class DispatchGroup:
         return int(self.sums[Column("weight" if self.has_sums(metric) else "metric", metric)].counted)
 
     def quantity(self, name: str) -> float | None:
-        return self._mean(Column("quantity", name))
+        return self.mean_of(Column("quantity", name))
 
     def ratio(self, above: str, below: str) -> float | None:
         numerator, denominator = self.quantity(above), self.quantity(below)
@@ -92,19 +94,34 @@ class DispatchGroup:
     def occupancy(self) -> Occupancy | None:
         return occupancy_of(self.launch, self.agent)
 
-    def _mean(self, column: Column) -> float | None:
+    @cached_property
+    def rates(self) -> Rates:
+        return rates_of(self.agent)
+
+    @property
+    def is_one_kernel(self) -> bool:
+        return "kernel_name" in self.keys
+
+    @cached_property
+    def code(self) -> KernelCode:
+        processes = self.processes if self.is_one_kernel else ()
+        return KernelCode(processes, self.agent, self.launch["kernel_name"], self.launch["kernel_code"])
+
+    @property
+    def floor_ns(self) -> float | None:
+        return self.mean_of(FLOOR)
+
+    def by_unit(self, kind: Literal["floor", "busy"]) -> dict[str, float]:
+        """Each counted unit's time, for one dispatch."""
+        return {key.name: own.total / own.covered for key, own in self.sums.items() if key.kind == kind}
+
+    def mean_of(self, column: Column) -> float | None:
         found = self.sums.get(column)
         return found.total / found.covered if found else None
 
 
 def grouping_keys(groupings: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(key for grouping in groupings for key in GROUPINGS[grouping]))
-
-
-def compute_units(agent: Agent | None) -> int | None:
-    given = agent.properties if agent else {}
-    simds, simds_per_unit = given.get("simd_count"), given.get("simd_per_cu")
-    return simds // simds_per_unit if simds and simds_per_unit else None
 
 
 def occupancy_of(launch: Mapping[str, Any], agent: Agent | None) -> Occupancy | None:
@@ -114,13 +131,13 @@ def occupancy_of(launch: Mapping[str, Any], agent: Agent | None) -> Occupancy | 
 def ranked_groups(
     summary: Summary, keys: Sequence[str], most: int | None, *, by_time: bool
 ) -> tuple[list[DispatchGroup], int]:
-    """The costliest groups, and how many there are. Without times, the cost is the work-items launched."""
+    """The costliest groups, and how many there are. Without times, the cost is the floor."""
     launches = summary
     if "range_stack" in keys and "kernel_name" not in keys:
         launches = summary.with_outer_ranges().by([*keys, *KERNEL, *SHAPE])
     work = pl.col("grid_size").fill_null(1).cast(pl.Float64) * pl.col("calls")
     costs = (
-        launches.groups.select(*keys, "calls", work=work, time=launches.times_ns if by_time else pl.lit(0.0))
+        launches.groups.select(*keys, "calls", work=work, time=launches.sums_of(TIME if by_time else FLOOR))
         .with_row_index()
         .sort("time", "work", descending=True, maintain_order=True)
         .group_by(keys, maintain_order=True)

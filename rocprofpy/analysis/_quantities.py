@@ -20,17 +20,24 @@ from rocprofpy.results._profile import Batch, Counter, Process
 _SPREAD_DIMENSIONS = {"channels": INSTANCE, "engines": SHADER_ENGINE}
 
 
-def _vector_flops(kind: str) -> tuple[str]:
-    add, multiply, transcendental, fused = (
-        f"SQ_INSTS_VALU_{operation}_{kind}" for operation in ("ADD", "MUL", "TRANS", "FMA")
-    )
-    return (f"64*({add}+{multiply}+{transcendental}+2*{fused})",)
+MATRIX_KINDS = tuple(f"matrix_{kind}" for kind in ("f6f4", "i8", "f8", "f16", "bf16", "f32", "f64"))
+FLOAT_TYPES = ("f16", "f32", "f64")
+FLOPS_OF_OPERATION = {"add": 1, "mul": 1, "trans": 1, "fma": 2}
 
-
-def _matrix_flops(*kinds: str) -> str:
-    return "512*(" + "+".join(f"SQ_INSTS_VALU_MFMA_MOPS_{kind}" for kind in kinds) + ")"
-
-
+_ARITHMETIC = (
+    {kind: (f"512*SQ_INSTS_VALU_MFMA_MOPS_{kind.removeprefix('matrix_').upper()}",) for kind in MATRIX_KINDS}
+    # Instructions, of which a packed one counts once.
+    | {
+        f"{operation}_{kind}": (f"SQ_INSTS_VALU_{operation}_{kind}".upper(),)
+        for operation in FLOPS_OF_OPERATION
+        for kind in FLOAT_TYPES
+    }
+    # Operations of one lane, packed ones included.
+    | {
+        f"lane_flops_{kind}": (f"SQ_INSTS_VALU_FLOPS_FP{kind[1:]}+SQ_INSTS_VALU_FLOPS_FP{kind[1:]}_TRANS",)
+        for kind in FLOAT_TYPES
+    }
+)
 # The first formula that can be computed is used.
 _QUANTITIES: Mapping[str, tuple[str, ...]] = {
     "waves": ("SQ_WAVES", "Wavefronts"),
@@ -57,13 +64,24 @@ _QUANTITIES: Mapping[str, tuple[str, ...]] = {
     "written_bytes": ("1024*WRITE_SIZE", "1024*WriteSize"),
     "lds_conflict_cycles": ("SQ_LDS_BANK_CONFLICT", "SQC_LDS_BANK_CONFLICT"),
     "lds_cycles": ("SQ_LDS_IDX_ACTIVE", "SQC_LDS_IDX_ACTIVE"),
-    "vector_f16": _vector_flops("F16"),
-    "vector_f32": _vector_flops("F32"),
-    "vector_f64": _vector_flops("F64"),
-    "matrix_f8": (_matrix_flops("F8"),),
-    "matrix_f16": (_matrix_flops("F16", "BF16"),),
-    "matrix_f32": (_matrix_flops("F32"),),
-    "matrix_f64": (_matrix_flops("F64"),),
+    "lds_unaligned_cycles": ("SQ_LDS_UNALIGNED_STALL",),
+    "vector_loads": ("SQ_INSTS_VMEM_RD", "TA_FLAT_READ_WAVEFRONTS_sum+TA_BUFFER_READ_WAVEFRONTS_sum"),
+    "l2_requests": ("TCC_REQ_sum", "TCC_HIT_sum+TCC_MISS_sum"),
+    "l2_atomics": ("TCP_TCC_ATOMIC_WITH_RET_REQ_sum+TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum", "TCC_ATOMIC_sum"),
+    "conversions": ("SQ_INSTS_VALU_CVT",),
+    "vector_alu_cycles": ("SQ_ACTIVE_INST_VALU",),
+    "lane_cycles": ("SQ_THREAD_CYCLES_VALU",),
+    "active_lanes_percent": ("VALUUtilization",),
+    "scalar_alu_cycles": ("SQ_ACTIVE_INST_SCA",),
+    "matrix_cycles": ("SQ_VALU_MFMA_BUSY_CYCLES",),
+    "address_cycles": ("TA_TA_BUSY_sum",),
+    "address_percent": ("MemUnitBusy",),
+    "busy_unit_cycles": ("SQ_BUSY_CU_CYCLES",),
+    "wave_cycles": ("SQ_WAVE_CYCLES",),
+    "waiting_cycles": ("SQ_WAIT_ANY",),
+    "issue_wait_cycles": ("SQ_WAIT_INST_ANY",),
+    "executing_cycles": ("SQ_ACTIVE_INST_ANY",),
+    **_ARITHMETIC,
 }
 _SPREAD_COUNTERS = {
     "channels": (
@@ -112,6 +130,18 @@ class DerivedColumns:
             weighted = columns[Column("weighted", column.name)] = np.where(weight == 0, 0, weight * ratio)
             weight[np.isnan(weighted)] = np.nan
         return columns
+
+
+def lacking_counters(process: Process | None, quantity: str) -> list[str]:
+    """What to collect for a quantity: the inputs that are absent, or its usual name if all of them are."""
+    names = [used.name for used, _ in references(_quantity_formulas()[Column("quantity", quantity)][0])]
+    for source in stored_counters(process)[:1] if process else ():
+        needed = source.catalogue.to_json([name for name in names if name in source.catalogue])
+        inputs = [entry["name"] for entry in needed if entry.get("block")]
+        absent = [name for name in inputs if source.counters.keys().isdisjoint((name, f"{name}_sum"))]
+        if 0 < len(absent) < len(inputs):
+            return sorted(absent)
+    return names
 
 
 def _spellings(divisor: Formula) -> list[Formula]:

@@ -8,6 +8,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 RoofCause = Literal["memory", "compute"]
+Limit = Literal[
+    "valu",
+    "matrix",
+    "salu",
+    "lds",
+    "l1",
+    "l2",
+    "memory",
+    "cache-path",
+    "too-short",
+    "too-little-work",
+    "latency",
+]
+# How the second operation of packed instructions is known, or that it is missing from the FLOPs.
+PackedOperations = Literal["counted", "estimated", "uncounted"]
 SpreadKind = Literal["channels", "engines"]
 
 
@@ -33,17 +48,28 @@ class Figures:
     """A kernel's figures that need no counter's name to be understood. Counts are for one dispatch."""
 
     instructions_per_wave: float | None
+    active_lanes_percent: float | None
+    achieved_waves_per_simd: float | None  # on the compute units that had any
+    executing_percent: float | None  # this and the next two are shares of the waves' time
+    waiting_percent: float | None  # for data or a barrier
+    issue_wait_percent: float | None
     l1_lookups_per_access: float | None
     l2_reads: float | None
     l2_writes: float | None
     l2_hit_percent: float | None
+    lds_traffic_bytes: float | None
+    l1_bytes: float | None
+    l2_bytes: float | None
     read_bytes: float | None
     written_bytes: float | None
     memory_bytes: float | None
     memory_gb_per_s: float | None
     lds_conflict_percent: float | None
+    lds_unaligned_percent: float | None
+    flops: float | None
     flops_per_byte: float | None
     gflops: float | None
+    roof_percent: float | None
 
 
 @dataclass(frozen=True)
@@ -68,7 +94,22 @@ class Roof:
 
     gflops: float
     cause: RoofCause
+    kind: str
     reached_percent: float | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What limits a row. Shares are of the whole GPU's peak, over its time or else over its floor."""
+
+    limit: Limit | None
+    share_percent: float | None  # of the limit, if that is a unit; for `cache-path`, of the address unit
+    next_limit: Limit | None  # the busiest unit besides the limit
+    next_share_percent: float | None
+    shares: Mapping[str, float]  # of each unit that was counted
+    evidence: str | None
+    advice: str | None
+    missing: Sequence[str]  # the counters and the facts about the GPU that the results lack
 
 
 @dataclass(frozen=True)
@@ -99,6 +140,7 @@ class KernelDetails:
     instruction_mix: InstructionMix | None
     spreads: Mapping[SpreadKind, Spread]
     roof: Roof | None
+    packed_operations: PackedOperations | None  # None without operations that could be packed
     findings: Sequence[Finding]
 
 
@@ -109,7 +151,11 @@ class Row:
     keys: Mapping[str, str | int | None]
     calls: int
     time_ns: float | None  # of the dispatches that finished
-    time_percent: float | None
+    time_percent: float | None  # None without real times
+    floor_ns: float | None  # for one dispatch
+    floor_by_unit: Mapping[str, float]  # the same for each unit that was counted
+    cost_percent: float | None  # its share of the time, or without real times of the floor
+    verdict: Verdict
     means: Mapping[str, float | None]  # for one dispatch; a ratio is that of the sums
     totals: Mapping[str, float | None]  # of the metrics that add up
     estimated_from: Mapping[str, int]  # the metrics that only some of the calls have, and how many do
@@ -156,7 +202,8 @@ class Report:
     dispatch_count: int
     kernel_count: int
     time_ns: float | None
-    has_real_times: bool  # without them, rows are ranked by the work-items launched, and have no speeds
+    floor_ns: float | None  # of all the dispatches that have one
+    has_real_times: bool  # without them, rows are ranked by their floor, and have no speeds
     counter_names: Sequence[str]
     units: Mapping[str, str]
     groupings: Sequence[str]

@@ -1,17 +1,24 @@
 """Builds the Report of a profile."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from rocprofpy.analysis._code_marks import KernelIdentity, code_marks
+from rocprofpy.analysis._columns import FLOOR
 from rocprofpy.analysis._figures import figures_of, instruction_mix, spreads_of
 from rocprofpy.analysis._findings import RULES, findings_of
-from rocprofpy.analysis._groups import DispatchGroup, compute_units, grouping_keys, ranked_groups
+from rocprofpy.analysis._floor import with_floors
+from rocprofpy.analysis._flops import packed_operations
+from rocprofpy.analysis._groups import DispatchGroup, grouping_keys, ranked_groups
 from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
+from rocprofpy.analysis._quantities import lacking_counters
+from rocprofpy.analysis._rates import compute_units
 from rocprofpy.analysis._report import AllowedWaves, DeviceTotals, Gpu, KernelDetails, Report, Row
 from rocprofpy.analysis._roofline import roof_over, roofline_of
 from rocprofpy.analysis._summary import KERNEL, RESOURCES, Detail, rank_label, summarize
+from rocprofpy.analysis._verdict import verdict_of
 from rocprofpy.results._profile import Process, Profile
 from rocprofpy.results._ranges import ranges_in
 from rocprofpy.results._schemas import RANGE_SEPARATOR
@@ -33,18 +40,19 @@ def build_report(
 ) -> Report:
     """The report on a profile. The spread over shader engines is slow to get, and no finding needs it."""
     keys = grouping_keys(groupings)
-    detail: Detail = "metrics" if "kernel_name" not in keys else "engines" if with_engines else "channels"
+    detail: Detail = "quantities" if "kernel_name" not in keys else "engines" if with_engines else "channels"
     by_time = profile.device != "virtual"
     groups: list[DispatchGroup] = []
     kernels: set[KernelIdentity] = set()
     gpus: dict[Gpu, None] = {}
-    group_count, time_ns = 0, 0.0
+    group_count, time_ns, floor_ns = 0, 0.0, 0.0
     for part in _parts(profile, keys):
-        summary = summarize(part, [*keys, *KERNEL], detail)
+        summary = with_floors(summarize(part, [*keys, *KERNEL], detail))
         costliest, count = ranked_groups(summary, keys, most_rows, by_time=by_time)
         groups += costliest
         group_count += count
         time_ns += float(summary.times_ns.sum())
+        floor_ns += float(summary.sums_of(FLOOR).sum())
         kernels.update(summary.groups.select(KERNEL).unique().iter_rows())
         for agent in summary.agents:
             gpus[Gpu(agent.product_name, agent.architecture, compute_units(agent))] = None
@@ -52,7 +60,9 @@ def build_report(
 
     has_real_times = by_time and time_ns > 0
     properties, marks = metric_properties(profile), code_marks(kernels)
-    rows = [_row(group, properties, time_ns) for group in groups]
+    lacking = cache(partial(lacking_counters, next((own for own in profile.processes if own.counters), None)))
+    cost_ns = time_ns if has_real_times else floor_ns
+    rows = [_row(group, properties, cost_ns, by_time, lacking) for group in groups]
     if "kernel_name" in keys:
         rows = [
             replace(row, kernel=_kernel_details(group, marks, row.time_percent, has_real_times))
@@ -69,6 +79,7 @@ def build_report(
         dispatch_count=profile.dispatch_count,
         kernel_count=len(kernels),
         time_ns=time_ns or None,
+        floor_ns=floor_ns or None,
         has_real_times=has_real_times,
         counter_names=list(profile.counter_names),
         units={name: own.unit for name, own in properties.items()},
@@ -93,14 +104,26 @@ def _parts(profile: Profile, keys: Sequence[str]) -> list[Profile]:
     return [replace(profile, processes=own) for own in processes.values()]
 
 
-def _row(group: DispatchGroup, properties: Mapping[str, MetricProperties], all_time_ns: float) -> Row:
+def _row(
+    group: DispatchGroup,
+    properties: Mapping[str, MetricProperties],
+    all_cost_ns: float,
+    by_time: bool,
+    lacking: Callable[[str], list[str]],
+) -> Row:
+    has_cost = (group.time_ns if by_time else group.floor_ns) is not None and all_cost_ns
+    cost_percent = 100 * group.cost[0] / all_cost_ns if has_cost else None
     means = {name: group.mean(name) for name in properties}
     known = [name for name, mean in means.items() if mean is not None]
     return Row(
         keys=dict(_shown_key(*pair) for pair in group.keys.items()),
         calls=group.calls,
         time_ns=group.time_ns,
-        time_percent=100 * group.time_ns / all_time_ns if group.time_ns is not None and all_time_ns else None,
+        time_percent=cost_percent if by_time else None,
+        floor_ns=group.floor_ns,
+        floor_by_unit=group.by_unit("floor"),
+        cost_percent=cost_percent,
+        verdict=verdict_of(group, by_time, lacking),
         means=means,
         totals={name: group.total(name) for name, own in properties.items() if own.adds_up},
         estimated_from={name: count for name in known if (count := group.calls_with(name)) < group.calls},
@@ -126,6 +149,7 @@ def _kernel_details(
     has_real_times: bool,
 ) -> KernelDetails:
     launch, allowed = group.launch, group.occupancy
+    roof = roof_over(group, has_real_times)
     return KernelDetails(
         code_mark=marks.get((group.name, launch["kernel_code"])),
         shape_count=group.shape_count,
@@ -137,10 +161,11 @@ def _kernel_details(
         **{name: launch[name] for name in RESOURCES},
         occupancy=allowed
         and AllowedWaves(*allowed[:2], next(iter(allowed.limiters), None), allowed.limiters),
-        figures=figures_of(group, has_real_times),
+        figures=figures_of(group, has_real_times, roof),
         instruction_mix=instruction_mix(group),
         spreads=spreads_of(group),
-        roof=roof_over(group, has_real_times),
+        roof=roof,
+        packed_operations=packed_operations(group),
         findings=findings_of(group, time_percent if has_real_times else None),
     )
 

@@ -2,41 +2,43 @@
 
 from collections.abc import Sequence
 
-from rocprofpy.analysis._figures import flops_by_kind, flops_per_byte, gflops
-from rocprofpy.analysis._groups import DispatchGroup, compute_units
+from rocprofpy.analysis._figures import flops_per_byte, gflops
+from rocprofpy.analysis._flops import flops_by_kind, has_packed_floats
+from rocprofpy.analysis._groups import DispatchGroup
+from rocprofpy.analysis._rates import rates_of
 from rocprofpy.analysis._report import Peaks, Roof, RoofCause, Roofline, RooflinePoint
 from rocprofpy.gpus._architectures import find_architecture
-from rocprofpy.gpus._products import memory_gb_per_s
 from rocprofpy.results._profile import Agent
 
 # The columns of rocprof-compute's roofline.csv.
-_MEASURED = {
-    "vector_f16": "fp16flops",
-    "vector_f32": "fp32flops",
-    "vector_f64": "fp64flops",
-    "matrix_f8": "mfmaf8flops",
-    "matrix_f16": "mfmaf16flops",
-    "matrix_f32": "mfmaf32flops",
-    "matrix_f64": "mfmaf64flops",
-}
+_MEASURED = (
+    {f"vector_f{bits}": f"fp{bits}flops" for bits in (16, 32, 64)}
+    | {f"matrix_{kind}": f"mfma{kind}flops" for kind in ("f6f4", "f8", "f16", "bf16", "f32", "f64")}
+    | {"matrix_i8": "mfmai8ops"}
+)
 
 
 def peaks_of(agent: Agent | None) -> Peaks | None:
-    """The peaks that were measured on the GPU itself, if the run has them, or else the published ones."""
+    """The peaks that were measured on the GPU itself, where the run has them, or else the published ones."""
     if agent is None:
         return None
+    rates, gpu = rates_of(agent), find_architecture(agent.architecture)
+    published = None
+    if gpu and gpu.flops_per_clock and rates.compute_units and rates.cycles_per_ns:
+        units, clock, source = rates.compute_units, rates.cycles_per_ns, gpu.flops_per_clock.source
+        published = Peaks(
+            rates.memory_bytes_per_ns,
+            {kind: flops * units * clock for kind, flops in rates.flops_per_clock.items()},
+            f"theoretical for {units} compute units at {1000 * clock:,.0f} MHz, from {source}",
+        )
     measured = agent.measured_peaks
-    if "hbmbw" in measured:
-        rates = {kind: measured[column] for kind, column in _MEASURED.items() if column in measured}
-        return Peaks(measured["hbmbw"], rates, "measured by rocprof-compute, in this run's roofline.csv")
-    gpu = find_architecture(agent.architecture)
-    units, megahertz = compute_units(agent), agent.properties.get("max_engine_clk_fcompute")
-    if not (gpu and gpu.flops_per_clock and units and megahertz):
-        return None
+    if "hbmbw" not in measured:
+        return published
+    found = {kind: measured[column] for kind, column in _MEASURED.items() if measured.get(column)}
+    source = "measured by rocprof-compute, in this run's roofline.csv, and a kernel can pass them"
+    others = {kind: rate for kind, rate in published.gflops.items() if kind not in found} if published else {}
     return Peaks(
-        memory_gb_per_s(gpu.name, units, agent.properties.get("device_id"), agent.product_name),
-        {kind: flops * units * megahertz / 1000 for kind, flops in gpu.flops_per_clock.by_kind.items()},
-        f"theoretical for {units} compute units at {megahertz:,} MHz, from {gpu.flops_per_clock.source}",
+        measured["hbmbw"], found | others, source + ". Types that it lacks have AMD's" * bool(others)
     )
 
 
@@ -52,7 +54,7 @@ def roof_over(kernel: DispatchGroup, has_real_times: bool) -> Roof | None:
     most = min(by_memory, by_compute or by_memory)
     cause: RoofCause = "compute" if most == by_compute else "memory"
     reached = gflops(kernel) if has_real_times else None
-    return Roof(most, cause, reached and 100 * reached / most)
+    return Roof(most, cause, _main_kind(kernel), reached and 100 * reached / most)
 
 
 def roofline_of(kernels: Sequence[DispatchGroup], has_real_times: bool) -> Roofline | None:
@@ -79,4 +81,7 @@ def _point(row: int, kernel: DispatchGroup, has_real_times: bool) -> RooflinePoi
 
 def _main_kind(kernel: DispatchGroup) -> str:
     operations = flops_by_kind(kernel)
-    return max(operations, key=operations.__getitem__)
+    kind = max(operations, key=operations.__getitem__)
+    # Where AMD's peak for FP32 is that of plain instructions, packed ones have a higher one.
+    is_packed = kind == "vector_f32" and "packed_f32" in kernel.rates.flops_per_clock
+    return "packed_f32" if is_packed and has_packed_floats(kernel) else kind

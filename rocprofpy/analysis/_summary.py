@@ -18,8 +18,8 @@ from rocprofpy.results._ranges import ranges_in, stack_of
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE
 
 Array = NDArray[np.float64]
-# What is gathered besides the metrics: their deviations; nothing; or the quantities and these spreads.
-Detail = Literal["deviations", "metrics", "channels", "engines"]
+# What is gathered besides the metrics: their deviations; the quantities; or those and these spreads.
+Detail = Literal["deviations", "quantities", "channels", "engines"]
 
 KERNEL = ("kernel_name", "kernel_code")
 SHAPE = ("grid_size", "workgroup_size")
@@ -27,6 +27,7 @@ RESOURCES = ("vgpr_count", "agpr_count", "sgpr_count", "lds_bytes", "scratch_byt
 _LARGEST = (*RESOURCES, "group_segment_bytes")
 _FIRST = (*(f"{size}_{axis}" for size in ("grid", "workgroup") for axis in "xyz"), "wave_size", "agent")
 _SPREADS: Mapping[Detail, Sequence[SpreadKind]] = {
+    "quantities": [],
     "channels": ["channels"],
     "engines": ["channels", "engines"],
 }
@@ -51,7 +52,13 @@ class Summary:
 
     @property
     def times_ns(self) -> Array:
-        return self.sums[:, self.columns.index(TIME)]
+        return self.sums_of(TIME)
+
+    def sums_of(self, column: Column) -> Array:
+        """A column's sum over each group, to which a dispatch without a value adds nothing."""
+        return (
+            self.sums[:, self.columns.index(column)] if column in self.columns else np.zeros(len(self.sums))
+        )
 
     @property
     def means(self) -> Array:

@@ -62,13 +62,23 @@ def _offsets(symbols: NDArray[Any], sections: NDArray[Any]) -> list[int]:
     return list((symbols["address"] + section_starts[symbols["section"]]).tolist())
 
 
-def _digests(content: mmap.mmap) -> dict[str, str]:
+def function_extents(content: mmap.mmap) -> dict[str, slice]:
+    """Where each function's machine code lies in a code object, by its symbol."""
     sections = _sections(content)
-    symbols, names = _symbols(content, sections)
+    return _functions(*_symbols(content, sections), sections)
+
+
+def _functions(symbols: NDArray[Any], names: list[str], sections: NDArray[Any]) -> dict[str, slice]:
     offsets = _offsets(symbols, sections)
     is_function = (symbols["info"] & 0xF) == _STT_FUNC
     sizes = _sizes(symbols, is_function, sections).tolist()
-    functions = {names[at]: slice(offsets[at], offsets[at] + sizes[at]) for at in np.flatnonzero(is_function)}
+    return {names[at]: slice(offsets[at], offsets[at] + sizes[at]) for at in np.flatnonzero(is_function)}
+
+
+def _digests(content: mmap.mmap) -> dict[str, str]:
+    sections = _sections(content)
+    symbols, names = _symbols(content, sections)
+    functions, offsets = _functions(symbols, names, sections), _offsets(symbols, sections)
     descriptors = {name: offset for name, offset in zip(names, offsets, strict=True) if name.endswith(".kd")}
 
     # Any kernel may call the functions that are no kernels.

@@ -39,7 +39,11 @@ class Architecture(NamedTuple):
     lds_granule: int = 512
     barriers: int = 16
     end_program_word: int = 0xBF810000  # s_endpgm
+
+    # Rates.
+    has_known_rates: bool = True  # on each cycle, one instruction or lookup for each unit of a compute unit
     flops_per_clock: FlopsPerClock | None = None
+    l1_fill_bytes: int = 64  # of a read request from L1 to L2
 
     # Counters.
     counter_set: str | None = None  # its column in the built-in definitions, if they cover it
@@ -72,7 +76,8 @@ _CDNA2 = Architecture(
     agprs="unified",
     flops_per_clock=FlopsPerClock(
         'AMD\'s ROCm documentation, "AMD Instinct MI250 microarchitecture"',
-        {"vector_f32": 128, "vector_f64": 128, "matrix_f16": 1024, "matrix_f32": 256, "matrix_f64": 256},
+        {"vector_f16": 256, "vector_f32": 128, "packed_f32": 256, "vector_f64": 128}
+        | {"matrix_i8": 1024, "matrix_f16": 1024, "matrix_bf16": 1024, "matrix_f32": 256, "matrix_f64": 256},
     ),
 )
 _CDNA3 = _CDNA2._replace(
@@ -80,10 +85,11 @@ _CDNA3 = _CDNA2._replace(
     counter_set="gfx942",
     blocks=CHIPLET_BLOCKS,
     most_xccs=8,
+    l1_fill_bytes=128,
     flops_per_clock=FlopsPerClock(
         'AMD\'s ROCm documentation, "AMD Instinct MI300 series microarchitecture"',
-        {"vector_f32": 256, "vector_f64": 128}
-        | {"matrix_f8": 4096, "matrix_f16": 2048, "matrix_f32": 256, "matrix_f64": 256},
+        {"vector_f16": 256, "vector_f32": 256, "vector_f64": 128, "matrix_i8": 4096, "matrix_f8": 4096}
+        | {"matrix_f16": 2048, "matrix_bf16": 2048, "matrix_f32": 256, "matrix_f64": 256},
     ),
 )
 _CDNA4 = _CDNA3._replace(
@@ -93,8 +99,9 @@ _CDNA4 = _CDNA3._replace(
     old_rocprofv3_halves_vgprs=True,
     flops_per_clock=FlopsPerClock(
         "AMD's published peaks for the Instinct MI350 series",
-        {"vector_f32": 256, "vector_f64": 128}
-        | {"matrix_f8": 8192, "matrix_f16": 4096, "matrix_f32": 256, "matrix_f64": 128},
+        {"vector_f16": 256, "vector_f32": 256, "vector_f64": 128}
+        | {"matrix_f6f4": 16384, "matrix_i8": 8192, "matrix_f8": 8192}
+        | {"matrix_f16": 4096, "matrix_bf16": 4096, "matrix_f32": 256, "matrix_f64": 128},
     ),
 )
 _RDNA2 = Architecture(
@@ -106,6 +113,7 @@ _RDNA2 = Architecture(
     sgprs_per_simd=None,
     lds_bytes=128 << 10,
     barriers=32,
+    has_known_rates=False,
     blocks=GFX10_BLOCKS,
     has_high_resolution_accumulator=False,
 )

@@ -8,17 +8,18 @@ class Product(NamedTuple):
     architecture: str
     pci_device_ids: tuple[int, ...]  # the card's own first, then those of variants and virtual functions
     compute_units: int  # of one whole GPU, as the driver shows it; a partition has fewer
-    memory_gb_per_s: int
+    memory_gb_per_s: float  # the width of its bus times the rate of its pins
 
 
 PRODUCTS = {
     product.name: product
     for product in (
-        Product("MI210", "gfx90a", (0x740F,), 104, 1600),
-        Product("MI250", "gfx90a", (0x740C,), 104, 1600),
-        Product("MI250X", "gfx90a", (0x7408, 0x740C), 110, 1600),
-        Product("MI300A", "gfx942", (0x74A0,), 228, 5300),
-        Product("MI300X", "gfx942", (0x74A1, 0x74A9, 0x74B5, 0x74BD), 304, 5300),
+        Product("MI100", "gfx908", (0x738C,), 120, 1228.8),
+        Product("MI210", "gfx90a", (0x740F,), 104, 1638.4),
+        Product("MI250", "gfx90a", (0x740C,), 104, 1638.4),
+        Product("MI250X", "gfx90a", (0x7408, 0x740C), 110, 1638.4),
+        Product("MI300A", "gfx942", (0x74A0,), 228, 5324.8),
+        Product("MI300X", "gfx942", (0x74A1, 0x74A9, 0x74B5, 0x74BD), 304, 5324.8),
         Product("MI325X", "gfx942", (0x74A5, 0x74B9), 304, 6000),
         Product("MI350X", "gfx950", (0x75A0, 0x75B0), 256, 8000),
         Product("MI355X", "gfx950", (0x75A3, 0x75B3), 256, 8000),
@@ -27,8 +28,8 @@ PRODUCTS = {
 
 
 def memory_gb_per_s(
-    architecture: str, compute_units: int, pci_device_id: int | None, product_name: str | None
-) -> int | None:
+    architecture: str, compute_units: int | None, pci_device_id: int | None, product_name: str | None
+) -> float | None:
     """The peak bandwidth of a whole GPU. None for a partition, or where the product cannot be told.
 
     The id comes first, since an old libdrm calls every newer GPU "AMD Radeon Graphics".
@@ -36,7 +37,7 @@ def memory_gb_per_s(
     possible = [
         product
         for product in PRODUCTS.values()
-        if (product.architecture, product.compute_units) == (architecture, compute_units)
+        if product.architecture == architecture and compute_units in (None, product.compute_units)
     ]
     by_id = [product for product in possible if pci_device_id in product.pci_device_ids]
     by_name = [product for product in possible if product.name in (product_name or "")]

@@ -122,14 +122,14 @@ def test_the_page_has_the_mix_the_traffic_the_roofline_and_the_findings(page):
     for fact in (
         "saxpy: 2 FLOP/byte, 8 GFLOP/s",
         "FP32 22.6 TFLOP/s",
-        "Memory 1,600 GB/s",
+        "Memory 1,638 GB/s",
         "MI250 microarchitecture",
     ):
         assert fact in text_of(shown, "roofline")
 
 
 def test_a_kernel_at_the_memory_roof_is_drawn_on_it(page):
-    shown = page(launch(ns=1024, **work(64) | {"FETCH_SIZE": 1599}))
+    shown = page(launch(ns=1024, **work(64) | {"FETCH_SIZE": 1637.4}))
     roof = {
         key: float(value) for key, value in shown.xpath("//line[@class='roof']")[0].items() if key != "class"
     }
@@ -178,7 +178,7 @@ def test_peaks_are_those_that_amd_publishes_and_are_never_guessed():
         round(whole.gflops["vector_f64"], -2),
         round(whole.gflops["matrix_f16"], -2),
     ) == (
-        5300,
+        5324.8,
         81700,
         1307400,
     )

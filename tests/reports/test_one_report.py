@@ -59,13 +59,13 @@ def twins():
 def test_two_kernels_of_one_name_are_two_rows_in_every_view(twins):
     texts, dump = views(twins)
     assert [(row["kernel_name"], row["code_mark"], row["means"]["SQ_INSTS"]) for row in dump["groups"]] == [
-        ("tuned", "1a2b0", 1),
         ("tuned", "1a2b1", 100),
         ("other", None, 7),
+        ("tuned", "1a2b0", 1),
     ]
     for text in texts:
         assert all(
-            part in text for part in ("of 3 kernels", "1 tuned #1a2b0 2", "2 tuned #1a2b1 2", "3 other 1")
+            part in text for part in ("of 3 kernels", "1 tuned #1a2b1 2", "2 other 1", "3 tuned #1a2b0 2")
         )
     assert [own.code_mark for own in kernels_of_run(twins, [], unused_too=False)] == ["1a2b0", "1a2b1", None]
 

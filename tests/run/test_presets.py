@@ -15,11 +15,12 @@ def test_every_architecture_has_the_presets_that_it_has_counters_for(architectur
     passes = {name: len(plan(name, architecture).passes) for name in ("instructions", "lds", "memory")}
     assert passes == {"instructions": 1, "lds": 1, "memory": 3 if architecture == "gfx906" else 2}
     full = plan("full", architecture)
-    assert (len(full.passes) <= 4, full.warnings) == (True, [])
+    assert (len(full.passes) <= 5, full.warnings) == (True, [])
     if architecture.startswith(("gfx90a", "gfx94", "gfx95")):
         assert set(plan("roofline", architecture).names) < set(full.names)
+        assert len(plan("verdict", architecture).passes) == 2
     else:
-        with pytest.raises(RocprofpyError, match="It has instructions, memory, lds, full"):
+        with pytest.raises(RocprofpyError, match=r"It has (verdict, )?instructions, memory, lds, full"):
             plan("roofline", architecture)
 
 
@@ -29,9 +30,16 @@ def test_the_virtual_gpu_is_asked_only_for_what_it_has():
     assert ("VALUBusy" in virtual.names, virtual.warnings) == (False, [])
 
 
+@pytest.mark.parametrize("architecture", ["gfx90a", "gfx942"])
+def test_the_verdict_takes_two_passes_on_the_virtual_gpu_too(architecture):
+    virtual = plan("verdict", architecture, virtual=True)
+    assert (len(virtual.passes), virtual.warnings) == (2, [])
+    assert "SQ_INSTS_VALU_MFMA_MOPS_F16" in virtual.names  # for the busy cycles that it cannot give
+
+
 def test_a_desktop_s_own_gpu_does_not_narrow_a_preset():
     assert plan("Memory,lds", "gfx1030", "gfx90a").names == plan("memory lds", "gfx90a").names
 
 
 def test_an_unknown_preset_is_refused(cli):
-    assert "Choose from instructions" in cli("run", "--preset", "all", "--", "true", status=2).stderr
+    assert "Choose from verdict, instructions" in cli("run", "--preset", "all", "--", "true", status=2).stderr

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rocprofpy.analysis._report import Report
 
 _WIDTH, _HEIGHT = 860, 360
-_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 852, 8, 318
+_LEFT, _RIGHT, _TOP, _BOTTOM = 84, 852, 8, 318
 _LABEL_HEIGHT = 15
 _MOST_TICKS = 10
 

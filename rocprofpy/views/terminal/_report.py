@@ -77,7 +77,7 @@ def _notes(report: Report, is_cut: bool, lists_counters: bool) -> Iterator[str]:
     if not lists_counters:
         yield f"There are {len(report.counter_names):,} counters. Choose some with `rocprofpy report --pmc`."
     if report.device == "virtual":
-        order = " Rows are in the order of the work-items launched." if len(report.groups) > 1 else ""
+        order = " Rows are in the order of their floor." if len(report.groups) > 1 else ""
         yield f"Times are the simulator's, and say nothing of a real GPU's.{order}"
     if report.partial:
         yield "These results are partial."

@@ -1,0 +1,47 @@
+"""The size and the peak rates of the GPU that ran a kernel."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rocprofpy.gpus._architectures import find_architecture
+from rocprofpy.gpus._products import memory_gb_per_s
+from rocprofpy.results._profile import Agent
+
+
+class Rates(NamedTuple):
+    """None is unknown. A clock is given only where a cycle's work is known too, which excludes Radeon."""
+
+    compute_units: int | None = None
+    cycles_per_ns: float | None = None
+    l2_channels: int | None = None
+    memory_bytes_per_ns: float | None = None
+    flops_per_clock: Mapping[str, int] = {}  # of one compute unit
+    lacking: tuple[str, ...] = ()  # what the results do not say, each in words that follow "lack"
+
+
+def compute_units(agent: Agent | None) -> int | None:
+    given = agent.properties if agent else {}
+    simds, simds_per_unit = given.get("simd_count"), given.get("simd_per_cu")
+    return simds // simds_per_unit if simds and simds_per_unit else None
+
+
+def rates_of(agent: Agent | None) -> Rates:
+    units = compute_units(agent)
+    if agent is None or agent.architecture is None:
+        return Rates(units, lacking=("the GPU's architecture (--arch)",))
+    gpu = find_architecture(agent.architecture)
+    if gpu is None or not gpu.has_known_rates:
+        return Rates(units, lacking=(f"the peak rates of {agent.architecture}",))
+    given = agent.properties
+    megahertz = given.get("max_engine_clk_fcompute")
+    dies = given.get("num_xcc") or gpu.most_xccs
+    bandwidth = memory_gb_per_s(gpu.name, units, given.get("device_id"), agent.product_name)
+    needed = {"clock": megahertz, "count of compute units": units, "peak bandwidth": bandwidth}
+    return Rates(
+        compute_units=units,
+        cycles_per_ns=megahertz / 1000 if megahertz else None,
+        l2_channels=gpu.blocks["TCC"].instances * dies,
+        memory_bytes_per_ns=bandwidth,
+        flops_per_clock=gpu.flops_per_clock.by_kind if gpu.flops_per_clock else {},
+        lacking=tuple(f"the GPU's {name}" for name, value in needed.items() if not value),
+    )
