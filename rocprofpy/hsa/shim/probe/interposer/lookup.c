@@ -23,11 +23,19 @@ static void *find_ours(void *handle, const char *name) {
     return found && ours ? ours : found;
 }
 
+/* Not strstr: a sanitizer calls dlsym while its own strstr still leads nowhere. */
+static bool contains(const char *text, const char *part) {
+    for (; *text; text++)
+        for (int i = 0; text[i] == part[i]; i++)
+            if (!part[i + 1]) return true;
+    return false;
+}
+
 /* Called from the assembly below. */
 __attribute__((used)) static SymbolLookup choose_lookup(void *handle, const char *name) {
     void *original;
-    return handle != RTLD_NEXT && (roctx_function(name) || hip_wrapper(name, &original)) ? find_ours
-                                                                                         : find_dlsym();
+    if (handle == RTLD_NEXT || !(contains(name, "hip") || contains(name, "roctx"))) return find_dlsym();
+    return roctx_function(name) || hip_wrapper(name, &original) ? find_ours : find_dlsym();
 }
 
 /* dlsym tells by its return address who is asking, so it must be jumped to and not called. */
