@@ -193,6 +193,47 @@ class DeviceTotals:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A time in which a GPU ran no kernel."""
+
+    start_ns: int  # from the start of the GPU's first kernel
+    duration_ns: int
+    previous_kernel: str | None
+    next_kernel: str | None
+    call: str | None  # the function that the host spent most of it in
+    call_ns: int | None
+    range: str | None  # the innermost ROCTx range around most of it
+
+
+@dataclass(frozen=True)
+class GpuTimeline:
+    """One GPU, from the start of its first kernel to the end of its last."""
+
+    gpu: int | None
+    host: str | None
+    ranks: Sequence[int]
+    span_ns: int
+    busy_ns: int  # in which any kernel ran
+    busy_percent: float
+    copy_ns: int | None  # in which a copy ran and no kernel
+    is_serialized: bool  # counters were read between the kernels, so the gaps are partly the profiler's
+    gap_count: int
+    gaps: Sequence[Gap]  # the longest, and the longest first
+    kernel_slices: Sequence[int]  # the busy percentage of each equal part of the span
+    copy_slices: Sequence[int]  # the same for `copy_ns`
+
+
+@dataclass(frozen=True)
+class TimelineFinding:
+    id: str
+    title: str
+    evidence: str
+    numbers: Mapping[str, float]
+    advice: str
+    gain_ns: float | None
+
+
+@dataclass(frozen=True)
 class Report:
     device: str
     partial: bool
@@ -213,3 +254,6 @@ class Report:
     advice: Mapping[str, str]  # by the title of each finding that was made
     roofline: Roofline | None  # None without counts of both operations and memory traffic
     device_totals: Sequence[DeviceTotals]
+    timeline: Sequence[GpuTimeline]  # empty without real times
+    timeline_findings: Sequence[TimelineFinding]  # the greatest gain first
+    host_work: Mapping[str, int]  # counts of copies, allocations and waits, as far as they were traced

@@ -11,13 +11,15 @@ from rocprofpy.analysis._figures import figures_of, instruction_mix, spreads_of
 from rocprofpy.analysis._findings import RULES, findings_of
 from rocprofpy.analysis._floor import with_floors
 from rocprofpy.analysis._flops import packed_operations
-from rocprofpy.analysis._groups import DispatchGroup, grouping_keys, ranked_groups
+from rocprofpy.analysis._groups import DispatchGroup, compute_units, grouping_keys, ranked_groups
+from rocprofpy.analysis._host_calls import host_work
 from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
 from rocprofpy.analysis._quantities import lacking_counters
 from rocprofpy.analysis._rates import compute_units
 from rocprofpy.analysis._report import AllowedWaves, DeviceTotals, Gpu, KernelDetails, Report, Row
 from rocprofpy.analysis._roofline import roof_over, roofline_of
 from rocprofpy.analysis._summary import KERNEL, RESOURCES, Detail, rank_label, summarize
+from rocprofpy.analysis._timeline import timeline_of
 from rocprofpy.analysis._verdict import verdict_of
 from rocprofpy.results._profile import Process, Profile
 from rocprofpy.results._ranges import ranges_in
@@ -70,6 +72,7 @@ def build_report(
         ]
     found = {finding.title for row in rows if row.kernel for finding in row.kernel.findings}
     shown_names = {row.keys.get("kernel_name") for row in rows}
+    timeline = timeline_of(profile)
     return Report(
         device=profile.device,
         partial=profile.partial,
@@ -92,6 +95,9 @@ def build_report(
         advice={rule.title: rule.advice for rule in RULES if rule.title in found},
         roofline=roofline_of(groups, has_real_times) if "kernel_name" in keys else None,
         device_totals=_device_totals(profile),
+        timeline=timeline.gpus,
+        timeline_findings=timeline.findings,
+        host_work=host_work(profile),
     )
 
 

@@ -87,7 +87,11 @@ def select(profile: Profile, selection: Selection) -> Profile:
         for process in profile.processes
         if not selection.ranks or process.rank in selection.ranks
     ]
+    by_name = selection.include_regex or selection.exclude_regex or selection.range_regex is not None
     narrowed = replace(profile, processes=processes)
+    narrowed = replace(
+        narrowed, omits_kernels=bool(by_name) and narrowed.dispatch_count < profile.dispatch_count
+    )
     if profile.dispatch_count and not narrowed.dispatch_count:
         hint = " Ranges are recorded with --marker-trace." if selection.range_regex else ""
         raise RocprofpyError(

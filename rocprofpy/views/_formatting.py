@@ -1,21 +1,15 @@
 """A report's figures and notes as text, in any view. What is unknown is empty."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from rocprofpy.analysis._report import Finding, Gpu, KernelDetails, Report, Row
 from rocprofpy.analysis._wording import counted, number
+from rocprofpy.analysis._wording import duration as duration
+from rocprofpy.analysis._wording import size as size
 from rocprofpy.views._labels import kernel_labels
 
 ESTIMATE_MARK = "~"
 _ESTIMATES_NAMED = 3
-
-
-def duration(nanoseconds: float | None) -> str:
-    return _scaled(nanoseconds, {"s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1})
-
-
-def size(byte_count: float | None) -> str:
-    return _scaled(byte_count, {"GiB": 2**30, "MiB": 2**20, "KiB": 2**10, "B": 1})
 
 
 def percent(value: float | None) -> str:
@@ -105,10 +99,3 @@ def _gpu(gpu: Gpu) -> str:
     units = f"{gpu.compute_units} CUs" if gpu.compute_units else None
     details = ", ".join(filter(None, (gpu.architecture, units)))
     return f"{gpu.product_name} ({details})" if gpu.product_name and details else details or "an unknown GPU"
-
-
-def _scaled(value: float | None, units: Mapping[str, float]) -> str:
-    if value is None:
-        return ""
-    unit, scale = next((pair for pair in units.items() if abs(value) >= pair[1]), list(units.items())[-1])
-    return f"{value / scale:,.{1 if scale > 1 else 0}f} {unit}"

@@ -9,6 +9,7 @@ from rocprofpy.textfiles._printable import printable
 from rocprofpy.views import _formatting
 from rocprofpy.views._labels import fit, fitted
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, show, table, terminal_width
+from rocprofpy.views.terminal._timeline import timeline_findings, timeline_lines
 
 _MOST_COUNTERS = 40
 _MOST_METRIC_LINES = 30
@@ -59,10 +60,12 @@ def report_lines(
     is_cut = report.group_count > len(report.groups) or kept < len(blocks)
     sections = [
         list(map(bold, paragraph(_formatting.title(report), width))),
+        timeline_lines(report, width),
         _ranking(report, width),
         *blocks[:kept],
         *_device_totals(report, width),
         *_findings(report, width),
+        *timeline_findings(report, width),
         [line for note in _notes(report, is_cut, lists_counters) for line in paragraph(note, width)],
     ]
     return [line for section in sections if section for line in ("", *section)][1:]

@@ -1,0 +1,94 @@
+"""Each process's launches on each GPU, with no more of them than a timeline needs."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rocprofpy.analysis._busy_times import Times
+from rocprofpy.results._profile import Agent, Process, Profile
+from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE
+
+_MOST_THREADS = 1024
+_COLLECTIVE = re.compile(r"\b(nccl|rccl|msccl)\w*kernel|\bcross_device_reduce", re.IGNORECASE)
+
+
+def is_collective(kernel_name: str) -> bool:
+    """Whether a kernel waits for other ranks, so that its time and its counts are not its own."""
+    return bool(_COLLECTIVE.search(kernel_name))
+
+
+@dataclass(frozen=True)
+class Launches:
+    """The finished launches of one process on one GPU, by their start."""
+
+    process: Process
+    agent: Agent | None
+    table: pl.DataFrame  # kernel_name, grid_size, start_ns and end_ns
+    threads: Sequence[int]  # that launched them, as far as is known
+
+    @property
+    def gpu_key(self) -> Hashable:
+        """What tells the GPU from the others of its host. Each rank may see its own as GPU 0."""
+        if self.agent is None:
+            return None
+        place = [self.agent.properties.get(name) for name in ("domain", "location_id", "gpu_id")]
+        return tuple(place) if any(place) else (self.process.key, self.agent.agent_id)
+
+    @cached_property
+    def by_kernel(self) -> pl.DataFrame:
+        """For each kernel and grid: its calls, and the total, first and longest time."""
+        return self.table.group_by("kernel_name", "grid_size", maintain_order=True).agg(
+            calls=pl.len(), total=DURATION_NS.sum(), first=DURATION_NS.first(), longest=DURATION_NS.max()
+        )
+
+    @cached_property
+    def collectives(self) -> list[str]:
+        return list(filter(is_collective, self._names))
+
+    @cached_property
+    def program_starts(self) -> Times:
+        """The starts of the program's kernels. The runtime's own are how it copies and fills."""
+        of_runtime = [name for name in self._names if name.startswith("__amd_rocclr_")]
+        return self.table["start_ns"].filter(~self.table["kernel_name"].is_in(of_runtime)).to_numpy()
+
+    def rounds(self, times: Times) -> NDArray[np.intp]:
+        """For those of the times that lie between two of the program's launches, how many came before."""
+        places = np.searchsorted(self.program_starts, times)
+        return places[(places > 0) & (places < len(self.program_starts))]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self.table["kernel_name"].drop_nulls().unique().to_list()
+
+
+def launches_by_clock(profile: Profile) -> Iterator[list[Launches]]:
+    """The launches of the processes that may share GPUs, one host's at a time, so that memory stays level."""
+    # Each process has virtual GPUs of its own, and the time between two runs is no gap.
+    may_share = profile.device != "virtual" and profile.run_count == 1
+    hosts: dict[Hashable, list[Process]] = {}
+    for place, process in enumerate(profile.processes):
+        hosts.setdefault((may_share and process.host.get("hostname")) or place, []).append(process)
+    for processes in hosts.values():
+        yield [own for process in processes for own in _launches_of(process)]
+
+
+def _launches_of(process: Process) -> Iterator[Launches]:
+    pieces: dict[int | None, list[pl.DataFrame]] = {}
+    threads: set[int] = set()
+    for batch in process.batches():
+        if len(threads) < _MOST_THREADS:
+            threads.update(batch.dispatches["thread_id"].drop_nulls().unique())
+        table = batch.dispatches.select("agent_id", "kernel_name", "start_ns", "end_ns", grid_size=GRID_SIZE)
+        finished = table.filter(DURATION_NS >= 0, pl.col("end_ns") > 0)
+        for (agent_id,), own in finished.partition_by("agent_id", as_dict=True, include_key=False).items():
+            pieces.setdefault(agent_id, []).append(own)
+    agents = {agent.agent_id: agent for agent in reversed(process.agents)}
+    for agent_id in sorted(pieces, key=lambda own: own or 0):
+        table = pl.concat(pieces.pop(agent_id), rechunk=True)
+        table = table if table["start_ns"].is_sorted() else table.sort("start_ns")
+        yield Launches(process, None if agent_id is None else agents.get(agent_id), table, sorted(threads))

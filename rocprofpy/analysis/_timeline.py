@@ -1,0 +1,132 @@
+"""Builds the timeline of each GPU, and the findings about what happens between kernels."""
+
+from collections.abc import Hashable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from rocprofpy.analysis._busy_times import BusyTimes, Times
+from rocprofpy.analysis._gaps import LongestGaps
+from rocprofpy.analysis._host_activity import HostActivity, add_allocations, add_hip_calls, copies_of
+from rocprofpy.analysis._launches import Launches, launches_by_clock
+from rocprofpy.analysis._rank_balance import SLOW_RANK, RankLoad, slow_rank
+from rocprofpy.analysis._report import GpuTimeline, TimelineFinding
+from rocprofpy.analysis._stalls import Evidence, Stall, StallRule, stalls_of
+from rocprofpy.results._profile import Profile
+
+_SLICES = 240
+
+
+class Timeline(NamedTuple):
+    gpus: Sequence[GpuTimeline]  # none without real times
+    findings: Sequence[TimelineFinding]  # one for each rule that holds anywhere
+
+
+class _Gpu:
+    """One GPU, with the launches of all the processes that use it."""
+
+    def __init__(self, users: Sequence[Launches]) -> None:
+        self._users = users
+        self.busy = BusyTimes.union(
+            *(np.concatenate([own.table[end].to_numpy() for own in users]) for end in ("start_ns", "end_ns"))
+        )
+        self.gaps = LongestGaps(self.busy, users)
+        self.copy_starts: list[Times] = []
+        self.copy_ends: list[Times] = []
+
+    def timeline(self, profile: Profile) -> GpuTimeline:
+        busy, first = self.busy, self._users[0]
+        edges = busy.starts[0] + np.linspace(0, busy.span_ns, _SLICES + 1).astype(np.int64)
+        in_kernels = busy.busy_between(edges[:-1], edges[1:])
+        in_copies = None
+        if "memory_copy" in profile.traces:
+            starts, ends = [busy.starts, *self.copy_starts], [busy.ends, *self.copy_ends]
+            either = BusyTimes.union(np.concatenate(starts), np.concatenate(ends))
+            in_copies = either.busy_between(edges[:-1], edges[1:]) - in_kernels
+        return GpuTimeline(
+            gpu=first.agent.gpu_index if first.agent else None,
+            host=first.process.host.get("hostname"),
+            ranks=sorted({own.process.rank for own in self._users if own.process.rank is not None}),
+            span_ns=busy.span_ns,
+            busy_ns=busy.busy_ns,
+            busy_percent=100 * busy.busy_ns / busy.span_ns,
+            copy_ns=None if in_copies is None else int(in_copies.sum()),
+            is_serialized=bool(profile.counter_names),
+            gap_count=len(busy.gaps),
+            gaps=self.gaps.described(),
+            kernel_slices=_percentages(in_kernels, edges),
+            copy_slices=[] if in_copies is None else _percentages(in_copies, edges),
+        )
+
+
+def timeline_of(profile: Profile) -> Timeline:
+    has_real_times = profile.device != "virtual"
+    has_ranks = len({process.rank for process in profile.processes} - {None}) > 1 and profile.run_count == 1
+    if profile.omits_kernels or not (has_real_times or has_ranks or profile.traces):
+        return Timeline([], [])
+    has_real_gaps = has_real_times and not profile.counter_names
+    timelines: list[GpuTimeline] = []
+    found: dict[StallRule, list[tuple[Stall, str]]] = {}
+    loads: dict[int, RankLoad] = {}
+    for launches in launches_by_clock(profile):
+        users: dict[Hashable, list[Launches]] = {}
+        for own in launches:
+            users.setdefault(own.gpu_key, []).append(own)
+        gpus = {key: _Gpu(own) for key, own in users.items()}
+        for _, of_process in groupby(launches, lambda own: id(own.process)):
+            activities = [HostActivity(own, gpus[own.gpu_key].busy) for own in of_process]
+            _add_events(profile, activities, [gpus[own.launches.gpu_key] for own in activities])
+            for activity in activities:
+                for rule, stall in stalls_of(Evidence(activity, has_real_times, has_real_gaps)):
+                    found.setdefault(rule, []).append((stall, _place(activity.launches)))
+                if has_ranks and (rank := activity.launches.process.rank) is not None:
+                    loads.setdefault(rank, RankLoad()).add(activity.launches, activity.busy.span_ns)
+        timelines += [gpu.timeline(profile) for gpu in gpus.values() if has_real_times and gpu.busy.span_ns]
+    stalls = [(rule, _merged(own, len(timelines) > 1 or has_ranks)) for rule, own in found.items()]
+    if late := slow_rank(loads, has_real_times):
+        stalls.append((SLOW_RANK, late))
+    findings = [TimelineFinding(**rule._asdict(), **stall._asdict()) for rule, stall in stalls]
+    return Timeline(timelines, sorted(findings, key=lambda own: -(own.gain_ns or 0)))
+
+
+def _add_events(profile: Profile, activities: Sequence[HostActivity], gpus: Sequence[_Gpu]) -> None:
+    """Reads the events of one process, once, for all the GPUs that it uses."""
+    process, threads = activities[0].launches.process, activities[0].launches.threads
+    has_hip_calls = "hip_api" in profile.traces
+    timed = gpus if profile.device != "virtual" else ()
+    for calls in process.event_batches("hip_api" if has_hip_calls else "hsa_api"):
+        add_hip_calls(activities, calls)
+        for gpu in timed:
+            gpu.gaps.add_calls(calls, threads)
+    for markers in process.event_batches("marker_api") if timed else ():
+        for gpu in timed:
+            gpu.gaps.add_markers(markers)
+    for copies in process.event_batches("memory_copy"):
+        for activity, gpu in zip(activities, gpus, strict=True):
+            own = copies_of(copies, activity.launches)
+            activity.add_copies(own)
+            gpu.copy_starts.append(own["start_ns"].to_numpy().copy())
+            gpu.copy_ends.append(own["end_ns"].to_numpy().copy())
+    add_allocations(activities, has_hip_calls)
+
+
+def _merged(found: Sequence[tuple[Stall, str]], names_place: bool) -> Stall:
+    """The worst case of one rule, with the gain of them all."""
+    worst, place = max(found, key=lambda pair: pair[0].gain_ns or 0)
+    more = f", and likewise in {len(found) - 1:,} more" if len(found) > 1 else ""
+    evidence = f"{worst.evidence} ({place}{more})" if names_place or more else worst.evidence
+    gain_ns = None if worst.gain_ns is None else sum(stall.gain_ns or 0 for stall, _ in found)
+    return Stall(evidence, worst.numbers, gain_ns)
+
+
+def _place(launches: Launches) -> str:
+    if launches.process.rank is not None:
+        return f"rank {launches.process.rank}"
+    gpu = f", GPU {launches.agent.gpu_index}" if launches.agent else ""
+    return f"pid {launches.process.pid}{gpu}"
+
+
+def _percentages(times: Times, edges: Times) -> list[int]:
+    """Rounded up, so that a slice with any work shows it."""
+    return [int(own) for own in np.ceil(100 * times / np.maximum(np.diff(edges), 1))]
