@@ -11,7 +11,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.importers._files import is_table, read_files, reading
 from rocprofpy.importers._imported_process import ImportedProcess, by_process
-from rocprofpy.importers._kernel_identity import with_kernel_codes
+from rocprofpy.importers._kernel_identity import KernelIdentities
 from rocprofpy.importers._normalize import normalize, restore_registers
 from rocprofpy.importers._passes import join_passes
 from rocprofpy.importers._runs import (
@@ -119,7 +119,8 @@ def _check_one_machine(processes: Sequence[ImportedProcess]) -> None:
 
 
 def _process(imported: ImportedProcess, names: Sequence[str]) -> Process:
-    table = with_kernel_codes(imported.dispatches) if len(imported.dispatches) else imported.dispatches
+    table = imported.dispatches
+    identities = KernelIdentities(table)
     used = set(table["agent_id"].unique())
     counters = {
         agent.agent_id: {
@@ -150,7 +151,7 @@ def _process(imported: ImportedProcess, names: Sequence[str]) -> Process:
 
     def batches() -> Iterator[Batch]:
         for start in range(0, len(table), step):
-            piece = table.slice(start, step).with_columns(process_id=imported.pid)
+            piece = identities.added_to(table.slice(start, step)).with_columns(process_id=imported.pid)
             yield Batch(conform(piece, DISPATCH_SCHEMA), partial(count, slice(start, start + step)))
 
     statistics = imported.kernel_statistics
@@ -163,7 +164,7 @@ def _process(imported: ImportedProcess, names: Sequence[str]) -> Process:
         end_ns=end_ns,
         agents=imported.agents,
         counters=[counter for own in counters.values() for counter in own.values()],
-        kernels=_kernels(table, imported.symbols),
+        kernels=_kernels(identities.table, imported.symbols),
         code_objects=CODE_OBJECT_SCHEMA.to_frame(),
         dispatch_count=len(table) if statistics is None else int(statistics["calls"].sum()),
         kernel_statistics=statistics,

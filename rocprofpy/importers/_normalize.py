@@ -15,6 +15,7 @@ from rocprofpy.importers._events import MARKER_OPERATION, with_ranges
 from rocprofpy.importers._imported_process import GUID, ImportedProcess
 from rocprofpy.metrics._dimensions import INSTANCE, XCC
 from rocprofpy.metrics._evaluation import Values
+from rocprofpy.results._distinct import distinct_rows
 from rocprofpy.results._profile import Agent
 from rocprofpy.results._schemas import (
     DISPATCH_SCHEMA,
@@ -132,7 +133,8 @@ def restore_registers(processes: Sequence[ImportedProcess]) -> None:
     if not known:
         return
     counts = pl.concat(
-        process.dispatches.filter(affected[process]).select(registers).unique() for process in known
+        distinct_rows(process.dispatches, ["agent_id", *registers]).filter(affected[process])
+        for process in known
     )
     if counts["agpr_count"].sum() or not (counts["vgpr_count"] % _VGPRS_IN_A_BLOCK).sum():
         return

@@ -58,7 +58,7 @@ def join_passes(processes: Sequence[ImportedProcess], warnings: list[str]) -> li
                 "and lacks the counters of the others."
             )
         joined.append(_join(with_variants(own)))
-    return [*joined, *idle]
+    return [*joined, *with_variants(idle)]
 
 
 def _place_of_files(process: ImportedProcess) -> tuple[str, ...]:

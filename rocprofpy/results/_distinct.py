@@ -1,9 +1,11 @@
 """Work that is done once for each distinct value of a column."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
+
+_ROWS_AT_A_TIME = 1 << 16
 
 
 def map_distinct(column: pl.Series, function: Callable[[Any], Any], dtype: pl.DataType) -> pl.Series:
@@ -15,6 +17,13 @@ def map_distinct(column: pl.Series, function: Callable[[Any], Any], dtype: pl.Da
         return column.cast(dtype)
     results = pl.Series([function(value) for value in distinct], dtype=dtype)
     return column.replace_strict(distinct, results, default=None)
+
+
+def distinct_rows(table: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """The distinct values of these columns, in order. In pieces, polars needs little memory to find them."""
+    narrow = table.select(columns)
+    pieces = (piece.unique(maintain_order=True) for piece in narrow.iter_slices(_ROWS_AT_A_TIME))
+    return pl.concat([narrow.clear(), *pieces]).unique(maintain_order=True)
 
 
 def constant(column: pl.Series) -> Any:
