@@ -11,7 +11,7 @@ from rocprofpy.analysis._figures import figures_of, instruction_mix, spreads_of
 from rocprofpy.analysis._findings import RULES, findings_of
 from rocprofpy.analysis._floor import with_floors
 from rocprofpy.analysis._flops import packed_operations
-from rocprofpy.analysis._groups import DispatchGroup, compute_units, grouping_keys, ranked_groups
+from rocprofpy.analysis._groups import DispatchGroup, grouping_keys, ranked_groups
 from rocprofpy.analysis._host_calls import host_work
 from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
 from rocprofpy.analysis._quantities import lacking_counters
