@@ -104,6 +104,6 @@ void wave_fault_at(const Wave *wave, uint64_t address, const char *format, ...) 
         snprintf(text, sizeof text, " (%s%s)", name_prefix(&in), in.opcode->name);
     /* Functions that a kernel calls may lie before it. */
     int64_t offset = address - (wave->dispatch->packet.kernel_object + wave->dispatch->kernel.entry_offset);
-    fault("kernel %s at offset %s%#" PRIx64 "%s: %s", kernel, offset < 0 ? "-" : "", imaxabs(offset), text,
+    fault("kernel %s at offset %s0x%" PRIx64 "%s: %s", kernel, offset < 0 ? "-" : "", imaxabs(offset), text,
           problem);
 }
