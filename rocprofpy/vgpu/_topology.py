@@ -12,6 +12,7 @@ SIMDS_PER_CU = 4
 FIRST_RENDER_MINOR = 128
 DOORBELL_TYPE_2 = 0x2000
 SRAM_ECC = 0x4000000
+DEBUG_FIRMWARE = 1 << 29  # without it, ROCr 7.2 cannot start again after hsa_shut_down
 HEAP_SYSTEM = 0
 HEAP_PUBLIC_VRAM = 1  # as on every Instinct, the host reaches all of it through a large PCI window
 HOST = 0
@@ -111,7 +112,7 @@ def _write_gpu(folder: Path, node: int, devices: Sequence[Device]) -> None:
         "max_engine_clk_fcompute": device.clock_mhz,
         "local_mem_size": 0,
         "fw_version": device.firmware_version,
-        "capability": DOORBELL_TYPE_2 | SRAM_ECC,
+        "capability": DOORBELL_TYPE_2 | SRAM_ECC | DEBUG_FIRMWARE,
         "sdma_fw_version": 8,
         "unique_id": gpu_id(node),
         "num_xcc": device.xccs,

@@ -102,6 +102,7 @@ int kfd_ioctl(unsigned number, void *arguments) {
     case KFD_GET_CLOCK_COUNTERS: return get_clocks(arguments);
     case KFD_GET_TILE_CONFIG: *(KfdTileConfig *)arguments = (KfdTileConfig){0}; return 0;
     case KFD_SET_XNACK_MODE: return set_xnack_mode(arguments);
+    case KFD_RUNTIME_ENABLE: ((KfdRuntimeEnable *)arguments)->capabilities = 0; return 0;
 
     case KFD_AVAILABLE_MEMORY: return get_available_memory(arguments);
     case KFD_ALLOC_MEMORY: return allocation_create(arguments);
@@ -134,7 +135,6 @@ int kfd_ioctl(unsigned number, void *arguments) {
     case KFD_SET_CU_MASK: return 0;
 
     /* ROCr, profilers and the SMI libraries try these unasked, and do without them. */
-    case KFD_RUNTIME_ENABLE:
     case KFD_OLD_DEBUG_TRAP:
     case KFD_SMI_EVENTS:
     case KFD_PROFILER:

@@ -61,6 +61,11 @@ typedef struct {
 } KfdVersion;
 
 typedef struct {
+    uint64_t debug_info;
+    uint32_t mode, capabilities;
+} KfdRuntimeEnable;
+
+typedef struct {
     uint64_t ring, write_pointer, read_pointer, doorbell_offset;
     uint32_t ring_bytes, gpu_id, type, percentage, priority, queue_id;
 } KfdCreateQueue;
