@@ -24,6 +24,9 @@ static void *run(void *data) {
     prctl(PR_SET_TIMERSLACK, MICROSECOND);
     pthread_mutex_lock(&gpu->lock);
     for (uint64_t progress = 0, last_look = monotonic_time(), waited = 0; gpu->thread_running;) {
+        pthread_mutex_unlock(&gpu->lock);
+        stream_prepare(&probe.dispatches);
+        pthread_mutex_lock(&gpu->lock);
         uint64_t now = monotonic_time();
         /* A time in which the whole process was stopped does not count. */
         uint64_t passed = gpu->thread_dozing || now - last_look > DOZE ? 0 : now - last_look;

@@ -45,10 +45,11 @@ static bool send_batch(Queue *queue) {
     return true;
 }
 
-/* Another profiler's handler can run inside this, and call back into our hooks. */
 static void ring_doorbell(Queue *queue) {
     hsa_signal_t doorbell = queue->ring.handle->doorbell_signal;
     uint64_t last = queue->ring.written - 1;
+    if (!queue->ring.is_intercepted) return hsa.hsa_signal_store_screlease(doorbell, last);
+    /* The other profiler's handler runs inside this, and may call back into our hooks. */
     queue->borrowers++;
     pthread_mutex_unlock(&queue->gpu->lock);
     hsa.hsa_signal_store_screlease(doorbell, last);

@@ -86,8 +86,7 @@ void rocprofpy_range_stop(uint64_t id) {
 
 /* Started ranges are in no thread's chain, and a dispatch's record lacks the time of its launch. So while any
  * is open, launches name a marker that has that time. It serves until a range opens or closes. */
-uint32_t range_at_launch(void) {
-    Thread *thread = &this_thread;
+uint32_t range_at_launch(Thread *thread) {
     if (!__atomic_load_n(&probe.started_ranges, __ATOMIC_RELAXED)) return thread->range;
     uint32_t changes = __atomic_load_n(&probe.starts_and_stops, __ATOMIC_ACQUIRE);
     if (!thread->launch_marker || thread->starts_and_stops != changes ||

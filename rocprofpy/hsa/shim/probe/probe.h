@@ -88,7 +88,7 @@ void calls_hook(void);
 static inline uint32_t current_call(void) { return this_thread.hip_call ?: this_thread.hsa_call; }
 
 /* markers.c: the marker that a dispatch of this thread would name just now, or zero. */
-uint32_t range_at_launch(void);
+uint32_t range_at_launch(Thread *thread);
 
 /* allocations.c */
 void allocations_hook(void);

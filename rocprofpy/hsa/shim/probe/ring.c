@@ -13,7 +13,8 @@ Ring ring_open(hsa_queue_t *handle) {
     /* Like HIP, we leave one slot free. */
     Ring ring = {.handle = handle, .most_packets = handle->size - 1, .most_launches = UINT32_MAX};
     ring.written = ring.read = hsa.hsa_queue_load_write_index_scacquire(handle);
-    if (((amd_signal_t *)handle->doorbell_signal.handle)->kind == AMD_SIGNAL_KIND_USER) {
+    ring.is_intercepted = ((amd_signal_t *)handle->doorbell_signal.handle)->kind == AMD_SIGNAL_KIND_USER;
+    if (ring.is_intercepted) {
         if (ring.most_packets > MOST_PACKETS_BEFORE_ANOTHER_TOOL)
             ring.most_packets = MOST_PACKETS_BEFORE_ANOTHER_TOOL;
         ring.most_launches = handle->size / SLOTS_PER_LAUNCH_WITH_ANOTHER_TOOL;

@@ -10,7 +10,8 @@ typedef struct {
     hsa_queue_t *handle;
     uint64_t written, read; /* the second as we last saw it */
     uint32_t most_packets, most_launches;
-    bool waves_count; /* for device-wide counters */
+    bool is_intercepted; /* by another profiler */
+    bool waves_count;    /* for device-wide counters */
 } Ring;
 
 /* Packets that go into a ring together. */

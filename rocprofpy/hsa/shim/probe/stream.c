@@ -11,9 +11,20 @@
 #define PAGE 4096ull
 #define MAX_STREAM_BYTES (64ull << 30)
 #define MAX_GROWTH (1ull << 20)
+#define MOST_PREPARED (2ull << 20)
 /* A window reaches into the next, so that what begins in it is whole in it. */
 #define WINDOW_STEP (4ull << 20)
 #define WINDOW_BYTES (WINDOW_STEP + LONGEST_APPEND)
+
+#define POPULATE_WRITE 23 /* an advice that Linux has had since 5.14 */
+
+static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
+
+static uint64_t used_bytes(const Stream *stream) {
+    const stream_header_t *header = stream->header;
+    return sizeof *header +
+           __atomic_load_n(&header->reserved_records, __ATOMIC_RELAXED) * header->record_bytes;
+}
 
 static char *address_of(const Stream *stream, uint64_t offset) {
     return stream->windows[offset / WINDOW_STEP] + offset % WINDOW_STEP;
@@ -44,7 +55,8 @@ static int make_room(Stream *stream, uint64_t size) {
 
 /* Old pages stay in the file, and come back if a late record is finished in one. */
 static void release_old_pages(Stream *stream) {
-    for (; stream->released_bytes + 2 * MAX_GROWTH <= stream->file_bytes;
+    for (; stream->header &&
+           stream->released_bytes + 2 * MAX_GROWTH <= smaller(used_bytes(stream), stream->file_bytes);
          stream->released_bytes += MAX_GROWTH) {
         madvise(address_of(stream, stream->released_bytes), MAX_GROWTH, MADV_DONTNEED);
         /* Late records, such as those of a deep queue, have brought back the pages before these. */
@@ -57,7 +69,7 @@ static bool grow(Stream *stream, uint64_t needed) {
     int application_errno = errno;
     pthread_mutex_lock(&stream->growth_lock);
     if (needed > stream->file_bytes && !stream->full) {
-        uint64_t size = (needed + (needed < MAX_GROWTH ? needed : MAX_GROWTH) + PAGE - 1) & ~(PAGE - 1);
+        uint64_t size = (needed + smaller(needed, MAX_GROWTH) + PAGE - 1) & ~(PAGE - 1);
         int error = make_room(stream, size);
         if (error) {
             __atomic_store_n(&stream->full, true, __ATOMIC_RELAXED);
@@ -91,6 +103,16 @@ bool stream_open(Stream *stream, const char *folder, const char *name, uint32_t 
     stream->header->opened_at = boot_time();
     memcpy(stream->header->magic, STREAM_MAGIC, sizeof stream->header->magic);
     return true;
+}
+
+void stream_prepare(Stream *stream) {
+    uint64_t used = used_bytes(stream), wanted = (used + smaller(used, MOST_PREPARED)) & ~(PAGE - 1);
+    uint64_t prepared = __atomic_exchange_n(&stream->prepared_bytes, wanted, __ATOMIC_RELAXED);
+    uint64_t at = used > prepared ? used & ~(PAGE - 1) : prepared;
+    for (uint64_t end; at < wanted && grow(stream, wanted); at = end) {
+        end = smaller(wanted, at - at % WINDOW_STEP + WINDOW_STEP);
+        madvise(address_of(stream, at), end - at, POPULATE_WRITE);
+    }
 }
 
 void *stream_record(const Stream *stream, uint64_t position) {

@@ -13,7 +13,7 @@ typedef struct {
     stream_header_t *header; /* the start of the first window */
     char **windows;          /* mappings of the file, added as it grows; they never move */
     char *path;
-    uint64_t window_count, file_bytes, released_bytes;
+    uint64_t window_count, file_bytes, released_bytes, prepared_bytes;
     bool full;
     pthread_mutex_t growth_lock;
 } Stream;
@@ -21,6 +21,8 @@ typedef struct {
 bool stream_open(Stream *stream, const char *folder, const char *name, uint32_t record_bytes);
 /* Zeroed room for `count` records, or null if the disk is full. `position` is set either way. */
 void *stream_append(Stream *stream, uint64_t count, uint64_t *position);
+/* Readies the pages that the next records will need, so that the threads that append take no page faults. */
+void stream_prepare(Stream *stream);
 void *stream_record(const Stream *stream, uint64_t position);
 bool stream_holds(const Stream *stream, uint64_t position);
 void stream_close(Stream *stream);

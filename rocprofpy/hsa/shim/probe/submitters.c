@@ -7,9 +7,9 @@ static SubmitterEntry *entry_for(const Queue *queue, uint64_t index) {
 }
 
 static Submitter this_submitter(void) {
-    const Thread *thread = &this_thread;
+    Thread *thread = &this_thread;
     uint32_t id = thread->id ?: thread_id();
-    return (Submitter){id, current_call(), range_at_launch(), thread->hip_call, collecting()};
+    return (Submitter){id, current_call(), range_at_launch(thread), thread->hip_call, collecting()};
 }
 
 Submitter submitter_of(const Queue *queue, uint64_t index) {
