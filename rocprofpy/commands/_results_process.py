@@ -10,6 +10,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, NoReturn
 
 from rocprofpy._interruption import Interrupted
+from rocprofpy.commands._spare_cores import importing_on_spare_cores
 
 if TYPE_CHECKING:
     from rocprofpy.commands._printed_results import PrintedResults
@@ -84,13 +85,14 @@ def _serve(outcomes: int, results: int) -> NoReturn:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [_STOP, signal.SIGTSTP, signal.SIGTTOU])
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # no matrices are multiplied, and idle BLAS threads spin
         gc.disable()  # what is imported lasts, so looking for garbage in it is time lost
-        import pickle
+        with importing_on_spare_cores(outcomes):
+            import pickle
 
-        from rocprofpy._standard_streams import guard_streams
-        from rocprofpy.commands._run_results import write_results
+            from rocprofpy._standard_streams import guard_streams
+            from rocprofpy.commands._run_results import write_results
 
-        for module in _NEEDED_AT_FIRST_USE:
-            import_module(module)
+            for module in _NEEDED_AT_FIRST_USE:
+                import_module(module)
         gc.freeze()
         gc.enable()
         guard_streams()
