@@ -48,7 +48,7 @@ def test_reading_counters_without_the_barrier_bit(broken, hsa):
 
 def test_counting_without_serializing(broken, hsa):
     profiler = broken(
-        ("serializer.c", "if (!probe.settings.orders.serialize)", "if (true)"),
+        ("serializer.c", "if (!probe.settings.config.serialize)", "if (true)"),
         ("launches.c", "? OVERLAPPED", "? 0"),
     )
     result = profiler.run("--pmc SQ_WAVES --kernel-trace", *hsa("dispatches", "four_queues", 4, 100_000_000))

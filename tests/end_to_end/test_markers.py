@@ -33,7 +33,12 @@ def check_nested(result):
     assert sorted(times) == ["free", "here", "inner", "outer"]
     outer, here, inner, free = (times[name] for name in ("outer", "here", "inner", "free"))
     assert outer[0] <= here[0] == here[1] <= inner[0] < inner[1] <= free[0] < outer[1] < free[1]
-    assert result.profile().dispatches["range_path"].to_list() == ["outer", "outer > inner", "outer", None]
+    assert result.profile().dispatches["range_path"].to_list() == [
+        "outer",
+        "outer > inner",
+        "outer > free",
+        None,
+    ]
 
 
 def test_a_program_that_looks_roctx_up_with_none_installed(profiler, play):
@@ -80,7 +85,7 @@ def test_selected_regions_without_a_resume_says_so(profiler, play):
 def test_kernels_take_the_name_of_their_range(profiler, play):
     result = profiler.run("--kernel-rename --pmc SQ_WAVES", *play(NESTED))
     names = [row["Kernel_Name"] for row in result.rows("counter_collection")]
-    assert names == ["outer", "inner", "outer", "empty"]
+    assert names == ["outer", "inner", "free", "empty"]
 
 
 def test_a_collection_period(profiler, play):
