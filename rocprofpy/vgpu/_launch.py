@@ -17,6 +17,8 @@ from rocprofpy.vgpu._topology import gpu_id, write_properties
 LIBRARY = Path(__file__).with_name("librocprofpy_vgpu.so")
 MAX_GPUS = 32  # as in driver/machine.h
 _NO_FRAGMENTS = "HSA_DISABLE_FRAGMENT_ALLOCATOR"
+# Open MPI 5 would overwrite the code of our mmap, through which ROCr maps the GPU's memory.
+_DEFAULT_SETTINGS = {"OMPI_MCA_memory": "^patcher"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def virtual_machine(architectures: Sequence[str], environment: Mapping[str, str]
         folder = os.path.realpath(temporary)  # driver/paths.c finds it again in resolved paths
         _write_machine(Path(folder), devices)
         settings = _allocator_settings(environment) | {"ROCPROFPY_VGPU": folder}
-        yield VirtualMachine(preloaded | settings, Path(folder, "topology"))
+        yield VirtualMachine(_DEFAULT_SETTINGS | preloaded | settings, Path(folder, "topology"))
 
 
 def _allocator_settings(environment: Mapping[str, str]) -> dict[str, str]:

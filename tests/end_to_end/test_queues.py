@@ -39,7 +39,8 @@ def test_queues_that_come_and_go_leave_nothing_behind(profiler, hsa):
     result = profiler.run(COUNTED, *hsa("queues", "come_and_go"))
     assert result.counter() == [1] * 80
     assert int(result.stdout) < 4096
-    assert "leak" not in result.stderr
+    # ROCr 7.2 leaks one signal by itself, which Debian's build reports.
+    assert re.findall(r"(\d+) Signals leaked", result.stderr) in ([], ["1"])
 
 
 def test_only_the_last_user_of_the_runtime_ends_the_profile(profiler, hsa):
