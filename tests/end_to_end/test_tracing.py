@@ -6,7 +6,7 @@ import sys
 
 import polars as pl
 import pytest
-from support.rocm import include_folder
+from support.rocm import hip_version, include_folder
 
 from rocprofpy.hsa.pyhsa._hip_streams import STREAM_PLACES
 
@@ -28,13 +28,16 @@ def test_kernels_and_copies_carry_the_id_of_their_hip_call(profiler, hip):
     profile = result.profile()
     assert launchers(profile, own_kernels(profile)) == ["hipLaunchKernel"]
     copies = profile.events("memory_copy").filter(pl.col("bytes") > 4)
-    assert copies.select("name", "bytes").rows() == [
-        ("MEMORY_COPY_HOST_TO_DEVICE", 1 << 20),
-        ("MEMORY_COPY_DEVICE_TO_HOST", 1 << 19),
-    ]
-    assert launchers(profile, copies) == ["hipMemcpy", "hipMemcpyAsync"]
+    there, back = copies.head(1), copies.slice(1)
+    assert there.select("name", "bytes").rows() == [("MEMORY_COPY_HOST_TO_DEVICE", 1 << 20)]
+    if back.is_empty() and hip_version() >= (7, 0):
+        # ROCr refuses the engine that HIP asks for on gfx90a, so HIP copies back with a kernel.
+        back = profile.dispatches.tail(1)
+    else:
+        assert back.select("name", "bytes").rows() == [("MEMORY_COPY_DEVICE_TO_HOST", 1 << 19)]
+    assert launchers(profile, there) + launchers(profile, back) == ["hipMemcpy", "hipMemcpyAsync"]
     [kernel] = own_kernels(profile).rows(named=True)
-    assert copies["end_ns"][0] <= kernel["start_ns"] <= kernel["end_ns"] <= copies["end_ns"][1]
+    assert there["end_ns"][0] <= kernel["start_ns"] <= kernel["end_ns"] <= back["end_ns"][0]
 
     buffer = profile.events("memory_allocation").filter(address=int(result.stdout))
     assert buffer.select("name", "bytes").rows() == [
