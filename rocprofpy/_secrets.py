@@ -7,26 +7,49 @@ MASK = "***"
 
 # A name is split into its words: --hf-token, HF_TOKEN and hfToken all end in "token".
 _WORD_OF_A_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_ALWAYS_SECRET = re.compile(r".*(pass(word|wd|phrase|code)|secret|credential)s?|pwd?|creds|authorization")
+_ALWAYS_SECRET = re.compile(r"pass(w|phrase|code)|secret|credential|apikey|^(ps?wd?|creds|authorization)$")
 # These also name counts and settings, as in --max-tokens 512 and --sort-key 2.
-_SECRET_UNLESS_PLAIN = re.compile(r".*(token|key)s?|pass|auth|bearer|pat|jwt|hft|cookie|sig")
+_SECRET_UNLESS_PLAIN = re.compile(
+    r".*(token|key)s?|pass|auth|bearer|pat|jwt|hft|cookies?|sig|signature|sas|otp|webhook"
+)
 _PLAIN_VALUE = re.compile(r"-?[0-9.]{1,7}(e[0-9]|[km]|(,[0-9]{1,7})*)|true|false|none", re.IGNORECASE)
 _ABOUT_A_SECRET = frozenset({"file", "path", "dir", "size", "len", "length", "count", "type", "dim", "heads"})
 
 _OPTION = re.compile(r"--?[A-Za-z][\w.-]*")
+_VARIABLE = re.compile(r"[A-Z][A-Z0-9_.]+")  # as in `mpiexec -genv NAME VALUE`
+_TAKE_A_NAME_ALONE = ("-x", "-e", "--env")
+_TAKE_A_PASSWORD_AS_P = frozenset({"sshpass", "mysql", "login"})
 _NEXT_OPTION = re.compile(r"--[A-Za-z][\w.-]*(=.*)?|-[A-Za-z]|--", re.DOTALL)
 _WHOLE_ASSIGNMENT = re.compile(r"([\w.+-]+)=(.*)", re.DOTALL)
 _TAKES_A_SCRIPT = re.compile(r"-[a-z]*c|--wrap|--command")
 # Within a word: a shell script, JSON, a URL's query or a header.
-_NAME_IN_TEXT = re.compile(r"""(?<![\w.-])(?:([\w.-]+)\\?["']?[ \t]*[=:][ \t]*|(--?[\w.-]+)[ \t]+(?!--))""")
-_VALUE_IN_TEXT = re.compile(r"""(?i:bearer |basic |token )?(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;])+""")
-_PASSWORD_OF_A_USER = re.compile(
-    r"(://[^\s/:@]*:|https?://(?![^\s/@]*:))[^\s/]+(?=@)|((?:^|\s)(?:-u|--user)[ =][^\s:]+:)\S+"
+_NAME_IN_TEXT = re.compile(
+    r"""(?<![\w.-])(?:([\w.-]+)(?:\\?["']?\]?[ \t]*[=:][ \t]*|>)"""
+    r"""|(--?[\w.-]+)(?:[ \t]+|\\?["']?,[ \t]*)(?!\\?["']?--)"""
+    r"""|([A-Z][A-Z0-9_]+)\\?["'],[ \t]*)"""
 )
+_VALUE_IN_TEXT = re.compile(
+    r"""(?i:bearer |basic |token )?(?:\[[^][]*\]|\$\([^()]*\)|"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;])+"""
+    r"""(?:[ \t]+(?=[\w-]*[0-9])\w[\w-]{15,}(?!\S))*"""
+)
+# Each has one group, for what stands before the secret.
+_SECRETS_BY_PLACE = [
+    re.compile(pattern)
+    for pattern in (
+        r"(://[^\s/:@]*:)(?![0-9]*/)(?:[^\s/]+|[^\s@:]+)(?=@)",
+        r"(https?://)[^\s/@:]+(?=@)",
+        r"((?<![^\s=])[\w.-]+:)[^\s/@]+(?=@(?!sha256:))",
+        r"((?<!\S)(?:-u ?|--(?:proxy-)?user[ =])[^\s:]+:)\S+",
+        r"""((?i:\bcookie): )[^"'\n]+""",
+        r"(\blogin[ \t]+(?:--relogin[ \t]+)?)(?=[\w-]*[0-9])\w[\w-]{15,}",
+        r"(\b(?:sshpass|mysql|login)\b[^\n;&|]{0,200}?[ \t]-p[ \t]*)[^\s;]+",
+    )
+]
 # Shapes that their issuers chose so that a leak can be spotted.
 _KNOWN_TOKEN = re.compile(
     r"(?<![\w-])(?:hf_[A-Za-z0-9]{30,}|(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[abprs]-|nvapi-|wandb_v1_)[\w-]{20,}"
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*)|(?<=hooks\.slack\.com/)[\w/]+"
 )
 _RANDOM_WORD = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])\w[\w-]{15,}")
 
@@ -34,20 +57,28 @@ _RANDOM_WORD = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z])\w[\w-]{15,}")
 def masked(command: Sequence[str]) -> list[str]:
     """A command with MASK for each secret: a value whose name says that it is one, or a well-known shape."""
     words: list[str] = []
-    previous = ""
+    earlier, previous, awaits_password = "", "", False
     for word in command:
-        is_value = _OPTION.fullmatch(previous) and not _NEXT_OPTION.fullmatch(word)
-        is_further_value = words[-1:] == [MASK] and _RANDOM_WORD.fullmatch(word)  # --api-key ONE TWO
+        is_name = _OPTION.fullmatch(previous) or (
+            _VARIABLE.fullmatch(previous) and earlier not in _TAKE_A_NAME_ALONE
+        )
+        is_value = is_name and not _NEXT_OPTION.fullmatch(word)
+        # As in `--api-key ONE TWO` and `wandb login KEY`.
+        is_bare_key = words[-1:] in ([MASK], ["login"], ["--relogin"]) and _RANDOM_WORD.fullmatch(word)
         assignment = None if _TAKES_A_SCRIPT.fullmatch(previous) else _WHOLE_ASSIGNMENT.fullmatch(word)
-        if (is_value and _is_secret(previous, word)) or is_further_value:
+        if (is_value and _is_secret(previous, word)) or is_bare_key:
             words.append(MASK)
+        elif awaits_password and (previous == "-p" or (word.startswith("-p") and word != "-p")):
+            words.append(MASK if previous == "-p" else f"-p{MASK}")
+            awaits_password = False
         elif assignment and _is_secret(*assignment.groups()):
             words.append(f"{assignment[1]}={MASK}")
-        elif previous in ("-u", "--user") and ":" in word:
+        elif previous in ("-u", "--user", "--proxy-user") and ":" in word:
             words.append(f"{word.partition(':')[0]}:{MASK}")
         else:
             words.append(_masked_text(word))
-        previous = word
+        awaits_password |= word.rpartition("/")[2] in _TAKE_A_PASSWORD_AS_P
+        earlier, previous = previous, word
     return words
 
 
@@ -55,19 +86,22 @@ def _is_secret(name: str, value: str) -> bool:
     words = [word.lower() for word in _WORD_OF_A_NAME.findall(name)]
     if not value or not words or words[-1] in _ABOUT_A_SECRET:
         return False
-    if any(map(_ALWAYS_SECRET.fullmatch, words)):
+    if any(map(_ALWAYS_SECRET.search, words)):
         return True
     return any(map(_SECRET_UNLESS_PLAIN.fullmatch, words)) and not _PLAIN_VALUE.fullmatch(value)
 
 
 def _masked_text(text: str) -> str:
-    text = _PASSWORD_OF_A_USER.sub(lambda found: (found[1] or found[2]) + MASK, _KNOWN_TOKEN.sub(MASK, text))
+    text = _KNOWN_TOKEN.sub(MASK, text)
+    for pattern in _SECRETS_BY_PLACE:
+        text = pattern.sub(rf"\1{MASK}", text)
     pieces, done = [], 0
-    for name in _NAME_IN_TEXT.finditer(text):
+    for found in _NAME_IN_TEXT.finditer(text):
+        name = found[1] or found[2] or found[3]
         # The name is judged first, since matching every value would take quadratic time.
-        if name.start() >= done and _is_secret(name[1] or name[2], MASK):
-            value = _VALUE_IN_TEXT.match(text, name.end())
-            if value and _is_secret(name[1] or name[2], value[0].partition(",")[0].rstrip("})") or MASK):
+        if found.start() >= done and _is_secret(name, MASK):
+            value = _VALUE_IN_TEXT.match(text, found.end())
+            if value and _is_secret(name, value[0].partition(",")[0].rstrip("})") or MASK):
                 pieces += [text[done : value.start()], MASK]
                 done = value.end()
     return "".join(pieces) + text[done:]

@@ -47,7 +47,36 @@ def test_secrets_are_masked(typed, shared):
 @pytest.mark.parametrize(
     "typed",
     [
+        "mpiexec -genv HF_TOKEN S3CRET app",
+        "train.py --opts MODEL.HF_TOKEN S3CRET",
+        "wandb login 0123456789abcdefS3CRET",
+        "sh -c 'wandb login 0123456789abcdefS3CRET && python train.py'",
+        "sh -c 'sshpass -p S3CRET scp a b'",
+        "sh -c 'app --token=$(echo S3CRET)'",
+        "sh -c 'app --api-key one 0123456789abcdefS3CRET'",
+        "/usr/bin/sshpass -p S3CRET app",
+        "mysql -pS3CRET",
+        """python -c 'os.environ["HF_TOKEN"] = "S3CRET"'""",
+        """python -c 'os.environ.setdefault("HF_TOKEN", "S3CRET")'""",
+        """app '{"api_keys": ["one", "S3CRET"]}' '["--token", "S3CRET"]' --args=--token,S3CRET""",
+        "app postgres://me:a/S3CRET@host/db --proxy me:S3CRET@host:80",
+        "curl -ume:S3CRET --proxy-user me:S3CRET -H 'Cookie: a=1; session=S3CRET'",
+        "app https://host/x?X-Amz-Signature=S3CRET https://hooks.slack.com/services/T0/B0/S3CRET",
+        "app --cert '-----BEGIN RSA PRIVATE KEY-----\nS3CRET' '<password>S3CRET</password>'",
+        "env MYSECRETVALUE=S3CRET APIKEYPROD=S3CRET app --pswd S3CRET --passwordhash S3CRET",
+    ],
+)
+def test_other_spellings_are_masked(typed):
+    shared = masked(shlex.split(typed))
+    assert "S3CRET" not in " ".join(shared)
+    assert shared[0] == typed.split()[0]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
         "bench --max-tokens 512 --max_new_tokens=4k --tokens 128,256",
+        "mpirun -x HF_TOKEN ./app -p 4 image:tag@sha256:0123 git@host:repo",
         "bench --tokenizer gpt2 --num_key_value_heads 8",
         "app --use-auth-token --model llama --key-file id.pem --key-type int64 --keyframe a --pass 2",
         "sh -c './monkey --max-tokens 64 --passes many > hf_output.txt' --author me",
