@@ -105,7 +105,7 @@ def _runs(captures: Iterable[_Capture]) -> list[list[_Capture]]:
 def _missing(run: Sequence[_Capture], wanted: Collection[int]) -> Iterator[str]:
     outer = [capture.place for capture in run if capture.place]
     inner = [place for capture in run for place in capture.inner_places]
-    if outer and outer[0]["size"] and not (inner and wanted):
+    if outer and not (inner and wanted):
         yield from missing_ranks({place["rank"] for place in outer}, outer[0]["size"], wanted)
     # A rank that ran under our eyes and never used a GPU has no process, and has lost nothing.
     watched = sum(capture.inner_places[0]["local_size"] or 0 for capture in run if capture.inner_places)

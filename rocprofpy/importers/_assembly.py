@@ -46,8 +46,9 @@ def import_files(
     `named` has each path that the user gave, with its files.
     """
     warnings: list[str] = []
+    losses: list[str] = []
     found_in = {file: path for path, files in named for file in files}
-    read = read_files(list(found_in), {path for path, _ in named}, warnings)
+    read = read_files(list(found_in), {path for path, _ in named}, warnings, losses)
     processes = [own for imported in read for own in by_process(imported)]
     if not processes:
         return None
@@ -60,7 +61,7 @@ def import_files(
     restore_registers(processes)
     run_count = count_runs(processes)
     warnings += [added_up(run_count)] if run_count > 1 else doubts_of_one_job(processes)
-    losses = [
+    losses += [
         loss
         for imported in processes
         if imported.partial

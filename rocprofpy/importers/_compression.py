@@ -44,12 +44,17 @@ class _ZstandardFile(io.RawIOBase):
         super().close()
 
 
-_METHODS: dict[str, tuple[bytes, Callable[[Path], Any]]] = {
+_METHODS: dict[str, tuple[bytes | tuple[bytes, ...], Callable[[Path], Any]]] = {
     ".gz": (b"\x1f\x8b", gzip.open),
     ".bz2": (b"BZh", bz2.open),
     ".xz": (b"\xfd7zXZ\0", lzma.open),
-    ".zst": (b"\x28\xb5\x2f\xfd", lambda path: io.BufferedReader(_ZstandardFile(path))),
+    # pzstd begins with a frame that is to be skipped.
+    ".zst": (
+        (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"),
+        lambda path: io.BufferedReader(_ZstandardFile(path)),
+    ),
 }
+_METHODS |= {".gzip": _METHODS[".gz"], ".zstd": _METHODS[".zst"]}
 
 
 def open_content(path: Path) -> IO[bytes]:

@@ -20,7 +20,7 @@ from rocprofpy.importers import (
 )
 from rocprofpy.importers._compression import existing, open_content, plain_name
 from rocprofpy.importers._imported_process import ImportedProcess
-from rocprofpy.importers._other_formats import FORMATS, NoResultsError, other_format
+from rocprofpy.importers._other_formats import ARCHIVE_SUFFIXES, FORMATS, NoResultsError, other_format
 from rocprofpy.importers._statistics_files import read_statistics
 
 MOST_JSON_BYTES = 4 << 30
@@ -35,13 +35,19 @@ _HOLDS_NO_RUN = re.compile(
     r"|(scratch_memory|graph_launch|hip_event|spm_counter_collection)_trace)\.csv$",
     re.IGNORECASE,
 )
+_MAIN_FILE = re.compile(r".*_(kernel_trace\.csv|counter_collection\.csv|results\.(json|db))", re.IGNORECASE)
 _JSON_KEYS = (_rocprofv3_json.ROOT_KEY, *_chrome_traces.EARLY_KEYS)
 _SNIFFED_BYTES = 1 << 12
 _READ_AT_A_TIME = 1 << 24
 
 
 def may_hold_results(path: Path) -> bool:
-    return plain_name(path).lower().endswith((*_TABLE_SUFFIXES, ".json", ".db"))
+    return plain_name(path).lower().endswith((*_TABLE_SUFFIXES, ".json", ".db")) or _is_only_in_archive(path)
+
+
+def _is_only_in_archive(path: Path) -> bool:
+    is_archive = path.suffix.lower() in ARCHIVE_SUFFIXES
+    return bool(is_archive and _MAIN_FILE.fullmatch(path.stem) and not existing(path.with_suffix("")))
 
 
 def worth_reading(folder: Path, names: Collection[str]) -> tuple[list[Path], bool]:
@@ -51,7 +57,9 @@ def worth_reading(folder: Path, names: Collection[str]) -> tuple[list[Path], boo
     return workload or list(filter(may_hold_results, files)), bool(workload)
 
 
-def read_files(files: Sequence[Path], named: Collection[Path], warnings: list[str]) -> list[ImportedProcess]:
+def read_files(
+    files: Sequence[Path], named: Collection[Path], warnings: list[str], losses: list[str]
+) -> list[ImportedProcess]:
     """The processes in these files. Only the files that the user `named` must hold results."""
     by_prefix: dict[Path, list[Path]] = {}
     for path in files:
@@ -62,9 +70,14 @@ def read_files(files: Sequence[Path], named: Collection[Path], warnings: list[st
         try:
             found = _read_set(prefix, paths)
         except NoResultsError as lack:
-            if any(path in named for path in paths):
+            if any(path in named or _is_only_in_archive(path) for path in paths):
                 raise RocprofpyError(str(lack)) from None
-            warnings += [f"{lack} It is left out."] if is_table(paths[0]) else []
+            if empty := [
+                path for path in paths if _MAIN_FILE.fullmatch(path.name) and not path.stat().st_size
+            ]:
+                losses.append(f"{empty[0]} is empty, so the results are partial.")
+            elif is_table(paths[0]):
+                warnings.append(f"{lack} It is left out.")
             continue
         for process in found:
             process.prefix = prefix

@@ -9,6 +9,7 @@ FORMATS = (
     "rocprofpy reads its own captures, the CSV, JSON and .db files of rocprof and rocprofv3, "
     "rocprof-compute's folders and torch.profiler's traces"
 )
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".lz4", ".lz", ".lzma", ".br", ".z")
 _NAME_ANOTHER = "Name the run's capture, or its CSV, JSON or .db files"
 _UNPACK = "Unpack it, and name the folder"
 _BY_SUFFIX = {
@@ -25,9 +26,7 @@ _BY_SUFFIX = {
     ".ncu-rep": ("a report of Nsight Compute", FORMATS),
     ".xlsx": ("a spreadsheet", "Save it as UTF-8 CSV"),
     ".ods": ("a spreadsheet", "Save it as UTF-8 CSV"),
-    ".zip": ("an archive", _UNPACK),
-    ".tar": ("an archive", _UNPACK),
-    ".tgz": ("an archive", _UNPACK),
+    **dict.fromkeys(ARCHIVE_SUFFIXES, ("an archive", _UNPACK)),
 }
 
 

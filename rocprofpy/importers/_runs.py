@@ -9,11 +9,15 @@ from rocprofpy.importers._imported_process import ImportedProcess
 from rocprofpy.importers._passes import PASS_FOLDER, by_pass
 from rocprofpy.results._whole_runs import missing_ranks, several_runs
 
-_RANK = re.compile(r"rank[-_]?(\d{1,9})", re.IGNORECASE)
+_RANK = re.compile(r"(?<!page)(?<!lora[-_])rank[-_]?(\d{1,9})", re.IGNORECASE)
 _FOLDERS_SEARCHED = 3
-# rocprofv3 makes a folder for each host. Their names are numbered, and unlike those that people give to runs.
+# rocprofv3 makes a folder for each host. Only names that clusters give are taken for one, since people
+# number their runs too, as in batch32 or O2.
 _HOST_FOLDER = re.compile(
-    r"(?!(run|test|try|out|result|prof|exp|step|iter|case|v)s?[-_.]?\d)[a-z].*\d.*", re.I
+    r"(?!(run|test|try|out|result|prof|exp|step|iter|case|v|job|trial|seed|batch|size|seq)s?[-_.]?\d)"
+    r"((.*-)?(node|nid|host|gpu|cn|compute|worker|server|ip)-?\d.*|[a-z][a-z0-9-]*(?<!\d)0\d+(\..*)?"
+    r"|[a-z]{3,}\d{4,}(\..*)?|x\d+c\d+s.*)",
+    re.IGNORECASE,
 )
 # How long after all other processes of a job one may start. A profiler takes longer to start again.
 _PAUSE_ON_A_GPU_NS = 250_000_000
@@ -69,11 +73,10 @@ def doubts_of_one_job(processes: Sequence[ImportedProcess]) -> Iterator[str]:
 
 
 def lost_ranks(processes: Sequence[ImportedProcess], wanted: Collection[int]) -> Iterator[str]:
-    """A sentence about missing ranks, where each rank wrote files of its own that give the job's size."""
+    """A sentence about missing ranks, where each rank wrote files of its own."""
     sources = _sources(processes)
-    if (size := max(process.job_size or 0 for process in processes)) and all(
-        len(own.ranks) == 1 for own in sources
-    ):
+    if all(len(own.ranks) == 1 for own in sources):
+        size = max(process.job_size or 0 for process in processes)
         yield from missing_ranks({rank for own in sources for rank in own.ranks}, size, wanted)
 
 

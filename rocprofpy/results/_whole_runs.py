@@ -9,15 +9,20 @@ from rocprofpy._errors import RocprofpyError
 _SHOWN = 8
 
 
-def missing_ranks(present: Collection[int], size: int, wanted: Collection[int]) -> Iterator[str]:
-    """A sentence, if the job lacks some of the `wanted` ranks. None wanted stands for all."""
+def missing_ranks(present: Collection[int], size: int | None, wanted: Collection[int]) -> Iterator[str]:
+    """A sentence, if the job lacks some of the `wanted` ranks. None wanted stands for all.
+
+    Without the job's size, only a gap among several ranks shows.
+    """
+    of_size = f" of {size}" if size else ""
+    size = size or (max(present) + 1 if len(present) > 1 else 0)
     expected = sorted(rank for rank in wanted if rank < size) if wanted else range(size)
     count = len(expected) - sum(rank in expected for rank in set(present))
     if not count:
         return
     first = [str(rank) for rank in islice((rank for rank in expected if rank not in present), _SHOWN)]
     last = f"{count - _SHOWN:,} more" if count > _SHOWN else first.pop()
-    subject = f"Ranks {', '.join(first)} and {last} of {size} are" if first else f"Rank {last} of {size} is"
+    subject = f"Ranks {', '.join(first)} and {last}{of_size} are" if first else f"Rank {last}{of_size} is"
     yield f"{subject} missing. Name the results of every rank, or choose those that are here with --rank."
 
 
