@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._interruption import Interrupted
+from rocprofpy.capture._ranks import is_one_of_several
 from rocprofpy.capture._recording import PassRecorder, Recording
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._controller import Controller
@@ -23,7 +24,6 @@ from rocprofpy.run._machine import Machine
 from rocprofpy.run._manifest import make_manifest
 from rocprofpy.run._outcome import Outcome
 from rocprofpy.run._pass_config import groups_by_agent, make_pass_config
-from rocprofpy.run._placeholders import rank_and_size
 from rocprofpy.run._plan import Plan
 from rocprofpy.run._process import Supervisor
 
@@ -141,8 +141,7 @@ class Run:
 
 
 def _check_repeatable(passes: int, command: Sequence[str], machine: Machine) -> None:
-    place = rank_and_size(machine.environment)
-    if passes > 1 and place and place[1] > 1:
+    if passes > 1 and is_one_of_several(machine.environment):
         raise RocprofpyError(
             f"These counters need {passes} passes, but one rank of a parallel job cannot start again "
             "by itself. Add --rotate, or on one host put rocprofpy first: rocprofpy run ... -- mpirun ..."

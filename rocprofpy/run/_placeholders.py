@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._secrets import masked
-from rocprofpy.capture._ranks import place_in
+from rocprofpy.capture._ranks import least_size, place_in
 
 _SHORT = {"h": "hostname", "p": "pid", "j": "job", "r": "rank", "s": "size"}
 _PLACEHOLDER = re.compile(
@@ -19,9 +19,9 @@ _PLACEHOLDER = re.compile(
 
 
 def rank_and_size(environment: Mapping[str, str]) -> tuple[int, int] | None:
-    """This process's place in an MPI, Slurm or torchrun job."""
+    """This process's place in a parallel job."""
     place = place_in(environment)
-    return (place["rank"], place["size"] or place["rank"] + 1) if place else None
+    return (place["rank"], least_size(place)) if place else None
 
 
 def expand(template: str, command: Sequence[str], environment: Mapping[str, str], pid: int) -> str:
