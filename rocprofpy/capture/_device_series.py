@@ -18,7 +18,7 @@ from rocprofpy.results._schemas import DEVICE_SCHEMA
 _SAMPLES_AT_A_TIME = 1 << 20
 
 
-class DeviceSeries:
+class RecordedSeries:
     """The polls of one GPU by one process."""
 
     def __init__(

@@ -11,12 +11,12 @@ from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._contents import Contents, changed_files, missing_paths
 from rocprofpy.capture._counter_values import ProcessCounters
 from rocprofpy.capture._descriptions import make_agent, read_descriptions
-from rocprofpy.capture._device_series import DeviceSeries
+from rocprofpy.capture._device_series import RecordedSeries
 from rocprofpy.capture._dispatches import DispatchTable
+from rocprofpy.capture._events import RecordedEvents
 from rocprofpy.capture._merging import MergedProcess, merge_passes
 from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.capture._sample_groups import read_groups
-from rocprofpy.capture._timeline import Timeline
 from rocprofpy.results._process_matching import doubles_warning
 from rocprofpy.results._profile import Process, Profile, with_distinct_keys
 
@@ -63,7 +63,7 @@ def read_device_totals(folder: Path) -> list[pl.DataFrame]:
     manifest, stored = read_descriptions(folder)
     agents = [make_agent(agent, None) for agent in stored]
     groups = (group for process in folder.glob("pass-1/*") for group in read_groups(process, "device", []))
-    return [DeviceSeries(group, manifest, agents, Clock(0)).so_far() for group in groups]
+    return [RecordedSeries(group, manifest, agents, Clock(0)).so_far() for group in groups]
 
 
 def _differences(merged: Sequence[MergedProcess]) -> Iterator[str]:
@@ -107,7 +107,7 @@ def _process(
     agents = [make_agent(agent, products.get(agent["agent_id"])) for agent in stored]
     counters = ProcessCounters(merged, manifest, agents)
     table = DispatchTable(merged, counters)
-    series = [DeviceSeries(group, manifest, agents, first.clock) for group in first.device_groups]
+    series = [RecordedSeries(group, manifest, agents, first.clock) for group in first.device_groups]
     return Process(
         pid=first.description["pid"],
         command=first.description["command"],
@@ -120,7 +120,7 @@ def _process(
         code_objects=first.code_objects,
         dispatch_count=merged.row_count,
         read_batches=table.batches,
-        read_events=Timeline(first, manifest, agents).events,
+        read_events=RecordedEvents(first, manifest, agents).events,
         rank=place["rank"] if place else manifest["rank"],
         job_size=place["size"] if place else manifest.get("job_size"),
         device_series=series,

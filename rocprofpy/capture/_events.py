@@ -23,7 +23,7 @@ _MARKER_OPERATIONS = {
 }
 
 
-class Timeline:
+class RecordedEvents:
     def __init__(self, files: ProcessFiles, manifest: _format.Manifest, agents: Sequence[Agent]) -> None:
         self._files = files
         self._functions = manifest["functions"]
