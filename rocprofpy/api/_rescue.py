@@ -6,12 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.capture._session_copies import copy_session
 from rocprofpy.run._destination import Destination, capture_folder
-
-
-def copy_capture(session: Path, copy: Path) -> None:
-    """Copies a session's capture, with the process-wide files to which it only links."""
-    shutil.copytree(session, copy, ignore_dangling_symlinks=True, dirs_exist_ok=True)
 
 
 def mark_as_written(session: Path) -> None:
@@ -31,7 +27,7 @@ def rescue(sessions: Iterable[Path], command: Sequence[str], pid: int, say: Call
             continue
         try:
             kept = capture_folder(destination.claim(pid)).absolute()
-            copy_capture(session, kept)
+            copy_session(session, kept)
         except (OSError, RocprofpyError):
             kept, all_saved = session, False
         say(f"Process {pid} ended before it wrote a session. `rocprofpy report {kept}` shows its records.")

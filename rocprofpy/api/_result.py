@@ -12,8 +12,9 @@ from rocprofpy import _loading
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._loading import Location
 from rocprofpy._notation import split_words
-from rocprofpy.api._rescue import copy_capture, forget, mark_as_written
+from rocprofpy.api._rescue import forget, mark_as_written
 from rocprofpy.capture._reader import read_capture
+from rocprofpy.capture._session_copies import copy_session
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers, write_all
 from rocprofpy.results._profile import Profile
@@ -56,7 +57,7 @@ class Result(Profile):
         capture = capture_folder(files.prefix)
         failures = write_all(self, writers, files)
         if self._capture:
-            copy_capture(self._capture.folder, capture)
+            copy_session(self._capture.folder, capture)
             mark_as_written(self._capture.folder)
         else:
             capture.rmdir()

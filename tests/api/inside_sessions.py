@@ -265,6 +265,42 @@ def test_the_end_of_a_session_waits_for_as_long_as_kernels_finish(monkeypatch):
     assert not session.result.partial
 
 
+def test_a_written_session_holds_only_its_own_ranges(tmp_path):
+    def others():
+        for number in range(2000):
+            with rocprofpy.range(f"elsewhere {number}"):
+                pass
+
+    with rocprofpy.range("outer"):
+        others()
+        with rocprofpy.profile() as session, rocprofpy.range("inner"):
+            launch(1)
+    others()
+    capture = session.result.write(tmp_path, "csv")[-1]
+    loaded = rocprofpy.load(capture)
+    assert not loaded.partial
+    assert loaded.dispatches.select("kernel_name", "range_path").rows() == [("gemm", "outer > inner")]
+    assert loaded.events("marker_api").equals(session.result.events("marker_api"))
+    assert not any(b"elsewhere" in path.read_bytes() for path in capture.glob("*/*/*.bin"))
+
+
+@pytest.mark.parametrize("counters", [[], ["SQ_WAVES"]])
+def test_the_program_goes_on_after_a_session_has_given_up_on_a_kernel(monkeypatch, counters):
+    monkeypatch.setattr("rocprofpy.api._active_pass._SECONDS_BEFORE_A_LOOK", 0)
+    monkeypatch.setattr("rocprofpy.api._active_pass._PATIENCE_WITHOUT_PROGRESS", 0.05)
+    words = tiny_hip.Floats([0, 0])
+    with rocprofpy.profile(counters) as session:
+        module.launch("meet", 1, 1, words, 2**31 - 1, stream=streams[0])
+        launch(1, stream=streams[0])
+    module.launch("meet", 1, 1, words, 2**31 - 1, stream=streams[1])
+    synchronize()
+    with pytest.warns(UserWarning, match="2 dispatches not seen to finish, oldest first: meet; gemm"):
+        assert session.result.partial
+    with rocprofpy.profile("SQ_WAVES") as session:
+        launch(3)
+    assert waves(session) == [3]
+
+
 def test_ranges_nest_and_decorate_and_may_begin_before_the_session():
     @rocprofpy.range("inner \udcff")
     def work():
