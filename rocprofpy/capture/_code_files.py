@@ -1,8 +1,8 @@
 """The capture's copies of code objects: written by each process, then stored once under their hash."""
 
 import hashlib
-from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from rocprofpy.capture import _format
@@ -33,16 +33,40 @@ def store_once(process_folder: Path) -> None:
 def code_files(process_folder: Path, damage: list[str]) -> dict[int, CodeFile]:
     """A process's code objects, by their ids."""
     found = {}
-    with suppress(OSError, ValueError):
-        for number, content_hash in _format.read_json(process_folder / INDEX, dict[str, str]).items():
-            if (path := _shared_path(process_folder, content_hash)).exists():
-                found[int(number)] = CodeFile(content_hash, path)
-            elif not (process_folder / f"code-{number}.hsaco").exists():
+    for number, path in _indexed(process_folder, damage).items():
+        try:
+            if _hash_of(path) == path.stem:
+                found[number] = CodeFile(path.stem, path)
+            else:
+                damage.append(f"{path} is not as it was recorded")
+        except OSError:
+            if not (process_folder / f"code-{number}.hsaco").exists():
                 damage.append(f"{path} is missing")
     for path in process_folder.glob(_OWN_COPIES):
-        digest = hashlib.sha256(path.read_bytes()).hexdigest()[:32]
-        found[int(path.stem.removeprefix("code-"))] = CodeFile(digest, path)
+        found[int(path.stem.removeprefix("code-"))] = CodeFile(_hash_of(path), path)
     return found
+
+
+def _indexed(process_folder: Path, damage: list[str]) -> dict[int, Path]:
+    try:
+        index = _format.read_json(process_folder / INDEX, dict[str, str])
+        return {int(number): _shared_path(process_folder, own) for number, own in index.items()}
+    except FileNotFoundError:  # the pass has not ended, or its list of files tells of the loss
+        return {}
+    except (OSError, ValueError):
+        damage.append(f"{process_folder / INDEX} cannot be read")
+        return {}
+
+
+def _hash_of(path: Path) -> str:
+    status = path.stat()
+    return _hash_of_version(path.resolve(), status.st_size, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _hash_of_version(path: Path, _size: int, _changed_ns: int) -> str:
+    """Cached, since processes, passes and sessions share their code objects."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:32]
 
 
 def shared_folder(process_folder: Path) -> Path:

@@ -45,7 +45,7 @@ def each_file(name, folder):
 def test_a_file_that_is_halved_is_named(name, tmp_path):
     for capture, path, content, used in each_file(name, tmp_path):
         path.write_bytes(content[: used // 2])
-        assert path.name in what_is_said(capture) or path.name.endswith(("code.json", ".hsaco"))
+        assert path.name in what_is_said(capture)
         path.unlink()
         what_is_said(capture)
 

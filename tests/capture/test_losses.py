@@ -41,6 +41,14 @@ def zero_a_page(path):
         file.write(bytes(PAGE))
 
 
+@pytest.mark.parametrize("pattern", ["code/*.hsaco", "pass-1/*/code.json"])
+def test_zeroed_code_is_a_loss(capture, pattern):
+    assert not load(capture).partial
+    path = next(capture.glob(pattern))
+    path.write_bytes(bytes(path.stat().st_size))
+    assert any(str(path) in loss for loss in load(capture).losses)
+
+
 def as_ranks(capture, folder, ranks, size):
     for rank in ranks:
         copy = shutil.copytree(capture, folder / f"{rank}-{len(list(folder.glob('*')))}_capture")
