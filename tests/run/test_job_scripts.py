@@ -26,6 +26,12 @@ def test_workers_that_outlive_their_launcher_are_profiled_in_each_pass(profiler,
     assert result.run_info()["Results"] == "complete"
 
 
+def test_a_worker_that_is_busy_before_it_loads_the_runtime_is_waited_for(profiler, launching):
+    profiler.entry = [sys.executable, "-c", IMPATIENT]
+    script = f"(timeout 1.5 yes >/dev/null; {launching('busy:2')}) >log 2>&1 &"
+    assert profiler.run("--pmc SQ_WAVES", "sh", "-c", script).counter() == [2]
+
+
 def test_a_daemon_is_named_and_left_running(profiler, launching):
     profiler.entry = [sys.executable, "-c", IMPATIENT]
     result = profiler.run("", "sh", "-c", f"{launching('empty:1')}; sleep 100 >log 2>&1 & echo $!")
