@@ -54,4 +54,5 @@ class BusyTimes:
     def _busy_until(self, times: Times) -> Times:
         times = np.maximum(times, self.starts[0])
         last = self.gap_before_next(times)
-        return self._busy_so_far[last] - np.maximum(self.ends[last] - times, 0)
+        still_to_run: Times = np.maximum(self.ends[last] - times, 0)
+        return self._busy_so_far[last] - still_to_run

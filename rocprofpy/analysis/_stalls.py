@@ -94,7 +94,7 @@ def _unexplained_gaps(activity: HostActivity) -> Times:
         gaps[activity.ends_a_wait] = 0
     first = activity.launches.program_starts[:1]
     gaps[: activity.busy.gap_before_next(first).sum()] = 0
-    return np.maximum(gaps, 0)
+    return np.asarray(np.maximum(gaps, 0))
 
 
 def _blocking_copies(evidence: Evidence) -> Stall | None:

@@ -173,9 +173,10 @@ class ProcessFiles:
         }
 
     def _started_before(self, time_ns: int) -> Positions:
+        positions: Positions = self.positions
         if not (time_ns and self.groups):
-            return self.positions[:0]
-        return self.positions[self._dispatches.column("start")[self.positions] < time_ns]
+            return positions[:0]
+        return positions[np.flatnonzero(self._dispatches.column("start")[positions] < time_ns)]
 
     def _index_samples(self, changed: Collection[Path]) -> None:
         # One more than there are dispatches, so that the position -1 finds nothing.

@@ -127,7 +127,7 @@ def _digits(numbers: NDArray[Any]) -> TextRows:
     largest = int(numbers.max())
     width = len(str(largest))
     groups = np.empty((len(numbers), -(-width // 4)), np.uint32)
-    rest = numbers.astype(np.uint32 if largest < 2**32 else np.uint64)
+    rest: np.ndarray = numbers.astype(np.uint32 if largest < 2**32 else np.uint64)
     for place in range(groups.shape[1]):
         higher = rest // 10_000
         index = (rest - higher * 10_000).astype(np.int32)
