@@ -6,7 +6,6 @@ from rocprofpy.analysis._columns import DURATION
 from rocprofpy.analysis._flops import LANES, flops
 from rocprofpy.analysis._groups import DispatchGroup
 from rocprofpy.analysis._report import Figures, InstructionMix, Roof, Spread, SpreadKind
-from rocprofpy.gpus._architectures import find_architecture
 
 SECTOR_BYTES = 64  # of an L1 lookup, and of a write to L2
 _LDS_BYTES_PER_CYCLE = 128
@@ -82,7 +81,7 @@ def active_lanes_percent(kernel: DispatchGroup) -> float | None:
 
 def l1_fill_bytes(kernel: DispatchGroup) -> float | None:
     """What L1 read from L2."""
-    reads, gpu = kernel.quantity("l2_reads"), find_architecture(kernel.agent and kernel.agent.architecture)
+    reads, gpu = kernel.quantity("l2_reads"), kernel.architecture
     return reads * gpu.l1_fill_bytes if reads is not None and gpu else None
 
 

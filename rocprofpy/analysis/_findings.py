@@ -1,151 +1,67 @@
-"""Likely causes of a slow kernel, each with the figures that show it."""
+"""A kernel's findings, each with the most of the program's time that mending it could save."""
 
-import os
-from collections.abc import Callable
-from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable
 
-import polars as pl
+from rocprofpy.analysis import _compute_rules, _memory_rules
+from rocprofpy.analysis._report import Finding, Origin
+from rocprofpy.analysis._waste import NOTABLE_SPEEDUP, JudgedKernel
 
-from rocprofpy.analysis._figures import lookups_per_access, spread_over
-from rocprofpy.analysis._groups import DispatchGroup
-from rocprofpy.analysis._rates import compute_units
-from rocprofpy.analysis._report import Finding
-from rocprofpy.analysis._wording import counted
-
-_RUNTIME_KERNELS = "__amd_rocclr_"
-_LEAST_TIME_PERCENT = 1
-# Contiguous lanes make one L1 lookup for every four accesses, or two if they are not aligned.
-_MOST_LOOKUPS_PER_ACCESS = 0.55
-_FEWEST_LOOKUPS = 8  # below which an instruction is cheap, whatever its pattern
-_MOST_LOOKUPS = 24  # for when the accesses were not counted: eight bytes a lane, misaligned
-_MOST_CONFLICT_PERCENT = 20
-_LEAST_OCCUPANCY = 0.5
-_MOST_IMBALANCE = 2
-_FEWEST_PER_CHANNEL = 1000  # below which fetching the code can make a channel stand out
-
-
-class FindingRule(NamedTuple):
-    title: str
-    advice: str
-    evidence: Callable[[DispatchGroup], str | None]
-
-
-def findings_of(kernel: DispatchGroup, time_percent: float | None) -> list[Finding]:
-    """A kernel's findings. The runtime's own copy and fill kernels are not the user's to change."""
-    if kernel.name.startswith(_RUNTIME_KERNELS):
-        return []
-    is_minor = time_percent is not None and time_percent < _LEAST_TIME_PERCENT
-    return [Finding(rule.title, evidence, is_minor) for rule in RULES if (evidence := rule.evidence(kernel))]
-
-
-def _scratch(kernel: DispatchGroup) -> str | None:
-    scratch, vgprs = kernel.launch["scratch_bytes"], kernel.launch["vgpr_count"]
-    if not scratch:
-        return None
-    figures = [f"{scratch:,} bytes of scratch memory per work-item"]
-    figures += [f"{vgprs} VGPRs in use"] if vgprs else []
-    figures += [f"{spills} spilled"] if (spills := _spilled_vgprs(kernel)) is not None else []
-    return ", ".join(figures)
-
-
-def _spilled_vgprs(kernel: DispatchGroup) -> int | None:
-    """The compiler's own count of spills, from the capture's copy of the binary."""
-    for process in kernel.processes:
-        same_code = pl.col("kernel_code").eq_missing(kernel.launch["kernel_code"])
-        loaded = process.kernels.filter(same_code, kernel_name=kernel.name)
-        loaded = loaded.join(process.code_objects, "code_object_id")
-        for symbol, path in loaded.select("symbol", "path").drop_nulls().head(1).iter_rows():
-            return _spills_in(Path(os.fsdecode(path))).get(symbol)
-    return None
-
-
-@lru_cache(maxsize=16)
-def _spills_in(path: Path) -> dict[str, int | None]:
-    from rocprofpy.binaries._code_objects import read_kernels  # slow to import, and seldom needed
-
-    return {own.symbol: own.vgpr_spills for own in read_kernels(path, [])} if path.is_file() else {}
-
-
-def _coalescing(kernel: DispatchGroup) -> str | None:
-    lookups, per_access = lookups_per_access(kernel), kernel.ratio("l1_lookups", "l1_accesses")
-    if lookups is None or lookups <= _FEWEST_LOOKUPS:
-        return None
-    if lookups <= _MOST_LOOKUPS if per_access is None else per_access <= _MOST_LOOKUPS_PER_ACCESS:
-        return None
-    return f"{lookups:.1f} L1 lookups per memory instruction, where contiguous lanes need 4 to 16"
-
-
-def _bank_conflicts(kernel: DispatchGroup) -> str | None:
-    share = 100 * (kernel.ratio("lds_conflict_cycles", "lds_cycles") or 0)
-    if share is None or share <= _MOST_CONFLICT_PERCENT:
-        return None
-    conflicts, cycles = kernel.quantity("lds_conflict_cycles"), kernel.quantity("lds_cycles")
-    return f"{share:.0f}% of LDS cycles go to conflicts ({conflicts:,.0f} of {cycles:,.0f})"
-
-
-def _occupancy(kernel: DispatchGroup) -> str | None:
-    found, launch = kernel.occupancy, kernel.launch
-    if found is None or found.waves_per_simd >= _LEAST_OCCUPANCY * found.most_waves_per_simd:
-        return None
-    causes = {
-        "VGPRs": f"{launch['vgpr_count']} VGPRs"
-        + (f" and {launch['agpr_count']} AGPRs" if launch["agpr_count"] else ""),
-        "SGPRs": f"{launch['sgpr_count']} SGPRs",
-        "LDS": f"{launch['group_segment_bytes']:,} bytes of LDS per workgroup",
-        "workgroup size": f"workgroups of {launch['workgroup_size']}",
-    }
-    waves = f"{found.waves_per_simd:g} of {found.most_waves_per_simd} waves per SIMD"
-    named = ", and ".join(causes[limiter] for limiter in found.limiters)
-    return f"{named}, each allow {waves}" if len(found.limiters) > 1 else f"{named} allow {waves}"
-
-
-def _grid(kernel: DispatchGroup) -> str | None:
-    workgroups, units = kernel.workgroups, compute_units(kernel.agent)
-    if workgroups is None or units is None or workgroups >= units:
-        return None
-    return f"{counted(workgroups, 'workgroup')} for {units} compute units"
-
-
-def _channels(kernel: DispatchGroup) -> str | None:
-    spread = spread_over(kernel, "channels")
-    if spread is None or spread.imbalance <= _MOST_IMBALANCE:
-        return None
-    means = spread.per_instance
-    if sum(means) < _FEWEST_PER_CHANNEL * len(means):
-        return None
-    return f"channel {means.index(max(means))} has {spread.imbalance:.1f} times the mean of {spread.counter}"
-
-
-RULES = (
-    FindingRule(
-        "Poor coalescing",
-        "Let neighbouring work-items touch neighbouring addresses, or stage the data through LDS.",
-        _coalescing,
-    ),
-    FindingRule(
-        "Spills to scratch",
-        "Registers have spilled, or a private array is indexed at run time. Keep fewer values live, or set "
-        "__launch_bounds__.",
-        _scratch,
-    ),
-    FindingRule(
-        "LDS bank conflicts",
-        "Pad each row of the shared array by one element, or change its stride.",
-        _bank_conflicts,
-    ),
-    FindingRule(
-        "Low occupancy",
-        "Few waves are left to hide memory latency. Use less of what limits them.",
-        _occupancy,
-    ),
-    FindingRule(
-        "Grid too small", "Some compute units get no work. Launch more workgroups, or fuse launches.", _grid
-    ),
-    FindingRule(
-        "Uneven L2 channels",
-        "A power-of-two stride, or one hot address, loads few channels. Pad the array.",
-        _channels,
-    ),
+_LEAST_GAIN_PERCENT = 1
+_RULES = (
+    _memory_rules.coalescing,
+    _memory_rules.atomics,
+    _memory_rules.uneven_channels,
+    _memory_rules.lds_conflicts,
+    _memory_rules.lds_unaligned,
+    _memory_rules.scratch,
+    _compute_rules.small_grid,
+    _compute_rules.small_workgroup,
+    _compute_rules.divergence,
+    _compute_rules.stray_doubles,
+    _compute_rules.low_occupancy,
 )
+# What a library's caller can change.
+_LIBRARY_ADVICE = {
+    "small-grid": "This is a library's kernel: batch the calls, or give each a larger problem.",
+    "coalescing": "This is a library's kernel: pass it contiguous arrays, in the order that it reads them.",
+    "l2-channels": "This is a library's kernel: pad the leading dimension, so that it is no power of two.",
+}
+_OTHER_LIBRARY_ADVICE = "This is a library's kernel: try its tuning options, or a newer release."
+
+
+def findings_of(kernel: JudgedKernel, origin: Origin, row: int, cost_percent: float | None) -> list[Finding]:
+    """`cost_percent` is the kernel's share of the program."""
+    if origin == "runtime":
+        return []
+    findings = []
+    for waste in filter(None, (rule(kernel) for rule in _RULES)):
+        saved = None if waste.speedup is None else 1 - 1 / max(waste.speedup, 1)
+        is_known = saved is not None and cost_percent is not None
+        gain_percent = saved * cost_percent if saved is not None and cost_percent is not None else None
+        # A gain that the floor cannot show is at most the kernel's whole share.
+        most_percent = gain_percent if is_known and not waste.is_beyond_floor else cost_percent
+        is_large = waste.is_beyond_floor or (is_known and (waste.speedup or 0) >= NOTABLE_SPEEDUP)
+        findings.append(
+            Finding(
+                id=waste.id,
+                title=waste.title,
+                evidence=waste.evidence,
+                numbers={name: value for name, value in waste.numbers.items() if value is not None},
+                advice=waste.advice
+                if origin == "user"
+                else _LIBRARY_ADVICE.get(waste.id, _OTHER_LIBRARY_ADVICE),
+                gain_ns=kernel.group.cost[0] * (saved or 0) if is_known else None,
+                gain_percent=gain_percent,
+                speedup=waste.speedup,
+                is_serious=origin == "user" and is_large,
+                is_minor=most_percent is not None and most_percent < _LEAST_GAIN_PERCENT,
+                row=row,
+                origin=origin,
+            )
+        )
+    return ranked(findings)
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """The user's own first, and the largest gain first. Unknown gains come last, in their order."""
+    return sorted(findings, key=lambda own: (own.origin != "user", -(own.gain_percent or 0), own.is_minor))

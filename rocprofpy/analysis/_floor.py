@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from rocprofpy.analysis._columns import FLOOR, TIME, TIME_WITH_FLOOR, Column
-from rocprofpy.analysis._groups import DEMAND, occupancy_of
+from rocprofpy.analysis._groups import allowed_waves
 from rocprofpy.analysis._quantities import MATRIX_KINDS
 from rocprofpy.analysis._rates import Rates, rates_of
 from rocprofpy.analysis._summary import Array, Summary
+from rocprofpy.gpus._occupancy import SIMDS
 
-SIMDS_PER_UNIT = 4
 _CYCLES_PER_INSTRUCTION = 4  # a wave gets a turn on every fourth cycle
 _IN_EACH_COMPUTE_UNIT = ("valu", "matrix", "salu", "lds", "l1")
 
@@ -87,12 +87,12 @@ def _unit_times(rows: _Rows) -> tuple[Mapping[str, Array], Mapping[str, Array]]:
     floors = counts | {unit: counts[unit] * crowding for unit in _IN_EACH_COMPUTE_UNIT}
     # One direction alone still bounds the time, though it is no share of the peak.
     floors["memory"] = _sum_of_known(traffic) / bandwidth
-    resident = np.fmin(_waves(rows, workgroups), _allowed_waves(rows) * SIMDS_PER_UNIT * units)
+    resident = np.fmin(_waves(rows, workgroups), allowed_waves(rows.summary).to_numpy() * SIMDS * units)
     floors["issue"] = _CYCLES_PER_INSTRUCTION * rows.quantity("instructions") / (resident * clock)
 
     measured = {
         "valu": rows.quantity("vector_alu_cycles"),
-        "matrix": rows.quantity("matrix_cycles") / SIMDS_PER_UNIT,
+        "matrix": rows.quantity("matrix_cycles") / SIMDS,
         "salu": rows.quantity("scalar_alu_cycles"),
         "address": rows.quantity("address_cycles"),
         "compute_units": rows.quantity("busy_unit_cycles"),
@@ -108,7 +108,7 @@ def _matrix_cycles(rows: _Rows) -> Array:
         return rows.quantity(kind) / rows.rate(lambda gpu: gpu.flops_per_clock.get(kind))
 
     by_operations = _sum_of_known([cycles_of(kind) for kind in MATRIX_KINDS])
-    measured = rows.quantity("matrix_cycles") / SIMDS_PER_UNIT
+    measured = rows.quantity("matrix_cycles") / SIMDS
     # Where the operations are all 0, the kernel may use a type that was not counted.
     some = np.where(by_operations > 0, by_operations, np.nan)
     return _first_known([some, measured, _zero_without(rows.quantity("matrix")), by_operations])
@@ -122,21 +122,6 @@ def _workgroups(rows: _Rows) -> Array:
 def _waves(rows: _Rows, workgroups: Array) -> Array:
     launched = workgroups * rows.launch((pl.col("workgroup_size") / pl.col("wave_size").fill_null(64)).ceil())
     return _first_known([rows.quantity("waves"), launched])
-
-
-def _allowed_waves(rows: _Rows) -> Array:
-    """For each SIMD."""
-    groups, agents = rows.summary.groups, rows.summary.agents
-    kinds = groups.select("agent", *DEMAND).unique()
-    found = (
-        occupancy_of(kind, None if kind["agent"] is None else agents[kind["agent"]])
-        for kind in kinds.iter_rows(named=True)
-    )
-    waves = pl.Series("waves", [(own and own.waves_per_simd) or None for own in found], pl.Float64)
-    joined = groups.join(
-        kinds.with_columns(waves), kinds.columns, "left", nulls_equal=True, maintain_order="left"
-    )
-    return joined["waves"].to_numpy()
 
 
 def _zero_without(instructions: Array) -> Array:

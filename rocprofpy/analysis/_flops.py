@@ -15,7 +15,11 @@ def flops(kernel: DispatchGroup) -> float | None:
 def flops_by_kind(kernel: DispatchGroup) -> dict[str, float]:
     """For one dispatch, as if every lane were active."""
     counts = {f"vector_{kind}": _vector_flops(kernel, kind) for kind in FLOAT_TYPES}
-    counts |= {kind: kernel.quantity(kind) for kind in MATRIX_KINDS}
+    matrix = {kind: kernel.quantity(kind) for kind in MATRIX_KINDS}
+    if any(matrix.values()) or set(counts.values()) != {
+        None
+    }:  # that it has no matrix work says nothing alone
+        counts |= matrix
     return {kind: count for kind, count in counts.items() if count is not None}
 
 

@@ -13,6 +13,7 @@ from rocprofpy.analysis._columns import FLOOR, TIME, Column
 from rocprofpy.analysis._kernel_code import KernelCode
 from rocprofpy.analysis._rates import Rates, rates_of
 from rocprofpy.analysis._summary import KERNEL, SHAPE, Summary
+from rocprofpy.gpus._architectures import Architecture, find_architecture
 from rocprofpy.gpus._occupancy import Demand, Occupancy, occupancy
 from rocprofpy.results._profile import Agent, Process
 
@@ -94,6 +95,10 @@ class DispatchGroup:
     def occupancy(self) -> Occupancy | None:
         return occupancy_of(self.launch, self.agent)
 
+    @property
+    def architecture(self) -> Architecture | None:
+        return find_architecture(self.agent.architecture if self.agent else None)
+
     @cached_property
     def rates(self) -> Rates:
         return rates_of(self.agent)
@@ -105,7 +110,9 @@ class DispatchGroup:
     @cached_property
     def code(self) -> KernelCode:
         processes = self.processes if self.is_one_kernel else ()
-        return KernelCode(processes, self.agent, self.launch["kernel_name"], self.launch["kernel_code"])
+        return KernelCode(
+            processes, self.architecture, self.launch["kernel_name"], self.launch["kernel_code"]
+        )
 
     @property
     def floor_ns(self) -> float | None:
@@ -126,6 +133,19 @@ def grouping_keys(groupings: Sequence[str]) -> list[str]:
 
 def occupancy_of(launch: Mapping[str, Any], agent: Agent | None) -> Occupancy | None:
     return occupancy(agent.architecture if agent else None, Demand(*(launch[name] for name in DEMAND)))
+
+
+def allowed_waves(summary: Summary) -> pl.Series:
+    """Each row's waves per SIMD, worked out once for each distinct demand."""
+    kinds = summary.groups.select("agent", *DEMAND).unique()
+    found = (
+        occupancy_of(row, None if row["agent"] is None else summary.agents[row["agent"]])
+        for row in kinds.iter_rows(named=True)
+    )
+    waves = pl.Series("waves_per_simd", [own and own.waves_per_simd for own in found], pl.Float64)
+    return summary.groups.join(
+        kinds.with_columns(waves), kinds.columns, "left", nulls_equal=True, maintain_order="left"
+    )[waves.name]
 
 
 def ranked_groups(

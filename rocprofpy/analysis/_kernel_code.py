@@ -8,22 +8,21 @@ from pathlib import Path
 import polars as pl
 
 from rocprofpy.binaries._instructions import InstructionWeights, instruction_weights
-from rocprofpy.gpus._architectures import family_of
-from rocprofpy.results._profile import Agent, Process
+from rocprofpy.gpus._architectures import Architecture
+from rocprofpy.results._profile import Process
 
 
 class KernelCode:
     """Each fact is read when it is first needed, and is None where the binary is not at hand."""
 
     def __init__(
-        self, processes: Sequence[Process], agent: Agent | None, name: str, code: str | None
+        self, processes: Sequence[Process], gpu: Architecture | None, name: str, code: str | None
     ) -> None:
-        self._processes, self._agent, self._name, self._code = processes, agent, name, code
+        self._processes, self._gpu, self._name, self._code = processes, gpu, name, code
 
     @cached_property
     def instructions(self) -> InstructionWeights | None:
-        architecture = self._agent and self._agent.architecture
-        if architecture and family_of(architecture) == "gfx9" and self._place:
+        if self._gpu and self._gpu.has_decoder and self._place:
             return instruction_weights(*self._place)
         return None
 

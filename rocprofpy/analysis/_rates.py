@@ -13,6 +13,7 @@ class Rates(NamedTuple):
 
     compute_units: int | None = None
     cycles_per_ns: float | None = None
+    dies: int = 1  # each has an L2 of its own
     l2_channels: int | None = None
     memory_bytes_per_ns: float | None = None
     flops_per_clock: Mapping[str, int] = {}  # of one compute unit
@@ -40,6 +41,7 @@ def rates_of(agent: Agent | None) -> Rates:
     return Rates(
         compute_units=units,
         cycles_per_ns=megahertz / 1000 if megahertz else None,
+        dies=dies,
         l2_channels=gpu.blocks["TCC"].instances * dies,
         memory_bytes_per_ns=bandwidth,
         flops_per_clock=gpu.flops_per_clock.by_kind if gpu.flops_per_clock else {},

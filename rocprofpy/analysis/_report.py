@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+Origin = Literal["user", "library", "runtime"]
 RoofCause = Literal["memory", "compute"]
 Limit = Literal[
     "valu",
@@ -114,9 +115,20 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Finding:
-    title: str  # a key of the report's `advice`
+    """Something to change. Gains are upper bounds: of the time, or without real times of the floor."""
+
+    id: str
+    title: str
     evidence: str
-    is_minor: bool  # the kernel takes too little of the time to matter
+    numbers: Mapping[str, float]  # those of the evidence, by name
+    advice: str
+    gain_ns: float | None  # over all its calls
+    gain_percent: float | None  # of the whole program's
+    speedup: float | None  # of its kernel
+    is_serious: bool  # it makes a kernel of the user's notably slower
+    is_minor: bool  # it could save too little of the program's time to matter
+    row: int | None = None  # its kernel's, counted from 1
+    origin: Origin = "user"
 
 
 @dataclass(frozen=True)
@@ -124,6 +136,7 @@ class KernelDetails:
     """What is said of a row that is one kernel. Sizes and resources are those of its costliest shape."""
 
     code_mark: str | None  # digits that tell it from other kernels of its name, if there are any
+    origin: Origin
     shape_count: int
     grid: Sequence[int | None]
     workgroup: Sequence[int | None]
@@ -246,13 +259,15 @@ class Report:
     floor_ns: float | None  # of all the dispatches that have one
     has_real_times: bool  # without them, rows are ranked by their floor, and have no speeds
     counter_names: Sequence[str]
+    named_counters: Sequence[str]  # those that the user asked for by name, and so wants to see
     units: Mapping[str, str]
     groupings: Sequence[str]
     group_count: int
     groups: Sequence[Row]  # the costliest first, and as many as were asked for
     other_kernel_names: Sequence[str]  # those that no row has, for short names to differ from
-    advice: Mapping[str, str]  # by the title of each finding that was made
+    findings: Sequence[Finding]  # of all the rows, ranked
     roofline: Roofline | None  # None without counts of both operations and memory traffic
+    lacking_for_roofline: Sequence[str]  # the counters that it then needs
     device_totals: Sequence[DeviceTotals]
     timeline: Sequence[GpuTimeline]  # empty without real times
     timeline_findings: Sequence[TimelineFinding]  # the greatest gain first

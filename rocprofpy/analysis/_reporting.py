@@ -8,24 +8,27 @@ from typing import Any
 from rocprofpy.analysis._code_marks import KernelIdentity, code_marks
 from rocprofpy.analysis._columns import FLOOR
 from rocprofpy.analysis._figures import figures_of, instruction_mix, spreads_of
-from rocprofpy.analysis._findings import RULES, findings_of
+from rocprofpy.analysis._findings import findings_of, ranked
 from rocprofpy.analysis._floor import with_floors
 from rocprofpy.analysis._flops import packed_operations
 from rocprofpy.analysis._groups import DispatchGroup, grouping_keys, ranked_groups
 from rocprofpy.analysis._host_calls import host_work
 from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
+from rocprofpy.analysis._origins import origin_of
 from rocprofpy.analysis._quantities import lacking_counters
 from rocprofpy.analysis._rates import compute_units
 from rocprofpy.analysis._report import AllowedWaves, DeviceTotals, Gpu, KernelDetails, Report, Row
-from rocprofpy.analysis._roofline import roof_over, roofline_of
+from rocprofpy.analysis._roofline import lacking_for_roofline, roof_over, roofline_of
 from rocprofpy.analysis._summary import KERNEL, RESOURCES, Detail, rank_label, summarize
 from rocprofpy.analysis._timeline import timeline_of
 from rocprofpy.analysis._verdict import verdict_of
+from rocprofpy.analysis._waste import JudgedKernel
 from rocprofpy.results._profile import Process, Profile
 from rocprofpy.results._ranges import ranges_in
 from rocprofpy.results._schemas import RANGE_SEPARATOR
 
 _ROWS_SHOWN = 10
+_MOST_HAND_PICKED = 12
 
 
 def brief_report(profile: Profile, groupings: Sequence[str] = ("kernel",), top: int | None = None) -> Report:
@@ -67,10 +70,11 @@ def build_report(
     rows = [_row(group, properties, cost_ns, by_time, lacking) for group in groups]
     if "kernel_name" in keys:
         rows = [
-            replace(row, kernel=_kernel_details(group, marks, row.time_percent, has_real_times))
-            for row, group in zip(rows, groups, strict=True)
+            replace(row, kernel=_kernel_details(JudgedKernel(group, row.verdict, by_time), marks, row, place))
+            for place, (row, group) in enumerate(zip(rows, groups, strict=True), 1)
         ]
-    found = {finding.title for row in rows if row.kernel for finding in row.kernel.findings}
+    findings = [finding for row in rows if row.kernel for finding in row.kernel.findings]
+    roofline = roofline_of(groups, has_real_times) if "kernel_name" in keys else None
     shown_names = {row.keys.get("kernel_name") for row in rows}
     timeline = timeline_of(profile)
     return Report(
@@ -85,6 +89,7 @@ def build_report(
         floor_ns=floor_ns or None,
         has_real_times=has_real_times,
         counter_names=list(profile.counter_names),
+        named_counters=_named_counters(profile),
         units={name: own.unit for name, own in properties.items()},
         groupings=list(groupings),
         group_count=group_count,
@@ -92,13 +97,22 @@ def build_report(
         other_kernel_names=sorted({name for name, _ in kernels} - shown_names)
         if "kernel_name" in keys
         else [],
-        advice={rule.title: rule.advice for rule in RULES if rule.title in found},
-        roofline=roofline_of(groups, has_real_times) if "kernel_name" in keys else None,
+        findings=ranked(findings),
+        roofline=roofline,
+        lacking_for_roofline=[] if roofline or not groups else lacking_for_roofline(groups[0], lacking),
         device_totals=_device_totals(profile),
         timeline=timeline.gpus,
         timeline_findings=timeline.findings,
         host_work=host_work(profile),
     )
+
+
+def _named_counters(profile: Profile) -> list[str]:
+    """Where the results do not say which were asked for by name, a few counters are taken to have been."""
+    names = list(profile.counter_names)
+    if profile.named_counters is None:
+        return names if len(names) <= _MOST_HAND_PICKED else []
+    return [name for name in names if name in profile.named_counters]
 
 
 def _parts(profile: Profile, keys: Sequence[str]) -> list[Profile]:
@@ -149,15 +163,15 @@ def _shown_key(key: str, value: Any) -> tuple[str, Any]:
 
 
 def _kernel_details(
-    group: DispatchGroup,
-    marks: Mapping[KernelIdentity, str],
-    time_percent: float | None,
-    has_real_times: bool,
+    judged: JudgedKernel, marks: Mapping[KernelIdentity, str], row: Row, place: int
 ) -> KernelDetails:
+    group, has_real_times = judged.group, judged.has_real_times
+    origin = origin_of(group.name)
     launch, allowed = group.launch, group.occupancy
     roof = roof_over(group, has_real_times)
     return KernelDetails(
         code_mark=marks.get((group.name, launch["kernel_code"])),
+        origin=origin,
         shape_count=group.shape_count,
         grid=[launch[f"grid_{axis}"] for axis in "xyz"],
         workgroup=[launch[f"workgroup_{axis}"] for axis in "xyz"],
@@ -172,7 +186,7 @@ def _kernel_details(
         spreads=spreads_of(group),
         roof=roof,
         packed_operations=packed_operations(group),
-        findings=findings_of(group, time_percent if has_real_times else None),
+        findings=findings_of(judged, origin, place, row.cost_percent),
     )
 
 

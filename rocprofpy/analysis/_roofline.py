@@ -1,6 +1,6 @@
 """The most that a GPU can compute and move, and where kernels stand under that."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rocprofpy.analysis._figures import flops_per_byte, gflops
 from rocprofpy.analysis._flops import flops_by_kind, has_packed_floats
@@ -69,6 +69,11 @@ def roofline_of(kernels: Sequence[DispatchGroup], has_real_times: bool) -> Roofl
         if not (agent and kernel.agent) or kernel.agent.product_name == agent.product_name
     )
     return Roofline(peaks_of(agent), list(filter(None, points)))
+
+
+def lacking_for_roofline(kernel: DispatchGroup, lacking: Callable[[str], list[str]]) -> list[str]:
+    needed = ["read_bytes", "written_bytes", *(() if flops_by_kind(kernel) else ("fma_f32",))]
+    return [name for own in needed if kernel.quantity(own) is None for name in lacking(own)]
 
 
 def _point(row: int, kernel: DispatchGroup, has_real_times: bool) -> RooflinePoint | None:

@@ -25,7 +25,7 @@ _SATURATED_MEMORY_PERCENT = 69
 _TOO_SHORT_NS = 25_000  # filling and draining the GPU takes 4 to 12 us
 _BUSY_ADDRESS_PERCENT = 70
 _BUSY_CACHE_PERCENT = 30
-_LEAST_UNITS_PERCENT = 50
+LEAST_UNITS_PERCENT = 50
 
 _ADVICE: Mapping[Limit, str] = {
     "valu": "Do less arithmetic: use cheaper functions, packed types or the matrix cores.",
@@ -103,7 +103,7 @@ def _measured_limit(
     if not is_whole:
         return None
     in_use = shares.get("compute_units", _units_with_work_percent(group))
-    return "too-little-work" if in_use < _LEAST_UNITS_PERCENT else "latency"
+    return "too-little-work" if in_use < LEAST_UNITS_PERCENT else "latency"
 
 
 def _limit_of_floor(
@@ -113,7 +113,7 @@ def _limit_of_floor(
         return None
     if shares[ranked[0]] >= _BUSY_PERCENT:
         return ranked[0]
-    if _units_with_work_percent(group) < _LEAST_UNITS_PERCENT:
+    if _units_with_work_percent(group) < LEAST_UNITS_PERCENT:
         return "too-little-work"
     floors = group.by_unit("floor")
     return "latency" if max(floors, key=floors.__getitem__) == "issue" else ranked[0]

@@ -46,6 +46,7 @@ class Place(TypedDict):
 
 class _OptionalInManifest(TypedDict, total=False):
     job_size: int | None
+    named_counters: list[str]  # those of `counters` that were asked for by name, and not by a preset
     contents: list[dict[str, dict[str, int | None]]]  # of each pass that ended; see _contents.py
     still_running: list[int]  # the pids of processes that outlived their pass
     losses: list[str]  # those of the warnings that make the run partial

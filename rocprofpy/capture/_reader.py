@@ -49,6 +49,7 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
         device=manifest["device"],
         kernel_trace=manifest["kernel_trace"],
         counter_names=manifest["counters"],
+        named_counters=manifest.get("named_counters"),
         processes=with_distinct_keys(processes),
         partial=bool(losses),
         losses=losses,

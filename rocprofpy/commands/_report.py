@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 @click.option(
     "--top", type=click.IntRange(0), metavar="N", help="How many rows to show; 0 is all.  [default: 10]"
 )
+@click.option("--counters", "all_counters", is_flag=True, help="Show every counter that the results hold.")
 @click.option("--json", "as_json", is_flag=True, help="Print every row as JSON.")
 @click.option("-d", "--output-directory", metavar="DIR", help="Where to write.  [default: .]")
 @click.option("-o", "--output-file", metavar="PREFIX", help="How file names start.  [default: report]")
@@ -36,6 +37,7 @@ def report(
     reading: ReadOptions,
     group_by: tuple[str, ...],
     top: int | None,
+    all_counters: bool,
     as_json: bool,
     output_directory: str | None,
     output_file: str | None,
@@ -50,5 +52,6 @@ def report(
     with quick_imports():
         from rocprofpy.commands._report_action import Placement, View, make_report
 
-    view, placement = View(group_by, top, as_json), Placement(output_directory, output_file, force)
+    view = View(group_by, top, as_json, all_counters)
+    placement = Placement(output_directory, output_file, force)
     raise SystemExit(make_report(inputs, reading, view, output, placement))

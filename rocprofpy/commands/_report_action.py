@@ -31,6 +31,7 @@ class View(NamedTuple):
     group_by: Sequence[str]
     top: int | None
     as_json: bool
+    all_counters: bool
 
 
 class Placement(NamedTuple):
@@ -60,7 +61,13 @@ def make_report(
         click.echo(report_json(build_report(named, groupings, view.top or None)))
     elif profile.dispatch_count:
         report = brief_report(named, groupings, view.top)
-        show_report(report, in_full=view.top is not None, only_counters=bool(reading.only))
+        wanted = {*report.named_counters, *reading.definitions.inline_names}
+        names = [name for name in report.counter_names if view.all_counters or name in wanted]
+        show_report(
+            replace(report, named_counters=names),
+            in_full=view.top is not None,
+            only_counters=bool(reading.only),
+        )
     elif not output.has_summary:
         say("These results hold no kernels. --summary shows what else was traced.")
     for failure in failures:

@@ -39,6 +39,7 @@ class Architecture(NamedTuple):
     lds_granule: int = 512
     barriers: int = 16
     end_program_word: int = 0xBF810000  # s_endpgm
+    has_decoder: bool = True  # binaries/_instructions.py reads its encodings
 
     # Rates.
     has_known_rates: bool = True  # on each cycle, one instruction or lookup for each unit of a compute unit
@@ -113,6 +114,7 @@ _RDNA2 = Architecture(
     sgprs_per_simd=None,
     lds_bytes=128 << 10,
     barriers=32,
+    has_decoder=False,
     has_known_rates=False,
     blocks=GFX10_BLOCKS,
     has_high_resolution_accumulator=False,
@@ -130,7 +132,7 @@ _RDNA4 = _LARGE_RDNA3._replace(generic_target="gfx12-generic", counter_set="gfx1
 
 # The oldest first.
 _ROWS = {
-    "gfx803": Architecture(),
+    "gfx803": Architecture(has_decoder=False),
     "gfx900": _GCN._replace(counter_set="gfx900"),
     "gfx902": _GCN,
     "gfx904": _GCN,

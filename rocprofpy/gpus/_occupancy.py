@@ -6,7 +6,7 @@ from rocprofpy.gpus._architectures import Architecture, architectures_running
 
 Limiter = Literal["workgroup size", "LDS", "VGPRs", "SGPRs"]
 
-_SIMDS = 4  # that share LDS and barriers: a compute unit's, or on RDNA a workgroup processor's
+SIMDS = 4  # that share LDS and barriers: a compute unit's, or on RDNA a workgroup processor's
 _AGPR_ALIGNMENT = 4  # in a unified file, where they follow the VGPRs
 
 
@@ -44,7 +44,7 @@ def _occupancy_on(gpu: Architecture, demand: Demand) -> Occupancy | None:
         return None
     wave_size = wave_size or gpu.wave_size
     waves = -(-workgroup_size // wave_size)
-    slots = gpu.waves_per_simd * _SIMDS // waves
+    slots = gpu.waves_per_simd * SIMDS // waves
     # A workgroup of one wave needs no barrier.
     workgroups: dict[Limiter, int] = {"workgroup size": min(slots, gpu.barriers) if waves > 1 else slots}
     if lds_bytes:
@@ -54,9 +54,9 @@ def _occupancy_on(gpu: Architecture, demand: Demand) -> Occupancy | None:
         by_registers["SGPRs"] = gpu.sgprs_per_simd // _round_up(sgprs, gpu.sgpr_granule)
     for name, allowed in by_registers.items():
         if allowed < gpu.waves_per_simd:
-            workgroups[name] = allowed * _SIMDS // waves
+            workgroups[name] = allowed * SIMDS // waves
     fewest = min(workgroups.values())
-    resident = fewest * waves / _SIMDS
+    resident = fewest * waves / SIMDS
     limiters = tuple(name for name, count in workgroups.items() if count == fewest)
     return Occupancy(resident, gpu.waves_per_simd, limiters if resident < gpu.waves_per_simd else ())
 

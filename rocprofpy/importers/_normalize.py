@@ -28,7 +28,6 @@ from rocprofpy.results._schemas import (
 _DESCRIPTOR_SUFFIX = re.compile(r" \[clone \.kd\]$| \(\.kd\)$")
 _CHANNEL = re.compile(r"(TCC_\w+)\[(\d{1,4})\]")
 _MOST_ALONG_A_DIMENSION = 64
-_VGPRS_IN_A_BLOCK = 8
 
 
 def normalize(process: ImportedProcess, architecture: str | None, gpus: Sequence[int]) -> ImportedProcess:
@@ -123,20 +122,20 @@ def _resources(table: pl.DataFrame, agents: list[Agent]) -> pl.DataFrame:
 def restore_registers(processes: Sequence[ImportedProcess]) -> None:
     """Doubles the VGPRs that rocprofv3 halved until 2026.
 
-    Its files show themselves by no AGPRs at all, and some count that is no whole number of blocks.
+    Its files show themselves by no AGPRs at all. Later ones count the filling of the last block as AGPRs.
     """
     affected = {
         process: _is_on(process.agents, lambda gpu: gpu.old_rocprofv3_halves_vgprs) for process in processes
     }
     registers = ["vgpr_count", "agpr_count"]
-    known = [process for process in processes if {*registers} <= {*process.dispatches.columns}]
+    known = [own for own in processes if not own.device and {*registers} <= {*own.dispatches.columns}]
     if not known:
         return
     counts = pl.concat(
         distinct_rows(process.dispatches, ["agent_id", *registers]).filter(affected[process])
         for process in known
     )
-    if counts["agpr_count"].sum() or not (counts["vgpr_count"] % _VGPRS_IN_A_BLOCK).sum():
+    if counts["agpr_count"].sum():
         return
     for process in known:
         doubled = pl.col("vgpr_count") * (affected[process].fill_null(False).cast(pl.UInt32) + 1)

@@ -175,6 +175,7 @@ class Profile:
     device_counter_names: Sequence[str] = ()
     losses: Sequence[str] = ()  # those of the warnings that make it partial
     run_count: int = 1  # more where the user named several runs, which are then added up
+    named_counters: Sequence[str] | None = None  # those that no preset alone asked for, if that is known
     omits_kernels: bool = False  # a filter by name or range has left out kernels that ran among these
 
     def __post_init__(self) -> None:

@@ -36,6 +36,7 @@ def make_manifest(command: Sequence[str], machine: Machine, plan: Plan) -> _form
         functions=request.tracing.functions,
         serialized=request.serialize,
         counters=[] if device_wide else list(plan.names),
+        named_counters=[] if device_wide else list(plan.named),
         device_counters=list(plan.names) if device_wide else [],
         architectures=plan.architectures,
         passes=len(plan.passes),

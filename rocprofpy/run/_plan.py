@@ -36,6 +36,7 @@ class Plan(NamedTuple):
     request: Request
     passes: Sequence[PlannedPass]
     names: Sequence[str]
+    named: Sequence[str]  # those that were asked for by name, and not by a preset
     architectures: dict[str, StoredArchitecture]  # those that count, as the capture stores them
     uncounted: Mapping[str, str]  # the others, each with a sentence that says why
     split: Sequence[str]  # names whose inputs come from several passes
@@ -45,6 +46,7 @@ class Plan(NamedTuple):
 class _ArchitecturePlan(NamedTuple):
     groups: list[list[CounterGroup]]  # for each job
     names: list[str]
+    named: list[str]
     split: list[str]
     stored: StoredArchitecture
     warnings: list[str]
@@ -74,6 +76,7 @@ def make_plan(request: Request, architectures: Sequence[str], *, virtual: bool) 
         request=request,
         passes=passes,
         names=_distinct(name for own in planned.values() for name in own.names),
+        named=_distinct(name for own in planned.values() for name in own.named),
         architectures={architecture: own.stored for architecture, own in planned.items()},
         uncounted={
             architecture: f"Kernels on {architecture} are traced without counters. {error}"
@@ -113,6 +116,8 @@ def _plan_for(
     """Plans for one architecture. `named` has each job's groups of names, as they were typed."""
     resolved = [_resolve(catalogue, own, job.group_origins) for job, own in zip(jobs, named, strict=True)]
     names = _distinct(name for groups in resolved for group in groups for name in group)
+    typed = (groups[: len(job.groups)] for job, groups in zip(jobs, resolved, strict=True))
+    by_name = _distinct(name for groups in typed for group in groups for name in group)
     check_metric_names(names)
     fidelity = {name: name_fidelity(catalogue, name) for name in names} if virtual else {}
     warnings = list(catalogue.warnings)
@@ -138,6 +143,7 @@ def _plan_for(
     return _ArchitecturePlan(
         groups=groups,
         names=names,
+        named=by_name,
         split=[name for grouping in groupings for name in grouping.split],
         stored=StoredArchitecture(definitions=catalogue.to_json(needed), fidelity=fidelity),
         warnings=warnings + [warning for grouping in groupings for warning in grouping.warnings],

@@ -55,7 +55,7 @@ PRESETS = {
     ),
     "roofline": _Preset(
         "SQ_INSTS_VALU_FMA_F32",
-        f"{' '.join(_VECTOR_OPERATIONS)} {_MATRIX_OPERATIONS} FETCH_SIZE WRITE_SIZE",
+        f"{' '.join(_VECTOR_OPERATIONS)} {_MATRIX_OPERATIONS} SQ_INSTS_VALU FETCH_SIZE WRITE_SIZE",
         _VECTOR_OPERATIONS,
     ),
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rocprofpy.analysis._report import Finding, Gpu, KernelDetails, Report, Row
+from rocprofpy.analysis._report import Gpu, KernelDetails, Report, Row
 from rocprofpy.analysis._wording import counted, number
 from rocprofpy.analysis._wording import duration as duration
 from rocprofpy.analysis._wording import size as size
@@ -64,16 +64,7 @@ def row_names(report: Report, width: int) -> list[str]:
     return kernel_labels(kernels, width, report.other_kernel_names)
 
 
-def findings_by_title(report: Report) -> dict[str, list[tuple[int, Finding]]]:
-    """The findings of each kind, with the numbers of their rows."""
-    found: dict[str, list[tuple[int, Finding]]] = {title: [] for title in report.advice}
-    for place, row in enumerate(report.groups, 1):
-        for finding in row.kernel.findings if row.kernel else ():
-            found[finding.title].append((place, finding))
-    return found
-
-
-def row_notes(report: Report) -> Iterator[str]:
+def row_notes(report: Report, *, with_plain_means: bool = True) -> Iterator[str]:
     """What the marks in the rows mean."""
     if any(row.kernel and row.kernel.code_mark for row in report.groups):
         yield "Kernels of one name and different code end in # and digits of the code's hash."
@@ -87,7 +78,7 @@ def row_notes(report: Report) -> Iterator[str]:
     if estimates:
         more = ", and so on" if len(estimates) > _ESTIMATES_NAMED else ""
         yield f"{ESTIMATE_MARK} Estimated: {', '.join(estimates[:_ESTIMATES_NAMED])}{more}."
-    if plain_means(report):
+    if with_plain_means and plain_means(report):
         yield "(mean) A plain mean over dispatches, since the results lack a single count that it divides by."
 
 

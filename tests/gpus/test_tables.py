@@ -67,10 +67,10 @@ def test_a_generic_target_covers_its_gpus():
     ("architecture", "units", "device_id", "name", "bandwidth"),
     [
         ("gfx950", 256, 30112, "AMD Radeon Graphics", 8000),
-        ("gfx942", 304, 0x74A1, "AMD Radeon Graphics", 5300),
+        ("gfx942", 304, 0x74A1, "AMD Radeon Graphics", 5324.8),
         ("gfx942", 304, 0x74A5, "AMD Radeon Graphics", 6000),
-        ("gfx942", 304, None, "MI300X_A1", 5300),
-        ("gfx90a", 110, None, None, 1600),
+        ("gfx942", 304, None, "MI300X_A1", 5324.8),
+        ("gfx90a", 110, None, None, 1638.4),
         ("gfx942", 304, None, "AMD Radeon Graphics", None),
         ("gfx942", 38, 0x74A1, "AMD Instinct MI300X", None),
     ],

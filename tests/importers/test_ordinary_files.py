@@ -175,11 +175,16 @@ def test_bare_quotes_in_every_row_are_kept(tmp_path, rows):
 
 @pytest.mark.parametrize(
     ("architecture", "written", "allocated"),
-    [("gfx950", [120, 12], [240, 24]), ("gfx950", [120, 16], [120, 16]), ("gfx942", [120, 12], [120, 12])],
+    [("gfx950", [120, 12], [240, 24]), ("gfx950", [128], [256]), ("gfx942", [120, 12], [120, 12])],
 )
 def test_the_registers_that_rocprofv3_halved_are_doubled(tmp_path, architecture, written, allocated):
     write_run(tmp_path, *(launch(f"k{count}", vgprs=count) for count in written), architecture=architecture)
     assert load(tmp_path).dispatches["vgpr_count"].to_list() == allocated
+
+
+def test_our_own_files_have_all_of_gfx950_s_registers(tmp_path):
+    write_run(tmp_path, launch(vgprs=128), architecture="gfx950", device="hardware")
+    assert load(tmp_path).dispatches["vgpr_count"].to_list() == [128]
 
 
 def test_imported_counters_are_doubted_as_our_own_are(tmp_path):

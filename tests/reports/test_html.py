@@ -114,11 +114,11 @@ def test_names_and_warnings_never_become_markup(tmp_path):
 
 
 def test_the_page_has_the_mix_the_traffic_the_roofline_and_the_findings(page):
-    shown = page(launch(ns=1024, grid=512, **work(64)))
+    shown = page(launch(ns=1024, scratch=64, **work(64)))
     assert "Its roof memory Of that roof 0.2%" in text_of(shown, "details")
     assert "Vector ALU 45 Scalar ALU 5" in text_of(shown, "details")
     assert "Memory traffic 4 GB/s Read 3.0 KiB Written 1.0 KiB" in text_of(shown, "details")
-    assert "2 workgroups for 104 compute units" in text_of(shown, "findings")
+    assert "64 bytes of scratch memory" in text_of(shown, "findings")
     for fact in (
         "saxpy: 2 FLOP/byte, 8 GFLOP/s",
         "FP32 22.6 TFLOP/s",

@@ -39,7 +39,7 @@ def test_each_fault_is_found_and_no_other(run, groups):
         "healthy": [],
         "strided": ["Poor coalescing"],
         "conflicting": ["LDS bank conflicts"],
-        "spilling": ["Spills to scratch", "Low occupancy", "Grid too small"],
+        "spilling": ["Grid too small", "Spills to scratch"],
     }
     assert int(found["spilling"]["Spills to scratch"].split()[-2]) > 40
     assert "Poor coalescing" in run.stderr
@@ -104,7 +104,7 @@ def story(shell, tmp_path_factory):
 
 def test_the_worked_story(story):
     first, fixed, kept, reverted = story[1]
-    assert "Poor coalescing #1 brighten: 64.0 L1 lookups" in first
+    assert "of the floor 64.0 L1 lookups" in first
     assert "Poor coalescing" not in fixed
     assert "TCP_TOTAL_CACHE_ACCESSES_sum 524,288 32,768 -93.8% changed" in fixed
     assert "Passed" in kept

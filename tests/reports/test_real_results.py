@@ -162,3 +162,43 @@ def test_stall_counters_that_differ_by_half_are_noise(cli):
     ]
     assert kernel["metrics"]["TCC_EA_WRREQ_STALL_sum"]["change_percent"] > 50
     assert {own["verdict"] for own in kernel["metrics"].values()} == {"same", "noise", "missing"}
+
+
+def test_mixbench_s_limits_are_those_that_its_times_show(groups):
+    """Each type has a kernel with almost no arithmetic, whose time is that of memory alone."""
+    rows = [row for row in groups(RUNS / "mixbench" / "MI200") if row["work_items"] == 1 << 22]
+    times = {}
+    for row in rows:
+        times.setdefault(row["kernel_name"].partition(", 256")[0], []).append(row["time_ns"])
+    for row in rows:
+        slowdown = row["time_ns"] / min(times[row["kernel_name"].partition(", 256")[0]])
+        if not 1.1 < slowdown < 1.25:
+            assert row["verdict"]["limit"] == ("memory" if slowdown <= 1.1 else "valu")
+        assert 1.08 < row["time_ns"] / row["floor_ns"] < 1.29
+        assert row["findings"] == []
+    assert len(rows) == 165
+
+
+@pytest.mark.parametrize(
+    ("arguments", "limit", "unit", "share"),
+    [
+        ([RUNS / "vcopy" / "MI100"], "too-short", "memory", 58),
+        ([RUNS / "vcopy" / "MI200"], "too-short", "memory", 53),
+        ([RUNS / "vcopy" / "MI300X_A1_rocpd"], "too-short", "memory", 43),
+        ([USERS / "v3-matmul-12-passes-mi250x"], "cache-path", "address", 97),
+        ([USERS / "v1-laplacian", "--arch", "gfx90a"], "memory", "memory", 71),
+    ],
+)
+def test_verdicts_on_measured_runs(groups, arguments, limit, unit, share):
+    first = groups(*arguments)[0]
+    assert (first["verdict"]["limit"], round(first["verdict"]["shares"][unit])) == (limit, share)
+    assert first["findings"] == []
+
+
+def test_the_mi350_s_missing_clock_and_counters_are_named(cli, tmp_path):
+    text = " ".join(cli("report", RUNS / "vcopy" / "MI350", "-f", "html").stdout.split())
+    assert "No verdict: the results lack the GPU's clock" in text
+    assert "TCC_EA0_RDREQ_128B" in text
+    assert (
+        "traffic, and the results lack TCC_EA0_RDREQ_128B" in (tmp_path / "report_results.html").read_text()
+    )

@@ -160,8 +160,10 @@ def test_means_and_deviations_do_not_depend_on_the_batches(launches):
     ("arguments", "evidence"),
     [
         ({"scratch": 64}, "64 bytes of scratch memory per work-item"),
-        ({"vgprs": 256}, "256 VGPRs allow 2 of 8 waves per SIMD"),
-        ({"grid": 512}, "2 workgroups for 104 compute units"),
+        ({"vgprs": 256}, None),  # a trace does not show that it needs more waves
+        ({"grid": 512}, None),  # it takes no longer than any launch
+        ({"workgroup": 96}, "workgroups of 96 fill 75%"),
+        ({"grid": 512, "ns": 50_000}, "2 workgroups for 104 compute units"),
         (
             {"SQ_LDS_BANK_CONFLICT": 31, "SQ_LDS_IDX_ACTIVE": 32},
             "97% of LDS cycles go to conflicts (31 of 32)",
@@ -173,7 +175,7 @@ def test_means_and_deviations_do_not_depend_on_the_batches(launches):
         ),
         ({}, None),
         ({"vgprs": 128, "grid": 104 * 256}, None),
-        ({"name": "__amd_rocclr_copyBuffer", "grid": 256}, None),
+        ({"name": "__amd_rocclr_copyBuffer", "grid": 256, "ns": 50_000}, None),
         ({"SQ_LDS_BANK_CONFLICT": 1, "SQ_LDS_IDX_ACTIVE": 32}, None),
         ({"SQ_INSTS_VMEM": 1, "TCP_TOTAL_CACHE_ACCESSES_sum": 32, "TCP_TOTAL_ACCESSES_sum": 64}, None),
         ({"SQ_INSTS_VMEM": 1, "TCP_TOTAL_CACHE_ACCESSES_sum": 1, "TCP_TOTAL_ACCESSES_sum": 1}, None),

@@ -13,7 +13,7 @@ from rocprofpy.analysis._wording import counted, number
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.results._profile import Profile
 from rocprofpy.textfiles._printable import printable
-from rocprofpy.views import _formatting, _timeline
+from rocprofpy.views import _formatting, _timeline, _verdicts
 from rocprofpy.views._labels import fit
 from rocprofpy.views.html._roofline import roofline_chart
 from rocprofpy.views.html._table import kernel_table
@@ -62,6 +62,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals["text"] = _formatting
     environment.globals["timeline_text"] = _timeline
+    environment.globals["verdicts"] = _verdicts
     environment.filters |= {"number": number, "counted": counted, "fit": fit}
     return environment
 

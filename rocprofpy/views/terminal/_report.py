@@ -3,32 +3,43 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from rocprofpy.analysis._report import Report
-from rocprofpy.analysis._wording import number
+from rocprofpy.analysis._report import Report, Row
+from rocprofpy.analysis._wording import counted, number
 from rocprofpy.textfiles._printable import printable
-from rocprofpy.views import _formatting
+from rocprofpy.views import _formatting, _verdicts
 from rocprofpy.views._labels import fit, fitted
+from rocprofpy.views.terminal._findings import finding_lines, verdict_lines
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, show, table, terminal_width
 from rocprofpy.views.terminal._timeline import timeline_findings, timeline_lines
 
 _MOST_COUNTERS = 40
 _MOST_METRIC_LINES = 30
-_CASES_SHOWN = 3
+_SCREEN_LINES = 24
+_LEAST_NAME_WIDTH = 18
 _WIDEST_LABEL = 32
 _WIDEST_UNIT = 17
-_NAME_WIDTH_IN_FINDINGS = 50
 
 # Each of a kernel's Figures that is shown: its label, its unit, and how it is written.
 _FIGURES: dict[str, tuple[str, str, Callable[[float | None], str]]] = {
     "instructions_per_wave": ("Instructions", "per wave", number),
+    "active_lanes_percent": ("Active lanes", "%", number),
+    "achieved_waves_per_simd": ("Achieved occupancy", "waves/SIMD", number),
+    "executing_percent": ("Waves executing", "%", number),
+    "waiting_percent": ("Waves waiting for data", "%", number),
+    "issue_wait_percent": ("Waves waiting to issue", "%", number),
     "l1_lookups_per_access": ("L1 lookups", "per access", number),
     "l2_hit_percent": ("L2 hit rate", "%", number),
+    "lds_traffic_bytes": ("Through LDS", "", _formatting.size),
+    "l1_bytes": ("Through L1", "", _formatting.size),
+    "l2_bytes": ("Through L2", "", _formatting.size),
     "read_bytes": ("Read from memory", "", _formatting.size),
     "written_bytes": ("Written to memory", "", _formatting.size),
     "memory_gb_per_s": ("Memory bandwidth", "GB/s", number),
     "lds_conflict_percent": ("LDS cycles in conflict", "%", number),
+    "lds_unaligned_percent": ("LDS cycles unaligned", "%", number),
     "flops_per_byte": ("Arithmetic intensity", "FLOP/byte", number),
     "gflops": ("Floating-point rate", "GFLOP/s", number),
+    "roof_percent": ("Share of its roof", "%", number),
 }
 
 
@@ -47,41 +58,63 @@ def show_report(
 def report_lines(
     report: Report, width: int, *, in_full: bool = False, only_counters: bool = False
 ) -> list[str]:
-    """The report as text. Unless `in_full`, only the first rows have their metrics, where those are many."""
+    """The report as text.
+
+    Unless `in_full`, it has only the named counters, and figures where they fit a screen.
+    """
     is_of_kernels = report.groups[0].kernel is not None
-    lists_counters = only_counters or len(report.counter_names) <= _MOST_COUNTERS
-    metrics = list(_figures(report)) if is_of_kernels and not only_counters else []
-    metrics += _counters(report, summed=not is_of_kernels) if lists_counters else []
-    heading = "Mean per dispatch" if is_of_kernels else "Total"
-    places = [f"#{place}" for place in range(1, len(report.groups) + 1)]
-    blocks = list(_metric_blocks(metrics, heading, places, width))
-    kept = len(blocks) if in_full else max(_MOST_METRIC_LINES // (len(metrics) + 2), 1)
+    lists_all = only_counters or (in_full and len(report.counter_names) <= _MOST_COUNTERS)
+    names = report.counter_names if lists_all else report.named_counters
+    counters = list(_counters(report, names, summed=not is_of_kernels))
+    figures = list(_figures(report)) if is_of_kernels and not only_counters else []
+    ranking = _ranking(report, width)
+    has_several_shapes = any(row.kernel and row.kernel.shape_count > 1 for row in report.groups)
 
-    is_cut = report.group_count > len(report.groups) or kept < len(blocks)
-    sections = [
-        list(map(bold, paragraph(_formatting.title(report), width))),
-        timeline_lines(report, width),
-        _ranking(report, width),
-        *blocks[:kept],
-        *_device_totals(report, width),
-        *_findings(report, width),
-        *timeline_findings(report, width),
-        [line for note in _notes(report, is_cut, lists_counters) for line in paragraph(note, width)],
-    ]
-    return [line for section in sections if section for line in ("", *section)][1:]
+    def lines_with(metrics: Sequence[_MetricLine]) -> list[str]:
+        places = [f"#{place}" for place in range(1, len(report.groups) + 1)]
+        blocks = list(
+            _metric_blocks(metrics, "Mean per dispatch" if is_of_kernels else "Total", places, width)
+        )
+        kept = len(blocks) if in_full else max(_MOST_METRIC_LINES // (len(metrics) + 2), 1)
+        is_cut = kept < len(blocks) or len(metrics) < len(figures) + len(counters)
+        notes = [] if only_counters else list(_verdicts.notes(report))
+        if has_several_shapes and "Grid" in ranking[0]:
+            notes.append("* The costliest of several shapes. --group-by shape shows each.")
+        notes += _notes(report, metrics, is_cut, len(report.counter_names) - len(names))
+        sections = [
+            [*map(bold, paragraph(_formatting.title(report), width)), *timeline_lines(report, width)],
+            ranking,
+            verdict_lines(report, width, in_full),
+            finding_lines(report, width, in_full),
+            *timeline_findings(report, width),
+            *blocks[:kept],
+            *_device_totals(report, width),
+            [line for note in notes for line in paragraph(note, width)],
+        ]
+        return [line for section in sections if section for line in ("", *section)][1:]
+
+    lines = lines_with([*figures, *counters])
+    return lines if in_full or len(lines) <= _SCREEN_LINES or not figures else lines_with(counters)
 
 
-def _notes(report: Report, is_cut: bool, lists_counters: bool) -> Iterator[str]:
-    if any(row.kernel and row.kernel.shape_count > 1 for row in report.groups):
-        yield "* The costliest of several shapes. --group-by shape shows each."
-    yield from _formatting.row_notes(report)
-    if is_cut:
-        yield f"`rocprofpy report --top 0` shows all {report.group_count:,} in full."
-    if not lists_counters:
-        yield f"There are {len(report.counter_names):,} counters. Choose some with `rocprofpy report --pmc`."
+def _notes(report: Report, metrics: Sequence[_MetricLine], is_cut: bool, unlisted: int) -> Iterator[str]:
+    yield from _formatting.row_notes(report, with_plain_means=any("(mean)" in own.label for own in metrics))
+    if any(line.unit == "FLOP/byte" for line in metrics) and (packing := _verdicts.packing_note(report)):
+        yield packing
     if report.device == "virtual":
-        order = " Rows are in the order of their floor." if len(report.groups) > 1 else ""
-        yield f"Times are the simulator's, and say nothing of a real GPU's.{order}"
+        floor = " Rows are ranked by their floor: the least time that a call's counts allow." * bool(
+            report.floor_ns
+        )
+        yield f"Times are the simulator's, and say nothing of a real GPU's.{floor}"
+    is_short = report.group_count > len(report.groups)
+    offers = {
+        f"`--top 0` shows all {report.group_count:,} in full" if is_short else "`--top 0` shows more": (
+            is_cut or is_short
+        ),
+        f"`--counters` shows {counted(len(report.counter_names), 'counter')}": unlisted,
+    }
+    if more := [offer for offer, applies in offers.items() if applies]:
+        yield f"With `rocprofpy report`, {' and '.join(more)}."
     if report.partial:
         yield "These results are partial."
 
@@ -89,28 +122,39 @@ def _notes(report: Report, is_cut: bool, lists_counters: bool) -> Iterator[str]:
 def _ranking(report: Report, width: int) -> list[str]:
     digits = len(str(len(report.groups)))
     titles = ({"gpu": "GPU", "shape": "Kernel"}.get(own, own.title()) for own in report.groupings)
-    title = ", ".join(dict.fromkeys(titles))
-    rows = [[f"{'#':>{digits}} {title}", "Calls", "Time", "Share", "Mean", "Grid", "Workgroup", "Occupancy"]]
-    labels = _labels(report, width - digits - 1)
-    for place, (row, label) in enumerate(zip(report.groups, labels, strict=True), 1):
-        times = [
-            _formatting.duration(row.time_ns),
-            _formatting.percent(row.time_percent),
-            _formatting.duration(row.means["duration_ns"]),
-        ]
-        launch = ["", "", ""]
-        if kernel := row.kernel:
-            launch = [
-                _formatting.grid(kernel),
-                _formatting.axes(kernel.workgroup),
-                _formatting.occupancy(kernel),
-            ]
-        rows.append([f"{place:>{digits}} {label}", f"{row.calls:,}", *times, *launch])
-    needed = sum(max(map(len, column)) + len(GAP) for column in zip(*rows, strict=True) if any(column[1:]))
-    if needed > width + len(GAP):
-        for cells in rows:  # the names need the room, and the mean follows from the others
-            cells[4] = ""
-    return table(rows, "<>>>>>><", width)
+    labels = [f"{'#':>{digits}} {', '.join(dict.fromkeys(titles))}"]
+    labels += [f"{at:>{digits}} {own}" for at, own in enumerate(_labels(report, width - digits - 1), 1)]
+    cells = [_cells(row, report.device != "virtual") for row in report.groups]
+    columns = {heading: [heading, *(own[heading] for own in cells)] for heading in cells[0]}
+    columns = {heading: column for heading, column in columns.items() if any(column[1:])}
+
+    def is_too_wide(label_width: int) -> bool:
+        return label_width + sum(max(map(len, column)) + len(GAP) for column in columns.values()) > width
+
+    longest = max(map(len, labels))
+    if is_too_wide(longest):  # the names need the room, and the mean follows from the others
+        columns.pop("Mean", None)
+    for headings in (("Workgroup", "Grid"), ("Occupancy",)) if "Limit" in columns else ():
+        if is_too_wide(min(longest, _LEAST_NAME_WIDTH)):
+            columns = {heading: column for heading, column in columns.items() if heading not in headings}
+    alignments = "".join("<" if heading in ("Limit", "Next", "Occupancy") else ">" for heading in columns)
+    return table(list(zip(labels, *columns.values(), strict=True)), f"<{alignments}", width)
+
+
+def _cells(row: Row, has_times: bool) -> dict[str, str]:
+    kernel = row.kernel
+    return {
+        "Limit": _verdicts.limit(row.verdict),
+        "Next": _verdicts.next_limit(row.verdict),
+        "Calls": f"{row.calls:,}",
+        "Time": _formatting.duration(row.time_ns) if has_times else "",
+        "Floor": "" if has_times else _formatting.duration(row.floor_ns),
+        "Share": _formatting.percent(row.cost_percent),
+        "Mean": _formatting.duration(row.means["duration_ns"]) if has_times else "",
+        "Grid": _formatting.grid(kernel) if kernel else "",
+        "Workgroup": _formatting.axes(kernel.workgroup) if kernel else "",
+        "Occupancy": _formatting.occupancy(kernel) if kernel else "",
+    }
 
 
 def _labels(report: Report, width: int) -> list[str]:
@@ -138,9 +182,9 @@ def _figures(report: Report) -> Iterator[_MetricLine]:
             yield _MetricLine(label, cells, unit)
 
 
-def _counters(report: Report, *, summed: bool) -> Iterator[_MetricLine]:
+def _counters(report: Report, names: Sequence[str], *, summed: bool) -> Iterator[_MetricLine]:
     plain_means = _formatting.plain_means(report)
-    for name in report.counter_names:
+    for name in names:
         label = f"{name} (mean)" if name in plain_means else name
         cells = [_formatting.metric(row, name, summed=summed) for row in report.groups]
         yield _MetricLine(label, cells, fit(printable(report.units[name]), _WIDEST_UNIT))
@@ -177,20 +221,3 @@ def _metric_blocks(
         ]
         yield table(block, "<" + ">" * (end - start) + "<", width)
         start = end
-
-
-def _findings(report: Report, width: int) -> Iterator[list[str]]:
-    names = _formatting.row_names(report, _NAME_WIDTH_IN_FINDINGS) if report.advice else []
-    minor = []
-    for title, cases in _formatting.findings_by_title(report).items():
-        shown = [(place, finding) for place, finding in cases if not finding.is_minor][:_CASES_SHOWN]
-        others = ", ".join(f"#{place}" for place, finding in cases if (place, finding) not in shown)
-        if not shown:
-            minor.append(f"{title} ({others})")
-            continue
-        sentences = [f"#{place} {names[place - 1]}: {finding.evidence}." for place, finding in shown]
-        sentences += [f"Also {others}."] if others else []
-        lines = [line for sentence in sentences for line in paragraph(sentence, width, GAP, GAP)]
-        yield [bold(title, "yellow"), *lines, *paragraph(report.advice[title], width, GAP)]
-    if minor:
-        yield paragraph(f"In kernels that take little of the time: {'; '.join(minor)}.", width, hanging=GAP)
