@@ -20,6 +20,7 @@ from rocprofpy.output._writers import DEFAULT_FORMATS, find_writers, write_all
 from rocprofpy.results._profile import Profile
 from rocprofpy.run._destination import Destination, capture_folder
 from rocprofpy.run._diagnosis import counter_warnings
+from rocprofpy.run._outcome import planned_gaps
 from rocprofpy.run._plan import Plan
 
 
@@ -88,7 +89,7 @@ def read_session(capture: OwnedCapture, plan: Plan, *, is_live: bool) -> Result:
     profile = read_capture(capture.folder)
     if is_live:
         return _as_result(profile, _capture=capture, partial=True, warnings=["The session is still active."])
-    found = [*profile.warnings, *counter_warnings(profile, plan)]
+    found = [*profile.warnings, *counter_warnings(profile, planned_gaps(plan))]
     for warning in found:
         warnings.warn(warning, stacklevel=3)
     return _as_result(profile, _capture=capture, warnings=found)

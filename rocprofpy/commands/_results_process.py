@@ -14,6 +14,7 @@ from rocprofpy.commands._spare_cores import importing_on_spare_cores
 
 if TYPE_CHECKING:
     from rocprofpy.commands._printed_results import PrintedResults
+    from rocprofpy.commands._writing import Writers
     from rocprofpy.run._outcome import Outcome
     from rocprofpy.run._process import Supervisor
 
@@ -42,11 +43,11 @@ class ResultsProcess:
         os.close(outcomes)
         os.close(results)
 
-    def hand_over(self, outcome: "Outcome") -> None:
+    def hand_over(self, outcome: "Outcome", writers: "Writers") -> None:
         import pickle
 
         with suppress(BrokenPipeError), open(self._outcomes, "wb", closefd=False) as pipe:
-            pickle.dump(outcome, pipe)
+            pickle.dump((outcome, writers), pipe)
 
     def wait(self, supervisor: "Supervisor") -> "PrintedResults | int":
         """What it has made of the outcome, or else its exit status. The supervisor has to be watching it."""
@@ -97,7 +98,7 @@ def _serve(outcomes: int, results: int) -> NoReturn:
         gc.enable()
         guard_streams()
         with open(outcomes, "rb") as given, open(results, "wb") as made, suppress(EOFError, BrokenPipeError):
-            pickle.dump(write_results(pickle.load(given)), made)
+            pickle.dump(write_results(*pickle.load(given)), made)
         status = 0
     except Interrupted as interruption:
         status = interruption.exit_status

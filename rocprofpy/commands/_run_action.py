@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from rocprofpy.commands._common import say, say_written
 from rocprofpy.commands._output_options import as_words
 from rocprofpy.commands._results_process import ResultsProcess
+from rocprofpy.commands._writing import writers_for
 from rocprofpy.hsa._libraries import rocm_roots
 from rocprofpy.run._machine import open_machine
 from rocprofpy.run._outcome import Outcome
@@ -32,7 +33,7 @@ def profile_program(
     with supervising() as supervisor:
         supervisor.watch(results.pid)
         with _collected(command, request, supervisor, device, preload) as outcome:
-            results.hand_over(outcome)
+            results.hand_over(outcome, writers_for(outcome.output.formats))
         from rocprofpy.views.terminal._report import show_report  # while the fork is still busy
 
         printed = results.wait(supervisor)
@@ -71,5 +72,5 @@ def _collected(
 
 def _how_to_write(outcome: Outcome) -> str:
     places = ["-d", str(outcome.prefix.parent), "-o", outcome.prefix.name, "--force"]
-    words = ["rocprofpy", "report", str(outcome.capture), *places, *as_words(outcome.plan.request.output)]
+    words = ["rocprofpy", "report", str(outcome.capture), *places, *as_words(outcome.output)]
     return f"The capture is kept, and this writes the files from it: {shlex.join(words)}"

@@ -7,30 +7,32 @@ from rocprofpy._standard_streams import lost_output
 from rocprofpy.analysis._reporting import brief_report
 from rocprofpy.capture._reader import read_capture
 from rocprofpy.commands._printed_results import PrintedResults
-from rocprofpy.commands._writing import renamed, write_outputs
+from rocprofpy.commands._writing import Writers, renamed, write_outputs
 from rocprofpy.run._diagnosis import counter_warnings, why_empty, why_no_virtual_gpu
 from rocprofpy.run._outcome import Outcome
 
 
-def write_results(outcome: Outcome) -> PrintedResults:
+def write_results(outcome: Outcome, writers: Writers) -> PrintedResults:
     try:
-        return _write(outcome)
+        return _write(outcome, writers)
     except RocprofpyError as error:
         return PrintedResults(failures=[f"error: {error}"])
 
 
-def _write(outcome: Outcome) -> PrintedResults:
-    profile, output = read_capture(outcome.capture), outcome.plan.request.output
-    written, failures = write_outputs(profile, output, outcome.prefix) if profile.processes else ([], [])
+def _write(outcome: Outcome, writers: Writers) -> PrintedResults:
+    profile, output = read_capture(outcome.capture), outcome.output
+    written, failures = (
+        write_outputs(profile, output, outcome.prefix, writers) if profile.processes else ([], [])
+    )
     if error := lost_output():
         failures.append(f"The summary could not be written to standard output: {error.strerror}.")
     if not (profile.processes or outcome.failed):
         shutil.rmtree(outcome.capture)
     said = [*outcome.warnings_given, *(() if profile.processes else profile.losses)]
-    emptiness = why_empty(profile, outcome.plan, outcome.exit_status)
+    emptiness = why_empty(profile, outcome.gaps, outcome.exit_status)
     warnings = [
         *(warning for warning in profile.warnings if warning not in said),
-        *counter_warnings(profile, outcome.plan),
+        *counter_warnings(profile, outcome.gaps),
         *filter(None, (emptiness, why_no_virtual_gpu(profile, outcome.exit_status))),
     ]
     return PrintedResults(

@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 
     from rocprofpy.results._profile import Profile
 
+Writers = Mapping[str, "EntryPoint"]
 STREAMS = ("stdout", "stderr")
 
 
 @cache
-def writers_for(formats: tuple[str, ...]) -> "Mapping[str, EntryPoint]":
+def writers_for(formats: tuple[str, ...]) -> Writers:
     """The writers of these formats. Cached, since a search reads every installed package's metadata."""
     return find_writers(formats) if formats else {}
 
@@ -38,10 +39,12 @@ def renamed(profile: "Profile", output: OutputOptions) -> "Profile":
     )
 
 
-def write_outputs(profile: "Profile", output: OutputOptions, prefix: Path) -> tuple[list[Path], list[str]]:
+def write_outputs(
+    profile: "Profile", output: OutputOptions, prefix: Path, writers: Writers | None = None
+) -> tuple[list[Path], list[str]]:
     """Returns the files that were written, and a sentence for each output that failed."""
     profile, files = renamed(profile, output), OutputFiles(prefix)
-    failures = write_all(profile, writers_for(output.formats), files)
+    failures = write_all(profile, writers or writers_for(output.formats), files)
     if output.stats or output.has_summary:
         try:
             _write_statistics(profile, output, files)

@@ -6,16 +6,16 @@ import polars as pl
 
 from rocprofpy.results._plausibility import doubts
 from rocprofpy.results._profile import Profile
-from rocprofpy.run._plan import Plan
+from rocprofpy.run._outcome import PlannedGaps
 
 
-def why_empty(profile: Profile, plan: Plan, exit_status: int) -> str | None:
+def why_empty(profile: Profile, gaps: PlannedGaps, exit_status: int) -> str | None:
     """Why there are no dispatches, or None if there are some, or only other things were asked for."""
     wants_kernels = profile.kernel_trace or profile.counter_names
     if profile.dispatch_count or (profile.processes and not wants_kernels):
         return None
     ended = f"It ended with status {exit_status}, perhaps before it got that far. " if exit_status else ""
-    if profile.processes and (plan.request.tracing.start_paused or plan.request.tracing.periods):
+    if profile.processes and gaps.collects_at_times:
         return (
             f"No kernel was seen while collecting. {ended}--selected-regions needs the program to call "
             "roctxProfilerResume, and a collection period has to fall within its run."
@@ -43,28 +43,27 @@ def why_no_virtual_gpu(profile: Profile, exit_status: int) -> str | None:
     return virtual_gpu_lost(profile.command, even_unproven=bool(exit_status and not profile.processes))
 
 
-def counter_warnings(profile: Profile, plan: Plan) -> Iterator[str]:
+def counter_warnings(profile: Profile, gaps: PlannedGaps) -> Iterator[str]:
     if not profile.counter_names or not profile.dispatch_count:
         return
-    yield from _uncounted(profile, plan)
-    yield from _unmatched_filters(profile, plan)
+    yield from _uncounted(profile, gaps)
+    yield from _unmatched_filters(profile, gaps)
     yield from doubts(profile)
 
 
-def _unmatched_filters(profile: Profile, plan: Plan) -> Iterator[str]:
-    filtered = [planned for planned in plan.passes if any(planned.filters) and planned.names]
-    if not filtered:
+def _unmatched_filters(profile: Profile, gaps: PlannedGaps) -> Iterator[str]:
+    if not gaps.filtered:
         return
     values = pl.concat(batch.counts.totals.count() for batch in profile.batches()).sum().row(0, named=True)
-    for planned in filtered:
-        if not any(values[name] for name in planned.names):
-            names, filters = ", ".join(planned.names), planned.filters.describe()
-            yield f"The filters ({filters}) matched no dispatch, so there are no values for {names}."
+    for names, filters in gaps.filtered:
+        if not any(values[name] for name in names):
+            listed = ", ".join(names)
+            yield f"The filters ({filters}) matched no dispatch, so there are no values for {listed}."
 
 
-def _uncounted(profile: Profile, plan: Plan) -> Iterator[str]:
+def _uncounted(profile: Profile, gaps: PlannedGaps) -> Iterator[str]:
     """Why a GPU has no counters, if it ran a kernel: most programs never use a desktop's own."""
-    for architecture, reason in plan.uncounted.items():
+    for architecture, reason in gaps.uncounted.items():
         agents = [agent.agent_id for agent in profile.agents if agent.architecture == architecture]
         if any(batch.dispatches["agent_id"].is_in(agents).any() for batch in profile.batches()):
             yield reason

@@ -22,7 +22,7 @@ from rocprofpy.run._late_workers import wait_for_workers
 from rocprofpy.run._lost_preload import watching_for_lost_calls
 from rocprofpy.run._machine import Machine
 from rocprofpy.run._manifest import make_manifest
-from rocprofpy.run._outcome import Outcome
+from rocprofpy.run._outcome import Outcome, planned_gaps
 from rocprofpy.run._pass_config import groups_by_agent, make_pass_config
 from rocprofpy.run._plan import Plan
 from rocprofpy.run._process import Supervisor
@@ -81,7 +81,8 @@ class Run:
                     break
         assert self._started
         prefix, recording = self._started
-        return Outcome(self._plan, capture_folder(prefix), prefix, status, recording.warnings, self._failed)
+        output, gaps = self._plan.request.output, planned_gaps(self._plan)
+        return Outcome(output, gaps, capture_folder(prefix), prefix, status, recording.warnings, self._failed)
 
     def _run_pass(self, index: int, builders: Builders) -> int:
         settings = self._plan.request.tracing.settings(index == 0)
