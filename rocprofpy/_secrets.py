@@ -28,6 +28,7 @@ _NAME_IN_TEXT = re.compile(
     r"""|(--?[\w.-]+)(?:[ \t]+|\\?["']?,[ \t]*)(?!\\?["']?--)"""
     r"""|([A-Z][A-Z0-9_]+)\\?["'],[ \t]*)"""
 )
+_START_OF_A_VALUE = re.compile(r"[^\s;,]{1,32}")
 _VALUE_IN_TEXT = re.compile(
     r"""(?i:bearer |basic |token )?(?:\[[^][]*\]|\$\([^()]*\)|"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s;])+"""
     r"""(?:[ \t]+(?=[\w-]*[0-9])\w[\w-]{15,}(?!\S))*"""
@@ -38,7 +39,7 @@ _SECRETS_BY_PLACE = [
     for pattern in (
         r"(://[^\s/:@]*:)(?![0-9]*/)(?:[^\s/]+|[^\s@:]+)(?=@)",
         r"(https?://)[^\s/@:]+(?=@)",
-        r"((?<![^\s=])[\w.-]+:)[^\s/@]+(?=@(?!sha256:))",
+        r"((?<![^\s=])[\w.-]+:)[^\s/@]{1,256}(?=@(?!sha256:))",
         r"((?<!\S)(?:-u ?|--(?:proxy-)?user[ =])[^\s:]+:)\S+",
         r"""((?i:\bcookie): )[^"'\n]+""",
         r"(\blogin[ \t]+(?:--relogin[ \t]+)?)(?=[\w-]*[0-9])\w[\w-]{15,}",
@@ -98,10 +99,11 @@ def _masked_text(text: str) -> str:
     pieces, done = [], 0
     for found in _NAME_IN_TEXT.finditer(text):
         name = found[1] or found[2] or found[3]
-        # The name is judged first, since matching every value would take quadratic time.
+        # The value is matched last, since matching every one would take quadratic time.
         if found.start() >= done and _is_secret(name, MASK):
-            value = _VALUE_IN_TEXT.match(text, found.end())
-            if value and _is_secret(name, value[0].partition(",")[0].rstrip("})") or MASK):
+            start = _START_OF_A_VALUE.match(text, found.end())
+            is_secret = _is_secret(name, (start and start[0].rstrip("})")) or MASK)
+            if is_secret and (value := _VALUE_IN_TEXT.match(text, found.end())):
                 pieces += [text[done : value.start()], MASK]
                 done = value.end()
     return "".join(pieces) + text[done:]
