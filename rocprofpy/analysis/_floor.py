@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rocprofpy.analysis._columns import FLOOR, TIME, TIME_WITH_FLOOR, Column
 from rocprofpy.analysis._groups import allowed_waves
@@ -48,10 +49,10 @@ class _Rows:
 
     def __init__(self, summary: Summary) -> None:
         self.summary = summary
-        self._means = dict(zip(summary.columns, summary.means.T, strict=True))
+        self._means: dict[Column, Array] = dict(zip(summary.columns, summary.means.T, strict=True))
         self._unknown = np.full(len(summary.groups), np.nan)
         self._rates = [*map(rates_of, summary.agents), Rates()]
-        self._agents = summary.groups["agent"].fill_null(len(summary.agents)).to_numpy()
+        self._agents: NDArray[np.uint32] = summary.groups["agent"].fill_null(len(summary.agents)).to_numpy()
 
     def mean(self, column: Column) -> Array:
         return self._means.get(column, self._unknown)

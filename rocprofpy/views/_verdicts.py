@@ -76,7 +76,9 @@ def notes(report: Report) -> Iterator[str]:
             if first.verdict.missing
             else "it did no work that was counted"
         )
-        remedy = " `run --preset verdict` has all that it needs." if first.verdict.missing else ""
+        remedy = " `run --preset verdict` has the counters." * any(
+            own[0].isupper() for own in first.verdict.missing
+        )
         yield f"No verdict{which}: {cause}.{remedy}"
     elif report.groups[0].verdict.missing:
         yield f"Verdicts are among the units that were counted. The results lack {missing(report.groups[0])}."

@@ -74,6 +74,7 @@ def test_a_training_run_fits_eighty_columns(cli):
     lines = cli("report", USERS / "v3-json-pytorch-training").stdout.splitlines()
     assert lines[0].startswith("43,915 dispatches of 80 kernels")
     assert max(map(len, lines)) <= 80
+    assert len(lines) <= 40
 
 
 def rows_of(path):

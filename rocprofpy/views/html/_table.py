@@ -37,8 +37,9 @@ def _cells(report: Report, row: Row, kernel: KernelDetails, plain_means: set[str
     else:
         yield Cell("Floor", _formatting.duration(row.floor_ns), row.floor_ns)
     yield Cell("Share", _formatting.percent(row.cost_percent), row.cost_percent)
-    yield Cell("Grid", _formatting.grid(kernel), kernel.work_items)
-    yield Cell("Group", _formatting.axes(kernel.workgroup), kernel.workgroup_items)
+    if not report.groups[0].verdict.limit:  # whose columns take this room
+        yield Cell("Grid", _formatting.grid(kernel), kernel.work_items)
+        yield Cell("Group", _formatting.axes(kernel.workgroup), kernel.workgroup_items)
     yield Cell("Occupancy", _formatting.occupancy(kernel), allowed.waves_per_simd if allowed else None)
     yield Cell("Instructions", "", mix.total if mix else None, "chart")
     if report.has_real_times:

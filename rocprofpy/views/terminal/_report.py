@@ -15,6 +15,7 @@ from rocprofpy.views.terminal._timeline import timeline_findings, timeline_lines
 _MOST_COUNTERS = 40
 _MOST_METRIC_LINES = 30
 _SCREEN_LINES = 24
+_MOST_RANKING_LINES = 13
 _LEAST_NAME_WIDTH = 18
 _WIDEST_LABEL = 32
 _WIDEST_UNIT = 17
@@ -67,11 +68,14 @@ def report_lines(
     names = report.counter_names if lists_all else report.named_counters
     counters = list(_counters(report, names, summed=not is_of_kernels))
     figures = list(_figures(report)) if is_of_kernels and not only_counters else []
-    ranking = _ranking(report, width)
+    row_count = len(report.groups)
+    while len(ranking := _ranking(report, row_count, width)) > _MOST_RANKING_LINES and not in_full:
+        row_count -= 1  # long names take two lines each
     has_several_shapes = any(row.kernel and row.kernel.shape_count > 1 for row in report.groups)
 
     def lines_with(metrics: Sequence[_MetricLine]) -> list[str]:
-        places = [f"#{place}" for place in range(1, len(report.groups) + 1)]
+        places = [f"#{place}" for place in range(1, row_count + 1)]
+        metrics = [line._replace(cells=line.cells[:row_count]) for line in metrics]
         blocks = list(
             _metric_blocks(metrics, "Mean per dispatch" if is_of_kernels else "Total", places, width)
         )
@@ -80,7 +84,7 @@ def report_lines(
         notes = [] if only_counters else list(_verdicts.notes(report))
         if has_several_shapes and "Grid" in ranking[0]:
             notes.append("* The costliest of several shapes. --group-by shape shows each.")
-        notes += _notes(report, metrics, is_cut, len(report.counter_names) - len(names))
+        notes += _notes(report, metrics, row_count, is_cut, len(report.counter_names) - len(names))
         sections = [
             [*map(bold, paragraph(_formatting.title(report), width)), *timeline_lines(report, width)],
             ranking,
@@ -97,7 +101,9 @@ def report_lines(
     return lines if in_full or len(lines) <= _SCREEN_LINES or not figures else lines_with(counters)
 
 
-def _notes(report: Report, metrics: Sequence[_MetricLine], is_cut: bool, unlisted: int) -> Iterator[str]:
+def _notes(
+    report: Report, metrics: Sequence[_MetricLine], row_count: int, is_cut: bool, unlisted: int
+) -> Iterator[str]:
     yield from _formatting.row_notes(report, with_plain_means=any("(mean)" in own.label for own in metrics))
     if any(line.unit == "FLOP/byte" for line in metrics) and (packing := _verdicts.packing_note(report)):
         yield packing
@@ -106,7 +112,7 @@ def _notes(report: Report, metrics: Sequence[_MetricLine], is_cut: bool, unliste
             report.floor_ns
         )
         yield f"Times are the simulator's, and say nothing of a real GPU's.{floor}"
-    is_short = report.group_count > len(report.groups)
+    is_short = report.group_count > row_count
     offers = {
         f"`--top 0` shows all {report.group_count:,} in full" if is_short else "`--top 0` shows more": (
             is_cut or is_short
@@ -119,12 +125,13 @@ def _notes(report: Report, metrics: Sequence[_MetricLine], is_cut: bool, unliste
         yield "These results are partial."
 
 
-def _ranking(report: Report, width: int) -> list[str]:
+def _ranking(report: Report, row_count: int, width: int) -> list[str]:
     digits = len(str(len(report.groups)))
     titles = ({"gpu": "GPU", "shape": "Kernel"}.get(own, own.title()) for own in report.groupings)
     labels = [f"{'#':>{digits}} {', '.join(dict.fromkeys(titles))}"]
     labels += [f"{at:>{digits}} {own}" for at, own in enumerate(_labels(report, width - digits - 1), 1)]
-    cells = [_cells(row, report.device != "virtual") for row in report.groups]
+    labels = labels[: row_count + 1]
+    cells = [_cells(row, report.device != "virtual") for row in report.groups[:row_count]]
     columns = {heading: [heading, *(own[heading] for own in cells)] for heading in cells[0]}
     columns = {heading: column for heading, column in columns.items() if any(column[1:])}
 
