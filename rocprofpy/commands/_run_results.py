@@ -30,10 +30,13 @@ def _write(outcome: Outcome, writers: Writers) -> PrintedResults:
         shutil.rmtree(outcome.capture)
     said = [*outcome.warnings_given, *(() if profile.processes else profile.losses)]
     emptiness = why_empty(profile, outcome.gaps, outcome.exit_status)
+    causes = [emptiness, why_no_virtual_gpu(profile, outcome.exit_status)]
+    if outcome.failed and not profile.processes:  # the true cause, such as a full disk, has been said
+        causes = ["Nothing was profiled."]
     warnings = [
         *(warning for warning in profile.warnings if warning not in said),
         *counter_warnings(profile, outcome.gaps),
-        *filter(None, (emptiness, why_no_virtual_gpu(profile, outcome.exit_status))),
+        *filter(None, causes),
     ]
     return PrintedResults(
         report=brief_report(renamed(profile, output)) if profile.dispatch_count else None,

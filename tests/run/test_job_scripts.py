@@ -32,6 +32,16 @@ def test_a_worker_that_is_busy_before_it_loads_the_runtime_is_waited_for(profile
     assert profiler.run("--pmc SQ_WAVES", "sh", "-c", script).counter() == [2]
 
 
+def test_a_process_that_cannot_be_recorded_is_not_blamed_on_the_launch(profiler, launching):
+    block = "until [ -e out_capture ]; do sleep 0.01; done; touch out_capture/pass-1"
+    folder = profiler.folder / "blocked"
+    script = f"mkdir -p {folder}; cd {folder}; {block}; {launching('empty:1')}"
+    result = profiler.command("run", "-d", folder, "-o", "out", "--", "sh", "-c", script)
+    assert result.status == 1
+    assert "is not profiled" in result.stderr
+    assert result.stderr.endswith("Nothing was profiled.\n")
+
+
 def test_a_daemon_is_named_and_left_running(profiler, launching):
     profiler.entry = [sys.executable, "-c", IMPATIENT]
     result = profiler.run("", "sh", "-c", f"{launching('empty:1')}; sleep 100 >log 2>&1 & echo $!")
