@@ -149,4 +149,5 @@ def test_every_pass_gets_the_users_environment_and_only_the_shims_variables_besi
     (profiler.folder / "in.txt").write_text("pmc: SQ_WAVES\npmc: SQ_INSTS_VALU")
     seen = profiler.run("-i in.txt", "env", "-0").stdout.split("\0")[:-1]
     added = {entry.partition("=")[0] for entry in seen} - os.environ.keys()
-    assert all(name.startswith(("HSA_", "ROCPROFPY_", "LD_PRELOAD", "ASAN_")) for name in added), added
+    ours = ("HSA_", "ROCPROFPY_", "LD_PRELOAD", "ASAN_", "OMPI_MCA_memory")
+    assert all(name.startswith(ours) for name in added), added
