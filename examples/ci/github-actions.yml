@@ -27,7 +27,7 @@ jobs:
         run: hipcc --offload-arch=gfx90a -O2 brighten.hip -o brighten
       - name: Profile
         run: >
-          rocprofpy run --device virtual:gfx90a --preset instructions memory --require-kernels
+          rocprofpy run --device virtual:gfx90a --preset verdict --runtime-trace --require-kernels
           -f html -d profile -o run -- ./brighten
       - name: Check
         run: >

@@ -16,7 +16,7 @@ counters:
   script:
     - hipcc --offload-arch=gfx90a -O2 brighten.hip -o brighten
     - >
-      rocprofpy run --device virtual:gfx90a --preset instructions memory --require-kernels
+      rocprofpy run --device virtual:gfx90a --preset verdict --runtime-trace --require-kernels
       -f html -d profile -o run -- ./brighten
     - rocprofpy check profile --baseline baseline.json --budget budget.toml --junit counters.xml
   artifacts:

@@ -49,6 +49,8 @@ class _Baseline(_Header):
     adds_up: list[str]
     exact: list[str]
     filters: list[str] | None = None  # unknown in the first release's files
+    program: dict[str, _Finite] = {}
+    findings: dict[str, list[str]] | None = None  # unknown in the first release's files
 
 
 def is_baseline(path: Path) -> bool:
@@ -89,6 +91,8 @@ def baseline_text(run: KernelMeans, filters: Sequence[str]) -> str:
         adds_up=[name for name, own in properties if own.adds_up],
         exact=[name for name, own in properties if own.repeats],
         filters=list(filters),
+        program={name: _rounded(value, 15) for name, value in sorted(run.program.items())},
+        findings={name: sorted(own) for name, own in sorted((run.findings or {}).items())},
     )
     return json.dumps(msgspec.to_builtins(baseline), indent=2) + "\n"
 
@@ -142,7 +146,13 @@ def _means_of(baseline: _Baseline, filters: Sequence[str] | None) -> KernelMeans
             " ".join(own or ["no --range, --gpu or --rank"]) for own in (baseline.filters, filters)
         )
         flaws.append(f"was saved with {saved}, and the run is read with {given}. Give both the same.")
-    return KernelMeans(baseline.device, sorted(set(baseline.architectures)), properties, values, flaws)
+    findings = (
+        None
+        if baseline.findings is None
+        else {name: dict.fromkeys(ids) for name, ids in baseline.findings.items()}
+    )
+    architectures = sorted(set(baseline.architectures))
+    return KernelMeans(baseline.device, architectures, properties, values, flaws, baseline.program, findings)
 
 
 def _rounded(value: float, digits: int) -> int | float:

@@ -95,6 +95,7 @@ class Budget:
     rules: Sequence[Rule] = ()
     formulas: Sequence[str] = ()  # as for --metric
     fails: Collection[str] = ("other_increases",)
+    allows_new_kernels: bool = False  # whatever they cost
 
 
 def read_budget(path: Path) -> Budget:
@@ -113,6 +114,7 @@ def parse_budget(given: Mapping[str, object], origin: str = "The budget") -> Bud
         rules=[_rule(number, rule, f"{origin}, rule {number}") for number, rule in enumerate(rules, 1)],
         formulas=[f"{name}={text}" for name, text in keys.metrics.items()],
         fails=[name for name in _POLICIES if getattr(keys, name).lower() == "fail"],
+        allows_new_kernels="new_kernels" in given and keys.new_kernels.lower() == "allow",
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -11,26 +11,29 @@ import polars as pl
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._loading import Location, load
 from rocprofpy.analysis._baselines import is_baseline, read_baseline
-from rocprofpy.analysis._budgets import Allowance, Budget, Rule, parse_budget, read_budget
-from rocprofpy.analysis._check_result import CheckResult, Problem
+from rocprofpy.analysis._budgets import Budget, Rule, parse_budget, read_budget
+from rocprofpy.analysis._check_result import PROGRAM, CheckResult, Problem
 from rocprofpy.analysis._columns import DURATION
 from rocprofpy.analysis._comparison import (
     ROUNDING,
     Change,
     Comparison,
-    Match,
     basis_text,
+    change_text,
     compare,
     incomparable,
     shape_text,
 )
+from rocprofpy.analysis._earlier_baselines import with_derived_costs
+from rocprofpy.analysis._host_calls import HOST_FIGURES, option_for
 from rocprofpy.analysis._kernel_means import CALLS, OF_EVERY_RUN, KernelMeans, kernel_means
-from rocprofpy.analysis._wording import change, number
+from rocprofpy.analysis._named_figures import figure_name, with_figures
+from rocprofpy.analysis._origins import origin_of
+from rocprofpy.analysis._regressions import Regressions
+from rocprofpy.analysis._wording import number
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.results._derived import with_metrics
 from rocprofpy.results._profile import Profile
-
-_NO_RISE = Allowance(0, is_percent=False)
 
 
 def check(
@@ -51,15 +54,15 @@ def check(
 
 def means_for(profile: Profile, budget: Budget) -> KernelMeans:
     """A run's means, with as many of the budget's metrics as can be computed."""
-    return kernel_means(_completed(profile, budget)[0])
+    return _completed(profile, budget)[0]
 
 
 def _completed(
-    profile: Profile, budget: Budget, also: Iterable[str] = ()
-) -> tuple[Profile, dict[str, str | RocprofpyError]]:
-    """The profile with the metrics that the budget and `also` name.
+    profile: Profile, budget: Budget, also: Sequence[str] = ()
+) -> tuple[KernelMeans, dict[str, str | RocprofpyError]]:
+    """The profile's means, with the metrics and figures that the budget and `also` name.
 
-    With it comes, for each name that was not stored as typed, its spelling or why it cannot be had.
+    With them comes, for each name that was not stored as typed, its spelling or why it cannot be had.
     """
     definitions = Definitions(inline=tuple(budget.formulas))
     typed = dict.fromkeys(
@@ -78,17 +81,38 @@ def _completed(
             found[name] = error
     if added := [name for name in found.values() if isinstance(name, str) and name not in stored]:
         profile = with_metrics(profile, [*profile.counter_names, *added], definitions)
-    return profile, found
+    run = kernel_means(profile, with_findings=True)
+    figures = {name: figure_name(name) for name, own in found.items() if isinstance(own, RocprofpyError)}
+    wanted = {figure for name, figure in figures.items() if name not in also} - {
+        *run.properties,
+        *run.program,
+    }
+    if wanted and profile.dispatch_count:
+        run = with_figures(run, profile, wanted)
+    for name, figure in figures.items():
+        if figure in run.properties or figure in run.program:
+            found[name] = figure
+        elif figure in HOST_FIGURES:
+            found[name] = RocprofpyError(
+                f"the run has no count of {figure}. Collect it with {option_for(figure)}."
+            )
+        elif name.islower():
+            found[name] = RocprofpyError(
+                f"`report --json` has no value of {name} for this run. {found[name]}"
+            )
+    return run, found
 
 
 class _Check:
     def __init__(self, profile: Profile, baseline: KernelMeans | None, budget: Budget) -> None:
         costs = [name for name, own in baseline.properties.items() if own.is_cost] if baseline else []
-        profile, self._spellings = _completed(profile, budget, costs)
-        self._run, self._baseline, self._budget = kernel_means(profile), baseline, budget
+        self._run, self._spellings = _completed(profile, budget, costs)
+        self._baseline, self._budget = baseline and with_derived_costs(baseline, self._run.agent), budget
         self._problems: dict[Problem, None] = {}
         self._checks: Counter[str] = Counter()
-        self._allowed: set[tuple[str, str]] = set()  # the kernels and metrics whose rise a rule decides
+        self._allowed: set[tuple[str | None, str]] = (
+            set()
+        )  # the kernels and metrics whose rise a rule decides
 
     def result(self) -> CheckResult:
         run, baseline = self._run, self._baseline
@@ -105,25 +129,28 @@ class _Check:
         comparison = compare(baseline, run, counts_must_match=True) if baseline else None
         for rule in self._budget.rules:
             self._apply(rule, comparison)
-        if comparison and "other_increases" in self._budget.fails:
-            self._forbid_other_increases(comparison)
         for policy in {"new_kernels", "vanished_kernels"}.intersection(self._budget.fails):
             self._apply_policy(policy, comparison)
-        if not self._checks and not self._problems:
-            self._unchecked(self._why_nothing(comparison))
         notes = []
+        if baseline and comparison and "other_increases" in self._budget.fails:
+            regressions = Regressions(
+                baseline, run, comparison, self._allowed, self._budget.allows_new_kernels
+            )
+            self._problems |= dict.fromkeys(regressions.problems(self._checks))
+            self._checks.update(regressions.compared)
+            notes += regressions.notes
+        if not self._problems and not self._has_checked_the_program():
+            self._unchecked(
+                "Nothing of the program's own was checked. Give a baseline, or a budget with a rule."
+            )
         if baseline and not all(own.architectures and own.device != "unknown" for own in (baseline, run)):
             notes.append("The files do not both name their GPU, which is taken to be the same.")
         return CheckResult(list(self._problems), self._checks, comparison, notes, run)
 
-    def _why_nothing(self, comparison: Comparison | None) -> str:
-        if comparison is None:
-            return "Nothing was checked. Give a baseline, or a budget with a rule."
-        if not comparison.matches:
-            return "Nothing was checked: the run and the baseline have no kernel in common."
-        return (
-            "Nothing was checked: the baseline has no counter that repeats exactly. "
-            "Collect some with --preset instructions, or give a budget."
+    def _has_checked_the_program(self) -> bool:
+        """The runtime's kernels are in every run, whatever became of the program's."""
+        return any(origin_of(name) != "runtime" for name in self._checks) or any(
+            rule.kernel for rule in self._budget.rules
         )
 
     def _apply(self, rule: Rule, comparison: Comparison | None) -> None:
@@ -134,6 +161,9 @@ class _Check:
             )
             return
         for metric in self._metrics_of(rule):
+            if metric in self._run.program:
+                self._apply_to_program(rule, metric, comparison)
+                continue
             if rule.least is not None or rule.most is not None:
                 self._apply_limits(rule, metric, kernels)
             if rule.increase or rule.decrease:
@@ -149,7 +179,8 @@ class _Check:
             pattern = re.compile(
                 ".*".join(map(re.escape, re.split(r"\*+", name))), re.IGNORECASE if "*" in name else 0
             )
-            metrics += (found := list(filter(pattern.fullmatch, self._run.properties)))
+            names = [*self._run.properties, *(() if "*" in name else self._run.program)]
+            metrics += (found := list(filter(pattern.fullmatch, names)))
             if not found:
                 reason = (
                     "times on the virtual GPU say nothing of speed"
@@ -158,6 +189,39 @@ class _Check:
                 )
                 self._unchecked(f"Rule {rule.number}: {reason}.")
         return list(dict.fromkeys(metrics))
+
+    def _apply_to_program(self, rule: Rule, metric: str, comparison: Comparison | None) -> None:
+        if rule.kernel is not None:
+            self._unchecked(f"Rule {rule.number}: {metric} is of the whole program. Leave `kernel` out.")
+            return
+        if rule.least is not None or rule.most is not None:
+            self._hold_to_limits(rule, None, metric, self._run.program[metric], "")
+        if (rule.increase or rule.decrease) and self._has_baseline_of(metric, rule):
+            assert comparison
+            before, after = comparison.program_figures[metric]
+            self._hold_to_allowances(
+                rule, None, Change(metric, before, after, "changed", True, False), "in all"
+            )
+
+    def _hold_to_limits(self, rule: Rule, kernel: str | None, metric: str, value: float, where: str) -> None:
+        self._checks[kernel or PROGRAM] += 1
+        for limit, sign, side in ((rule.most, 1, "above the max"), (rule.least, -1, "below the min")):
+            if limit is not None and sign * (value - limit) > ROUNDING * abs(limit):
+                self._breach(
+                    kernel,
+                    f"{metric} is {number(value)}{where}, {side} of {limit:,.10g} in rule {rule.number}.",
+                )
+
+    def _has_baseline_of(self, metric: str, rule: Rule) -> bool:
+        if self._baseline is None:
+            self._unchecked(f"Rule {rule.number} limits a change, and so needs a baseline.")
+        elif metric not in (*self._baseline.properties, *self._baseline.program):
+            self._unchecked(
+                f"Rule {rule.number}: the baseline lacks {metric}. Save it again, with this budget."
+            )
+        else:
+            return True
+        return False
 
     def _apply_limits(self, rule: Rule, metric: str, kernels: set[str]) -> None:
         values = self._run.values.filter(pl.col("kernel_name").is_in(list(kernels)), metric=metric)
@@ -168,14 +232,9 @@ class _Check:
         for kernel, grid, workgroup, mean in values.select(
             "kernel_name", "grid_size", "workgroup_size", "mean"
         ).iter_rows():
-            self._checks[kernel] += 1
-            for limit, sign, side in ((rule.most, 1, "above the max"), (rule.least, -1, "below the min")):
-                if limit is not None and sign * (mean - limit) > ROUNDING * abs(limit):
-                    where = f" {shape_text(grid, workgroup)}" if grid else ""
-                    self._breach(
-                        kernel,
-                        f"{metric} is {number(mean)}{where}, {side} of {limit:,.10g} in rule {rule.number}.",
-                    )
+            self._hold_to_limits(
+                rule, kernel, metric, mean, f" {shape_text(grid, workgroup)}" if grid else ""
+            )
         # A rule for all kernels is not about those that the run was told to leave uncounted.
         if rule.kernel is None and len(values) and metric not in OF_EVERY_RUN:
             kernels = set(self._run.values.filter(~pl.col("metric").is_in(OF_EVERY_RUN))["kernel_name"])
@@ -185,14 +244,9 @@ class _Check:
     def _apply_allowances(
         self, rule: Rule, metric: str, kernels: set[str], comparison: Comparison | None
     ) -> None:
-        if comparison is None or self._baseline is None:
-            self._unchecked(f"Rule {rule.number} limits a change, and so needs a baseline.")
+        if not self._has_baseline_of(metric, rule):
             return
-        if metric not in self._baseline.properties:
-            self._unchecked(
-                f"Rule {rule.number}: the baseline lacks {metric}. Save it again, with this budget."
-            )
-            return
+        assert comparison
         cases = [
             (match, own)
             for match in comparison.matches
@@ -205,48 +259,21 @@ class _Check:
                 f"Rule {rule.number}: none of its kernels has {metric} in both the run and the baseline."
             )
         for match, own in cases:
-            self._hold(match, own, rule.increase, rule.decrease, f"Rule {rule.number} allows {{}}.")
-            self._allowed |= {(match.name, metric)} if rule.increase else set()
+            self._hold_to_allowances(rule, match.name, own, basis_text(match))
 
-    def _forbid_other_increases(self, comparison: Comparison) -> None:
-        assert self._baseline
-        costs = {name: own for name, own in self._baseline.properties.items() if own.is_cost}
-        if lacking := [name for name in costs if name not in self._run.properties]:
-            more = f" and {len(lacking) - 5} more" if len(lacking) > 5 else ""
-            self._unchecked(
-                f"The run lacks the baseline's {', '.join(lacking[:5])}{more}. Collect the same counters."
-            )
-        has_totals = any(own.adds_up for own in costs.values())
-        for match in comparison.matches:
-            for own in match.changes:
-                if (
-                    own.metric not in costs
-                    or own.metric in lacking
-                    or (match.name, own.metric) in self._allowed
-                ):
-                    continue
-                # Fewer waves may each do more.
-                if own.was_counted and (costs[own.metric].adds_up or not (match.on_totals and has_totals)):
-                    self._hold(match, own, _NO_RISE, None, "It repeats exactly, and may not rise.")
-
-    def _hold(
-        self, match: Match, own: Change, increase: Allowance | None, decrease: Allowance | None, reason: str
-    ) -> None:
+    def _hold_to_allowances(self, rule: Rule, kernel: str | None, own: Change, basis: str) -> None:
+        self._allowed |= {(kernel, own.metric)} if rule.increase else set()
         if own.before is None or own.after is None:
             side = "run" if own.after is None else "baseline"
-            self._unchecked(f"The {side} has no value of {own.metric} {basis_text(match)}.", match.name)
+            self._unchecked(f"The {side} has no value of {own.metric} {basis}.", kernel)
             return
-        self._checks[match.name] += 1
-        for allowance, sign, verb in ((increase, 1, "rose"), (decrease, -1, "fell")):
-            if allowance and sign * (own.after - own.before) > allowance.of(own.before) + ROUNDING * abs(
-                own.before
-            ):
-                figures = f"from {number(own.before)} to {number(own.after)} ({change(own.percent)})"
-                if own.is_estimate:
-                    figures += ", as estimated from some launches,"
+        self._checks[kernel or PROGRAM] += 1
+        rounding = ROUNDING * abs(own.before)
+        for allowance, sign, verb in ((rule.increase, 1, "rose"), (rule.decrease, -1, "fell")):
+            if allowance and sign * (own.after - own.before) > allowance.of(own.before) + rounding:
                 self._breach(
-                    match.name,
-                    f"{own.metric} {verb} {figures} {basis_text(match)}. {reason.format(allowance)}",
+                    kernel,
+                    f"{own.metric} {verb} {change_text(own)} {basis}. Rule {rule.number} allows {allowance}.",
                 )
 
     def _apply_policy(self, policy: str, comparison: Comparison | None) -> None:
@@ -260,7 +287,7 @@ class _Check:
                 name, f'It {"is new" if policy == "new_kernels" else "has vanished"}, and {policy} is "fail".'
             )
 
-    def _breach(self, kernel: str, message: str) -> None:
+    def _breach(self, kernel: str | None, message: str) -> None:
         self._problems[Problem("breach", kernel, message)] = None
 
     def _unchecked(self, message: str, kernel: str | None = None) -> None:

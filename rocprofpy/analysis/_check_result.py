@@ -11,6 +11,8 @@ from rocprofpy.analysis._wording import counted
 
 Status = Literal["pass", "breach", "unchecked"]
 
+PROGRAM = "(the whole program)"  # among the kernels that were checked
+
 _EXIT_STATUSES = {"pass": 0, "breach": 1, "unchecked": 2}
 
 
@@ -50,7 +52,9 @@ class CheckResult:
     @property
     def headline(self) -> str:
         found = Counter(problem.status for problem in self.problems)
-        tested = f"{counted(sum(self.checks.values()), 'limit')} on {counted(len(self.checks), 'kernel')}"
+        kernels = len(self.checks.keys() - {PROGRAM})
+        tested = counted(sum(self.checks.values()), "limit")
+        tested += f" on {counted(kernels, 'kernel')}" if kernels else ""
         breaches = counted(found["breach"], "breach")
         not_made = f"{counted(found['unchecked'], 'check')} not made"
         if found["unchecked"] and not self.checks:
@@ -63,6 +67,7 @@ class CheckResult:
     def text(self) -> str:
         lines = [f"{kernel}: {message}" if kernel else message for _, kernel, message in self.problems]
         if self.comparison:
+            lines += [f"Paired kernel: {old} is now {new}" for new, old in self.comparison.renamed.items()]
             lines += [f"New kernel: {name}" for name in self.comparison.new]
             lines += [f"Vanished kernel: {name}" for name in self.comparison.vanished]
         return "\n".join([self.headline, *lines, *self.notes])

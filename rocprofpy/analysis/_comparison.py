@@ -6,16 +6,17 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, KernelMeans
+from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, STEADY_DURATION, KernelMeans, is_of_cost
 from rocprofpy.analysis._metric_properties import MetricProperties
+from rocprofpy.analysis._outcome import LEAST_CHANGE, SIGNIFICANCE, Outcome, Outcomes, outcomes
+from rocprofpy.analysis._pairing import renamed_kernels
 from rocprofpy.analysis._students_t import tail_probability
+from rocprofpy.analysis._wording import change, duration, number
 
 Verdict = Literal["changed", "unclear", "noise", "missing", "same"]
 
 VERDICTS: tuple[Verdict, ...] = ("changed", "unclear", "noise", "missing", "same")
 ROUNDING = 1e-11  # by which two equal means may differ, relatively
-_LEAST_CHANGE = 0.02  # runs differ by more than their dispatches do
-_SIGNIFICANCE = 0.01
 _IS_ESTIMATE = pl.col("counted") < pl.col(CALLS)
 
 
@@ -33,6 +34,10 @@ class Change(NamedTuple):
             return None
         return 100 * (self.after - self.before) / abs(self.before)
 
+    @property
+    def is_of_cost(self) -> bool:
+        return is_of_cost(self.metric)
+
 
 class Match(NamedTuple):
     """A kernel in both runs. On totals, it stands for all its shapes; else the values are means of one."""
@@ -49,7 +54,10 @@ class Comparison:
     matches: Sequence[Match]
     new: Sequence[str]
     vanished: Sequence[str]
+    renamed: Mapping[str, str]  # the earlier name of each kernel that goes by its new one
     properties: Mapping[str, MetricProperties]
+    outcomes: Outcomes
+    program_figures: Mapping[str, tuple[float, float]]  # before and after, of those that both runs have
 
 
 def incomparable(before: KernelMeans, after: KernelMeans) -> str | None:
@@ -72,9 +80,12 @@ def compare(before: KernelMeans, after: KernelMeans, *, counts_must_match: bool)
     With `counts_must_match`, one whose shapes or counts differ is compared on totals alone.
     """
     properties = {**before.properties, **after.properties}
+    renamed = renamed_kernels(before.kernel_names, after.kernel_names)
+    before = before.with_names({earlier: later for later, earlier in renamed.items()})
     old, new = before.kernel_names, after.kernel_names
     shared = set(old) & set(new)
-    sides = [side.values.filter(pl.col("kernel_name").is_in(list(shared))) for side in (before, after)]
+    is_compared = pl.col("kernel_name").is_in(list(shared)) & (pl.col("metric") != STEADY_DURATION)
+    sides = [side.values.filter(is_compared) for side in (before, after)]
     key = [*LAUNCH, CALLS] if counts_must_match else list(LAUNCH)
     launches = pl.concat(side.filter(metric=CALLS).select(key) for side in sides)
     unlike = pl.col("kernel_name").is_in(launches.filter(launches.is_unique())["kernel_name"].implode())
@@ -127,7 +138,14 @@ def compare(before: KernelMeans, after: KernelMeans, *, counts_must_match: bool)
         ),
         new=[name for name in new if name not in shared],
         vanished=[name for name in old if name not in shared],
+        renamed=renamed,
         properties=properties,
+        outcomes=outcomes(before, after),
+        program_figures={
+            name: (before.program[name], value)
+            for name, value in after.program.items()
+            if name in before.program
+        },
     )
 
 
@@ -177,7 +195,7 @@ def _verdicts(both: pl.DataFrame, exact: Sequence[str]) -> pl.Expr:
     before = pl.col("value_before")
     difference = (pl.col("value") - before).abs()
     is_exact = pl.col("metric").is_in(exact)
-    is_large = difference > _LEAST_CHANGE * before.abs()
+    is_large = difference > LEAST_CHANGE * before.abs()
     verdicts: dict[Verdict, pl.Expr] = {
         "missing": difference.is_null(),
         "same": difference <= ROUNDING * before.abs(),
@@ -196,7 +214,7 @@ def _is_beyond_noise(both: pl.DataFrame, is_tested: pl.Expr) -> pl.Series:
     t = pl.when(is_tested).then((pl.col("value") - pl.col("value_before")) / variance.sqrt())
     freedom = (variance**2 / (shares[0] + shares[1])).fill_nan(1).fill_null(1)
     tests = both.select(t=t.fill_nan(None), freedom=freedom).with_row_index().drop_nulls()
-    passed = [row for row, *test in tests.iter_rows() if tail_probability(*test) < _SIGNIFICANCE]
+    passed = [row for row, *test in tests.iter_rows() if tail_probability(*test) < SIGNIFICANCE]
     return pl.repeat(False, len(both), eager=True).scatter(passed, True)
 
 
@@ -212,3 +230,23 @@ def basis_text(match: Match) -> str:
         if match.on_totals
         else shape_text(match.grid_size, match.workgroup_size)
     )
+
+
+def change_text(own: Change) -> str:
+    text = f"from {number(own.before)} to {number(own.after)} ({change(own.percent)})"
+    return f"{text}, as estimated from some launches," if own.is_estimate else text
+
+
+def cost_text(outcome: Outcome, basis: str, *, per_launch: bool = True) -> str:
+    """Such as "time 100.0 us to 140.0 us a launch (+40.0%)". Unequal counts of launches give totals."""
+    cost = outcome.time if basis == "time" else outcome.floor
+    assert cost
+    launches = outcome.calls_after if per_launch and outcome.calls_before == outcome.calls_after else 1
+    text = f"{basis} {duration(cost.before_ns / launches)} to {duration(cost.after_ns / launches)}"
+    text += " a launch" if launches > 1 else ""
+    text += f" ({change(cost.percent)})" if abs(cost.rise_ns) > ROUNDING * cost.before_ns else ""
+    if outcome.calls_before != outcome.calls_after:
+        text += f", in {outcome.calls_after:,} launches for {outcome.calls_before:,}"
+    if basis == "time" and outcome.omits_outliers:
+        text += ", without outliers"
+    return text

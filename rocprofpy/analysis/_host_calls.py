@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import polars as pl
 
 from rocprofpy.results._profile import Process, Profile
+from rocprofpy.results._record_kinds import RECORD_KINDS
 
 CallKind = Literal["blocking copy", "copy", "allocation", "free", "wait"]
 
@@ -22,20 +23,21 @@ _KINDS: Mapping[CallKind, str] = {
 }
 
 
-class HostFigure(NamedTuple):
-    trace: str  # the kind of record that it is counted in
-    unit: str
-
-
+# Each count of the host's work, with the kind of record that it is counted in.
 HOST_FIGURES = {
-    "copies": HostFigure("memory_copy", "copies"),
-    "copied_bytes": HostFigure("memory_copy", "bytes"),
-    "allocations": HostFigure("memory_allocation", "allocations"),
-    "allocated_bytes": HostFigure("memory_allocation", "bytes"),
-    "copy_calls": HostFigure("hip_api", "calls"),
-    "allocation_calls": HostFigure("hip_api", "calls"),
-    "waits": HostFigure("hip_api", "calls"),
+    "copies": "memory_copy",
+    "copied_bytes": "memory_copy",
+    "allocations": "memory_allocation",
+    "allocated_bytes": "memory_allocation",
+    "copy_calls": "hip_api",
+    "allocation_calls": "hip_api",
+    "waits": "hip_api",
 }
+
+
+def option_for(figure: str) -> str:
+    """The option of `run` that gives one of HOST_FIGURES."""
+    return "--" + next(iter(RECORD_KINDS[HOST_FIGURES[figure]].switches)).replace("_", "-")
 
 
 @cache
@@ -80,6 +82,6 @@ def host_work(profile: Profile) -> dict[str, int]:
                 found["waits"] += len(calls) * (kind in ("wait", "blocking copy"))
     return {
         name: found[name]
-        for name, figure in HOST_FIGURES.items()
-        if figure.trace in profile.traces and name not in unknown
+        for name, trace in HOST_FIGURES.items()
+        if trace in profile.traces and name not in unknown
     }

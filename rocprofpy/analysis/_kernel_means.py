@@ -1,20 +1,30 @@
 """A run reduced to what is compared: each metric's mean and spread, by kernel name and launch shape."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from rocprofpy.analysis._columns import DURATION, Column
-from rocprofpy.analysis._groups import DEMAND, occupancy_of
+from rocprofpy.analysis._columns import DURATION, FLOOR, TIME, Column
+from rocprofpy.analysis._findings import findings_of
+from rocprofpy.analysis._floor import with_floors
+from rocprofpy.analysis._groups import DEMAND, occupancy_of, ranked_groups
+from rocprofpy.analysis._host_calls import host_work
 from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
-from rocprofpy.analysis._summary import RESOURCES, SHAPE, Summary, summarize
+from rocprofpy.analysis._origins import origin_of
+from rocprofpy.analysis._report import Finding
+from rocprofpy.analysis._summary import KERNEL, RESOURCES, SHAPE, Array, Summary, summarize
+from rocprofpy.analysis._verdict import verdict_of
+from rocprofpy.analysis._waste import JudgedKernel
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.metrics._sources import check_metric_names
-from rocprofpy.results._profile import Profile
+from rocprofpy.results._profile import Agent, Profile
 
 CALLS = "calls"
+FLOOR_METRIC = FLOOR.name
+UNIT_FLOOR = "floor_by_unit."  # and the unit's name
+STEADY_DURATION = "steady_duration_ns"  # without an outlier, where there is one
 LAUNCH = ("kernel_name", *SHAPE)
 VALUES = pl.Schema(
     {
@@ -35,7 +45,17 @@ _UNITS = {CALLS: "dispatches", "waves_per_simd": "waves"} | {
 _LAUNCH_PROPERTIES = {
     name: MetricProperties(unit, adds_up=False, repeats=True) for name, unit in _UNITS.items()
 }
-OF_EVERY_RUN = (DURATION, *_LAUNCH_PROPERTIES)
+OF_EVERY_RUN = (DURATION, STEADY_DURATION, *_LAUNCH_PROPERTIES)
+_COST_PROPERTIES = MetricProperties("ns", adds_up=True, repeats=False)
+_LEAST_OUTLIER = 2  # times the mean of the other launches
+
+# By kernel and by id, each serious finding, and None for any other.
+Findings = Mapping[str, Mapping[str, Finding | None]]
+
+
+def is_of_cost(metric: str) -> bool:
+    """Whether a metric is a time or a floor, and so an effect of the counts."""
+    return metric in (DURATION, STEADY_DURATION, FLOOR_METRIC) or metric.startswith(UNIT_FLOOR)
 
 
 @dataclass(frozen=True)
@@ -45,6 +65,23 @@ class KernelMeans:
     properties: Mapping[str, MetricProperties]
     values: pl.DataFrame  # a row for each value that is known
     flaws: Sequence[str] = ()  # why its totals cannot be held to another's; each follows "The run"
+    program: Mapping[str, float] = field(default_factory=dict)  # figures of the whole program
+    findings: Findings | None = None  # None if they were not looked for
+    agent: Agent | None = None  # a GPU that ran it, which a baseline file does not describe
+    omits_kernels: bool = False
+    is_derived: bool = False  # its floors and findings come from its means, and not from its run
+
+    @property
+    def counter_names(self) -> list[str]:
+        return [name for name in self.properties if not name.islower()]
+
+    @property
+    def floor_units(self) -> list[str]:
+        return [name.removeprefix(UNIT_FLOOR) for name in self.properties if name.startswith(UNIT_FLOOR)]
+
+    def with_names(self, names: Mapping[str, str]) -> "KernelMeans":
+        renamed = pl.col("kernel_name").cast(pl.String).replace(names).cast(pl.Categorical)
+        return replace(self, values=self.values.with_columns(renamed)) if names else self
 
     @property
     def kernel_names(self) -> list[str]:
@@ -59,27 +96,76 @@ class KernelMeans:
         return replace(self, properties=kept, values=self.values.filter(pl.col("metric").is_in(list(kept))))
 
 
-def kernel_means(profile: Profile) -> KernelMeans:
+def kernel_means(profile: Profile, *, with_findings: bool = False) -> KernelMeans:
     """The means of a profile. Kernels go by name, since their code changes from one commit to the next."""
     check_metric_names(profile.counter_names)
+    has_real_times = profile.device != "virtual"
     properties = _LAUNCH_PROPERTIES | metric_properties(profile)
-    if profile.device == "virtual":  # whose times are the simulator's
+    if not has_real_times:
         del properties[DURATION]
     if not profile.dispatch_count:
         return KernelMeans(profile.device, [], properties, VALUES.to_frame(), _flaws(profile))
-    summary = summarize(profile, LAUNCH, "deviations")
-    summary = summary.rows(np.argsort(-summary.times_ns, kind="stable"))
+    by_code = summarize(profile, KERNEL, "deviations")
+    summary, floors_by_code = by_code.by(LAUNCH), with_floors(by_code)
+    floors = floors_by_code.by(LAUNCH)
+    order = np.argsort(-(summary.times_ns if has_real_times else floors.sums_of(FLOOR)), kind="stable")
+    summary, floors = summary.rows(order), floors.rows(order)
+
     groups = _with_occupancy(summary)
-    launched = [
-        groups.select(
-            *LAUNCH, CALLS, metric=pl.lit(name), counted=CALLS, mean=name, deviation=None, weight=None
-        )
-        for name in _LAUNCH_PROPERTIES
+    launched = [_as_values(groups, name, groups[name]) for name in _LAUNCH_PROPERTIES]
+    costs = [
+        _as_values(groups, FLOOR_METRIC if column == FLOOR else UNIT_FLOOR + column.name, means)
+        for column, means in zip(floors.columns, floors.means.T, strict=True)
+        if column == FLOOR or column.kind == "floor"
     ]
-    values = pl.concat(table.cast(VALUES) for table in (*launched, _measured(summary)))
-    known = values.filter(pl.col("mean").is_not_null(), pl.col("metric").is_in(list(properties)))
-    architectures = sorted({agent.architecture for agent in summary.agents if agent.architecture})
-    return KernelMeans(profile.device, architectures, properties, known, _flaws(profile))
+    costs += [_steady_durations(summary)] if has_real_times else []
+    properties |= {table["metric"][0]: _COST_PROPERTIES for table in costs if len(table)}
+    values = pl.concat([*launched, _measured(summary).cast(VALUES), *costs])
+    return KernelMeans(
+        device=profile.device,
+        architectures=sorted({agent.architecture for agent in summary.agents if agent.architecture}),
+        properties=properties,
+        values=values.filter(pl.col("metric").is_in(list(properties))),
+        flaws=_flaws(profile),
+        program=host_work(profile),
+        findings=_findings(floors_by_code, has_real_times) if with_findings else None,
+        agent=next(iter(summary.agents), None),
+        omits_kernels=profile.omits_kernels,
+    )
+
+
+def _as_values(groups: pl.DataFrame, metric: str, means: pl.Series | Array) -> pl.DataFrame:
+    mean = pl.Series(means).cast(pl.Float64).fill_nan(None)
+    rows = groups.select(
+        *LAUNCH, CALLS, metric=pl.lit(metric), counted=CALLS, mean=mean, deviation=None, weight=None
+    )
+    return rows.drop_nulls("mean").cast(VALUES)
+
+
+def _steady_durations(summary: Summary) -> pl.DataFrame:
+    """The times without the longest, where that stands out. A slow first launch would drown any change."""
+    assert summary.squares is not None
+    at = summary.columns.index(TIME)
+    others, longest = summary.counted[:, at] - 1, summary.groups["longest_ns"].to_numpy()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        means = (summary.times_ns - longest) / others
+        squares = summary.squares[:, at] - (longest - means) ** 2 * others / (others + 1)
+        deviations = np.sqrt(np.maximum(squares, 0) / (others - 1))
+    rows = np.flatnonzero((others > 1) & (longest > _LEAST_OUTLIER * means))
+    values = _as_values(summary.groups[rows], STEADY_DURATION, means[rows])
+    return values.with_columns(deviation=deviations[rows])
+
+
+def _findings(summary: Summary, has_real_times: bool) -> Findings:
+    found: dict[str, dict[str, Finding | None]] = {}
+    for group in ranked_groups(summary, KERNEL, None, by_time=has_real_times)[0]:
+        if origin_of(group.name) != "user":
+            continue
+        judged = JudgedKernel(group, verdict_of(group, has_real_times, lambda name: [name]), has_real_times)
+        for finding in findings_of(judged, "user", 1, 100):
+            own = found.setdefault(group.name, {})
+            own[finding.id] = own.get(finding.id) or (finding if finding.is_serious else None)
+    return found
 
 
 def _flaws(profile: Profile) -> list[str]:

@@ -18,16 +18,17 @@ from rocprofpy.results._ranges import ranges_in, stack_of
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE
 
 Array = NDArray[np.float64]
-# What is gathered besides the metrics: their deviations; the quantities; or those and these spreads.
+# What is gathered besides the metrics: the quantities, and with them the deviations or these spreads.
 Detail = Literal["deviations", "quantities", "channels", "engines"]
 
 KERNEL = ("kernel_name", "kernel_code")
 SHAPE = ("grid_size", "workgroup_size")
 RESOURCES = ("vgpr_count", "agpr_count", "sgpr_count", "lds_bytes", "scratch_bytes")
-_LARGEST = (*RESOURCES, "group_segment_bytes")
+_LARGEST = (*RESOURCES, "group_segment_bytes", "longest_ns")
 _FIRST = (*(f"{size}_{axis}" for size in ("grid", "workgroup") for axis in "xyz"), "wave_size", "agent")
 _SPREADS: Mapping[Detail, Sequence[SpreadKind]] = {
     "quantities": [],
+    "deviations": ["channels"],
     "channels": ["channels"],
     "engines": ["channels", "engines"],
 }
@@ -171,6 +172,7 @@ def _with_keys(
 ) -> pl.DataFrame:
     return table.with_columns(
         grid_size=GRID_SIZE,
+        longest_ns=DURATION_NS,
         workgroup_size=WORKGROUP_SIZE,
         # `lds_bytes` is rounded to a granule that not every GPU has, so it only stands in.
         group_segment_bytes=pl.coalesce("group_segment_bytes", "lds_bytes"),

@@ -10,9 +10,7 @@ from rocprofpy.commands._parsing import Reader
 
 @click.command(cls=Reader)
 @click.argument("runs", nargs=-1, required=True, type=Path, metavar="RUN...")
-@click.option(
-    "--baseline", type=Path, metavar="RUN_OR_FILE", help="What counters that repeat may not rise above."
-)
+@click.option("--baseline", type=Path, metavar="RUN_OR_FILE", help="What the run may not be worse than.")
 @click.option("--budget", type=Path, metavar="FILE", help="Limits and allowed changes, in TOML.")
 @click.option(
     "--save-baseline", type=Path, metavar="FILE", help="Keep the run as a baseline, unless it fails."

@@ -34,11 +34,12 @@ if TYPE_CHECKING:
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as -f json.")
 def diff(before: Path, after: Path, everything: bool, form: str, as_json: bool, reading: ReadOptions) -> None:
-    """Compare two runs, kernel by kernel.
+    """Say whether a run is better or worse than another, and why.
 
     BEFORE and AFTER are anything that `report` reads, or baseline files. To fail on a change, use `check`.
     """
     from rocprofpy.analysis._comparison import compare, incomparable
+    from rocprofpy.analysis._earlier_baselines import with_derived_costs
     from rocprofpy.views._json import diff_json
     from rocprofpy.views._markdown import diff_markdown
     from rocprofpy.views.terminal._comparisons import diff_lines
@@ -50,6 +51,7 @@ def diff(before: Path, after: Path, everything: bool, form: str, as_json: bool, 
     for path, side in (before, earlier), (after, later):
         if side.flaws:
             say(f"Totals may differ for no fault of the kernels: {path} {side.flaws[0]}")
+    earlier, later = with_derived_costs(earlier, later.agent), with_derived_costs(later, earlier.agent)
     comparison = compare(earlier, later, counts_must_match=False)
     if as_json or form == "json":
         click.echo(diff_json(comparison))

@@ -1,13 +1,18 @@
 """Which of a comparison's changes are shown, and in what order, in any format."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from rocprofpy.analysis._columns import DURATION
 from rocprofpy.analysis._comparison import VERDICTS, Change, Comparison, Match
+from rocprofpy.analysis._outcome import Outcome
 from rocprofpy.analysis._wording import change, counted, number
 from rocprofpy.textfiles._printable import printable
+from rocprofpy.views import _answers
 from rocprofpy.views._formatting import ESTIMATE_MARK, marked
 from rocprofpy.views._labels import short_names
 
@@ -16,6 +21,16 @@ _ESTIMATED = f"{ESTIMATE_MARK} Estimated, as one run or both counted only some o
 _UNCLEAR = "An unclear change has no repeats, so it cannot be told from noise."
 _MOST_KERNELS = 20
 _MOST_ROWS = 15
+_COUNTERS_OF_UNITS = {
+    "valu": "SQ_INSTS_VALU",
+    "matrix": r"SQ_INSTS_VALU_MFMA_MOPS_\w+",
+    "salu": "SQ_INSTS_SALU",
+    "lds": r"SQ_LDS_\w+",
+    "l1": r"TCP_TOTAL_CACHE_ACCESSES\w*",
+    "l2": r"TCC_REQ\w*",
+    "memory": "FETCH_SIZE|WRITE_SIZE",
+    "issue": "SQ_INSTS",
+}
 
 
 class Section(NamedTuple):
@@ -48,15 +63,21 @@ class Shown(NamedTuple):
 def differences(
     comparison: Comparison, *, everything: bool, wanted: Callable[[Change], bool] = lambda own: True
 ) -> Shown:
-    """The changes to show: everything, or what differs, the surest and then the largest first."""
+    """The changes to show: everything, or what differs, with what explains a kernel's cost first."""
     if everything:
         return Shown([Section(match, list(map(_row, match.changes)), 0) for match in comparison.matches], 0)
+    outcomes = comparison.outcomes.kernels
     differing = [
-        (match, sorted(own, key=_prominence))
+        (match, sorted(own, key=partial(_prominence, outcomes[match.name])))
         for match in comparison.matches
-        if (own := [one for one in match.changes if one.verdict != "same" and wanted(one)])
+        if (own := [one for one in match.changes if _is_shown(one) and wanted(one)])
     ]
-    differing.sort(key=lambda pair: VERDICTS.index(pair[1][0].verdict))
+    differing.sort(
+        key=lambda pair: (
+            _answers.weight(outcomes[pair[0].name]),
+            min(VERDICTS.index(own.verdict) for own in pair[1]),
+        )
+    )
     sections = [
         Section(match, list(map(_row, own[:_MOST_ROWS])), len(own[_MOST_ROWS:]))
         for match, own in differing[:_MOST_KERNELS]
@@ -64,14 +85,9 @@ def differences(
     return Shown(sections, len(differing) - len(sections))
 
 
-def not_gated(comparison: Comparison) -> Shown:
-    """What a check shows besides its breaches: gains, and the metrics that no exact count stands behind."""
-
-    def wanted(own: Change) -> bool:
-        has_risen = (own.after or 0) > (own.before or 0)
-        return own.verdict != "missing" and not (comparison.properties[own.metric].is_cost and has_risen)
-
-    return differences(comparison, everything=False, wanted=wanted)
+def beside_a_check(comparison: Comparison) -> Shown:
+    """What a check shows besides its breaches."""
+    return differences(comparison, everything=False, wanted=lambda own: own.verdict != "missing")
 
 
 def tally(comparison: Comparison) -> str:
@@ -93,19 +109,30 @@ def unmatched(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
 
 def names_in(comparison: Comparison | None, shown: Sequence[str], width: int) -> dict[str, str]:
     """A short name for each shown kernel, which differs from those of all the comparison's."""
-    everything = (
-        [*(own.name for own in comparison.matches), *comparison.new, *comparison.vanished]
-        if comparison
-        else []
-    )
+    everything = [*comparison.outcomes.kernels, *comparison.renamed.values()] if comparison else []
     return dict(zip(shown, short_names(shown, width, sorted(set(everything) - set(shown))), strict=True))
 
 
-def _prominence(own: Change) -> tuple[int, float]:
-    """A relative change, by the larger of the two, so that small counts which start from 0 do not lead."""
+def _is_shown(own: Change) -> bool:
+    """The floors are in the answer, on the units that both runs counted."""
+    return own.verdict != "same" and (own.metric == DURATION or not own.is_of_cost)
+
+
+def _prominence(outcome: Outcome, own: Change) -> tuple[int, int, float]:
+    """The time, then the counters of the unit that sets the floor, then those that moved as the cost did.
+
+    A change is relative to the larger of the two values, so that small counts which start from 0 do not lead.
+    """
     before, after = abs(own.before or 0), abs(own.after or 0)
-    difference = abs((own.after or 0) - (own.before or 0))
-    return VERDICTS.index(own.verdict), -difference / (max(before, after) or 1) * math.log2(2 + difference)
+    difference = (own.after or 0) - (own.before or 0)
+    sign = {"worse": 1, "better": -1}.get(outcome.direction, 0)
+    unit = outcome.unit_after if sign > 0 else outcome.unit_before
+    is_along = own.verdict != "missing" and sign * difference > 0
+    is_cause = is_along and bool(re.fullmatch(_COUNTERS_OF_UNITS.get(unit or "", ""), own.metric))
+    size = abs(difference) / (max(before, after) or 1) * math.log2(2 + abs(difference))
+    if own.metric == DURATION or (is_cause and own.verdict != "noise"):
+        return -1, own.metric != DURATION, -size
+    return VERDICTS.index(own.verdict), not is_along, -size
 
 
 def _row(own: Change) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from rocprofpy.analysis._comparison import Change, Comparison
+from rocprofpy.analysis._outcome import Outcome
 from rocprofpy.analysis._report import Report
 
 
@@ -28,12 +29,32 @@ def diff_json(comparison: Comparison) -> str:
         for match in comparison.matches
     ]
     units = {name: own.unit for name, own in comparison.properties.items()}
-    document = {"kernels": kernels, "new": comparison.new, "vanished": comparison.vanished, "units": units}
+    figures = {
+        name: {"before": pair[0], "after": pair[1]} for name, pair in comparison.program_figures.items()
+    }
+    document = {
+        "program": _outcome(comparison.outcomes.program) | {"figures": figures},
+        "outcomes": [
+            {"kernel_name": name} | _outcome(own) for name, own in comparison.outcomes.kernels.items()
+        ],
+        "kernels": kernels,
+        "renamed": comparison.renamed,
+        "new": comparison.new,
+        "vanished": comparison.vanished,
+        "units": units,
+    }
     return json.dumps(document, indent=2)
 
 
 def _flat(keys: dict[str, Any], kernel: dict[str, Any] | None, **rest: Any) -> dict[str, Any]:
     return keys | rest | (kernel or {})
+
+
+def _outcome(own: Outcome) -> dict[str, Any]:
+    costs = {"time": own.time, "floor": own.floor}
+    return {"direction": own.direction, "basis": own.basis} | {
+        name: cost and cost._asdict() | {"change_percent": cost.percent} for name, cost in costs.items()
+    }
 
 
 def _change(own: Change) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from rocprofpy.analysis._check_result import CheckResult
 from rocprofpy.analysis._comparison import Comparison, basis_text
 from rocprofpy.textfiles._printable import printable
-from rocprofpy.views._changes import HEADINGS, Shown, differences, names_in, not_gated, tally, unmatched
+from rocprofpy.views import _answers
+from rocprofpy.views._changes import HEADINGS, Shown, beside_a_check, differences, names_in, tally, unmatched
 
 _NAME_WIDTH = 120
 _MOST_ITEMS = 200  # GitHub refuses a summary of over 1 MiB
@@ -15,7 +16,11 @@ _MOST_ITEMS = 200  # GitHub refuses a summary of over 1 MiB
 def diff_markdown(comparison: Comparison, *, everything: bool) -> str:
     shown = differences(comparison, everything=everything)
     return _page(
-        "### rocprofpy diff", "", tally(comparison), *_sections(shown, comparison), *_unmatched(comparison)
+        *_answer(comparison, "### "),
+        "",
+        tally(comparison),
+        *_sections(shown, comparison),
+        *_unmatched(comparison),
     )
 
 
@@ -27,13 +32,25 @@ def check_markdown(result: CheckResult) -> str:
     for status, kernel, message in result.problems[:_MOST_ITEMS]:
         lines.append(_row([status, names[kernel] if kernel else "", _text(message)]))
     lines += _more(len(result.problems) - _MOST_ITEMS)
-    lines += [line for note in result.notes for line in ("", note)]
+    lines += [line for note in result.notes for line in ("", _text(note))]
     if result.comparison:
+        lines += ["", *_answer(result.comparison)] if result.comparison.outcomes.program.basis else []
         lines += _unmatched(result.comparison)
-        if (shown := not_gated(result.comparison)).sections:
-            lines += ["", "<details><summary>Other differences from the baseline</summary>"]
+        if (shown := beside_a_check(result.comparison)).sections:
+            lines += ["", "<details><summary>Differences from the baseline</summary>"]
             lines += [*_sections(shown, result.comparison), "", "</details>"]
     return _page(*lines)
+
+
+def _answer(comparison: Comparison, mark: str = "") -> Iterator[str]:
+    yield mark + _text(_answers.of_program(comparison))
+    if between := _answers.of_host(comparison):
+        yield from ("", _text(between))
+    answers, pairs = dict(_answers.of_kernels(comparison)), list(comparison.renamed.items())[:_MOST_ITEMS]
+    names = _names(comparison, [*answers, *(name for pair in pairs for name in pair)])
+    items = [f"- {names[name]}: {_text(answer)}" for name, answer in answers.items()]
+    items += [f"- {names[new]} is paired with {names[old]}." for new, old in pairs]
+    yield from ("", *items) if items else ()
 
 
 def _sections(shown: Shown, comparison: Comparison) -> Iterator[str]:

@@ -41,17 +41,20 @@ def rule(metric, **limits):
 @pytest.mark.parametrize(
     ("changes", "budget", "status", "text"),
     [
-        ({}, None, 0, "Passed: 2 limits on 1 kernel."),
+        ({}, None, 0, "Passed: 1 limit on 1 kernel."),
         ({"SQ_INSTS_VALU": 900}, None, 0, "Passed"),
-        ({"SQ_INSTS_VALU": 1001}, None, 1, "SQ_INSTS_VALU rose from 1,000 to 1,001 (+0.1%)"),
-        ({"SQ_WAIT_ANY": 5000, "ns": 9000, "vgprs": 64}, None, 0, "Passed"),
-        ({"SQ_WAIT_ANY": 600}, rule("SQ_WAIT_ANY", max_increase="20%"), 0, "3 limits"),
+        ({"SQ_INSTS_VALU": 1040}, None, 0, "Passed"),
+        ({"SQ_INSTS_VALU": 2000}, None, 1, "Its cost rose: floor 6 ns to 11 ns a launch (+100.0%)"),
+        ({"SQ_INSTS_VALU": 1001}, rule("SQ_INSTS*", max_increase=0), 1, "rose from 1,000 to 1,001 (+0.1%)"),
+        ({"SQ_INSTS_VALU": 2000}, rule("floor_ns", max_increase="100%"), 0, "Passed"),
+        ({"SQ_WAIT_ANY": 5000, "ns": 900, "vgprs": 64}, None, 0, "Passed"),
+        ({"SQ_WAIT_ANY": 600}, rule("SQ_WAIT_ANY", max_increase="20%"), 0, "2 limits"),
         ({"SQ_WAIT_ANY": 601}, rule("SQ_WAIT_ANY", max_increase="20 %"), 1, "Rule 1 allows 20%"),
         ({"SQ_WAIT_ANY": 399}, rule("sq_wait_any", max_decrease=100), 1, "fell from 500 to 399"),
-        ({"SQ_INSTS_VALU": 1050}, rule("SQ_INSTS*", max_increase="5%"), 0, "Passed"),
-        ({"SQ_WAVES": 101}, rule("SQ_INSTS*", max_increase="5%"), 1, "SQ_WAVES rose"),
-        ({"SQ_WAVES": 101}, rule("SQ_WAVES", max=200), 1, "may not rise"),
-        ({"SQ_WAVES": 101}, rule("SQ_WAVES", max=200) | {"other_increases": "allow"}, 0, "1 limit"),
+        ({"SQ_INSTS_VALU": 1500}, rule("SQ_INSTS*", max_increase="50%"), 0, "Passed"),
+        ({"SQ_WAVES": 110}, rule("SQ_INSTS*", max_increase="5%"), 1, "SQ_WAVES rose"),
+        ({"SQ_WAVES": 110}, rule("SQ_WAVES", max=200), 1, "no other count fell"),
+        ({"SQ_WAVES": 110}, rule("SQ_WAVES", max=200) | {"other_increases": "allow"}, 0, "1 limit"),
         ({}, rule("VALUInsts", max=10, min=10, kernel=SAXPY), 0, "Passed"),
         ({}, rule("VALUInsts", max=9.5, kernel="^sax"), 1, "VALUInsts is 10 per dispatch"),
         ({}, rule("Waits", min=6) | {"metrics": {"Waits": "SQ_WAIT_ANY/SQ_WAVES"}}, 1, "below the min of 6"),
@@ -65,7 +68,7 @@ def rule(metric, **limits):
         ({}, rule("TCC_*", max=1), 2, "no metric matches TCC_*"),
         ({"SQ_WAVES": None}, None, 2, "The run has no value of SQ_WAVES"),
         ({"SQ_WAIT_ANY": None}, rule("SQ_WAIT_ANY", max=1000), 2, "no value of SQ_WAIT_ANY"),
-        ({"SQ_WAVES": 101}, rule("FETCH_SIZE", max=1), 2, "1 check not made, and 1 breach"),
+        ({"SQ_WAVES": 110}, rule("FETCH_SIZE", max=1), 2, "1 check not made, and 1 breach"),
     ],
 )
 def test_verdicts(gate, changes, budget, status, text):
@@ -81,18 +84,13 @@ def test_verdicts(gate, changes, budget, status, text):
         ([usual()] * 3, 1),
         ([usual()], 0),
         ([usual(grid=131072, SQ_WAVES=200, SQ_INSTS_VALU=2000)], 0),
-        ([usual(grid=131072, SQ_WAVES=200, SQ_INSTS_VALU=2001)], 1),
+        ([usual(grid=131072, SQ_WAVES=200, SQ_INSTS_VALU=2200)], 1),
         ([usual(), usual(workgroup=64)], 0),
     ],
 )
 def test_a_kernel_of_another_shape_or_count_is_compared_on_totals(gate, launches, status):
     result = gate(*launches)
     assert (result.exit_status, [match.on_totals for match in result.comparison.matches]) == (status, [True])
-
-
-def test_a_gain_in_one_shape_does_not_hide_a_loss_in_another(gate):
-    before = [usual(), usual(grid=256)]
-    assert gate(usual(SQ_WAVES=50), usual(grid=256, SQ_WAVES=101), baseline=before).verdict == "breach"
 
 
 def test_new_and_vanished_kernels_fail_only_if_the_budget_says_so(gate):
@@ -114,7 +112,7 @@ def test_new_and_vanished_kernels_fail_only_if_the_budget_says_so(gate):
         ([usual()], {"architecture": "gfx942"}, "from gfx90a and the run from gfx942"),
         ([usual()], {"device": "virtual"}, "from hardware and the run from the virtual GPU"),
         ([launch(SQ_WAVES=1)], {}, "The run lacks the baseline's SQ_INSTS_VALU"),
-        ([usual("other")], {}, "no kernel in common"),
+        ([usual("other")], {}, "no such kernel in common"),
         ([launch()], {"baseline": [launch()]}, "no counter that repeats exactly"),
         (
             [usual(), usual("new")],
@@ -175,7 +173,7 @@ def test_junit_and_markdown_name_the_breach(cli, tmp_path):
         "check", after, "--baseline", before, "--junit", "ci/j.xml", "--markdown", "ci/m.md", status=1
     ).stdout
     assert ["SQ_WAIT_ANY", "500", "900", "+80.0%", "unclear"] in [line.split() for line in text.splitlines()]
-    assert text.splitlines()[-1] == "Failed: 1 breach in 4 limits on 2 kernels."
+    assert text.splitlines()[-1] == "Failed: 1 breach in 2 limits on 2 kernels."
     [suite] = ElementTree.parse(tmp_path / "ci" / "j.xml").getroot()
     assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["2", "1", "0"]
     [failed] = suite.findall("testcase[failure]")
@@ -209,7 +207,7 @@ def test_a_saved_baseline_is_stable_and_stands_for_its_run(cli, tmp_path):
 def test_a_baseline_is_saved_only_from_a_whole_run_that_passes_and_over_no_other_file(cli, tmp_path):
     cli("check", write_run(tmp_path / "good", usual()), "--save-baseline", "kept.json")
     kept = (tmp_path / "kept.json").read_bytes()
-    worse = write_run(tmp_path / "worse", usual(SQ_WAVES=101))
+    worse = write_run(tmp_path / "worse", usual(SQ_WAVES=110))
     cli("check", worse, "--baseline", "kept.json", "--save-baseline", "kept.json", status=1)
     cli("check", write_run(tmp_path / "cut", usual(), partial=True), "--save-baseline", "kept.json", status=2)
     assert (tmp_path / "kept.json").read_bytes() == kept
@@ -224,7 +222,7 @@ def test_a_baseline_of_version_1_is_still_read(tmp_path):
         launches = [usual(SQ_WAVES=waves)] * 2
         return check(load(write_run(tmp_path, *launches)), SAMPLE, rule("SQ_WAIT_ANY", max_increase=0))
 
-    assert result(100).text == "Passed: 3 limits on 1 kernel."
+    assert result(100).text == "Passed: 2 limits on 1 kernel."
     assert result(101).verdict == "breach"
 
 

@@ -51,7 +51,7 @@ def test_kernels_are_matched_by_name_and_shape(diff):
 
 def test_the_terminal_shows_what_differs_unless_asked_for_all(diff):
     before, after = [launch(SQ_WAVES=4, SQ_INSTS=1000)], [launch(vgprs=256, SQ_WAVES=4, SQ_INSTS=1250)]
-    rows = [line.split() for line in diff(before, after).splitlines()[5:]]
+    rows = [line.split() for line in diff(before, after).partition("Verdict\n")[2].splitlines()]
     assert sorted(rows) == [
         ["SQ_INSTS", "1,000", "1,250", "+25.0%", "changed"],
         ["vgpr_count", "8", "256", "+3,100.0%", "changed"],
@@ -71,6 +71,7 @@ def test_names_stay_text_in_markdown(diff):
     )
     tokens = [child for token in MarkdownIt().enable("table").parse(text) for child in token.children or ()]
     assert [token.content for token in tokens if token.type == "code_inline"] == [
+        name + "2",
         name,
         "SQ_INSTS",
         name + "2",

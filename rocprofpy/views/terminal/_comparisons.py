@@ -4,17 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rocprofpy.analysis._check_result import CheckResult, Problem
 from rocprofpy.analysis._comparison import Comparison, basis_text
-from rocprofpy.views._changes import HEADINGS, Shown, differences, names_in, not_gated, tally, unmatched
+from rocprofpy.views import _answers
+from rocprofpy.views._changes import HEADINGS, Shown, beside_a_check, differences, names_in, tally, unmatched
 from rocprofpy.views._labels import fit
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, table
 
 _COLOURS = {"pass": "green", "breach": "red", "unchecked": "yellow"}
 _TITLES = {"breach": "Breaches", "unchecked": "Could not be checked"}
 _MOST_PROBLEMS = 100
+_MOST_PAIRS = 20
 
 
 def diff_lines(comparison: Comparison, width: int, *, everything: bool) -> Iterator[str]:
-    yield from map(bold, paragraph(tally(comparison), width))
+    yield from _answer(comparison, width)
+    yield from ("", *paragraph(tally(comparison), width))
     yield from _sections(differences(comparison, everything=everything), comparison, width)
     yield from _unmatched(comparison, width)
 
@@ -22,8 +25,10 @@ def diff_lines(comparison: Comparison, width: int, *, everything: bool) -> Itera
 def check_lines(result: CheckResult, width: int) -> Iterator[str]:
     """A check as text. The verdict comes last, where a CI log is read."""
     if result.comparison:
-        if (shown := not_gated(result.comparison)).sections:
-            yield bold("Other differences from the baseline")
+        if result.comparison.outcomes.program.basis:
+            yield from (*_answer(result.comparison, width), "")
+        if (shown := beside_a_check(result.comparison)).sections:
+            yield bold("Differences from the baseline")
             yield from (*_sections(shown, result.comparison, width), "")
         if listed := list(_unmatched(result.comparison, width)):
             yield from (*listed[1:], "")
@@ -34,6 +39,18 @@ def check_lines(result: CheckResult, width: int) -> Iterator[str]:
     for note in result.notes:
         yield from paragraph(note, width)
     yield from (bold(line, _COLOURS[result.verdict]) for line in paragraph(result.headline, width))
+
+
+def _answer(comparison: Comparison, width: int) -> Iterator[str]:
+    colour = {"worse": "red", "better": "green"}.get(comparison.outcomes.program.direction)
+    yield from (bold(line, colour) for line in paragraph(_answers.of_program(comparison), width))
+    yield from paragraph(_answers.of_host(comparison), width)
+    answers = dict(_answers.of_kernels(comparison))
+    names = names_in(comparison, [*answers, *comparison.renamed, *comparison.renamed.values()], width // 2)
+    for name, answer in answers.items():
+        yield from paragraph(f"{names[name]}: {answer}", width, GAP, GAP)
+    for new, old in list(comparison.renamed.items())[:_MOST_PAIRS]:
+        yield from paragraph(f"{names[new]} is paired with {names[old]}.", width, GAP, GAP)
 
 
 def _problems(problems: Sequence[Problem], names: Mapping[str, str], width: int) -> Iterator[str]:
