@@ -64,4 +64,4 @@ def findings_of(kernel: JudgedKernel, origin: Origin, row: int, cost_percent: fl
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
     """The user's own first, and the largest gain first. Unknown gains come last, in their order."""
-    return sorted(findings, key=lambda own: (own.origin != "user", -(own.gain_percent or 0), own.is_minor))
+    return sorted(findings, key=lambda own: (own.origin != "user", own.is_minor, -(own.gain_ns or 0)))

@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rocprofpy.analysis._busy_times import Times
-from rocprofpy.results._profile import Agent, Process, Profile
+from rocprofpy.analysis._origins import origin_of
+from rocprofpy.results._profile import Agent, Process
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE
 
 _MOST_THREADS = 1024
@@ -53,7 +54,9 @@ class Launches:
     @cached_property
     def program_starts(self) -> Times:
         """The starts of the program's kernels. The runtime's own are how it copies and fills."""
-        of_runtime = [name for name in self._names if name.startswith("__amd_rocclr_")]
+        of_runtime = [
+            name for name in self._names if origin_of(name) == "runtime" and not is_collective(name)
+        ]
         return self.table["start_ns"].filter(~self.table["kernel_name"].is_in(of_runtime)).to_numpy()
 
     def rounds(self, times: Times) -> NDArray[np.intp]:
@@ -66,29 +69,25 @@ class Launches:
         return self.table["kernel_name"].drop_nulls().unique().to_list()
 
 
-def launches_by_clock(profile: Profile) -> Iterator[list[Launches]]:
-    """The launches of the processes that may share GPUs, one host's at a time, so that memory stays level."""
-    # Each process has virtual GPUs of its own, and the time between two runs is no gap.
-    may_share = profile.device != "virtual" and profile.run_count == 1
-    hosts: dict[Hashable, list[Process]] = {}
-    for place, process in enumerate(profile.processes):
-        hosts.setdefault((may_share and process.host.get("hostname")) or place, []).append(process)
-    for processes in hosts.values():
-        yield [own for process in processes for own in _launches_of(process)]
+class LaunchGatherer:
+    """Keeps the launches of one process from its batches, as they pass."""
 
+    def __init__(self, process: Process) -> None:
+        self._process = process
+        self._pieces: dict[int | None, list[pl.DataFrame]] = {}
+        self._threads: set[int] = set()
 
-def _launches_of(process: Process) -> Iterator[Launches]:
-    pieces: dict[int | None, list[pl.DataFrame]] = {}
-    threads: set[int] = set()
-    for batch in process.batches():
-        if len(threads) < _MOST_THREADS:
-            threads.update(batch.dispatches["thread_id"].drop_nulls().unique())
-        table = batch.dispatches.select("agent_id", "kernel_name", "start_ns", "end_ns", grid_size=GRID_SIZE)
+    def add(self, dispatches: pl.DataFrame) -> None:
+        if len(self._threads) < _MOST_THREADS:
+            self._threads.update(dispatches["thread_id"].drop_nulls().unique())
+        table = dispatches.select("agent_id", "kernel_name", "start_ns", "end_ns", grid_size=GRID_SIZE)
         finished = table.filter(DURATION_NS >= 0, pl.col("end_ns") > 0)
         for (agent_id,), own in finished.partition_by("agent_id", as_dict=True, include_key=False).items():
-            pieces.setdefault(agent_id, []).append(own)
-    agents = {agent.agent_id: agent for agent in reversed(process.agents)}
-    for agent_id in sorted(pieces, key=lambda own: own or 0):
-        table = pl.concat(pieces.pop(agent_id), rechunk=True)
-        table = table if table["start_ns"].is_sorted() else table.sort("start_ns")
-        yield Launches(process, None if agent_id is None else agents.get(agent_id), table, sorted(threads))
+            self._pieces.setdefault(agent_id, []).append(own)
+
+    def by_gpu(self) -> Iterator[Launches]:
+        agents: dict[int | None, Agent] = {agent.agent_id: agent for agent in reversed(self._process.agents)}
+        for agent_id in sorted(self._pieces, key=lambda own: own or 0):
+            table = pl.concat(self._pieces.pop(agent_id), rechunk=True)
+            table = table if table["start_ns"].is_sorted() else table.sort("start_ns")
+            yield Launches(self._process, agents.get(agent_id), table, sorted(self._threads))

@@ -237,16 +237,6 @@ class GpuTimeline:
 
 
 @dataclass(frozen=True)
-class TimelineFinding:
-    id: str
-    title: str
-    evidence: str
-    numbers: Mapping[str, float]
-    advice: str
-    gain_ns: float | None
-
-
-@dataclass(frozen=True)
 class Report:
     device: str
     partial: bool
@@ -265,10 +255,9 @@ class Report:
     group_count: int
     groups: Sequence[Row]  # the costliest first, and as many as were asked for
     other_kernel_names: Sequence[str]  # those that no row has, for short names to differ from
-    findings: Sequence[Finding]  # of all the rows, ranked
+    findings: Sequence[Finding]  # of all the rows and of the timeline, ranked
     roofline: Roofline | None  # None without counts of both operations and memory traffic
     lacking_for_roofline: Sequence[str]  # the counters that it then needs
     device_totals: Sequence[DeviceTotals]
     timeline: Sequence[GpuTimeline]  # empty without real times
-    timeline_findings: Sequence[TimelineFinding]  # the greatest gain first
     host_work: Mapping[str, int]  # counts of copies, allocations and waits, as far as they were traced

@@ -20,7 +20,7 @@ from rocprofpy.analysis._rates import compute_units
 from rocprofpy.analysis._report import AllowedWaves, DeviceTotals, Gpu, KernelDetails, Report, Row
 from rocprofpy.analysis._roofline import lacking_for_roofline, roof_over, roofline_of
 from rocprofpy.analysis._summary import KERNEL, RESOURCES, Detail, rank_label, summarize
-from rocprofpy.analysis._timeline import timeline_of
+from rocprofpy.analysis._timeline import TimelineBuilder
 from rocprofpy.analysis._verdict import verdict_of
 from rocprofpy.analysis._waste import JudgedKernel
 from rocprofpy.results._profile import Process, Profile
@@ -51,7 +51,8 @@ def build_report(
     kernels: set[KernelIdentity] = set()
     gpus: dict[Gpu, None] = {}
     group_count, time_ns, floor_ns = 0, 0.0, 0.0
-    for part in _parts(profile, keys):
+    timeline = TimelineBuilder(profile)
+    for part in _parts(timeline.watched(), keys):
         summary = with_floors(summarize(part, [*keys, *KERNEL], detail))
         costliest, count = ranked_groups(summary, keys, most_rows, by_time=by_time)
         groups += costliest
@@ -76,7 +77,6 @@ def build_report(
     findings = [finding for row in rows if row.kernel for finding in row.kernel.findings]
     roofline = roofline_of(groups, has_real_times) if "kernel_name" in keys else None
     shown_names = {row.keys.get("kernel_name") for row in rows}
-    timeline = timeline_of(profile)
     return Report(
         device=profile.device,
         partial=profile.partial,
@@ -97,12 +97,11 @@ def build_report(
         other_kernel_names=sorted({name for name, _ in kernels} - shown_names)
         if "kernel_name" in keys
         else [],
-        findings=ranked(findings),
+        findings=ranked([*findings, *timeline.findings()]),
         roofline=roofline,
         lacking_for_roofline=[] if roofline or not groups else lacking_for_roofline(groups[0], lacking),
         device_totals=_device_totals(profile),
         timeline=timeline.gpus,
-        timeline_findings=timeline.findings,
         host_work=host_work(profile),
     )
 

@@ -1,26 +1,22 @@
 """Builds the timeline of each GPU, and the findings about what happens between kernels."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
 from rocprofpy.analysis._busy_times import BusyTimes, Times
 from rocprofpy.analysis._gaps import LongestGaps
 from rocprofpy.analysis._host_activity import HostActivity, add_allocations, add_hip_calls, copies_of
-from rocprofpy.analysis._launches import Launches, launches_by_clock
+from rocprofpy.analysis._launches import Launches, LaunchGatherer
 from rocprofpy.analysis._rank_balance import SLOW_RANK, RankLoad, slow_rank
-from rocprofpy.analysis._report import GpuTimeline, TimelineFinding
+from rocprofpy.analysis._report import Finding, GpuTimeline
 from rocprofpy.analysis._stalls import Evidence, Stall, StallRule, stalls_of
-from rocprofpy.results._profile import Profile
+from rocprofpy.results._profile import Batch, Profile
 
 _SLICES = 240
-
-
-class Timeline(NamedTuple):
-    gpus: Sequence[GpuTimeline]  # none without real times
-    findings: Sequence[TimelineFinding]  # one for each rule that holds anywhere
 
 
 class _Gpu:
@@ -60,34 +56,83 @@ class _Gpu:
         )
 
 
-def timeline_of(profile: Profile) -> Timeline:
-    has_real_times = profile.device != "virtual"
-    has_ranks = len({process.rank for process in profile.processes} - {None}) > 1 and profile.run_count == 1
-    if profile.omits_kernels or not (has_real_times or has_ranks or profile.traces):
-        return Timeline([], [])
-    has_real_gaps = has_real_times and not profile.counter_names
-    timelines: list[GpuTimeline] = []
-    found: dict[StallRule, list[tuple[Stall, str]]] = {}
-    loads: dict[int, RankLoad] = {}
-    for launches in launches_by_clock(profile):
+class TimelineBuilder:
+    """Follows the one reading of a profile's dispatches, and keeps them until their host's are all read."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._has_real_times = profile.device != "virtual"
+        ranks = {process.rank for process in profile.processes} - {None}
+        self._has_ranks = len(ranks) > 1 and profile.run_count == 1
+        self._unread: dict[Hashable, set[int]] = {}  # the places of each host's processes
+        self._launches: dict[Hashable, list[Launches]] = {}
+        self._stalls: dict[StallRule, list[tuple[Stall, str]]] = {}
+        self._loads: dict[int, RankLoad] = {}
+        self.gpus: list[GpuTimeline] = []  # none without real times
+
+    def watched(self) -> Profile:
+        """The profile to read. Each of its processes that has dispatches must be read to the end."""
+        profile = self._profile
+        if profile.omits_kernels or not (self._has_real_times or self._has_ranks or profile.traces):
+            return profile
+        # Each process has virtual GPUs of its own, and the time between two runs is no gap.
+        may_share = self._has_real_times and profile.run_count == 1
+        processes = list(profile.processes)
+        for place, process in enumerate(processes):
+            if process.dispatch_count:
+                host = (may_share and process.host.get("hostname")) or place
+                self._unread.setdefault(host, set()).add(place)
+                processes[place] = replace(process, read_batches=partial(self._batches, place, host))
+        return replace(profile, processes=processes)
+
+    def findings(self) -> list[Finding]:
+        """One for each rule that holds anywhere."""
+        has_places = len(self.gpus) > 1 or self._has_ranks
+        stalls = [(rule, _merged(own, has_places)) for rule, own in self._stalls.items()]
+        if late := slow_rank(self._loads, self._has_real_times):
+            stalls.append((SLOW_RANK, late))
+        all_ns = sum(gpu.span_ns for gpu in self.gpus)
+        return [
+            Finding(
+                **rule._asdict(),
+                **stall._asdict(),
+                gain_percent=min(100 * stall.gain_ns / all_ns, 100) if stall.gain_ns and all_ns else None,
+                speedup=None,
+                is_serious=False,  # a check goes by the counts behind them
+                is_minor=False,
+            )
+            for rule, stall in stalls
+        ]
+
+    def _batches(self, place: int, host: Hashable) -> Iterator[Batch]:
+        process = self._profile.processes[place]
+        gatherer = LaunchGatherer(process)
+        for batch in process.read_batches():
+            gatherer.add(batch.dispatches)
+            yield batch
+        if place in self._unread[host]:
+            self._unread[host].remove(place)
+            self._launches.setdefault(host, []).extend(gatherer.by_gpu())
+            if not self._unread[host]:
+                self._add_host(self._launches.pop(host))
+
+    def _add_host(self, launches: Sequence[Launches]) -> None:
+        profile = self._profile
         users: dict[Hashable, list[Launches]] = {}
         for own in launches:
             users.setdefault(own.gpu_key, []).append(own)
         gpus = {key: _Gpu(own) for key, own in users.items()}
+        has_real_gaps = self._has_real_times and not profile.counter_names
         for _, of_process in groupby(launches, lambda own: id(own.process)):
             activities = [HostActivity(own, gpus[own.gpu_key].busy) for own in of_process]
             _add_events(profile, activities, [gpus[own.launches.gpu_key] for own in activities])
             for activity in activities:
-                for rule, stall in stalls_of(Evidence(activity, has_real_times, has_real_gaps)):
-                    found.setdefault(rule, []).append((stall, _place(activity.launches)))
-                if has_ranks and (rank := activity.launches.process.rank) is not None:
-                    loads.setdefault(rank, RankLoad()).add(activity.launches, activity.busy.span_ns)
-        timelines += [gpu.timeline(profile) for gpu in gpus.values() if has_real_times and gpu.busy.span_ns]
-    stalls = [(rule, _merged(own, len(timelines) > 1 or has_ranks)) for rule, own in found.items()]
-    if late := slow_rank(loads, has_real_times):
-        stalls.append((SLOW_RANK, late))
-    findings = [TimelineFinding(**rule._asdict(), **stall._asdict()) for rule, stall in stalls]
-    return Timeline(timelines, sorted(findings, key=lambda own: -(own.gain_ns or 0)))
+                for rule, stall in stalls_of(Evidence(activity, self._has_real_times, has_real_gaps)):
+                    self._stalls.setdefault(rule, []).append((stall, _place(activity.launches)))
+                if self._has_ranks and (rank := activity.launches.process.rank) is not None:
+                    self._loads.setdefault(rank, RankLoad()).add(activity.launches, activity.busy.span_ns)
+        if self._has_real_times:
+            self.gpus += [gpu.timeline(profile) for gpu in gpus.values() if gpu.busy.span_ns]
 
 
 def _add_events(profile: Profile, activities: Sequence[HostActivity], gpus: Sequence[_Gpu]) -> None:

@@ -72,7 +72,7 @@ def test_the_mended_solver_is_better_and_passes(cli, solver):
     lines = cli("diff", *solver).stdout.splitlines()
     assert lines[0].startswith("Better: kernel floor")
     assert (
-        next(line for line in lines if "changed" in line.split()[-1:]).split()[0]
+        next(line for line in lines if line.endswith("  changed")).split()[0]
         == "TCP_TOTAL_CACHE_ACCESSES_sum"
     )
     floor = json.loads(cli("diff", *solver, "--json").stdout)["program"]["floor"]

@@ -45,7 +45,7 @@ def report(dispatches, device="hardware", counters=None, **events):
 
 
 def found(report):
-    return {finding.id: finding for finding in report.timeline_findings}
+    return {finding.id: finding for finding in report.findings if finding.row is None}
 
 
 def job(*ranks, device="hardware", hosts=True):
@@ -132,7 +132,7 @@ def test_kernels_that_a_filter_leaves_out_are_no_gaps(cli, tmp_path):
         json.loads(cli("report", run, "--json", *more).stdout)
         for more in ((), ("--kernel-include-regex", "a"))
     )
-    assert (whole["timeline"][0]["busy_ns"], part["timeline"], part["timeline_findings"]) == (8 * MS, [], [])
+    assert (whole["timeline"][0]["busy_ns"], part["timeline"], part["host_work"]) == (8 * MS, [], {})
 
 
 def test_the_time_before_the_program_s_first_kernel_is_no_stall():
@@ -160,6 +160,12 @@ def test_a_wasteful_loop_s_findings_are_ranked_by_the_idle_time_of_each():
         ("allocation-in-loop", 250),
         ("wait-in-loop", 150),
     ]
+
+
+def test_they_are_ranked_among_the_kernels_findings():
+    ranking = report([own | {"scratch_bytes": 64} for own in LOOP], **WASTE).findings
+    assert (ranking[0].id, ranking[0].gain_percent) == ("blocking-copies", pytest.approx(100 * 3.2 / 8.2))
+    assert "scratch" in [own.id for own in ranking[1:]]
 
 
 def test_the_virtual_gpu_gives_only_what_follows_from_counts():
@@ -232,7 +238,7 @@ def test_kinds_of_call(name, kind):
 )
 def test_a_slow_first_launch(cli, tmp_path, lengths, numbers):
     run = write_run(tmp_path, *(launch(ns=length * US, SQ_WAVES=1) for length in lengths))
-    findings = json.loads(cli("report", run, "--json").stdout)["timeline_findings"]
+    findings = json.loads(cli("report", run, "--json").stdout)["findings"]
     assert [own["numbers"] for own in findings if own["id"] == "slow-first-launch"] == numbers
     assert ("took 300.0 ms, and the others 500.0 us" in " ".join(cli("report", run).stdout.split())) == bool(
         numbers

@@ -10,7 +10,7 @@ from rocprofpy.views import _formatting, _verdicts
 from rocprofpy.views._labels import fit, fitted
 from rocprofpy.views.terminal._findings import finding_lines, verdict_lines
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, show, table, terminal_width
-from rocprofpy.views.terminal._timeline import timeline_findings, timeline_lines
+from rocprofpy.views.terminal._timeline import timeline_lines
 
 _MOST_COUNTERS = 40
 _MOST_METRIC_LINES = 30
@@ -90,7 +90,6 @@ def report_lines(
             ranking,
             verdict_lines(report, width, in_full),
             finding_lines(report, width, in_full),
-            *timeline_findings(report, width),
             *blocks[:kept],
             *_device_totals(report, width),
             [line for note in notes for line in paragraph(note, width)],

@@ -1,10 +1,8 @@
 """The timeline's lines of the terminal report."""
 
-from collections.abc import Iterator
-
 from rocprofpy.analysis._report import Report
 from rocprofpy.views import _timeline
-from rocprofpy.views.terminal._layout import GAP, bold, paragraph
+from rocprofpy.views.terminal._layout import paragraph
 
 _GAPS_SHOWN = 2
 
@@ -22,9 +20,3 @@ def timeline_lines(report: Report, width: int) -> list[str]:
         sentences.append(f"{text}. Longest gaps: {gaps}.")
     sentences.append(_timeline.host_work(report))
     return [line for sentence in sentences for line in paragraph(sentence, width)]
-
-
-def timeline_findings(report: Report, width: int) -> Iterator[list[str]]:
-    for finding in report.timeline_findings:
-        text = f"{finding.evidence[0].upper()}{finding.evidence[1:]}. {finding.advice}"
-        yield [bold(finding.title, "yellow"), *paragraph(text, width, GAP)]
