@@ -42,9 +42,13 @@ class Launches:
 
     @cached_property
     def by_kernel(self) -> pl.DataFrame:
-        """For each kernel and grid: its calls, and the total, first and longest time."""
+        """For each kernel and grid: its calls, its first start, and the total, first and longest time."""
         return self.table.group_by("kernel_name", "grid_size", maintain_order=True).agg(
-            calls=pl.len(), total=DURATION_NS.sum(), first=DURATION_NS.first(), longest=DURATION_NS.max()
+            pl.first("start_ns"),
+            calls=pl.len(),
+            total=DURATION_NS.sum(),
+            first=DURATION_NS.first(),
+            longest=DURATION_NS.max(),
         )
 
     @cached_property

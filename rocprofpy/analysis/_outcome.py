@@ -57,6 +57,8 @@ class Outcome:
     omits_outliers: bool  # a launch that took over twice as long as the others is taken for one of them
     unit_before: str | None = None  # that sets the floor
     unit_after: str | None = None
+    workgroups_before: int | None = None  # of the shape that costs most
+    workgroups_after: int | None = None
 
     @property
     def basis(self) -> Literal["time", "floor"] | None:
@@ -102,6 +104,7 @@ def outcomes(before: KernelMeans, after: KernelMeans) -> Outcomes:
     )
     both = both.with_columns(pl.selectors.matches("floor") * has_floor)
     program = both.select(pl.selectors.numeric().sum()).row(0, named=True)
+    program |= dict.fromkeys(("workgroups", "workgroups_before"))
     return Outcomes(
         judge.outcome(program),
         {row["kernel_name"]: judge.outcome(row) for row in both.iter_rows(named=True)},
@@ -137,6 +140,7 @@ def _kernel_costs(run: KernelMeans, floors: Sequence[str]) -> pl.DataFrame:
         uncertainty=(variance**2 / freedom).sum(),  # of the variance, for Welch's degrees of freedom
         uncounted=(calls * floor.is_null()).sum(),
         unit=pl.col("unit").sort_by(calls * floor).last(),
+        workgroups=(pl.col("grid_size") // pl.col("workgroup_size")).first(),
     )
 
 
@@ -160,6 +164,8 @@ class _Judge(NamedTuple):
             omits_outliers=bool(costs["outliers_before"] or costs["outliers"]),
             unit_before=costs.get("unit_before"),
             unit_after=costs.get("unit"),
+            workgroups_before=costs["workgroups_before"] or None,
+            workgroups_after=costs["workgroups"] or None,
         )
 
     def _time(self, costs: Mapping[str, Any], is_tested: bool) -> CostChange | None:

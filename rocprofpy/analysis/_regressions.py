@@ -12,11 +12,10 @@ from rocprofpy.analysis._launches import is_collective
 from rocprofpy.analysis._origins import origin_of
 from rocprofpy.analysis._outcome import LEAST_FLOOR_CHANGE, LEAST_TIME_SHARE, Outcome
 from rocprofpy.analysis._report import Finding
-from rocprofpy.analysis._stalls import LINK_BYTES_PER_NS
+from rocprofpy.analysis._stalls import LAUNCH_NS, LINK_BYTES_PER_NS
 from rocprofpy.analysis._wording import change, counted, number
 
 # Round figures for the least that each costs. They only decide whether a saving pays for more of them.
-_LAUNCH_NS = 2_000
 _HOST_CALL_NS = 10_000
 _PRICES_NS = {
     "copies": _HOST_CALL_NS,
@@ -294,7 +293,7 @@ def _rise_ns(outcome: Outcome, basis: str) -> float:
     launches = outcome.calls_after - outcome.calls_before
     if cost.direction == "better" and launches > 0:
         launches = max(launches - outcome.calls_before, 0)
-    return cost.rise_ns + _LAUNCH_NS * launches
+    return cost.rise_ns + LAUNCH_NS * launches
 
 
 def _is_costlier(outcome: Outcome) -> bool:
@@ -303,7 +302,7 @@ def _is_costlier(outcome: Outcome) -> bool:
     before_ns, rise_ns = outcome.floor.before_ns, _rise_ns(outcome, "floor")
     if outcome.floor.direction == "worse" and outcome.calls_after <= outcome.calls_before:
         return rise_ns > 0
-    whole_ns = before_ns + _LAUNCH_NS * outcome.calls_before
+    whole_ns = before_ns + LAUNCH_NS * outcome.calls_before
     return outcome.calls_after > outcome.calls_before and rise_ns > LEAST_FLOOR_CHANGE * whole_ns
 
 

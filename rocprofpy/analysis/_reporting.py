@@ -54,6 +54,7 @@ def build_report(
     timeline = TimelineBuilder(profile)
     for part in _parts(timeline.watched(), keys):
         summary = with_floors(summarize(part, [*keys, *KERNEL], detail))
+        timeline.add_floors(summary)
         costliest, count = ranked_groups(summary, keys, most_rows, by_time=by_time)
         groups += costliest
         group_count += count
@@ -97,7 +98,7 @@ def build_report(
         other_kernel_names=sorted({name for name, _ in kernels} - shown_names)
         if "kernel_name" in keys
         else [],
-        findings=ranked([*findings, *timeline.findings()]),
+        findings=ranked([*timeline.findings(), *findings]),
         roofline=roofline,
         lacking_for_roofline=[] if roofline or not groups else lacking_for_roofline(groups[0], lacking),
         device_totals=_device_totals(profile),

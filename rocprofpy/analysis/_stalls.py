@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from rocprofpy.analysis._busy_times import Times
 from rocprofpy.analysis._host_activity import HostActivity, Recurrence
@@ -13,10 +14,13 @@ from rocprofpy.binaries._short_names import short_forms
 
 LEAST_SHARE = 0.05  # of the span, below which a stall is not worth a change
 LINK_BYTES_PER_NS = 64  # PCIe 5 with 16 lanes, one way: no card's link to the host is faster
+LAUNCH_NS = 2_000  # the least that a launch costs the GPU
 
 # A launch takes the host a few microseconds, and through a framework's layers of Python up to this.
 _LONGEST_LAUNCH_NS = 200_000
 _STRETCH = 16  # launches in a row that are judged together
+_FEWEST_SHORT_LAUNCHES = 100
+_LEAST_LAUNCH_BOUND_SHARE = 0.005  # it grows as the longer gaps are mended
 _FEWEST_COPIES_IN_A_ROW = 16
 _LEAST_FIRST_LAUNCH_FACTOR = 3
 _LEAST_FIRST_LAUNCH_NS = 50_000  # cold caches and a clock that is still rising cost less
@@ -44,8 +48,9 @@ class Evidence(NamedTuple):
 
 
 def stalls_of(evidence: Evidence) -> Iterator[tuple[StallRule, Stall]]:
-    least_ns = LEAST_SHARE * evidence.activity.busy.span_ns
     for rule, find in _RULES.items():
+        share = _LEAST_LAUNCH_BOUND_SHARE if rule is LAUNCH_BOUND else LEAST_SHARE
+        least_ns = share * evidence.activity.busy.span_ns
         stall = find(evidence)
         is_measured = evidence.has_real_gaps or find is _slow_first_launch
         if stall and not (is_measured and (stall.gain_ns or 0) < least_ns):
@@ -78,13 +83,28 @@ def _host_bound(evidence: Evidence) -> Stall | None:
     long = gaps[gaps > _LONGEST_LAUNCH_NS]
     if not (evidence.has_real_gaps and len(long)):
         return None
-    idle_ns, span_ns = int(long.sum()), evidence.activity.busy.span_ns
-    return Stall(
-        f"the GPU has no work for {duration(idle_ns)} of {duration(span_ns)}, in "
-        f"{counted(len(long), 'gap')} too long for a launch",
-        {"gaps": len(long), "idle_ns": idle_ns, "longest_ns": int(long.max())},
-        idle_ns,
+    busy, launches = evidence.activity.busy, evidence.activity.launches
+    idle_ns = int(long.sum())
+    text = (
+        f"the GPU has no work for {duration(idle_ns)} of {duration(busy.span_ns)}, in "
+        f"{counted(len(long), 'gap')} too long for a launch"
     )
+    kernels = launches.by_kernel.group_by("kernel_name").agg(pl.min("start_ns"), pl.sum("calls"))
+    firsts = np.isin(busy.starts[1:], kernels.filter(pl.col("calls") > 1)["start_ns"].to_numpy())
+    first_ns = int(gaps[firsts & (gaps > _LONGEST_LAUNCH_NS)].sum())
+    if first_ns > idle_ns / 4:
+        text += f"; {duration(first_ns)} of it precedes kernels' first launches, when code is loaded"
+    numbers = {"gaps": len(long), "idle_ns": idle_ns, "longest_ns": int(long.max())}
+    return Stall(text, numbers | {"before_first_launches_ns": first_ns}, idle_ns)
+
+
+def short_launches(floors_ns: NDArray[np.float64], calls: NDArray[np.int64]) -> Stall | None:
+    """Launch-bound by counts alone: most launches have less work than a launch itself costs."""
+    short = int(calls[floors_ns < LAUNCH_NS / 2].sum())
+    if short < max(_FEWEST_SHORT_LAUNCHES, calls.sum() / 2):
+        return None
+    text = f"{short:,} launches each have a floor under {duration(LAUNCH_NS / 2)}, less than a launch costs"
+    return Stall(text, {"launches": short}, None)
 
 
 def _unexplained_gaps(activity: HostActivity) -> Times:
@@ -198,12 +218,13 @@ def _of_calls(evidence: Evidence, text: str, numbers: Mapping[str, float], idle_
     return Stall(f"{text}: {duration(idle_ns)} without a kernel", {**numbers, "idle_ns": idle_ns}, idle_ns)
 
 
+LAUNCH_BOUND = StallRule(
+    "launch-bound",
+    "Launch-bound",
+    "Fuse the short kernels, give each more work, or replay the sequence as a HIP graph.",
+)
 _RULES: Mapping[StallRule, Callable[[Evidence], Stall | None]] = {
-    StallRule(
-        "launch-bound",
-        "Launch-bound",
-        "Fuse the short kernels, give each more work, or replay the sequence as a HIP graph.",
-    ): _launch_bound,
+    LAUNCH_BOUND: _launch_bound,
     StallRule(
         "host-bound",
         "The GPU waits for the host",

@@ -8,12 +8,22 @@ from itertools import groupby
 import numpy as np
 
 from rocprofpy.analysis._busy_times import BusyTimes, Times
+from rocprofpy.analysis._columns import FLOOR
 from rocprofpy.analysis._gaps import LongestGaps
 from rocprofpy.analysis._host_activity import HostActivity, add_allocations, add_hip_calls, copies_of
 from rocprofpy.analysis._launches import Launches, LaunchGatherer
 from rocprofpy.analysis._rank_balance import SLOW_RANK, RankLoad, slow_rank
 from rocprofpy.analysis._report import Finding, GpuTimeline
-from rocprofpy.analysis._stalls import Evidence, Stall, StallRule, stalls_of
+from rocprofpy.analysis._stalls import (
+    LAUNCH_BOUND,
+    LEAST_SHARE,
+    Evidence,
+    Stall,
+    StallRule,
+    short_launches,
+    stalls_of,
+)
+from rocprofpy.analysis._summary import Summary
 from rocprofpy.results._profile import Batch, Profile
 
 _SLICES = 240
@@ -85,6 +95,12 @@ class TimelineBuilder:
                 processes[place] = replace(process, read_batches=partial(self._batches, place, host))
         return replace(profile, processes=processes)
 
+    def add_floors(self, summary: Summary) -> None:
+        if not self._has_real_times and FLOOR in summary.columns:
+            floors = summary.means[:, summary.columns.index(FLOOR)]
+            if stall := short_launches(floors, summary.groups["calls"].to_numpy()):
+                self._stalls[LAUNCH_BOUND] = [(stall, "")]
+
     def findings(self) -> list[Finding]:
         """One for each rule that holds anywhere."""
         has_places = len(self.gpus) > 1 or self._has_ranks
@@ -95,11 +111,11 @@ class TimelineBuilder:
         return [
             Finding(
                 **rule._asdict(),
-                **stall._asdict(),
+                **stall._replace(evidence=stall.evidence[0].upper() + stall.evidence[1:])._asdict(),
                 gain_percent=min(100 * stall.gain_ns / all_ns, 100) if stall.gain_ns and all_ns else None,
                 speedup=None,
                 is_serious=False,  # a check goes by the counts behind them
-                is_minor=False,
+                is_minor=rule is LAUNCH_BOUND and 0 < (stall.gain_ns or 0) < LEAST_SHARE * all_ns,
             )
             for rule, stall in stalls
         ]
@@ -160,7 +176,7 @@ def _merged(found: Sequence[tuple[Stall, str]], names_place: bool) -> Stall:
     """The worst case of one rule, with the gain of them all."""
     worst, place = max(found, key=lambda pair: pair[0].gain_ns or 0)
     more = f", and likewise in {len(found) - 1:,} more" if len(found) > 1 else ""
-    evidence = f"{worst.evidence} ({place}{more})" if names_place or more else worst.evidence
+    evidence = f"{worst.evidence} ({place}{more})" if place and (names_place or more) else worst.evidence
     gain_ns = None if worst.gain_ns is None else sum(stall.gain_ns or 0 for stall, _ in found)
     return Stall(evidence, worst.numbers, gain_ns)
 

@@ -51,7 +51,10 @@ def _of_kernel(outcome: Outcome) -> str:
     text = f"{_WORDS[outcome.direction]}: {_costs(outcome, per_launch=True)}"
     if outcome.floor and outcome.floor.direction != "same":
         units = dict.fromkeys(filter(None, (outcome.unit_before, outcome.unit_after)))
-        text += f", set by {' and then '.join(units)}"
+        text += f", set by {' and now by '.join(units)}"
+    before, after = outcome.workgroups_before, outcome.workgroups_after
+    if before and after and before != after:
+        text += f"; {before:,} to {after:,} workgroups"
     return f"{text}."
 
 

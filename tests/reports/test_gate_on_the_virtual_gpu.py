@@ -71,6 +71,7 @@ def test_the_solver_s_host_loop_is_found_until_it_is_mended(cli, solver):
 def test_the_mended_solver_is_better_and_passes(cli, solver):
     lines = cli("diff", *solver).stdout.splitlines()
     assert lines[0].startswith("Better: kernel floor")
+    assert "2 to 512 workgroups" in " ".join(" ".join(lines).split())
     assert (
         next(line for line in lines if line.endswith("  changed")).split()[0]
         == "TCP_TOTAL_CACHE_ACCESSES_sum"

@@ -107,8 +107,10 @@ def test_the_worked_story(story):
     assert "of the floor 64.0 L1 lookups" in first
     assert "Poor coalescing" not in fixed
     assert "TCP_TOTAL_CACHE_ACCESSES_sum 524,288 32,768 -93.8% changed" in fixed
+    assert "Better: kernel floor 3.0 us to 1.3 us" in fixed
     assert "Passed" in kept
-    assert "TCP_TOTAL_CACHE_ACCESSES_sum rose from 32,768 to 524,288" in reverted
+    assert "floor_ns rose from 1,280 to 2,965" in reverted
+    assert "It has a new finding, coalescing" in reverted
     assert "The gate exited with 1" in reverted
 
 

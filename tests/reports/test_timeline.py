@@ -18,6 +18,7 @@ from support.profiles import (
 )
 from support.result_files import launch, write_run
 
+from rocprofpy._loading import load
 from rocprofpy.analysis._busy_times import BusyTimes
 from rocprofpy.analysis._host_calls import kind_of_call
 from rocprofpy.analysis._reporting import build_report
@@ -133,6 +134,19 @@ def test_kernels_that_a_filter_leaves_out_are_no_gaps(cli, tmp_path):
         for more in ((), ("--kernel-include-regex", "a"))
     )
     assert (whole["timeline"][0]["busy_ns"], part["timeline"], part["host_work"]) == (8 * MS, [], {})
+
+
+@pytest.mark.parametrize(
+    ("instructions", "calls", "ids"), [(10, 200, ["launch-bound"]), (10**7, 200, []), (10, 20, [])]
+)
+def test_the_virtual_gpu_is_launch_bound_by_its_floors(tmp_path, instructions, calls, ids):
+    run = write_run(tmp_path, *[launch(SQ_INSTS_VALU=instructions)] * calls, device="virtual")
+    assert list(found(build_report(load(run)))) == ids
+
+
+def test_a_gap_before_a_first_launch_is_told_apart():
+    launches = [dispatch(1, FILL), *kernels(*every(MS, MS, 3, 50 * MS))]
+    assert found(report(launches))["host-bound"].numbers["before_first_launches_ns"] == 51 * MS - 1100
 
 
 def test_the_time_before_the_program_s_first_kernel_is_no_stall():
