@@ -6,7 +6,15 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, STEADY_DURATION, KernelMeans, is_of_cost
+from rocprofpy.analysis._kernel_means import (
+    CALLS,
+    FLOOR_METRIC,
+    LAUNCH,
+    STEADY_DURATION,
+    UNIT_FLOOR,
+    KernelMeans,
+    is_of_cost,
+)
 from rocprofpy.analysis._metric_properties import MetricProperties
 from rocprofpy.analysis._outcome import LEAST_CHANGE, SIGNIFICANCE, Outcome, Outcomes, outcomes
 from rocprofpy.analysis._pairing import renamed_kernels
@@ -196,10 +204,12 @@ def _verdicts(both: pl.DataFrame, exact: Sequence[str]) -> pl.Expr:
     difference = (pl.col("value") - before).abs()
     is_exact = pl.col("metric").is_in(exact)
     is_large = difference > LEAST_CHANGE * before.abs()
+    floors = [name for name in both["metric"].unique() if name.startswith((FLOOR_METRIC, UNIT_FLOOR))]
     verdicts: dict[Verdict, pl.Expr] = {
         "missing": difference.is_null(),
         "same": difference <= ROUNDING * before.abs(),
         "changed": is_exact | _is_beyond_noise(both, is_large & ~is_exact),
+        "noise": pl.col("metric").is_in(floors) & ~is_large,  # which have no spread of their own
         "unclear": (pl.col("variance") + pl.col("variance_before")).is_null(),
     }
     return pl.coalesce(

@@ -216,8 +216,9 @@ class Regressions:
         if floor and floor.direction == "better":
             return False
         for match, own in self._changes(name):
-            is_demand = self._comparison.properties[own.metric].adds_up or own.metric == "scratch_bytes"
-            has_risen = is_demand and own.metric != DURATION and _has_risen(own)
+            properties = self._comparison.properties[own.metric]
+            is_exact = properties.repeats or self._run.device == "virtual"
+            has_risen = is_exact and (properties.adds_up or own.metric == "scratch_bytes") and _has_risen(own)
             has_fallen = own.metric == "waves_per_simd" and (own.percent or 0) < 0
             if match.on_totals or (own.verdict == "changed" and (has_risen or has_fallen)):
                 return True
