@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,12 +109,12 @@ class DerivedColumns:
         spread_kinds: Sequence[SpreadKind],
     ) -> None:
         candidates = {Column("weight", name): _spellings(divisor) for name, divisor in divisors.items()}
-        if with_quantities:
-            candidates |= _quantity_formulas()
-        self._plans = [
-            (source, dict(_computable(source, candidates)), dict(_spread_counters(source, spread_kinds)))
-            for source in (stored_counters(process) if candidates else ())
-        ]
+        self._plans = []
+        for source in stored_counters(process) if candidates or with_quantities else ():
+            formulas = dict(_computable(source, candidates))
+            if with_quantities:
+                formulas |= _computable_quantities(_Contents.of(source, process))
+            self._plans.append((source, formulas, dict(_spread_counters(source, spread_kinds))))
 
     def of(self, batch: Batch) -> dict[Column, NDArray[np.float64]]:
         columns: dict[Column, NDArray[np.float64]] = {}
@@ -164,6 +165,24 @@ def _with_sums_named(formula: Formula, suffix: str) -> Formula:
 @cache
 def _quantity_formulas() -> dict[Column, list[Formula]]:
     return {Column("quantity", name): list(map(parse, texts)) for name, texts in _QUANTITIES.items()}
+
+
+@dataclass(frozen=True)
+class _Contents:
+    """Stored counters, equal to any others from which the same formulas can be computed."""
+
+    description: str
+    source: StoredCounters = field(compare=False)
+
+    @classmethod
+    def of(cls, source: StoredCounters, process: Process) -> "_Contents":
+        agent, shapes = source.agent, {name: own.dimensions for name, own in source.counters.items()}
+        return cls(repr((agent.architecture, list(agent.properties), shapes, process.definitions)), source)
+
+
+@lru_cache(maxsize=8)  # the ranks of a job all have the same
+def _computable_quantities(contents: _Contents) -> Mapping[Column, Formula]:
+    return dict(_computable(contents.source, _quantity_formulas()))
 
 
 def _computable(
