@@ -37,7 +37,7 @@ _ADVICE: Mapping[Limit, str] = {
     "memory": "Move fewer bytes: fuse it with its neighbours, or use narrower types.",
     "cache-path": "Use wider loads, or keep reused values in LDS or registers.",
     "too-short": "It ends before the GPU fills. Fuse launches, or give each one more work.",
-    "too-little-work": "Most compute units are idle. Split the work over more workgroups.",
+    "too-little-work": "Give each launch more work, or fuse it with its neighbours.",
     "latency": "No unit is busy. Keep more waves, or more independent loads, in flight.",
 }
 

@@ -119,7 +119,7 @@ def _notes(
         f"`--counters` shows {counted(len(report.counter_names), 'counter')}": unlisted,
     }
     if more := [offer for offer, applies in offers.items() if applies]:
-        yield f"With `rocprofpy report`, {' and '.join(more)}."
+        yield f"With `report`, {' and '.join(more)}."
     if report.partial:
         yield "These results are partial."
 
