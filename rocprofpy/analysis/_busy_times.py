@@ -19,8 +19,12 @@ class BusyTimes:
     @classmethod
     def union(cls, starts: Times, ends: Times) -> "BusyTimes":
         # Starts and ends may be sorted apart: nothing runs where as many have ended as have started.
-        starts, ends = np.sort(starts, kind="stable"), np.sort(ends, kind="stable")
+        starts, ends = (
+            own if (own[1:] >= own[:-1]).all() else np.sort(own, kind="stable") for own in (starts, ends)
+        )
         is_gap = starts[1:] > ends[:-1]
+        if is_gap.all():  # as on one stream, and a million launches need no copy
+            return cls(starts, ends)
         return cls(starts[np.append(True, is_gap)], ends[np.append(is_gap, True)])
 
     @property
@@ -49,7 +53,8 @@ class BusyTimes:
 
     @cached_property
     def _busy_so_far(self) -> Times:
-        return np.cumsum(self.ends - self.starts)
+        lengths = self.ends - self.starts
+        return np.cumsum(lengths, out=lengths)
 
     def _busy_until(self, times: Times) -> Times:
         times = np.maximum(times, self.starts[0])

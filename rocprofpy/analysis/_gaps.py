@@ -28,7 +28,11 @@ class _OpenGap:
 class LongestGaps:
     def __init__(self, busy: BusyTimes, users: Sequence[Launches]) -> None:
         self._origin, self._users = int(busy.starts[0]), users
-        longest = pl.Series(busy.gaps).arg_sort(descending=True).head(_MOST_GAPS)
+        least = np.partition(busy.gaps, -_MOST_GAPS)[-_MOST_GAPS] if len(busy.gaps) > _MOST_GAPS else 0
+        candidates = np.concatenate(
+            [np.flatnonzero(busy.gaps > least), np.flatnonzero(busy.gaps == least)[:_MOST_GAPS]]
+        )
+        longest = sorted(candidates, key=lambda at: -busy.gaps[at])[:_MOST_GAPS]
         self._gaps = [_OpenGap(int(busy.ends[at]), int(busy.starts[at + 1])) for at in longest]
 
     def add_calls(self, calls: pl.DataFrame, threads: Sequence[int]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from rocprofpy.analysis._busy_times import BusyTimes, Times
+from rocprofpy.analysis._busy_times import BusyTimes
 from rocprofpy.analysis._host_calls import CallKind, calls_by_kind, gpu_allocations
 from rocprofpy.analysis._launches import Launches
 
@@ -37,12 +37,19 @@ class HostActivity:
         self.copies: dict[tuple[str, int], Recurrence] = {}  # by direction and size
         self.allocation_sizes: Counter[int] = Counter()
         # For each gap of the GPU: its time in calls that copy, allocate or free, and whether a wait ended.
-        self.explained_ns = np.zeros_like(busy.gaps)
+        self.explained_ns = np.zeros(len(busy.gaps), np.int64)
         self.ends_a_wait = np.zeros(len(busy.gaps), bool)
 
     def add_calls(self, kind: CallKind, function: str, calls: pl.DataFrame) -> None:
         starts, ends = calls["start_ns"].to_numpy(), calls["end_ns"].to_numpy()
-        idle = self._add(self.calls.setdefault(kind, Recurrence()), function, starts, ends)
+        idle, rounds = self.busy.idle_between(starts, ends), self.launches.rounds(ends)
+        recurrence = self.calls.setdefault(kind, Recurrence())
+        recurrence.count += len(calls)
+        recurrence.names[function] += len(calls)
+        recurrence.idle_ns += int(idle.sum())
+        recurrence.between_launches += int(np.count_nonzero(rounds))
+        recurrence.rounds.update(np.unique(rounds[rounds > 0])[:FEWEST_ROUNDS].tolist())
+
         gaps = self.busy.gap_before_next(ends)
         is_inside = (gaps >= 0) & (gaps < len(self.busy.gaps))
         if kind == "wait":
@@ -54,25 +61,21 @@ class HostActivity:
 
     def add_copies(self, copies: pl.DataFrame) -> None:
         """Adds the copies to and from the host, but for those of a size that comes only once."""
-        is_known = pl.col("bytes").is_in([size for _, size in self.copies])
-        own = copies.filter(
-            pl.col("name").cast(pl.String).str.contains("HOST"), pl.col("bytes").is_duplicated() | is_known
-        ).drop_nulls("bytes")
-        for (direction, size), alike in own.partition_by("name", "bytes", as_dict=True).items():
+        own = copies.filter(pl.col("name").cast(pl.String).str.contains("HOST")).drop_nulls("bytes")
+        starts, ends = own["start_ns"].to_numpy(), own["end_ns"].to_numpy()
+        rounds = pl.Series(self.launches.rounds(ends)).replace(0, None)
+        alike = (
+            own.with_columns(idle=self.busy.idle_between(starts, ends), round=rounds)
+            .group_by("name", "bytes", maintain_order=True)
+            .agg(pl.len(), pl.sum("idle"), pl.col("round").drop_nulls().unique().head(FEWEST_ROUNDS))
+            .filter((pl.col("len") > 1) | pl.col("bytes").is_in([size for _, size in self.copies]))
+        )
+        for direction, size, count, idle_ns, some_rounds in alike.iter_rows():
             if (direction, size) in self.copies or len(self.copies) < _MOST_COPY_SIZES:
                 recurrence = self.copies.setdefault((direction, size), Recurrence())
-                self._add(recurrence, direction, alike["start_ns"].to_numpy(), alike["end_ns"].to_numpy())
-
-    def _add(self, recurrence: Recurrence, name: str, starts: Times, ends: Times) -> Times:
-        idle = self.busy.idle_between(starts, ends)
-        recurrence.count += len(starts)
-        recurrence.names[name] += len(starts)
-        recurrence.idle_ns += int(idle.sum())
-        rounds = self.launches.rounds(ends)
-        recurrence.between_launches += len(rounds)
-        if not recurrence.is_in_a_loop:
-            recurrence.rounds.update(np.unique(rounds).tolist())
-        return idle
+                recurrence.count += count
+                recurrence.idle_ns += idle_ns
+                recurrence.rounds.update(() if recurrence.is_in_a_loop else some_rounds)
 
 
 def copies_of(copies: pl.DataFrame, launches: Launches) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 from rocprofpy.analysis._columns import DURATION, FLOOR, TIME, Column
 from rocprofpy.analysis._findings import findings_of
 from rocprofpy.analysis._floor import with_floors
-from rocprofpy.analysis._groups import DEMAND, occupancy_of, ranked_groups
+from rocprofpy.analysis._groups import allowed_waves, ranked_groups
 from rocprofpy.analysis._host_calls import host_work
 from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
 from rocprofpy.analysis._origins import origin_of
@@ -111,7 +111,7 @@ def kernel_means(profile: Profile, *, with_findings: bool = False) -> KernelMean
     order = np.argsort(-(summary.times_ns if has_real_times else floors.sums_of(FLOOR)), kind="stable")
     summary, floors = summary.rows(order), floors.rows(order)
 
-    groups = _with_occupancy(summary)
+    groups = summary.groups.with_columns(allowed_waves(summary))
     launched = [_as_values(groups, name, groups[name]) for name in _LAUNCH_PROPERTIES]
     costs = [
         _as_values(groups, FLOOR_METRIC if column == FLOOR else UNIT_FLOOR + column.name, means)
@@ -195,16 +195,4 @@ def _measured(summary: Summary) -> pl.DataFrame:
         mean=means[rows, columns],
         deviation=pl.Series(summary.deviations[rows, columns], nan_to_null=True),
         weight=pl.Series(weights[rows, columns], nan_to_null=True),
-    )
-
-
-def _with_occupancy(summary: Summary) -> pl.DataFrame:
-    kinds = summary.groups.select("agent", *DEMAND).unique()
-    found = (
-        occupancy_of(row, None if row["agent"] is None else summary.agents[row["agent"]])
-        for row in kinds.iter_rows(named=True)
-    )
-    waves = pl.Series("waves_per_simd", [own and own.waves_per_simd for own in found], pl.Float64)
-    return summary.groups.join(
-        kinds.with_columns(waves), kinds.columns, "left", nulls_equal=True, maintain_order="left"
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -18,9 +18,15 @@ _MOST_THREADS = 1024
 _COLLECTIVE = re.compile(r"\b(nccl|rccl|msccl)\w*kernel|\bcross_device_reduce", re.IGNORECASE)
 
 
+@cache  # every rank has the same thousands of names
 def is_collective(kernel_name: str) -> bool:
     """Whether a kernel waits for other ranks, so that its time and its counts are not its own."""
     return bool(_COLLECTIVE.search(kernel_name))
+
+
+@cache
+def _is_the_runtime_s(kernel_name: str) -> bool:
+    return origin_of(kernel_name) == "runtime" and not is_collective(kernel_name)
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,8 @@ class Launches:
 
     process: Process
     agent: Agent | None
-    table: pl.DataFrame  # kernel_name, grid_size, start_ns and end_ns
+    table: pl.DataFrame  # kernel_name, start_ns and end_ns
+    by_kernel: pl.DataFrame  # and by grid_size: the first start_ns, calls, and total, first and longest time
     threads: Sequence[int]  # that launched them, as far as is known
 
     @property
@@ -41,36 +48,24 @@ class Launches:
         return tuple(place) if any(place) else (self.process.key, self.agent.agent_id)
 
     @cached_property
-    def by_kernel(self) -> pl.DataFrame:
-        """For each kernel and grid: its calls, its first start, and the total, first and longest time."""
-        return self.table.group_by("kernel_name", "grid_size", maintain_order=True).agg(
-            pl.first("start_ns"),
-            calls=pl.len(),
-            total=DURATION_NS.sum(),
-            first=DURATION_NS.first(),
-            longest=DURATION_NS.max(),
-        )
-
-    @cached_property
     def collectives(self) -> list[str]:
         return list(filter(is_collective, self._names))
 
     @cached_property
     def program_starts(self) -> Times:
         """The starts of the program's kernels. The runtime's own are how it copies and fills."""
-        of_runtime = [
-            name for name in self._names if origin_of(name) == "runtime" and not is_collective(name)
-        ]
-        return self.table["start_ns"].filter(~self.table["kernel_name"].is_in(of_runtime)).to_numpy()
+        names, starts = self.table["kernel_name"], self.table["start_ns"]
+        of_runtime = list(filter(_is_the_runtime_s, self._names))
+        return (starts.filter(~names.is_in(of_runtime)) if of_runtime else starts).to_numpy()
 
     def rounds(self, times: Times) -> NDArray[np.intp]:
-        """For those of the times that lie between two of the program's launches, how many came before."""
+        """How many of the program's launches came before each time, or 0 if none comes after."""
         places = np.searchsorted(self.program_starts, times)
-        return places[(places > 0) & (places < len(self.program_starts))]
+        return np.where(places < len(self.program_starts), places, 0)
 
     @cached_property
     def _names(self) -> list[str]:
-        return self.table["kernel_name"].drop_nulls().unique().to_list()
+        return self.by_kernel["kernel_name"].drop_nulls().unique().to_list()
 
 
 class LaunchGatherer:
@@ -79,6 +74,7 @@ class LaunchGatherer:
     def __init__(self, process: Process) -> None:
         self._process = process
         self._pieces: dict[int | None, list[pl.DataFrame]] = {}
+        self._by_kernel: dict[int | None, pl.DataFrame] = {}
         self._threads: set[int] = set()
 
     def add(self, dispatches: pl.DataFrame) -> None:
@@ -87,11 +83,20 @@ class LaunchGatherer:
         table = dispatches.select("agent_id", "kernel_name", "start_ns", "end_ns", grid_size=GRID_SIZE)
         finished = table.filter(DURATION_NS >= 0, pl.col("end_ns") > 0)
         for (agent_id,), own in finished.partition_by("agent_id", as_dict=True, include_key=False).items():
-            self._pieces.setdefault(agent_id, []).append(own)
+            self._pieces.setdefault(agent_id, []).append(own.drop("grid_size"))
+            times = dict.fromkeys(("total", "first", "longest"), DURATION_NS)
+            rows = own.select("kernel_name", "grid_size", "start_ns", calls=pl.lit(1, pl.Int64), **times)
+            rows = pl.concat([self._by_kernel.get(agent_id, rows.clear()), rows])
+            rows = rows if rows["start_ns"].is_sorted() else rows.sort("start_ns")
+            self._by_kernel[agent_id] = rows.group_by("kernel_name", "grid_size", maintain_order=True).agg(
+                pl.first("start_ns"), pl.sum("calls", "total"), pl.first("first"), pl.max("longest")
+            )
 
     def by_gpu(self) -> Iterator[Launches]:
         agents: dict[int | None, Agent] = {agent.agent_id: agent for agent in reversed(self._process.agents)}
         for agent_id in sorted(self._pieces, key=lambda own: own or 0):
             table = pl.concat(self._pieces.pop(agent_id), rechunk=True)
             table = table if table["start_ns"].is_sorted() else table.sort("start_ns")
-            yield Launches(self._process, agents.get(agent_id), table, sorted(self._threads))
+            yield Launches(
+                self._process, agents.get(agent_id), table, self._by_kernel[agent_id], sorted(self._threads)
+            )

@@ -281,8 +281,8 @@ class Regressions:
         if not any(origin_of(name) == wanted for name in self._matches):
             return "None of the program's own kernels was compared: the runs have no such kernel in common."
         return (
-            "None of the program's own kernels was compared: they have no counter that repeats exactly, and "
-            "no repeated times from hardware. Collect counters with --preset verdict."
+            "None of the program's own kernels was compared: they have no counter that repeats on real "
+            "GPUs, and no repeated times from hardware. Collect counters with --preset verdict."
         )
 
 

@@ -62,9 +62,10 @@ def _launch_bound(evidence: Evidence) -> Stall | None:
         return None
     busy, gaps = evidence.activity.busy, _unexplained_gaps(evidence.activity)
     whole = len(gaps) // _STRETCH * _STRETCH
-    is_short = (gaps > 0) & (gaps <= _LONGEST_LAUNCH_NS)
-    idle = (gaps * is_short)[:whole].reshape(-1, _STRETCH).sum(axis=1)
-    work = (busy.ends - busy.starts)[1 : whole + 1].reshape(-1, _STRETCH).sum(axis=1)
+    gaps[gaps > _LONGEST_LAUNCH_NS] = 0
+    idle = gaps[:whole].reshape(-1, _STRETCH).sum(axis=1)
+    edges = busy.ends[: whole + 1 : _STRETCH]
+    work = busy.busy_between(edges[:-1], edges[1:])
     is_bound = idle > work
     if not (launches := int(is_bound.sum()) * _STRETCH):
         return None
@@ -79,9 +80,11 @@ def _launch_bound(evidence: Evidence) -> Stall | None:
 
 
 def _host_bound(evidence: Evidence) -> Stall | None:
+    if not evidence.has_real_gaps:
+        return None
     gaps = _unexplained_gaps(evidence.activity)
     long = gaps[gaps > _LONGEST_LAUNCH_NS]
-    if not (evidence.has_real_gaps and len(long)):
+    if not len(long):
         return None
     busy, launches = evidence.activity.busy, evidence.activity.launches
     idle_ns = int(long.sum())
@@ -114,7 +117,8 @@ def _unexplained_gaps(activity: HostActivity) -> Times:
         gaps[activity.ends_a_wait] = 0
     first = activity.launches.program_starts[:1]
     gaps[: activity.busy.gap_before_next(first).sum()] = 0
-    return np.asarray(np.maximum(gaps, 0))
+    np.maximum(gaps, 0, out=gaps)
+    return gaps
 
 
 def _blocking_copies(evidence: Evidence) -> Stall | None:

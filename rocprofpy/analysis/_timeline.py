@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby
 
 import numpy as np
+import polars as pl
 
 from rocprofpy.analysis._busy_times import BusyTimes, Times
 from rocprofpy.analysis._columns import FLOOR
@@ -34,9 +35,8 @@ class _Gpu:
 
     def __init__(self, users: Sequence[Launches]) -> None:
         self._users = users
-        self.busy = BusyTimes.union(
-            *(np.concatenate([own.table[end].to_numpy() for own in users]) for end in ("start_ns", "end_ns"))
-        )
+        times = pl.concat(own.table for own in users)
+        self.busy = BusyTimes.union(times["start_ns"].to_numpy(), times["end_ns"].to_numpy())
         self.gaps = LongestGaps(self.busy, users)
         self.copy_starts: list[Times] = []
         self.copy_ends: list[Times] = []
