@@ -235,8 +235,11 @@ class _Check:
             self._hold_to_limits(
                 rule, kernel, metric, mean, f" {shape_text(grid, workgroup)}" if grid else ""
             )
-        # A rule for all kernels is not about those that the run was told to leave uncounted.
+        # A rule for all kernels is not about those that the run was told to leave uncounted, nor about those
+        # that a figure does not apply to, as conflicts do not to a kernel without LDS.
         if rule.kernel is None and len(values) and metric not in OF_EVERY_RUN:
+            if metric not in self._run.counter_names:
+                return
             kernels = set(self._run.values.filter(~pl.col("metric").is_in(OF_EVERY_RUN))["kernel_name"])
         for kernel in sorted(kernels - set(values["kernel_name"])):
             self._unchecked(f"The run has no value of {metric}, which rule {rule.number} limits.", kernel)

@@ -52,7 +52,7 @@ class Outcome:
     calls_after: int
     time: CostChange | None  # None without real times
     floor: CostChange | None  # None without counts
-    is_time_tested: bool  # there are repeats on both sides
+    is_time_judged: bool  # there are repeats on both sides, or it is within the noise between runs anyway
     is_clearly_slower: bool  # beyond the noise between runs too
     omits_outliers: bool  # a launch that took over twice as long as the others is taken for one of them
     unit_before: str | None = None  # that sets the floor
@@ -157,9 +157,9 @@ class _Judge(NamedTuple):
         excess = costs["time"] - (1 + _RUN_NOISE) * costs["time_before"] - noise_ns
         return Outcome(
             *calls,
-            time=self._time(costs, is_tested),
+            time=(time := self._time(costs, is_tested)),
             floor=self._floor(costs),
-            is_time_tested=is_tested,
+            is_time_judged=is_tested or (time is not None and excess <= 0),
             is_clearly_slower=is_tested and excess > 0 and _chance(excess, costs) < SIGNIFICANCE / self.tests,
             omits_outliers=bool(costs["outliers_before"] or costs["outliers"]),
             unit_before=costs.get("unit_before"),

@@ -94,7 +94,7 @@ class Regressions:
 
     def _of_kernel(self, name: str) -> Iterator[str]:
         outcome = self._outcomes[name]
-        if outcome.floor or outcome.is_time_tested or any(self._counts(name)):
+        if outcome.floor or outcome.is_time_judged or any(self._counts(name)):
             self.compared.append(name)
         if (
             outcome.time
@@ -282,7 +282,7 @@ class Regressions:
             return "None of the program's own kernels was compared: the runs have no such kernel in common."
         return (
             "None of the program's own kernels was compared: they have no counter that repeats on real "
-            "GPUs, and no repeated times from hardware. Collect counters with --preset verdict."
+            "GPUs, and no times from hardware that repeat or agree. Collect counters with --preset verdict."
         )
 
 

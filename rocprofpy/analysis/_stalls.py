@@ -233,7 +233,7 @@ _RULES: Mapping[StallRule, Callable[[Evidence], Stall | None]] = {
         "host-bound",
         "The GPU waits for the host",
         "Queue the next kernels before the host's own work, or move that to another thread. "
-        "--runtime-trace names the calls and ranges in the gaps.",
+        "With --runtime-trace, the gaps name their calls and ranges.",
     ): _host_bound,
     StallRule(
         "repeated-copies",

@@ -113,7 +113,7 @@ def test_new_and_vanished_kernels_fail_only_if_the_budget_says_so(gate):
         ([usual()], {"device": "virtual"}, "from hardware and the run from the virtual GPU"),
         ([launch(SQ_WAVES=1)], {}, "The run lacks the baseline's SQ_INSTS_VALU"),
         ([usual("other")], {}, "no such kernel in common"),
-        ([launch()], {"baseline": [launch()]}, "no counter that repeats on real GPUs"),
+        ([launch(ns=10**6)], {"baseline": [launch()]}, "no counter that repeats on real GPUs"),
         (
             [usual(), usual("new")],
             {"budget": rule("SQ_WAVES", kernel="new", max_increase=0)},

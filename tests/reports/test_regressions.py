@@ -112,6 +112,7 @@ def test_a_budget_may_allow_new_kernels_whatever_they_cost(gate):
         (around(10) * 50, around(20) * 50, 1),
         ([100, 60, 140], [150, 90, 210], 0),
         ([100], [900], 2),
+        ([100], [110], 0),
     ],
 )
 def test_only_a_clear_slowdown_fails(gate, before, after, status):
@@ -210,6 +211,13 @@ def test_a_budget_names_the_report_s_figures(tmp_path, name, value):
         check(run, budget={"rule": {"metric": name, "max": value * by}}).verdict for by in (1.01, 0.99)
     ]
     assert verdicts == ["pass", "breach"]
+
+
+def test_a_rule_for_all_kernels_skips_those_that_a_figure_does_not_apply_to(tmp_path):
+    launches = work("a", SQ_LDS_BANK_CONFLICT=0), work("b", lds=1, SQ_LDS_BANK_CONFLICT=0)
+    assert check(
+        load(write_run(tmp_path, *launches)), budget={"rule": {"metric": "lds_conflict_percent", "max": 5}}
+    ).passed
 
 
 def test_a_figure_that_the_report_lacks_is_no_pass(tmp_path):
