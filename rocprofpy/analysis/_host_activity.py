@@ -34,7 +34,7 @@ class HostActivity:
     def __init__(self, launches: Launches, busy: BusyTimes) -> None:
         self.launches, self.busy = launches, busy
         self.calls: dict[CallKind, Recurrence] = {}
-        self.copies: dict[tuple[str, int], Recurrence] = {}  # by direction and size
+        self.copies: dict[tuple[str, int], Recurrence] = {}  # by direction and size, which is 0 if unknown
         self.allocation_sizes: Counter[int] = Counter()
         # For each gap of the GPU: its time in calls that copy, allocate or free, and whether a wait ended.
         self.explained_ns = np.zeros(len(busy.gaps), np.int64)
@@ -61,7 +61,8 @@ class HostActivity:
 
     def add_copies(self, copies: pl.DataFrame) -> None:
         """Adds the copies to and from the host, but for those of a size that comes only once."""
-        own = copies.filter(pl.col("name").cast(pl.String).str.contains("HOST")).drop_nulls("bytes")
+        own = copies.filter(pl.col("name").cast(pl.String).str.contains("HOST"))
+        own = own.with_columns(pl.col("bytes").fill_null(0))
         starts, ends = own["start_ns"].to_numpy(), own["end_ns"].to_numpy()
         rounds = pl.Series(self.launches.rounds(ends)).replace(0, None)
         alike = (

@@ -167,13 +167,16 @@ def _repeated_copies(evidence: Evidence) -> Stall | None:
         return None
     _, direction, byte_count, copies = max(repeated, key=lambda own: own[:3])
     way = "to" if direction.endswith("DEVICE") else "from"
-    text = f"{copies.count:,} copies of {size(byte_count)} {way} the GPU"
+    each = f" of {size(byte_count)}" if byte_count else ""
+    text = f"{copies.count:,} copies{each} {way} the GPU"
     text += f", the costliest of {len(repeated):,} sizes that repeat" if len(repeated) > 1 else ""
-    numbers = {"copies": copies.count, "bytes_each": byte_count, "sizes": len(repeated)}
+    numbers = {"copies": copies.count, "sizes": len(repeated)} | (
+        {"bytes_each": byte_count} if byte_count else {}
+    )
     if evidence.has_real_gaps:
         return _of_calls(evidence, text, numbers, sum(own.idle_ns for *_, own in repeated))
-    extra_bytes = sum((own.count - 1) * each for *_, each, own in repeated)
-    return Stall(text, numbers, extra_bytes / LINK_BYTES_PER_NS)
+    extra_bytes = sum((own.count - 1) * length for *_, length, own in repeated)
+    return Stall(text, numbers, extra_bytes / LINK_BYTES_PER_NS or None)
 
 
 def _slow_first_launch(evidence: Evidence) -> Stall | None:

@@ -208,6 +208,13 @@ def test_set_up_and_tear_down_are_no_loop(device):
     assert found(report(kernels(*every(MS, MS, 9)), device, hip_api=api, memory_copy=copies)) == {}
 
 
+def test_copies_repeat_in_a_trace_without_their_sizes():
+    copies = [own | {"bytes": None} for own in WASTE["memory_copy"]]
+    assert found(report(LOOP, memory_copy=copies))["repeated-copies"].evidence.startswith(
+        "8 copies to the GPU"
+    )
+
+
 def test_copies_and_waits_behind_kernels_cost_nothing():
     api = calls("hipEventSynchronize", every(MS, 500 * US, 8))
     copies = [copy(0, *interval) for interval in every(MS, 900 * US, 8)]
