@@ -212,11 +212,15 @@ void dispatch_run(Dispatch *dispatch) {
         Workgroup *group = has_room ? workgroup_start(dispatch) : NULL;
         if (!group && !dispatch->resident) return;
         if (!group) group = dequeue(dispatch);
+        unsigned waves_before = group->waves_alive;
         unsigned done = run_workgroup(dispatch, group);
         work += done + 1;
         if (group->waves_alive) {
             enqueue(dispatch, group);
-            after_unfinished_turn(dispatch, done);
+            /* A wave that ends is progress too. More workgroups would only spin beside a chain of waves. */
+            if (group->waves_alive < waves_before)
+                dispatch->turns_since_a_finish = dispatch->turns_without_work = 0;
+            else after_unfinished_turn(dispatch, done);
         } else {
             workgroup_release(dispatch, group);
             dispatch->has_finished_a_workgroup = true;
