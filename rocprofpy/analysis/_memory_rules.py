@@ -140,6 +140,8 @@ def uneven_channels(kernel: JudgedKernel) -> Waste | None:
 
 
 def lds_conflicts(kernel: JudgedKernel) -> Waste | None:
+    if not kernel.group.quantity("lds_conflict_cycles"):
+        return None
     code = kernel.group.code.instructions
     advice = (
         "Spread the atomics over several copies of the array in LDS, and add those up at the end."
@@ -150,6 +152,8 @@ def lds_conflicts(kernel: JudgedKernel) -> Waste | None:
 
 
 def lds_unaligned(kernel: JudgedKernel) -> Waste | None:
+    if not kernel.group.quantity("lds_unaligned_cycles"):
+        return None
     advice = f"Align the shared array, and pad its rows, to a multiple of {_widest_lds_access(kernel)}."
     return _lds_waste(
         kernel, "lds-unaligned", "Unaligned LDS accesses", "unaligned", "unaligned accesses", advice

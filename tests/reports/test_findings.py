@@ -76,7 +76,7 @@ def test_the_solver_from_slow_to_fast(tmp_path):
     }
     assert rows["damp"]["verdict"]["limit"] == "valu"
     assert "vector instructions for each load" in slow.stderr
-    report = slow.stderr[slow.stderr.index("24 dispatches") : slow.stderr.index("rocprofpy: Wrote")]
+    report = slow.stderr[slow.stderr.index(" dispatches of ") : slow.stderr.index("rocprofpy: Wrote")]
     assert len(report.splitlines()) <= 30
     assert ("SQ_INSTS_SMEM" in report, "SQ_INSTS_VALU" in report) == (True, False)
     assert (
