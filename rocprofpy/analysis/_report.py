@@ -4,8 +4,9 @@ Views draw it and compute nothing. None is unknown everywhere.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 Origin = Literal["user", "library", "runtime"]
 RoofCause = Literal["memory", "compute"]
@@ -27,15 +28,13 @@ PackedOperations = Literal["counted", "estimated", "uncounted"]
 SpreadKind = Literal["channels", "engines"]
 
 
-@dataclass(frozen=True)
-class Gpu:
+class Gpu(Struct, frozen=True):
     product_name: str | None
     architecture: str | None
     compute_units: int | None
 
 
-@dataclass(frozen=True)
-class AllowedWaves:
+class AllowedWaves(Struct, frozen=True):
     """A kernel's occupancy, as its resources allow it."""
 
     waves_per_simd: float
@@ -44,8 +43,7 @@ class AllowedWaves:
     limiters: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Figures:
+class Figures(Struct, frozen=True):
     """A kernel's figures that need no counter's name to be understood. Counts are for one dispatch."""
 
     instructions_per_wave: float | None
@@ -73,15 +71,13 @@ class Figures:
     roof_percent: float | None
 
 
-@dataclass(frozen=True)
-class InstructionMix:
+class InstructionMix(Struct, frozen=True):
     total: float  # for one dispatch
     is_per_wave: bool  # whether `by_kind` is, or is for a dispatch since the waves were not counted
     by_kind: Mapping[str, float]
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(Struct, frozen=True):
     """A counter's mean on each L2 channel or shader engine."""
 
     counter: str
@@ -89,8 +85,7 @@ class Spread:
     imbalance: float  # the busiest instance's count over the mean
 
 
-@dataclass(frozen=True)
-class Roof:
+class Roof(Struct, frozen=True):
     """The most that a kernel could reach at its intensity, with the kind of operation that it does most."""
 
     gflops: float
@@ -99,8 +94,7 @@ class Roof:
     reached_percent: float | None
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     """What limits a row. Shares are of the whole GPU's peak, over its time or else over its floor."""
 
     limit: Limit | None
@@ -113,8 +107,7 @@ class Verdict:
     missing: Sequence[str]  # the counters and the facts about the GPU that the results lack
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     """Something to change. Gains are upper bounds: of the time, or without real times of the floor."""
 
     id: str
@@ -131,8 +124,7 @@ class Finding:
     origin: Origin = "user"
 
 
-@dataclass(frozen=True)
-class KernelDetails:
+class KernelDetails(Struct, frozen=True):
     """What is said of a row that is one kernel. Sizes and resources are those of its costliest shape."""
 
     code_mark: str | None  # digits that tell it from other kernels of its name, if there are any
@@ -157,8 +149,7 @@ class KernelDetails:
     findings: Sequence[Finding]
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     """A group of dispatches: a kernel, a range, a GPU or a rank."""
 
     keys: Mapping[str, str | int | None]
@@ -176,37 +167,32 @@ class Row:
     kernel: KernelDetails | None
 
 
-@dataclass(frozen=True)
-class Peaks:
+class Peaks(Struct, frozen=True):
     memory_gb_per_s: float | None
     gflops: Mapping[str, float]  # by the kind of operation
     source: str
 
 
-@dataclass(frozen=True)
-class RooflinePoint:
+class RooflinePoint(Struct, frozen=True):
     row: int  # counted from 1
     kind: str  # of most of its operations
     flops_per_byte: float
     gflops: float  # without real times, that of its roof
 
 
-@dataclass(frozen=True)
-class Roofline:
+class Roofline(Struct, frozen=True):
     """The kernels of one kind of GPU under its peaks."""
 
     peaks: Peaks | None
     points: Sequence[RooflinePoint]
 
 
-@dataclass(frozen=True)
-class DeviceTotals:
+class DeviceTotals(Struct, frozen=True):
     agent_id: int
     totals: Mapping[str, float | None]
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(Struct, frozen=True):
     """A time in which a GPU ran no kernel."""
 
     start_ns: int  # from the start of the GPU's first kernel
@@ -218,8 +204,7 @@ class Gap:
     range: str | None  # the innermost ROCTx range around most of it
 
 
-@dataclass(frozen=True)
-class GpuTimeline:
+class GpuTimeline(Struct, frozen=True):
     """One GPU, from the start of its first kernel to the end of its last."""
 
     gpu: int | None
@@ -236,8 +221,7 @@ class GpuTimeline:
     copy_slices: Sequence[int]  # the same for `copy_ns`
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     device: str
     partial: bool
     warnings: Sequence[str]

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
+from msgspec import structs
+
 from rocprofpy.analysis._code_marks import KernelIdentity, code_marks
 from rocprofpy.analysis._columns import FLOOR
 from rocprofpy.analysis._figures import figures_of, instruction_mix, spreads_of
@@ -72,7 +74,9 @@ def build_report(
     rows = [_row(group, properties, cost_ns, by_time, lacking) for group in groups]
     if "kernel_name" in keys:
         rows = [
-            replace(row, kernel=_kernel_details(JudgedKernel(group, row.verdict, by_time), marks, row, place))
+            structs.replace(
+                row, kernel=_kernel_details(JudgedKernel(group, row.verdict, by_time), marks, row, place)
+            )
             for place, (row, group) in enumerate(zip(rows, groups, strict=True), 1)
         ]
     findings = [finding for row in rows if row.kernel for finding in row.kernel.findings]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
+from msgspec import structs
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import split_words
@@ -64,7 +65,7 @@ def make_report(
         wanted = {*report.named_counters, *reading.definitions.inline_names}
         names = [name for name in report.counter_names if view.all_counters or name in wanted]
         show_report(
-            replace(report, named_counters=names),
+            structs.replace(report, named_counters=names),
             in_full=view.top is not None,
             only_counters=bool(reading.only),
         )

@@ -10,7 +10,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, NoReturn
 
 from rocprofpy._interruption import Interrupted
-from rocprofpy.commands._spare_cores import importing_on_spare_cores
+from rocprofpy.commands._spare_cores import LAUNCHED, importing_on_spare_cores
 
 if TYPE_CHECKING:
     from rocprofpy.commands._printed_results import PrintedResults
@@ -42,6 +42,10 @@ class ResultsProcess:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         os.close(outcomes)
         os.close(results)
+
+    def note_launch(self) -> None:
+        with suppress(BrokenPipeError):
+            os.write(self._outcomes, LAUNCHED)
 
     def hand_over(self, outcome: "Outcome", writers: "Writers") -> None:
         import pickle

@@ -32,7 +32,7 @@ def profile_program(
     check_program(command)
     with supervising() as supervisor:
         supervisor.watch(results.pid)
-        with _collected(command, request, supervisor, device, preload) as outcome:
+        with _collected(command, request, supervisor, results, device, preload) as outcome:
             results.hand_over(outcome, writers_for(outcome.output.formats))
         from rocprofpy.views.terminal._report import show_report  # while the fork is still busy
 
@@ -54,7 +54,12 @@ def profile_program(
 
 @contextmanager
 def _collected(
-    command: Sequence[str], request: Request, supervisor: Supervisor, device: str, preload: Sequence[str]
+    command: Sequence[str],
+    request: Request,
+    supervisor: Supervisor,
+    results: ResultsProcess,
+    device: str,
+    preload: Sequence[str],
 ) -> Iterator[Outcome]:
     """Runs the passes. The machine is cleared away after the block, and so while the fork writes."""
     environment = own_environment()
@@ -67,6 +72,7 @@ def _collected(
         run = Run(command, machine, plan, supervisor, say)
         for warning in *plan.warnings, *machine.power_state_warnings(counting_gpus(plan, machine.gpus)):
             say(warning)
+        results.note_launch()
         yield run.execute()
 
 
