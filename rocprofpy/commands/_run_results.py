@@ -1,11 +1,13 @@
 """Reads a run's capture and writes its files, in the results process."""
 
 import shutil
+from collections.abc import Callable
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._standard_streams import lost_output
-from rocprofpy.analysis._reporting import brief_report
+from rocprofpy.analysis._report import Report
 from rocprofpy.capture._reader import read_capture
+from rocprofpy.commands._in_parallel import in_a_fork
 from rocprofpy.commands._printed_results import PrintedResults
 from rocprofpy.commands._writing import Writers, renamed, write_outputs
 from rocprofpy.run._diagnosis import counter_warnings, why_empty, why_no_virtual_gpu
@@ -14,12 +16,19 @@ from rocprofpy.run._outcome import Outcome
 
 def write_results(outcome: Outcome, writers: Writers) -> PrintedResults:
     try:
-        return _write(outcome, writers)
+        with in_a_fork(lambda: _report(outcome)) as report:
+            return _write(outcome, writers, report)
     except RocprofpyError as error:
         return PrintedResults(failures=[f"error: {error}"])
 
 
-def _write(outcome: Outcome, writers: Writers) -> PrintedResults:
+def _report(outcome: Outcome) -> Report:
+    from rocprofpy.analysis._reporting import brief_report  # which the writers need not wait for
+
+    return brief_report(renamed(read_capture(outcome.capture), outcome.output))
+
+
+def _write(outcome: Outcome, writers: Writers, report: Callable[[], Report]) -> PrintedResults:
     profile, output = read_capture(outcome.capture), outcome.output
     written, failures = (
         write_outputs(profile, output, outcome.prefix, writers) if profile.processes else ([], [])
@@ -39,7 +48,7 @@ def _write(outcome: Outcome, writers: Writers) -> PrintedResults:
         *filter(None, causes),
     ]
     return PrintedResults(
-        report=brief_report(renamed(profile, output)) if profile.dispatch_count else None,
+        report=report() if profile.dispatch_count else None,
         written=[*written, outcome.capture] if profile.processes else [],
         warnings=warnings,
         failures=failures,
