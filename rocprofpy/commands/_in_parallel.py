@@ -3,18 +3,35 @@
 import os
 import pickle
 import signal
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
+# What importing polars starts. A fork does without these, but would wait for ever for polars' workers.
+_HOUSEKEEPING_THREADS = {"jemalloc_bg_thd", "polars-ooc-clea"}
+
+
+def _other_threads() -> set[str]:
+    others = [task for task in Path("/proc/self/task").iterdir() if task.name != str(os.getpid())]
+    try:
+        return {(task / "comm").read_text().strip() for task in others}
+    except OSError:  # one has just ended
+        return _other_threads()
 
 
 @contextmanager
 def in_a_fork(work: Callable[[], _Result]) -> Iterator[Callable[[], _Result]]:
-    """Gives a function that waits for the result. Polars must not have been used, as its threads are lost."""
+    """Gives a function that waits for the result, or that does the work itself if forking is not safe."""
+    if not _other_threads() <= _HOUSEKEEPING_THREADS:
+        yield work
+        return
     reading, writing = os.pipe()
-    pid = os.fork()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # of those threads
+        pid = os.fork()
     if not pid:
         try:
             os.close(reading)
