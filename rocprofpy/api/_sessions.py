@@ -56,7 +56,7 @@ class _Lifetime:
         if self._result:
             return self._result
         assert self._capture
-        self._client.probe.rocprofpy_queues_behind_fence()  # which harvests what has finished
+        self._client.probe.rocprofpy_queues_behind_fence()  # which retires what has finished
         self._client.call("process_wide_capture")
         result = read_session(self._capture, self._plan, is_live=self._state != "stopped")
         self._result = result if self._state == "stopped" else None

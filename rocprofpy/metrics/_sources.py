@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 # The columns and figures that every dispatch has, beside which a metric is shown.
 RESERVED_NAMES = frozenset(
     {
-        *("duration_ns", "calls", "waves_per_simd", "start_ns", "end_ns"),
+        *("duration_ns", "steady_duration_ns", "calls", "waves_per_simd", "start_ns", "end_ns"),
         *(
             "kernel_name",
             "range_name",
