@@ -6,7 +6,7 @@ import pytest
 from support.probe import build_probe
 from support.profiler import overlapping
 
-pytestmark = pytest.mark.virtual_only
+pytestmark = [pytest.mark.virtual_only, pytest.mark.slow]
 FAULTED = os.EX_SOFTWARE
 
 

@@ -41,6 +41,7 @@ def check_installed(profiler, requirement, program):
     assert result.counter() == [1, 2, 3, 4, 5] * 3
 
 
+@pytest.mark.slow
 def test_from_a_wheel_and_from_a_git_url(profiler, repository, system_runtime):
     """pip builds a wheel from the URL in any case, so that one is the wheel that is installed."""
     wheels = profiler.folder / "wheels"

@@ -48,6 +48,7 @@ def test_only_the_last_user_of_the_runtime_ends_the_profile(profiler, hsa):
     assert (result.counter(), result.run_info()["Results"]) == ([1, 2], "complete")
 
 
+@pytest.mark.slow
 def test_exit_handlers_can_launch_though_the_exit_interrupted_the_probe(profiler, system_runtime):
     program = [system_runtime.hsa_program("hsa_queues.c"), system_runtime.code_object("kernels.hip")]
     tool = {"HSA_TOOLS_LIB": library("interrupting_tool.c")}

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from support.probe import build_probe
 
-pytestmark = pytest.mark.virtual_only
+pytestmark = [pytest.mark.virtual_only, pytest.mark.slow]
 OPTIONS = "--pmc SQ_WAVES --sys-trace --kernel-exclude-regex nothing"
 SETTINGS = {
     "address": "ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0:alloc_dealloc_mismatch=0",

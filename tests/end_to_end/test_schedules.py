@@ -67,6 +67,7 @@ def test_a_batch_that_wraps_the_ring(profiler, hsa, options):
         pytest.param(1000, 60, "sync", 1, {"DEBUG_HIP_GRAPH_BATCH_SIZE": "1024"}, marks=pytest.mark.rocm7),
     ],
 )
+@pytest.mark.slow
 def test_a_program_far_ahead_of_the_gpu(profiler, runtime, options, nodes, rounds, mode, threads, settings):
     program = [runtime.hip_program("deep_queue.hip"), nodes, rounds, mode, threads]
     result = profiler.run(options, *program, env=settings)

@@ -30,6 +30,7 @@ def test_a_loop_of_collectives_finishes_and_only_they_lose_their_counts(profiler
     assert "have no counters (rendezvous" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_producer_behind_other_work(profiler, hsa):
     result = profiler.run(COUNTED, *hsa("waiting", "producer_and_consumer", 200))
     assert counted(result) == [("empty", 3)]
@@ -38,6 +39,7 @@ def test_a_producer_behind_other_work(profiler, hsa):
 
 
 @pytest.mark.parametrize("options", ["--kernel-trace", COUNTED])
+@pytest.mark.slow
 def test_kernels_of_one_queue(profiler, waiting, options):
     result = profiler.run(options, *waiting("in_one_queue"))
     *meetings, last = result.intervals()
@@ -74,6 +76,7 @@ def test_gpus_do_not_wait_for_each_other(profiler, hsa):
     assert counted(result) == [("rendezvous", 1), ("empty", 3)] * 2
 
 
+@pytest.mark.slow
 def test_processes_on_one_gpu_take_turns_or_lose_their_counts(profiler, system_runtime, waiting):
     """One test, since two at once would meet on that GPU too."""
     flood = [system_runtime.hsa_program("hsa_schedules.c"), waiting()[1], "flood", 4096, 5000]

@@ -14,6 +14,7 @@ MARKERS = {
     "rocm7": "needs ROCm 7, or AMD's aqlprofile or ROCTx",
     "before_rocm7": "needs ROCm 5 or 6, or tools that ROCm 7's root lacks",
     "libraries": "needs AMD's large libraries, CuPy, JAX or llama.cpp",
+    "slow": "takes many seconds, for a sanitizer, a compiler or a time limit of the probe's",
     "wheel": "needs the manylinux wheel, other Pythons and a package index",
     "rocr_with_register": "needs a ROCr 7 that was built with rocprofiler-register",
     "needs_reference": "reads other people's files, in ../shared/reference",
@@ -36,6 +37,7 @@ def pytest_addoption(parser):
         action="store_true",
         help="with --rocm7: run tests/libraries alone, and all of it",
     )
+    parser.addoption("--slow", action="store_true", help="run the slow tests, alone")
     parser.addoption("--wheel", action="store_true", help="run the tests of the wheel in dist/, alone")
     parser.addoption(
         "--rocr-with-register",
@@ -65,6 +67,8 @@ def markers_left_out(config):
         reasons["rocm7"] = "--rocm7 chooses them"
     if not config.getoption("--libraries"):
         reasons["libraries"] = "--rocm7 --libraries chooses them"
+    if not any(map(config.getoption, ("--slow", "--rocm7", "--hardware", "--wheel"))):
+        reasons["slow"] = "--slow chooses them"
     if not config.getoption("--wheel"):
         reasons["wheel"] = "--wheel chooses them"
     if not config.getoption("--rocr-with-register"):
@@ -80,6 +84,8 @@ def is_in_the_suite(item, config):
         return True
     if config.getoption("--wheel"):
         return item.get_closest_marker("wheel")
+    if config.getoption("--slow"):
+        return item.get_closest_marker("slow")
     if config.getoption("--libraries"):
         return item.path.parent == TESTS / "libraries"
     return not config.getoption("--rocm7") or (

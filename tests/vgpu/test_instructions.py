@@ -4,6 +4,7 @@ import pytest
 
 
 @pytest.mark.parametrize("program", ["integers", "floats", "assembly", "matrix"])
+@pytest.mark.slow
 def test_arithmetic_agrees_with_the_host(gpu, program):
     result = gpu.profile("--pmc SQ_WAVES", gpu.build(program))
     assert "all passed" in result.stdout

@@ -43,10 +43,12 @@ def check_library(gpu, name, cases, *libraries):
     assert result.counter() == [int(row["Grid_Size"]) / 64 for row in rows]
 
 
+@pytest.mark.slow
 def test_rocprim(gpu):
     check_library(gpu, "rocprim", ["sort", "scan", "reduce", "histogram"])
 
 
+@pytest.mark.slow
 def test_rocrand(mi210):
     """Debian's build has no kernels for gfx942."""
     check_library(mi210, "rocrand", ["philox_bits", "sobol_bits", "distributions"], "-lrocrand")
