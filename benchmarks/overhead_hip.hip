@@ -88,6 +88,4 @@ int main(int, char **words) {
         if (round) best = std::min(best, taken.count() / count);
     }
     std::printf("%f\n", best);
-    // HIP 7.2 can crash at exit if its signal thread is still at work.
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }

@@ -70,6 +70,8 @@ class Runtime:
 
     def hip_program(self, source, *flags, libraries=()):
         """Build a HIP source file, given as a path or relative to tests/programs."""
+        if hip_version() >= (7, 0):
+            libraries = [cached_build(["cc", "-fPIC", "-c"], PROGRAMS / "calm_exit.c", ".o"), *libraries]
         return self._link(self.hip_object(source, *flags), *libraries, "-lamdhip64")
 
     def hip_object(self, source, *flags):
