@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 LAUNCHED = b"."  # what precedes the outcome in its pipe, as the program starts
-_STARTING_S = 0.025  # no runtime starts sooner, so nothing that is timed has begun
+_STARTING_S = 0.06  # HIP takes about this long to start, so little that is timed has begun
 _PAUSE_S = 0.003
 
 
