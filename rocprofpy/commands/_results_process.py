@@ -1,6 +1,5 @@
 """The process that writes a run's results. It starts before click is imported, so this imports little."""
 
-import gc
 import os
 import signal
 import sys
@@ -10,6 +9,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, NoReturn
 
 from rocprofpy._interruption import Interrupted
+from rocprofpy.commands._imports import quick_imports
 from rocprofpy.commands._spare_cores import LAUNCHED, importing_on_spare_cores
 
 if TYPE_CHECKING:
@@ -88,9 +88,7 @@ def _serve(outcomes: int, results: int) -> NoReturn:
     try:
         signal.signal(_STOP, _interrupt)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [_STOP, signal.SIGTSTP, signal.SIGTTOU])
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # no matrices are multiplied, and idle BLAS threads spin
-        gc.disable()  # what is imported lasts, so looking for garbage in it is time lost
-        with importing_on_spare_cores(outcomes):
+        with quick_imports(), importing_on_spare_cores(outcomes):
             import pickle
 
             from rocprofpy._standard_streams import guard_streams
@@ -98,8 +96,6 @@ def _serve(outcomes: int, results: int) -> NoReturn:
 
             for module in _NEEDED_AT_FIRST_USE:
                 import_module(module)
-        gc.freeze()
-        gc.enable()
         guard_streams()
         with open(outcomes, "rb") as given, open(results, "wb") as made, suppress(EOFError, BrokenPipeError):
             pickle.dump(write_results(*pickle.load(given)), made)
