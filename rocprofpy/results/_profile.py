@@ -12,6 +12,11 @@ from numpy.typing import NDArray
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._secrets import masked
 from rocprofpy.gpus._device_kind import DeviceKind
+from rocprofpy.results._instruction_counts import (
+    INSTRUCTION_COUNT_SCHEMA,
+    Sampling,
+    summed_by_dispatch_columns,
+)
 from rocprofpy.results._schemas import (
     DEVICE_SCHEMA,
     DISPATCH_KEYS,
@@ -117,6 +122,9 @@ class Process:
     device_series: Sequence[DeviceSeries] = field(repr=False, default=())
     # Where only statistics were kept of a run. Its dispatches are then counted, but are in no batch.
     kernel_statistics: pl.DataFrame | None = field(repr=False, default=None)
+    read_instruction_counts: Callable[[], Iterable[pl.DataFrame]] = field(repr=False, default=tuple)
+    read_pc_samples: Callable[[], Iterable[pl.DataFrame]] = field(repr=False, default=tuple)
+    sampling: Sampling | None = None
 
     @property
     def key(self) -> str:
@@ -133,6 +141,20 @@ class Process:
     def event_batches(self, kind: str) -> Iterator[pl.DataFrame]:
         """Tables of API calls, markers, copies or allocations. `kind` is one of the profile's `traces`."""
         return map(self._keyed, self.read_events[kind]() if kind in self.read_events else ())
+
+    def instruction_batches(self) -> Iterator[pl.DataFrame]:
+        """Tables of counts by dispatch and instruction."""
+        return map(self._keyed, self.read_instruction_counts())
+
+    def instruction_totals(self, by: Sequence[str] = ("kernel_name",)) -> pl.DataFrame:
+        """Those counts, summed over the dispatches that agree in these columns. No dispatch gives nulls."""
+        labels = (batch.dispatches.select("dispatch_id", *by) for batch in self.batches())
+        dispatches = pl.concat([DISPATCH_SCHEMA.to_frame().select("dispatch_id", *by), *labels])
+        return summed_by_dispatch_columns(self.read_instruction_counts(), dispatches, by)
+
+    def pc_sample_batches(self) -> Iterator[pl.DataFrame]:
+        """Tables with a row for each PC sample."""
+        return map(self._keyed, self.read_pc_samples())
 
     def device_batches(self) -> Iterator[pl.DataFrame]:
         """Tables of device-wide counters, each of one GPU."""
@@ -177,6 +199,7 @@ class Profile:
     run_count: int = 1  # more where the user named several runs, which are then added up
     named_counters: Sequence[str] | None = None  # those that no preset alone asked for, if that is known
     omits_kernels: bool = False  # a filter by name or range has left out kernels that ran among these
+    instruction_counter_names: Sequence[str] = ()  # the counters that instruction_counts may hold
 
     def __post_init__(self) -> None:
         _mask_command(self)
@@ -220,6 +243,12 @@ class Profile:
     def counters(self) -> pl.DataFrame:
         """A row for each counted dispatch, and a column for each counter. Unknown values are null."""
         return pl.concat([self.counter_schema.to_frame(), *self.counter_batches()])
+
+    @cached_property
+    def instruction_counts(self) -> pl.DataFrame:
+        """PC samples or exact counts, in rows of dispatch, instruction, counter and value."""
+        tables = (table for process in self.processes for table in process.instruction_batches())
+        return pl.concat([INSTRUCTION_COUNT_SCHEMA.to_frame(), *tables])
 
     @property
     def counter_schema(self) -> pl.Schema:

@@ -1,9 +1,9 @@
 """Narrows a profile to some of its dispatches."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
@@ -115,11 +115,21 @@ def _narrowed(process: Process, tests: _Tests, gpus: Sequence[int]) -> Process:
             if (mask := kept(batch.dispatches)).any():
                 yield _rows_of(batch, mask)
 
+    def of_kept_dispatches(read: Callable[[], Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+        ids = cache(lambda: pl.concat(batch.dispatches.select("dispatch_id") for batch in batches()))
+        return (table.join(ids(), "dispatch_id", "semi", maintain_order="left") for table in read() if count)
+
     if (statistics := process.kernel_statistics) is not None:
         statistics = statistics.filter(kept(statistics))
         return replace(process, dispatch_count=int(statistics["calls"].sum()), kernel_statistics=statistics)
     count = sum(int(kept(batch.dispatches).sum()) for batch in process.batches())
-    return replace(process, dispatch_count=count, read_batches=batches)
+    return replace(
+        process,
+        dispatch_count=count,
+        read_batches=batches,
+        read_instruction_counts=partial(of_kept_dispatches, process.read_instruction_counts),
+        read_pc_samples=partial(of_kept_dispatches, process.read_pc_samples),
+    )
 
 
 def _rows_of(batch: Batch, mask: pl.Series) -> Batch:
