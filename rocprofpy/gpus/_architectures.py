@@ -30,6 +30,7 @@ class Architecture(NamedTuple):
     # Waves and what they share. Vector registers are counted for each lane, at `wave_size`.
     wave_size: int = 64  # unless a kernel asks for the other; a GPU of 32 runs both
     waves_per_simd: int = 10
+    simds_per_cu: int = 4
     vgprs_per_simd: int = 256
     vgpr_granule: int = 4
     agprs: Literal["none", "separate", "unified"] = "none"  # unified ones share the file of the VGPRs
@@ -109,6 +110,7 @@ _RDNA2 = Architecture(
     generic_target="gfx10-3-generic",
     wave_size=32,
     waves_per_simd=16,
+    simds_per_cu=2,
     vgprs_per_simd=1024,
     vgpr_granule=16,
     sgprs_per_simd=None,

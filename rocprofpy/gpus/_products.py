@@ -23,6 +23,12 @@ PRODUCTS = {
         Product("MI325X", "gfx942", (0x74A5, 0x74B9), 304, 6000),
         Product("MI350X", "gfx950", (0x75A0, 0x75B0), 256, 8000),
         Product("MI355X", "gfx950", (0x75A3, 0x75B3), 256, 8000),
+        Product("RX 7900 XTX", "gfx1100", (0x744C,), 96, 960),
+        Product("RX 7900 XT", "gfx1100", (0x744C,), 84, 800),
+        Product("RX 7900 GRE", "gfx1100", (0x744C,), 80, 576),
+        Product("PRO W7900", "gfx1100", (0x7448, 0x744A), 96, 864),
+        Product("AI PRO R9700", "gfx1201", (0x7551,), 64, 640),
+        Product("RX 9070 XT", "gfx1201", (0x7550,), 64, 640),
     )
 }
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 import polars as pl
 
+from rocprofpy.gpus._architectures import ARCHITECTURES
 from rocprofpy.gpus._products import PRODUCTS
 from rocprofpy.importers._imported_process import ImportedProcess
 from rocprofpy.importers._json_shapes import Int63, JsonObject, UInt32, decode
@@ -168,8 +169,12 @@ def _shape(kernel: _Slice, call: _Slice | None) -> dict[str, int]:
 
 def _gpu(device: _Device) -> Agent:
     product = next((own for own in PRODUCTS.values() if own.name in device.name), None)
-    shape = {"simd_count": device.units * _SIMDS_PER_UNIT, "simd_per_cu": _SIMDS_PER_UNIT}
-    return Agent(0, 0, 0, product and product.architecture, device.name, "", shape if product else {}, {})
+    if product is None:
+        return Agent(0, 0, 0, None, device.name, "", {}, {})
+    # On a Radeon, the units that HIP counts are pairs of compute units.
+    simds_per_cu = ARCHITECTURES[product.architecture].simds_per_cu
+    shape = {"simd_count": device.units * _SIMDS_PER_UNIT, "simd_per_cu": simds_per_cu}
+    return Agent(0, 0, 0, product.architecture, device.name, "", shape, {})
 
 
 def _id(given: int | str | None) -> int | None:

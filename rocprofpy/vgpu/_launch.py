@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._preload import preloading
+from rocprofpy.gpus._architectures import ARCHITECTURES
 from rocprofpy.vgpu._counters import EVENT_SUMS, simulated_counters
 from rocprofpy.vgpu._devices import DEVICES, Device
 from rocprofpy.vgpu._system_files import TOPOLOGY, write_system_files
@@ -55,7 +56,7 @@ def _allocator_settings(environment: Mapping[str, str]) -> dict[str, str]:
 
 def _find_device(architecture: str) -> Device:
     if architecture not in DEVICES:
-        choices = " and ".join(f"{device.architecture} ({device.product})" for device in DEVICES.values())
+        choices = ", ".join(f"{device.architecture} ({device.product})" for device in DEVICES.values())
         raise RocprofpyError(f"There is no virtual GPU for {architecture!r}: the choices are {choices}.")
     return DEVICES[architecture]
 
@@ -72,6 +73,8 @@ def _write_machine(folder: Path, devices: Sequence[Device]) -> None:
             "pci_device_id": device.pci_device_id,
             "xccs": device.xccs,
             "compute_units": device.compute_units,
+            "lds_bytes": device.lds_bytes,
+            "lds_granule": ARCHITECTURES[device.architecture].lds_granule,
         }
         write_properties(folder / f"gpus/{index}", description)
         counters = simulated_counters(device.architecture).items()

@@ -13,6 +13,7 @@ from rocprofpy.vgpu._topology import PCI_DOMAIN, gpu_id, render_minor, write_top
 TOPOLOGY = "sys/devices/virtual/kfd/kfd/topology"
 DRM_MAJOR = 226
 PCI_CLASS_ACCELERATOR = 0x120000
+PCI_CLASS_DISPLAY = 0x030000
 
 
 def write_system_files(root: Path, devices: Sequence[Device]) -> None:
@@ -41,7 +42,7 @@ def _write_pci_device(root: Path, node: int, device: Device) -> Path:
         "subsystem_vendor": vendor,
         "subsystem_device": product,
         "revision": "0x00",
-        "class": f"{PCI_CLASS_ACCELERATOR:#08x}",
+        "class": f"{PCI_CLASS_ACCELERATOR if device.is_accelerator else PCI_CLASS_DISPLAY:#08x}",
         "numa_node": 0,
         "max_link_speed": speed,
         "max_link_width": PCIE_LANES,

@@ -8,13 +8,12 @@ from typing import NamedTuple
 from rocprofpy.gpus._architectures import ARCHITECTURES
 from rocprofpy.vgpu._devices import PCI_VENDOR_ID, PCIE_LANES, Device
 
-SIMDS_PER_CU = 4
 FIRST_RENDER_MINOR = 128
 DOORBELL_TYPE_2 = 0x2000
 SRAM_ECC = 0x4000000
 DEBUG_FIRMWARE = 1 << 29  # without it, ROCr 7.2 cannot start again after hsa_shut_down
 HEAP_SYSTEM = 0
-HEAP_PUBLIC_VRAM = 1  # as on every Instinct, the host reaches all of it through a large PCI window
+HEAP_PUBLIC_VRAM = 1  # the host reaches all of it through a large PCI window
 HOST = 0
 PCI_DOMAIN = 0x1002  # one of its own, so that no GPU hides a device of the real machine
 LINK_PCIE = 2
@@ -73,15 +72,16 @@ def _write_host(folder: Path, devices: Sequence[Device]) -> None:
 def _write_gpu(folder: Path, node: int, devices: Sequence[Device]) -> None:
     device = devices[node - 1]
     architecture = ARCHITECTURES[device.architecture]
-    # GPUs of one kind are a hive, with a link between each two. The others meet through the host.
+    # Instinct GPUs of one kind are a hive, with a link between each two. The others meet through the host.
     peers = {peer: other for peer, other in enumerate(devices, start=1) if peer != node}
-    hive_links = {peer: _xgmi_link(device) for peer, other in peers.items() if other == device}
+    hive = [peer for peer, other in peers.items() if other == device and device.xgmi_gb_per_s]
+    hive_links = {peer: _xgmi_link(device) for peer in hive}
     indirect_links = {peer: _pcie_link(device, hops=2) for peer in peers if peer not in hive_links}
     first_simd = 0x80000000 + node * 0x1000
-    caches = [(1, device.l1_bytes, device.l1_line_bytes), (2, device.l2_bytes_per_xcc, 128)]
+    caches = [(1, device.l1_bytes, device.l1_line_bytes), (2, device.l2_bytes_per_xcc, device.l2_line_bytes)]
     properties = {
         "cpu_cores_count": 0,
-        "simd_count": device.compute_units * SIMDS_PER_CU,
+        "simd_count": device.compute_units * architecture.simds_per_cu,
         "mem_banks_count": 1,
         "caches_count": len(caches),
         "io_links_count": 1 + len(hive_links),
@@ -89,14 +89,14 @@ def _write_gpu(folder: Path, node: int, devices: Sequence[Device]) -> None:
         "cpu_core_id_base": 0,
         "simd_id_base": first_simd,
         "max_waves_per_simd": architecture.waves_per_simd,
-        "lds_size_in_kb": architecture.lds_bytes >> 10,
+        "lds_size_in_kb": device.lds_bytes >> 10,
         "gds_size_in_kb": 0,
         "num_gws": 64,
         "wave_front_size": architecture.wave_size,
-        "array_count": device.shader_engines,
-        "simd_arrays_per_engine": 1,
-        "cu_per_simd_array": device.cu_slots_per_engine,
-        "simd_per_cu": SIMDS_PER_CU,
+        "array_count": device.shader_engines * device.arrays_per_engine,
+        "simd_arrays_per_engine": device.arrays_per_engine,
+        "cu_per_simd_array": device.cu_slots_per_array,
+        "simd_per_cu": architecture.simds_per_cu,
         "max_slots_scratch_cu": 32,
         "gfx_target_version": architecture.gfx_target_version,
         "vendor_id": PCI_VENDOR_ID,
@@ -112,7 +112,7 @@ def _write_gpu(folder: Path, node: int, devices: Sequence[Device]) -> None:
         "max_engine_clk_fcompute": device.clock_mhz,
         "local_mem_size": 0,
         "fw_version": device.firmware_version,
-        "capability": DOORBELL_TYPE_2 | SRAM_ECC | DEBUG_FIRMWARE,
+        "capability": DOORBELL_TYPE_2 | DEBUG_FIRMWARE | (SRAM_ECC if device.is_accelerator else 0),
         "sdma_fw_version": 8,
         "unique_id": gpu_id(node),
         "num_xcc": device.xccs,

@@ -18,6 +18,8 @@ EXAMPLES = ROOT / "examples" / "hip"
 BUILT = ROOT / "build" / "test-programs"
 CONDA_PREFIX = Path(os.environ.get("ROCPROFPY_TEST_CONDA_ROCM", ROOT / ".rocm" / "6.3.3"))
 DEVICE_LIBRARIES = ROOT / ".rocm" / "device-libs" / "lib" / "amdgcn" / "bitcode"
+# clang-19 builds for these. gfx950 needs ROCm 7, so its tests have the rocm7 marker.
+NEWER_THAN_DEBIAN_12 = ("gfx942", "gfx1100", "gfx1201")
 
 
 def find_hipcc():
@@ -48,9 +50,9 @@ def require(is_present, what):
 def hip_compiler(arch):
     """hipcc, unless it is Debian 12's and the GPU is newer: then clang-19, with the same HIP headers."""
     options = [f"--offload-arch={arch}", "-std=c++17", "-O2"]
-    if arch != "gfx942" or hip_version() >= (6, 0):
+    if arch not in NEWER_THAN_DEBIAN_12 or hip_version() >= (6, 0):
         return [find_hipcc(), *options]
-    require(shutil.which("clang++-19") and DEVICE_LIBRARIES.is_dir(), "The gfx942 compiler")
+    require(shutil.which("clang++-19") and DEVICE_LIBRARIES.is_dir(), f"The {arch} compiler")
     paths = [f"--rocm-path={include_folder().parent}", f"--rocm-device-lib-path={DEVICE_LIBRARIES}"]
     bridge = ["-include", EXAMPLES / "clang19_with_hip5.h"]
     return ["clang++-19", "-x", "hip", "--hip-version=6.3.0", *paths, *bridge, *options]

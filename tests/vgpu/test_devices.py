@@ -66,7 +66,7 @@ def test_gfx942_on_a_rocm_that_is_too_old(mi210):
 
 @pytest.mark.parametrize(
     ("architectures", "message"),
-    [(["gfx1100"], r"choices are gfx90a \(MI210\) and gfx942"), (["gfx90a"] * 33, "1 to 32 GPUs, not 33")],
+    [(["gfx1030"], r"choices are gfx90a \(MI210\), gfx942"), (["gfx90a"] * 33, "1 to 32 GPUs, not 33")],
 )
 def test_a_machine_that_cannot_be_built_is_refused(architectures, message):
     with pytest.raises(RocprofpyError, match=message), virtual_machine(architectures, os.environ):

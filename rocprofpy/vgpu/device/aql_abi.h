@@ -52,13 +52,15 @@ typedef struct {
     uint8_t unused[64];
     uint64_t read_index;
     uint32_t read_index_offset;
-    uint32_t scratch_ring; /* waves in bits 11:0, KiB for each in 24:12 */
+    uint32_t scratch_ring; /* waves in bits 11:0, then the size of each: see ScratchFormat */
     uint32_t scratch_descriptor[4];
     uint8_t scratch_details[20];
     _Atomic uint32_t properties;
     uint64_t reserved;
     uint64_t inactive_signal;
 } AmdQueue;
+
+enum { KERNEL_IS_WAVE32 = 1 << 10 }; /* among its properties */
 
 typedef struct {
     uint32_t lds_bytes, scratch_bytes, kernarg_bytes, reserved;

@@ -18,18 +18,31 @@
 #define EIGHT_BIT_FLOATS INSTRUCTION_GROUP(9)
 #define ALL_INSTRUCTION_GROUPS (~0ull << 32)
 
-enum { CHIP_COUNT = 2, WIDE_PASSES_PER_HALF_WAVE = 4 };
+enum { CHIP_COUNT = 5, WIDE_PASSES_PER_HALF_WAVE = 4 };
+
+/* ROCr has no version to ask for, so a release is known by a function that came with it. */
+typedef struct {
+    const char *version, *new_function;
+} RocmRelease;
+
+/* How ROCr describes a queue's scratch memory, in COMPUTE_TMPRING_SIZE. */
+typedef struct {
+    uint16_t unit_bytes, size_bits; /* of each wave's share */
+    bool counts_waves_by_engine;    /* and not by XCC */
+} ScratchFormat;
 
 typedef struct {
     const char *name;
-    const char *generic_target; /* whose code also runs on it, or NULL */
-    bool needs_rocm_6;
+    const char *generic_target;     /* whose code also runs on it, or NULL */
+    const RocmRelease *oldest_rocm; /* NULL if any will do */
     uint64_t instruction_groups;
-    bool
-        has_architected_scratch; /* the hardware sets FLAT_SCRATCH, and scratch takes both kinds of address */
-    bool preloads_arguments;     /* into scalar registers */
-    const uint32_t
-        *wide_read_passes; /* of 16-byte LDS reads: the lanes of each, in half a wave. NULL if not known */
+    bool has_wave32;               /* beside waves of 64, as each kernel's descriptor chooses */
+    bool has_workgroup_processors; /* pairs of CUs, in shader arrays */
+    bool has_architected_scratch;  /* the hardware sets FLAT_SCRATCH, and takes both kinds of address */
+    bool preloads_arguments;       /* into scalar registers */
+    ScratchFormat scratch;
+    /* Of 16-byte LDS reads: the lanes of each, in half a wave. NULL if not known. */
+    const uint32_t *wide_read_passes;
 } Chip;
 
 /* The oldest comes first. */

@@ -29,8 +29,8 @@ static unsigned items_per_workgroup(const DispatchPacket *packet) {
 static void check_packet(const Gpu *gpu, const DispatchPacket *packet) {
     const char *problem = !(packet->dimensions & 3)      ? "no dimensions"
                           : !items_per_workgroup(packet) ? "workgroups that are empty or above 1024 items"
-                          : packet->lds_bytes > MAX_LDS_BYTES ? "more than 64 KiB of LDS"
-                                                              : NULL;
+                          : packet->lds_bytes > gpu->description.lds_bytes ? "more LDS than this GPU has"
+                                                                           : NULL;
     if (problem) {
         char name[1024];
         name_kernel(gpu, packet->kernel_object, name, sizeof name);
@@ -79,8 +79,9 @@ static void prepare_user_sgprs(Dispatch *dispatch, uint64_t packet_address) {
 /* As many as the hardware's wave slots and LDS hold. Registers are not limited. */
 static unsigned count_most_resident(const Dispatch *dispatch) {
     unsigned per_unit = WAVES_PER_CU / ((items_per_workgroup(&dispatch->packet) + LANES - 1) / LANES);
-    if (dispatch->lds_bytes * per_unit > MAX_LDS_BYTES) per_unit = MAX_LDS_BYTES / dispatch->lds_bytes;
-    return per_unit * dispatch->queue->gpu->description.compute_units;
+    const Description *shape = &dispatch->queue->gpu->description;
+    if (dispatch->lds_bytes * per_unit > shape->lds_bytes) per_unit = shape->lds_bytes / dispatch->lds_bytes;
+    return per_unit * shape->compute_units;
 }
 
 void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *packet, uint64_t address) {
@@ -89,7 +90,8 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     dispatch->queue = queue;
     dispatch->packet = *packet;
     read_descriptor(dispatch, &gpu->memory);
-    dispatch->lds_bytes = (packet->lds_bytes + LDS_GRANULE - 1) & -LDS_GRANULE;
+    uint32_t granule = gpu->description.lds_granule;
+    dispatch->lds_bytes = (packet->lds_bytes + granule - 1) / granule * granule;
     dispatch->scratch_bytes_per_wave = packet->scratch_bytes ? scratch_bytes_per_wave(queue) : 0;
     dispatch->is_counted = queue->counts_waves;
     dispatch->has_several_waves = items_per_workgroup(packet) > LANES;

@@ -4,7 +4,7 @@
 #include "device/aql_abi.h"
 #include "shader/wave.h"
 
-enum { MAX_WAVES_PER_WORKGROUP = 16, MAX_LDS_BYTES = 64 << 10, LDS_GRANULE = 512, MAX_USER_SGPRS = 32 };
+enum { MAX_WAVES_PER_WORKGROUP = 16, MAX_LDS_BYTES = 160 << 10, MAX_USER_SGPRS = 32 };
 
 /* See stalls.c. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "device/layout.h"
 #include "device/perfmon.h"
 #include "device/queue.h"
 #include "fault.h"
@@ -19,34 +20,13 @@ static bool host_has_avx2(void) {
            __builtin_cpu_supports("bmi2") && !getenv("ROCPROFPY_VGPU_NO_AVX2");
 }
 
-/* Consecutive workgroups go to consecutive units: across the XCCs first, then the engines of each. */
-static void lay_out_compute_units(Gpu *gpu) {
-    const Description *shape = &gpu->description;
-    unsigned engines_per_xcc = shape->shader_engines / shape->xccs;
-    gpu->compute_units = allocate(shape->compute_units * sizeof(ComputeUnit));
-    for (unsigned index = 0; index < shape->compute_units; index++) {
-        ComputeUnit *unit = &gpu->compute_units[index];
-        unit->index = index;
-        unit->next = &gpu->compute_units[(index + 1) % shape->compute_units];
-        unit->xcc = index % shape->xccs;
-        unit->engine_in_xcc = index / shape->xccs % engines_per_xcc;
-        unit->slot = index / shape->shader_engines;
-        unsigned engine = unit->xcc * engines_per_xcc + unit->engine_in_xcc;
-        unit->engine_counts = gpu->engine_counts[engine];
-        unit->counts = gpu->cu_counts[engine * MAX_CUS_PER_ENGINE + unit->slot];
-    }
-}
-
 Gpu *gpu_create(unsigned index, const Description *description, FILE *events) {
     Gpu *gpu = allocate(sizeof *gpu);
     gpu->index = index;
     gpu->description = *description;
     gpu->has_avx2 = host_has_avx2();
     pthread_mutex_init(&gpu->lock, NULL);
-    gpu->engine_counts = allocate(description->shader_engines * sizeof(EventCounts));
-    gpu->cu_counts = allocate(description->shader_engines * MAX_CUS_PER_ENGINE * sizeof(EventCounts));
-    gpu->channel_counts = allocate(description->l2_channels * sizeof(EventCounts));
-    lay_out_compute_units(gpu);
+    lay_out_gpu(gpu);
     gpu->perfmon = perfmon_create(gpu, events);
     return gpu;
 }

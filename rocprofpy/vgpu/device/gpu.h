@@ -20,6 +20,7 @@ typedef struct {
     char name[64];
     uint64_t gpu_id, pci_device_id, xccs, shader_engines, compute_units, l2_channels;
     uint64_t l1_bytes, l1_line_bytes, l2_bytes_per_xcc, memory_bytes, clock_mhz;
+    uint64_t arrays_per_engine, l2_line_bytes, lds_bytes, lds_granule, drm_family;
 } Description;
 
 typedef struct ComputeUnit {
@@ -57,7 +58,7 @@ typedef struct Gpu {
     uint64_t run; /* numbers the calls of wave_run, from 1 */
 
     ComputeUnit *compute_units;
-    EventCounts *engine_counts, *cu_counts, *channel_counts;
+    EventCounts *engine_counts, *cu_counts, *channel_counts; /* see layout.h */
     EventCounts uncounted; /* takes the place of an engine's for queues that have counting off */
     struct Perfmon *perfmon;
     bool models_lds, models_coalescer, models_caches; /* each from when a counter first needs it */

@@ -12,6 +12,7 @@ enum {
     COPY_DATA = HEADER(0x40, 6),
     EVENT_WRITE = HEADER(0x46, 2),
     ACQUIRE_MEM = HEADER(0x58, 7),
+    ACQUIRE_MEM_RADEON = HEADER(0x58, 8),
     SET_SH_REG = HEADER(0x76, 3),
     SET_UCONFIG_REG = HEADER(0x79, 3),
 };
@@ -23,6 +24,7 @@ enum {
     COPY_REGISTER_TO_MEMORY = 0x02002500,
     BUFFER_IS_VALID = 1 << 23,
     INVALIDATE_INSTRUCTIONS = 1 << 29,
+    INVALIDATE_INSTRUCTIONS_RADEON = 3,
 };
 
 static void require_operand(const uint32_t *words, uint32_t expected) {
@@ -42,9 +44,13 @@ static void copy_register(Queue *queue, const uint32_t *words, unsigned xccs, ui
 }
 
 static void acquire_memory(Gpu *gpu, const uint32_t *words) {
+    bool is_radeon = words[0] == ACQUIRE_MEM_RADEON;
+    if (is_radeon != gpu->description.chip->has_workgroup_processors)
+        fault("PM4 command %#x has the wrong length for %s", words[0], gpu->description.chip->name);
     uint64_t size = (words[2] | (uint64_t)(words[3] & 0xff) << 32) << 8;
     uint64_t address = (words[4] | (uint64_t)(words[5] & 0xffffff) << 32) << 8;
-    if (words[1] & INVALIDATE_INSTRUCTIONS) address_space_forget_code(&gpu->memory, address, size);
+    if (is_radeon ? words[7] & INVALIDATE_INSTRUCTIONS_RADEON : words[1] & INVALIDATE_INSTRUCTIONS)
+        address_space_forget_code(&gpu->memory, address, size);
 }
 
 static bool run_command(Queue *queue, const uint32_t *words, uint32_t *hint) {
@@ -67,7 +73,8 @@ static bool run_command(Queue *queue, const uint32_t *words, uint32_t *hint) {
         return true;
     case EVENT_WRITE: require_operand(words, WAIT_FOR_WAVES); return !queue->in_flight;
     case COPY_DATA: copy_register(queue, words, xccs, hint); return true;
-    case ACQUIRE_MEM: acquire_memory(queue->gpu, words); return true;
+    case ACQUIRE_MEM:
+    case ACQUIRE_MEM_RADEON: acquire_memory(queue->gpu, words); return true;
     default: fault("unknown PM4 command %#x at word %u of a command buffer", words[0], stream->position);
     }
 }

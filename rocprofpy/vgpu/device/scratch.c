@@ -5,15 +5,24 @@
 #include "device/queue.h"
 
 /* What the command processor puts in the queue's inactive signal. ROCr answers with 0. */
-enum { CODE_NEED_SCRATCH = 1, CODE_DONE_WITH_SCRATCH = 512 };
+enum { CODE_NEED_SCRATCH = 1, CODE_DONE_WITH_SCRATCH = 512, CODE_FOR_WAVE32 = 1024 };
 
 uint32_t scratch_bytes_per_wave(const Queue *queue) {
-    return (queue->shared->scratch_ring >> 12 & 0x1fff) * 1024;
+    ScratchFormat format = queue->gpu->description.chip->scratch;
+    return (queue->shared->scratch_ring >> 12 & ((1u << format.size_bits) - 1)) * format.unit_bytes;
 }
 
-/* The field gives each XCC's share. */
 static unsigned slot_count(const Queue *queue) {
-    return (queue->shared->scratch_ring & 0xfff) * queue->gpu->description.xccs;
+    const Description *shape = &queue->gpu->description;
+    unsigned shares = shape->chip->scratch.counts_waves_by_engine ? shape->shader_engines : shape->xccs;
+    return (queue->shared->scratch_ring & 0xfff) * shares;
+}
+
+static uint64_t lanes_per_wave(Gpu *gpu, const DispatchPacket *packet) {
+    if (!gpu->description.chip->has_wave32) return 64;
+    const KernelDescriptor *kernel = translate(&gpu->memory, packet->kernel_object, sizeof *kernel,
+                                               ACCESS_READ, "a dispatch's kernel object");
+    return kernel->properties & KERNEL_IS_WAVE32 ? 32 : 64;
 }
 
 uint64_t scratch_base(const Queue *queue) {
@@ -34,14 +43,15 @@ bool scratch_is_ready(Queue *queue, const DispatchPacket *packet) {
     queue->scratch.state = SCRATCH_SETTLED;
 
     const uint16_t *size = packet->workgroup_size;
-    uint64_t waves = ((uint64_t)size[0] * size[1] * size[2] + 63) / 64;
+    uint64_t lanes = lanes_per_wave(queue->gpu, packet);
+    uint64_t waves = ((uint64_t)size[0] * size[1] * size[2] + lanes - 1) / lanes;
     bool is_enough =
-        scratch_bytes_per_wave(queue) >= packet->scratch_bytes * 64ull && slot_count(queue) >= waves;
+        scratch_bytes_per_wave(queue) >= packet->scratch_bytes * lanes && slot_count(queue) >= waves;
     if (is_enough) return !(queue->shared->properties & QUEUE_USE_SCRATCH_ONCE) || !queue->in_flight;
     /* ROCr frees the old memory, so earlier kernels have to finish first. */
     if (!queue->in_flight) {
         queue->scratch.state = SCRATCH_REQUESTED;
-        signal_add(inactive_signal(queue), CODE_NEED_SCRATCH);
+        signal_add(inactive_signal(queue), CODE_NEED_SCRATCH | (lanes == 32 ? CODE_FOR_WAVE32 : 0));
     }
     return false;
 }

@@ -96,14 +96,21 @@ static bool timestamp(Gpu *gpu, const uint32_t *words) {
     return true;
 }
 
+/* The simulated caches hold no data. */
+static bool flush_caches(Gpu *gpu, const uint32_t *words) {
+    (void)gpu, (void)words;
+    return true;
+}
+
 typedef struct {
     uint8_t operation, variant, words;
     bool (*run)(Gpu *gpu, const uint32_t *words); /* false while it has to wait */
 } Command;
 
 static const Command COMMANDS[] = {
-    {1, 0, 7, copy_linear}, {1, 4, 13, copy_rectangle}, {5, 0, 4, fence}, {6, 0, 2, trap},
-    {8, 0, 6, poll},        {10, 0, 8, atomic_add},     {11, 0, 5, fill}, {13, 2, 3, timestamp},
+    {1, 0, 7, copy_linear},   {1, 4, 13, copy_rectangle}, {5, 0, 4, fence}, {6, 0, 2, trap},
+    {8, 0, 6, poll},          {10, 0, 8, atomic_add},     {11, 0, 5, fill}, {13, 2, 3, timestamp},
+    {17, 1, 5, flush_caches},
 };
 
 static uint32_t word_at(const Queue *queue, unsigned index) {

@@ -32,9 +32,9 @@ static int answer(const DrmInfo *request, const void *value, size_t size) {
 static DrmDeviceInfo device_info(const Description *description) {
     return (DrmDeviceInfo){
         .device_id = description->pci_device_id,
-        .family = DRM_FAMILY_AI,
+        .family = description->drm_family,
         .shader_engines = description->shader_engines,
-        .arrays_per_engine = 1,
+        .arrays_per_engine = description->arrays_per_engine,
         .counter_khz = 1000000 / NANOSECONDS_PER_TICK,
         .max_engine_khz = description->clock_mhz * 1000,
         .compute_units = description->compute_units,
@@ -49,7 +49,7 @@ static int get_info(const Gpu *gpu, const DrmInfo *request) {
     case DRM_INFO_WORKING: return answer(request, &(uint32_t){true}, sizeof(uint32_t));
     case DRM_INFO_VRAM_USAGE: return answer(request, &used, sizeof used);
     case DRM_INFO_HEAP_SIZES: return answer(request, (uint64_t[]){size, size}, 2 * sizeof size);
-    /* libdrm will not start without the graphics registers, which these GPUs lack. */
+    /* libdrm will not start without the graphics registers, which are not simulated. */
     case DRM_INFO_REGISTER: return answer(request, "", 0);
     case DRM_INFO_DEVICE: return answer(request, &device, sizeof device);
     case DRM_INFO_HEAPS: return answer(request, (DrmHeap[]){heap, heap}, 2 * sizeof heap);

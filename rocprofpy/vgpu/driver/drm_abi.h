@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum { DRM_MAJOR_VERSION = 3, DRM_MINOR_VERSION = 57, DRM_FAMILY_AI = 141 };
+enum { DRM_MAJOR_VERSION = 3, DRM_MINOR_VERSION = 57 };
 enum { DRM_VERSION = 0x00, DRM_GEM_MMAP = 0x41, DRM_INFO = 0x45 };
 enum { DRM_HANDLE_KMS = 1, DRM_HANDLE_DMA_BUF = 2 };
 enum { DRM_VA_MAP = 1, DRM_VA_UNMAP = 2 };

@@ -50,6 +50,11 @@ static void read_description(FILE *file, Description *description) {
         {"l2_bytes_per_xcc", &description->l2_bytes_per_xcc},
         {"memory_bytes", &description->memory_bytes},
         {"clock_mhz", &description->clock_mhz},
+        {"arrays_per_engine", &description->arrays_per_engine},
+        {"l2_line_bytes", &description->l2_line_bytes},
+        {"lds_bytes", &description->lds_bytes},
+        {"lds_granule", &description->lds_granule},
+        {"drm_family", &description->drm_family},
     };
     char name[64], value[sizeof description->name];
     while (fscanf(file, "%63s %63[^\n]", name, value) == 2) {

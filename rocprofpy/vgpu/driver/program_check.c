@@ -111,13 +111,12 @@ static int check_object(struct dl_phdr_info *object, size_t size, void *unused) 
 
 void check_program(void) {
     dl_iterate_phdr(check_object, NULL);
-    /* ROCr has no version to ask for, but this function came with ROCm 6.0. */
-    if (!rocr_function("hsa_init") || rocr_function("hsa_amd_vmem_map")) return;
+    if (!rocr_function("hsa_init")) return;
     for (unsigned i = 0; i < machine.gpu_count; i++) {
         const Chip *chip = machine.gpus[i]->description.chip;
-        if (chip->needs_rocm_6)
-            fault("%s needs ROCm 6 or later, and the program has loaded an older one: link it to a newer "
+        if (chip->oldest_rocm && !rocr_function(chip->oldest_rocm->new_function))
+            fault("%s needs ROCm %s or later, and the program has loaded an older one: link it to a newer "
                   "ROCm, or build it with --offload-arch=%s and run it with --device virtual:%s",
-                  chip->name, CHIPS[0].name, CHIPS[0].name);
+                  chip->name, chip->oldest_rocm->version, CHIPS[0].name, CHIPS[0].name);
     }
 }
