@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-/* As measured on an MI300X: lanes 0 to 3 go with 20 to 23, and so on. */
-static const uint32_t CROSSED_QUADS[WIDE_PASSES_PER_HALF_WAVE] = {0x00f0000f, 0x000f00f0, 0xf0000f00,
-                                                                  0x0f00f000};
+/* Lanes 0 to 3 go with 20 to 23, and so on. With twice the banks, two such passes become one. */
+static const uint32_t CROSSED_QUADS[] = {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000};
+static const uint32_t PAIRS_OF_CROSSED_QUADS[] = {0x0ff0f00f, 0xf00f0ff0};
 
 static const RocmRelease ROCM_6 = {"6", "hsa_amd_vmem_map"}, ROCM_6_4 = {"6.4", "hsa_amd_signal_wait_all"};
 
@@ -17,6 +17,7 @@ const Chip CHIPS[CHIP_COUNT] = {
         .name = "gfx90a",
         .instruction_groups = UNFUSED_MULTIPLY_ADD | L2_INVALIDATION | CDNA2_MATRIX,
         .scratch = {1024, 13},
+        .lds_banks = {32},
     },
     {
         .name = "gfx942",
@@ -26,7 +27,7 @@ const Chip CHIPS[CHIP_COUNT] = {
         .has_architected_scratch = true,
         .preloads_arguments = true,
         .scratch = {1024, 13},
-        .wide_read_passes = CROSSED_QUADS,
+        .lds_banks = {32, CROSSED_QUADS},
     },
     {
         .name = "gfx950",
@@ -36,6 +37,7 @@ const Chip CHIPS[CHIP_COUNT] = {
         .has_architected_scratch = true,
         .preloads_arguments = true,
         .scratch = {1024, 13},
+        .lds_banks = {64, PAIRS_OF_CROSSED_QUADS},
     },
     {
         .name = "gfx1100",
@@ -45,6 +47,7 @@ const Chip CHIPS[CHIP_COUNT] = {
         .has_workgroup_processors = true,
         .has_architected_scratch = true,
         .scratch = {256, 15, .counts_waves_by_engine = true},
+        .lds_banks = {32, CROSSED_QUADS},
     },
     {
         .name = "gfx1201",
@@ -54,6 +57,7 @@ const Chip CHIPS[CHIP_COUNT] = {
         .has_workgroup_processors = true,
         .has_architected_scratch = true,
         .scratch = {256, 18, .counts_waves_by_engine = true},
+        .lds_banks = {32},
     },
 };
 

@@ -18,7 +18,7 @@
 #define EIGHT_BIT_FLOATS INSTRUCTION_GROUP(9)
 #define ALL_INSTRUCTION_GROUPS (~0ull << 32)
 
-enum { CHIP_COUNT = 5, WIDE_PASSES_PER_HALF_WAVE = 4 };
+enum { CHIP_COUNT = 5 };
 
 /* ROCr has no version to ask for, so a release is known by a function that came with it. */
 typedef struct {
@@ -31,6 +31,13 @@ typedef struct {
     bool counts_waves_by_engine;    /* and not by XCC */
 } ScratchFormat;
 
+/* See shader/lds_banks.c, and the manual for what was measured. */
+typedef struct {
+    unsigned for_reads;
+    const uint32_t
+        *wide_read_passes; /* of 16-byte reads: the lanes of each, in half a wave. NULL if in a row */
+} LdsBanks;
+
 typedef struct {
     const char *name;
     const char *generic_target;     /* whose code also runs on it, or NULL */
@@ -41,8 +48,7 @@ typedef struct {
     bool has_architected_scratch;  /* the hardware sets FLAT_SCRATCH, and takes both kinds of address */
     bool preloads_arguments;       /* into scalar registers */
     ScratchFormat scratch;
-    /* Of 16-byte LDS reads: the lanes of each, in half a wave. NULL if not known. */
-    const uint32_t *wide_read_passes;
+    LdsBanks lds_banks;
 } Chip;
 
 /* The oldest comes first. */

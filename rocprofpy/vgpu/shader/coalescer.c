@@ -1,8 +1,8 @@
-/* Counts how the lanes of one instruction combine into cache requests, and collide in LDS banks. */
+/* Counts how the lanes of one instruction combine into cache requests. */
 #include "device/dispatch.h"
 #include "shader/memory_unit.h"
 
-enum { QUAD = 4, COALESCED_GROUP = 16, BANKS = 32 };
+enum { QUAD = 4, COALESCED_GROUP = 16 };
 #define FIRST_IN_QUADS 0x1111111111111111
 #define FIRST_IN_COALESCED_GROUPS 0x0001000100010001
 
@@ -124,37 +124,4 @@ TWO_BUILDS(static, void, count_any,
 void count_scattered(const Wave *wave, const Instruction *in, const Mapping *mapping,
                      const Addresses addresses, unsigned size, uint64_t lanes) {
     (wave->gpu->has_avx2 ? count_any_avx2 : count_any_baseline)(wave, in, mapping, addresses, size, lanes);
-}
-
-/* The cycles for one pass: the most distinct words that any bank has to deliver. */
-static unsigned cycles_for(const Row offsets, uint64_t lanes) {
-    uint32_t words[BANKS][BANKS];
-    uint8_t counts[BANKS] = {0};
-    unsigned most = 0;
-    EACH_ACTIVE_LANE(lane, lanes) {
-        uint32_t word = offsets[lane] / 4, bank = word % BANKS, known = 0;
-        while (known < counts[bank] && words[bank][known] != word) known++;
-        words[bank][known] = word;
-        counts[bank] += known == counts[bank];
-        most = counts[bank] > most ? counts[bank] : most;
-    }
-    return most;
-}
-
-/* A pass serves 128 bytes: 32 lanes of one word, 16 of two, or 8 of four. Mostly they are neighbours. */
-static uint64_t lanes_of_pass(const Chip *chip, const Transfer *transfer, unsigned width, unsigned pass) {
-    if (transfer->kind == LOAD && transfer->bytes == 16 && chip->wide_read_passes)
-        return (uint64_t)chip->wide_read_passes[pass % WIDE_PASSES_PER_HALF_WAVE]
-               << pass / WIDE_PASSES_PER_HALF_WAVE * 32;
-    return ((1ull << width) - 1) << pass * width;
-}
-
-void count_bank_conflicts(const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes) {
-    unsigned width = transfer->bytes <= 4 ? 32 : transfer->bytes == 8 ? 16 : 8;
-    for (unsigned pass = 0; pass < LANES / width; pass++) {
-        unsigned cycles =
-            cycles_for(offsets, lanes & lanes_of_pass(wave->gpu->description.chip, transfer, width, pass));
-        wave->counts[EVENT_lds_passes] += cycles > 0;
-        wave->counts[EVENT_lds_conflict_cycles] += cycles > 0 ? cycles - 1 : 0;
-    }
 }

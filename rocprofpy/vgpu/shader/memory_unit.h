@@ -38,7 +38,6 @@ void count_scattered(const Wave *wave, const Instruction *in, const Mapping *map
                      const Addresses addresses, unsigned size, uint64_t lanes);
 void count_consecutive(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t address,
                        unsigned size);
-void count_bank_conflicts(const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes);
 
 INLINE RequestKind request_kind(const Instruction *in) {
     TransferKind kind = in->opcode->transfer.kind;

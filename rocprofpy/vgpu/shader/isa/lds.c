@@ -1,5 +1,6 @@
 /* Local data share instructions, the lane exchanges that use its crossbar, and grid barriers. */
 #include "shader/isa/atomics.h"
+#include "shader/lds_banks.h"
 #include "shader/lockstep.h"
 #include "shader/memory_unit.h"
 #include "shader/stray_reads.h"
