@@ -12,6 +12,13 @@ from rocprofpy.gpus._blocks import (
     GFX12_BLOCKS,
     Block,
 )
+from rocprofpy.gpus._pc_sampling import (
+    CDNA2_SAMPLING,
+    CDNA3_SAMPLING,
+    CDNA4_SAMPLING,
+    RDNA4_SAMPLING,
+    PcSampling,
+)
 
 
 class FlopsPerClock(NamedTuple):
@@ -53,6 +60,7 @@ class Architecture(NamedTuple):
     most_xccs: int = 1  # compute dies, each with a set of blocks
     has_high_resolution_accumulator: bool = True  # without it, SQ_ACCUM_PREV serves both resolutions
     has_own_packet_builder: bool = False  # with gfx90a's registers, for machines without aqlprofile
+    pc_sampling: PcSampling | None = None
 
     # Quirks.
     needs_stable_power_state: bool = False  # in any other, most counters read zero
@@ -72,6 +80,7 @@ class Architecture(NamedTuple):
 
 _GCN = Architecture(generic_target="gfx9-generic")
 _CDNA2 = Architecture(
+    pc_sampling=CDNA2_SAMPLING,
     waves_per_simd=8,
     vgprs_per_simd=512,
     vgpr_granule=8,
@@ -83,6 +92,7 @@ _CDNA2 = Architecture(
     ),
 )
 _CDNA3 = _CDNA2._replace(
+    pc_sampling=CDNA3_SAMPLING,
     generic_target="gfx9-4-generic",
     counter_set="gfx942",
     blocks=CHIPLET_BLOCKS,
@@ -95,6 +105,7 @@ _CDNA3 = _CDNA2._replace(
     ),
 )
 _CDNA4 = _CDNA3._replace(
+    pc_sampling=CDNA4_SAMPLING,
     lds_bytes=160 << 10,
     lds_granule=1280,
     counter_set="gfx950",
@@ -130,7 +141,9 @@ _RDNA3 = _RDNA2._replace(
 )
 _LARGE_RDNA3 = _RDNA3._replace(vgprs_per_simd=1536, vgpr_granule=24)
 _RDNA3_5 = _RDNA3._replace(counter_set="gfx1150", least_l2_channels=8)
-_RDNA4 = _LARGE_RDNA3._replace(generic_target="gfx12-generic", counter_set="gfx12", blocks=GFX12_BLOCKS)
+_RDNA4 = _LARGE_RDNA3._replace(
+    pc_sampling=RDNA4_SAMPLING, generic_target="gfx12-generic", counter_set="gfx12", blocks=GFX12_BLOCKS
+)
 
 # The oldest first.
 _ROWS = {

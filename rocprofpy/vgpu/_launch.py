@@ -10,6 +10,7 @@ from pathlib import Path
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._preload import preloading
 from rocprofpy.gpus._architectures import ARCHITECTURES
+from rocprofpy.gpus._pc_sampling import STOCHASTIC
 from rocprofpy.vgpu._counters import EVENT_SUMS, simulated_counters
 from rocprofpy.vgpu._devices import DEVICES, Device
 from rocprofpy.vgpu._system_files import TOPOLOGY, write_system_files
@@ -76,6 +77,9 @@ def _write_machine(folder: Path, devices: Sequence[Device]) -> None:
             "lds_bytes": device.lds_bytes,
             "lds_granule": ARCHITECTURES[device.architecture].lds_granule,
         }
+        if sampling := ARCHITECTURES[device.architecture].pc_sampling:
+            description["shortest_trap_interval"] = sampling.shortest_trap_interval_us
+            description["samples_stochastically"] = int(STOCHASTIC in sampling.methods)
         write_properties(folder / f"gpus/{index}", description)
         counters = simulated_counters(device.architecture).items()
         sums = {f"{block} {event}": EVENT_SUMS[row.name] for (block, event), row in counters}

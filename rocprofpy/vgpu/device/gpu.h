@@ -10,6 +10,7 @@
 #include "device/address_space.h"
 #include "device/chips.h"
 #include "device/event_counts.h"
+#include "device/sampling.h"
 
 enum { MAX_QUEUES = 1024, MAX_XCCS = 8, MAX_CUS_PER_ENGINE = 16, GWS_RESOURCES = 64 };
 enum { NANOSECONDS_PER_TICK = 10 };
@@ -21,6 +22,7 @@ typedef struct {
     uint64_t gpu_id, pci_device_id, xccs, shader_engines, compute_units, l2_channels;
     uint64_t l1_bytes, l1_line_bytes, l2_bytes_per_xcc, memory_bytes, clock_mhz;
     uint64_t arrays_per_engine, l2_line_bytes, lds_bytes, lds_granule, drm_family;
+    uint64_t shortest_trap_interval, samples_stochastically; /* zero for a method that it lacks */
 } Description;
 
 typedef struct ComputeUnit {
@@ -62,6 +64,9 @@ typedef struct Gpu {
     EventCounts uncounted; /* takes the place of an engine's for queues that have counting off */
     struct Perfmon *perfmon;
     bool models_lds, models_coalescer, models_caches; /* each from when a counter first needs it */
+
+    bool is_sampled;
+    Sampling sampling;
 
     GridBarrier grid_barriers[GWS_RESOURCES];
     struct Wave *free_waves;

@@ -1,16 +1,21 @@
 #include "device/pm4.h"
 
 #include "device/perfmon.h"
+#include "device/pm4_memory.h"
 #include "device/queue.h"
 #include "fault.h"
 
 #define HEADER(opcode, words) (0xc0000000u | ((words) - 2) << 16 | (opcode) << 8)
 
 enum {
+    ATOMIC_MEM = HEADER(0x1e, 9),
     PRED_EXEC = HEADER(0x23, 2),
+    WRITE_DATA = HEADER(0x37, 5),
+    WAIT_REG_MEM = HEADER(0x3c, 7),
     INDIRECT_BUFFER = HEADER(0x3f, 4),
     COPY_DATA = HEADER(0x40, 6),
     EVENT_WRITE = HEADER(0x46, 2),
+    DMA_DATA = HEADER(0x50, 7),
     ACQUIRE_MEM = HEADER(0x58, 7),
     ACQUIRE_MEM_RADEON = HEADER(0x58, 8),
     SET_SH_REG = HEADER(0x76, 3),
@@ -22,6 +27,11 @@ enum {
     COMPUTE_PERFCOUNT_ENABLE = 0x20b,
     WAIT_FOR_WAVES = 0x407,
     COPY_REGISTER_TO_MEMORY = 0x02002500,
+    SWAP_64_BITS = 0x27,
+    COPY_SWAPPED_TO_MEMORY = 0x110206,
+    WAIT_FOR_EQUAL_MEMORY = 0x13,
+    COPY_MEMORY_TO_MEMORY = 0x60300000,
+    WRITE_TO_MEMORY = 0x100200,
     BUFFER_IS_VALID = 1 << 23,
     INVALIDATE_INSTRUCTIONS = 1 << 29,
     INVALIDATE_INSTRUCTIONS_RADEON = 3,
@@ -72,7 +82,25 @@ static bool run_command(Queue *queue, const uint32_t *words, uint32_t *hint) {
         queue->counts_waves = words[2] & 1;
         return true;
     case EVENT_WRITE: require_operand(words, WAIT_FOR_WAVES); return !queue->in_flight;
-    case COPY_DATA: copy_register(queue, words, xccs, hint); return true;
+    case COPY_DATA:
+        if (words[1] == COPY_SWAPPED_TO_MEMORY) pm4_store_swapped(queue, words);
+        else copy_register(queue, words, xccs, hint);
+        return true;
+    case ATOMIC_MEM:
+        require_operand(words, SWAP_64_BITS);
+        for (; xccs; xccs &= xccs - 1) pm4_swap(queue, words);
+        return true;
+    case WAIT_REG_MEM:
+        require_operand(words, WAIT_FOR_EQUAL_MEMORY);
+        return pm4_memory_is_equal(queue, words);
+    case DMA_DATA:
+        require_operand(words, COPY_MEMORY_TO_MEMORY);
+        pm4_copy(queue, words);
+        return true;
+    case WRITE_DATA:
+        require_operand(words, WRITE_TO_MEMORY);
+        pm4_write(queue, words);
+        return true;
     case ACQUIRE_MEM:
     case ACQUIRE_MEM_RADEON: acquire_memory(queue->gpu, words); return true;
     default: fault("unknown PM4 command %#x at word %u of a command buffer", words[0], stream->position);

@@ -10,6 +10,7 @@ struct Queue;
 typedef struct {
     uint32_t position;
     uint32_t predicated_until, predicated_xccs;
+    uint64_t swapped; /* what the last atomic command found */
 } Pm4Stream;
 
 /* Runs, or goes on with, the buffer named by an INDIRECT_BUFFER command. False while it has to wait. */

@@ -5,11 +5,13 @@
 #include "driver/allocations.h"
 #include "driver/events.h"
 #include "driver/machine.h"
+#include "driver/pc_sampling.h"
 #include "driver/sharing.h"
 #include "fault.h"
 
-/* From 1.14 on, ROCr waits on event ages. From 1.15 on, it has the virtual memory calls. */
-static const KfdVersion VERSION = {1, 15};
+/* From 1.14 on, ROCr waits on event ages. From 1.15 on, it has the virtual memory calls, and from 1.16
+ * on, PC sampling. */
+static const KfdVersion VERSION = {1, 16};
 
 static int get_apertures(KfdGetApertures *request) {
     if (request->count == 0 || request->count > machine.gpu_count) request->count = machine.gpu_count;
@@ -127,18 +129,19 @@ int kfd_ioctl(unsigned number, void *arguments) {
     case KFD_RESET_EVENT: return event_reset(*(uint32_t *)arguments);
     case KFD_WAIT_EVENTS: return wait_for_events(arguments);
 
+    case KFD_SET_TRAP_HANDLER: return set_trap_handler(arguments);
+    case KFD_PC_SAMPLING: return control_pc_sampling(arguments);
+
     /* These change nothing that a program's results depend on. */
     case KFD_ACQUIRE_VM:
     case KFD_SET_MEMORY_POLICY:
     case KFD_SET_SCRATCH_BACKING_VA:
-    case KFD_SET_TRAP_HANDLER:
     case KFD_SET_CU_MASK: return 0;
 
     /* ROCr, profilers and the SMI libraries try these unasked, and do without them. */
     case KFD_OLD_DEBUG_TRAP:
     case KFD_SMI_EVENTS:
-    case KFD_PROFILER:
-    case KFD_PC_SAMPLING: return -EINVAL;
+    case KFD_PROFILER: return -EINVAL;
 
     case KFD_SVM: fault("shared virtual memory (hsa_amd_svm_*) is not simulated");
     case KFD_DEBUG_TRAP: fault("debugging is not simulated");

@@ -50,6 +50,8 @@ static void read_description(FILE *file, Description *description) {
         {"l2_bytes_per_xcc", &description->l2_bytes_per_xcc},
         {"memory_bytes", &description->memory_bytes},
         {"clock_mhz", &description->clock_mhz},
+        {"shortest_trap_interval", &description->shortest_trap_interval},
+        {"samples_stochastically", &description->samples_stochastically},
         {"arrays_per_engine", &description->arrays_per_engine},
         {"l2_line_bytes", &description->l2_line_bytes},
         {"lds_bytes", &description->lds_bytes},
