@@ -10,7 +10,7 @@ import polars as pl
 from rocprofpy.analysis._busy_times import BusyTimes
 from rocprofpy.analysis._launches import Launches
 from rocprofpy.analysis._report import Gap
-from rocprofpy.results._ranges import range_name
+from rocprofpy.results._range_names import range_name
 
 _MOST_GAPS = 10
 _LEAST_CALL_SHARE = 0.1  # of a gap: the launch that ends it is not its cause

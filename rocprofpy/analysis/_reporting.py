@@ -26,8 +26,8 @@ from rocprofpy.analysis._timeline import TimelineBuilder
 from rocprofpy.analysis._verdict import verdict_of
 from rocprofpy.analysis._waste import JudgedKernel
 from rocprofpy.results._profile import Process, Profile
+from rocprofpy.results._range_names import RANGE_SEPARATOR
 from rocprofpy.results._ranges import ranges_in
-from rocprofpy.results._schemas import RANGE_SEPARATOR
 
 _ROWS_SHOWN = 10
 _MOST_HAND_PICKED = 12

@@ -29,12 +29,14 @@ class ActivePass:
         self._client = client
         self._watcher: threading.Thread | None = None
         self._is_ending = threading.Event()
+        client.interpose()
+        client.probe.rocprofpy_keep_markers(True)
         self.capture: Path = client.call("begin_pass", plan, index, client.dispatches_used)
         if not client.probe.rocprofpy_begin():
             client.call("end_pass", 1)
             raise RocprofpyError("The session cannot record. Check that TMPDIR has room and can be written.")
         try:
-            self._raise_failure()
+            _raise(client.call("mark_start"))
             # Kernels that were launched before are not serialized, and would add to the first counts.
             counts_dispatches = plan.names and plan.request.poll_interval_ns is None
             if plan.names and not self._wait(_PATIENCE_WITH_EARLIER_WORK) and counts_dispatches:
@@ -44,7 +46,7 @@ class ActivePass:
         except BaseException:
             self._close(status=1)
             raise
-        self.collect(True)
+        self.collect(not plan.request.tracing.start_paused)
 
     def collect(self, wanted: bool) -> None:
         self._client.probe.rocprofpy_collect(wanted)
@@ -61,10 +63,10 @@ class ActivePass:
             else:
                 self._wait(timeout)
         finally:
-            self._close(int(failed))
+            failures = self._close(int(failed))
         if not failed:
             self._client.check_attached()
-            self._raise_failure()
+            _raise(failures)
 
     def _watch_earlier_work(self) -> None:
         """Tells the controller when earlier work has finished. Dispatches before then get no counters."""
@@ -103,10 +105,14 @@ class ActivePass:
             time.sleep(min(waited / 8, _LONGEST_NAP))
         return True
 
-    def _close(self, status: int) -> None:
+    def _close(self, status: int) -> list[str]:
+        """Returns what has failed during the pass."""
         self._client.dispatches_used += self._client.probe.rocprofpy_end()
-        self._client.call("end_pass", status)
+        self._client.probe.rocprofpy_keep_markers(False)
+        failures: list[str] = self._client.call("end_pass", status)
+        return failures
 
-    def _raise_failure(self) -> None:
-        if failures := self._client.call("failures"):
-            raise RocprofpyError(" ".join(failures))
+
+def _raise(failures: list[str]) -> None:
+    if failures:
+        raise RocprofpyError(" ".join(failures))

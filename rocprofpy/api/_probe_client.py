@@ -11,7 +11,7 @@ from rocprofpy._child import Child, ChildEnded
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE
 from rocprofpy.hsa.shim._environment import tool_variables
-from rocprofpy.hsa.shim._in_process import load_probe, runtime_is_started
+from rocprofpy.hsa.shim._in_process import load_interposer, load_probe, runtime_is_started
 from rocprofpy.run._machine import own_machine
 
 _TOO_LATE = (
@@ -36,6 +36,7 @@ class ProbeClient:
         self._calling = threading.Lock()
         if not self.probe.rocprofpy_enable(self.call("address").encode()):
             raise RocprofpyError("The shim cannot record. Check that TMPDIR has room and can be written.")
+        self.interpose = load_interposer()
         os.environ.update(tool_variables(os.environ))
 
     def call(self, method: str, *arguments: Any) -> Any:

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from rocprofpy._child import serve
@@ -79,6 +80,7 @@ class SessionServer:
         )
         recorder.join(self._process_folder, session)
         self._recorder = recorder
+        self._controller.settings = replace(plan.request.tracing.settings(index == 0), in_sessions=True)
         self._controller.current_pass = PassController(config, self._builders, recorder)
         return self._recording.folder
 
@@ -86,12 +88,18 @@ class SessionServer:
         assert isinstance(self._recorder, SessionRecorder)
         self._recorder.mark_crowded(until_ns)
 
-    def failures(self) -> list[str]:
+    def mark_start(self) -> list[str]:
+        """Returns what has failed, as `end_pass` does."""
+        assert isinstance(self._recorder, SessionRecorder)
+        self._recorder.mark_start()
         return self._recorder.failures
 
-    def end_pass(self, status: int) -> None:
-        self._controller.current_pass = self._idle
+    def end_pass(self, status: int) -> list[str]:
+        assert isinstance(self._recorder, SessionRecorder)
+        self._controller.settings, self._controller.current_pass = _SETTINGS, self._idle
+        self._recorder.mark_end()
         self._recording.end_pass(status)
+        return self._recorder.failures
 
     def process_wide_capture(self) -> Path:
         """The process-wide capture, with its code objects hashed here and not by each reader."""

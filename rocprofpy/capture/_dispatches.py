@@ -40,7 +40,7 @@ class DispatchTable:
         if files is self._merged.first:
             own = own.with_columns(kernel_id="stored_id")
         else:
-            key = ["symbol", "agent_id", "kernel_code"]
+            key = ["symbol", "kernel_name", "agent_id", "kernel_code"]
             new = files.kernels.join(self.kernels, key, "anti", nulls_equal=True).unique(
                 key, maintain_order=True
             )

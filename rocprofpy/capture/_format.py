@@ -106,6 +106,7 @@ class ProcessFile(_OptionalInProcessFile):
 class _OptionalInSessionFile(TypedDict, total=False):
     markers_before: int
     open_markers: list[int]  # the ids of those among them that had not ended
+    spans: dict[str, list[int]]  # by file of the process's: the session's first record, and at last its end
     crowded_until_ns: int  # kernels from before the session were running until then
 
 

@@ -11,7 +11,8 @@ from rocprofpy.capture._format import SessionFile
 from rocprofpy.capture._open_markers import ids_not_ended_by
 from rocprofpy.capture._streams import Stream
 from rocprofpy.hsa.pyhsa._records import marker_kind_t
-from rocprofpy.results._ranges import OpenRanges, Stack, pushed, range_columns, range_name, stack_from
+from rocprofpy.results._range_names import range_name
+from rocprofpy.results._ranges import OpenRanges, Stack, pushed, range_columns, stack_from
 
 Ids = NDArray[np.integer]
 

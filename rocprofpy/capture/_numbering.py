@@ -1,14 +1,14 @@
 """Gives records ids that are unique in their process, across sessions and across exec."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import polars as pl
 
 from rocprofpy.capture._format import SessionFile
 
-_MARKERS_OF_SESSIONS = 1 << 32
+_IDS_OF_A_FILE = 1 << 32
 
 
 class Numbering(NamedTuple):
@@ -26,13 +26,14 @@ class Numbering(NamedTuple):
         return cls(range(first, first + counts["dispatches"]), dict(before))
 
     @classmethod
-    def of_session(cls, session: SessionFile) -> "Numbering":
+    def of_session(cls, session: SessionFile, files: Iterable[str]) -> "Numbering":
         """A session's numbering.
 
-        Both files grow while their ids are in use, so neither's follow the other's.
+        The files grow while their ids are in use, so none's follow another's.
         """
         before = session["dispatches_before"]
-        return cls(range(before + 1, 2**62), {"dispatches": before, "markers": _MARKERS_OF_SESSIONS})
+        apart = zip(dict.fromkeys(["markers", *files]), itertools.count(_IDS_OF_A_FILE, _IDS_OF_A_FILE))
+        return cls(range(before + 1, 2**62), {**dict(apart), "dispatches": before})
 
     def correlation(self, file: str, number: pl.Expr, *, has_launcher: bool) -> pl.Expr:
         """A record's correlation id. `number` counts the file's records from 1."""

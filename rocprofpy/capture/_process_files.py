@@ -13,6 +13,7 @@ from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._code_files import code_files
 from rocprofpy.capture._gpu_times import correct_times
 from rocprofpy.capture._kernels import code_object_table, kernel_table
+from rocprofpy.capture._labels import with_labels
 from rocprofpy.capture._markers import Markers
 from rocprofpy.capture._numbering import Numbering
 from rocprofpy.capture._sample_groups import read_groups
@@ -58,6 +59,7 @@ class ProcessFiles:
         )
         code_objects = stream("code_objects", _records.code_object_record_t).read()
         self.code_objects = code_object_table(code_objects, text, self.clock, files)
+        self.kernels = with_labels(self.kernels, self.code_objects, folder, self.clock)
 
         self._events = {name: stream(name, record) for name, record in _EVENT_RECORDS.items()}
         self._dispatches = stream("dispatches", _records.dispatch_record_t)
@@ -86,9 +88,12 @@ class ProcessFiles:
         session = (
             _format.read_json(folder / _format.SESSION, _format.SessionFile) if self._is_session else None
         )
+        self._spans = session.get("spans", {}) if session else {}
         since = self._dispatches.header.opened_at if session else 0
         self.markers = Markers(self._events["markers"], strings, since, session)
-        self.ids = Numbering.of_session(session) if session else Numbering.of_process(self._counts())
+        self.ids = (
+            Numbering.of_session(session, self._events) if session else Numbering.of_process(self._counts())
+        )
         self.crowded = self._started_before(session.get("crowded_until_ns", 0) if session else 0)
 
     def follow(self, earlier: "ProcessFiles") -> None:
@@ -106,8 +111,9 @@ class ProcessFiles:
     def event_tables(self, name: str) -> Iterator[pl.DataFrame]:
         """The records of calls, markers, copies or allocations, with their ids and times."""
         skipped = int(self.markers.ids[0]) - 1 if name == "markers" and len(self.markers.ids) else 0
+        skipped, *end = self._spans.get(f"{name}.bin") or [skipped]
         first_id = skipped + 1
-        for records in self._events[name].windows(skipped):
+        for records in self._events[name].windows(skipped, *end[:1]):
             records = self._corrected(records) if name == "copies" else records
             table = _as_table(records).with_row_index("id", first_id).filter(pl.col("thread_id") != 0)
             if name == "copies":
@@ -116,7 +122,7 @@ class ProcessFiles:
             table = table.with_columns(
                 *map(self.clock.column, ("start", "end")), correlation_id=correlation_id
             )
-            if self._is_session:  # its markers' file holds those of the other sessions too
+            if self._is_session and name == "markers":  # their file holds those of the other sessions too
                 table = table.filter(pl.col("start_ns").is_between(self.start_ns or 0, self.end_ns or 2**62))
             yield table
             first_id += len(records)

@@ -13,6 +13,7 @@ from rocprofpy.capture._processes import describe_process
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._records import stream_header_t
 from rocprofpy.hsa.shim._pass_config import GroupSetup
+from rocprofpy.hsa.shim._triton_script import LABELS
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
 from rocprofpy.metrics._grouping import CounterGroup
 
@@ -23,6 +24,7 @@ _PROCESS_WIDE_FILES = (
     "kernels.bin",
     "code_objects.bin",
     "markers.bin",
+    LABELS,
 )
 
 
@@ -116,13 +118,7 @@ class PassRecorder:
 
     def count_dispatches(self) -> int:
         """How many the processes have launched so far."""
-        count = 0
-        for folder in list(self._processes):
-            header = stream_header_t()
-            with suppress(OSError), (folder / "dispatches.bin").open("rb") as file:
-                file.readinto(header)
-            count += header.reserved_records
-        return count
+        return sum(_count_records(folder / "dispatches.bin") for folder in list(self._processes))
 
     def gather_code_objects(self) -> None:
         for folder in list(self._processes):
@@ -149,6 +145,24 @@ class SessionRecorder(PassRecorder):
 
     def mark_crowded(self, until_ns: int) -> None:
         self._session["crowded_until_ns"] = until_ns
+        self._save()
+
+    def mark_start(self) -> None:
+        """Links to the files of further traces, which are open by now, and notes their lengths."""
+        own = ("dispatches.bin", *_PROCESS_WIDE_FILES)
+        for path in self._process_wide.glob("*.bin"):
+            if path.name not in own:
+                (self._folder / self._process_wide.name / path.name).symlink_to(path)
+                self._session.setdefault("spans", {})[path.name] = []
+        self.mark_end()
+
+    def mark_end(self) -> None:
+        for name, span in self._session.get("spans", {}).items():
+            span.append(_count_records(self._process_wide / name))
+        if "spans" in self._session:
+            self._save()
+
+    def _save(self) -> None:
         _format.write_json(self._folder / self._process_wide.name / _format.SESSION, self._session)
 
     def add_process(self, pid: int) -> Path:
@@ -160,6 +174,13 @@ class SessionRecorder(PassRecorder):
             shared_folder(folder).symlink_to(shared_folder(self._process_wide))
         _format.write_json(folder / _format.SESSION, self._session)
         return folder
+
+
+def _count_records(path: Path) -> int:
+    header = stream_header_t()
+    with suppress(OSError), path.open("rb") as file:
+        file.readinto(header)
+    return int(header.reserved_records)
 
 
 def describe_agent(node: Node) -> _format.AgentFile:

@@ -1,6 +1,7 @@
-"""Copies a session's capture, without the markers and messages of its process's other sessions."""
+"""Copies a session's capture, without the records and messages of its process's other sessions."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +16,35 @@ from rocprofpy.hsa.pyhsa import _records
 
 def copy_session(session: Path, copy: Path) -> None:
     """Records keep their places, so what is left out becomes a hole in its file."""
-    thinned = shutil.ignore_patterns("markers.bin", "strings.bin")
+    folders = {
+        folder: _format.read_json(folder / _format.SESSION, _format.SessionFile)
+        for folder in session.glob("pass-*/process-*")
+    }
+    spanned = {name for own in folders.values() for name in own.get("spans", {})}
+    thinned = shutil.ignore_patterns("markers.bin", "strings.bin", *spanned)
     shutil.copytree(session, copy, ignore=thinned, ignore_dangling_symlinks=True, dirs_exist_ok=True)
-    for folder in session.glob("pass-*/process-*"):
-        _copy_markers_and_strings(folder, copy / folder.relative_to(session))
+    for folder, described in folders.items():
+        target = copy / folder.relative_to(session)
+        for name, span in described.get("spans", {}).items():
+            _copy_span(folder / name, span, target)
+        _copy_markers_and_strings(folder, described, target)
 
 
-def _copy_markers_and_strings(folder: Path, copy: Path) -> None:
+def _copy_span(path: Path, span: Sequence[int], copy: Path) -> None:
+    header = _records.stream_header_t()
+    with path.open("rb") as file:
+        file.readinto(header)
+    stream = Stream(path, np.dtype((np.void, header.record_bytes)), [])
+    first, end, *_ = *span, stream.count
+    _copy_records(stream, np.array([first]), np.array([end]), copy)
+
+
+def _copy_markers_and_strings(folder: Path, session: _format.SessionFile, copy: Path) -> None:
     def stream(home: Path, name: str, record: Any) -> Stream:
         return Stream(home / f"{name}.bin", np.dtype(record), [])
 
     markers = stream(folder, "markers", _records.marker_record_t)
     span = stream(folder, "dispatches", _records.dispatch_record_t).header
-    session = _format.read_json(folder / _format.SESSION, _format.SessionFile)
     before = session.get("open_markers", []), session.get("markers_before", 0)
     positions = ids_not_ended_by(span.opened_at, markers, *before) - 1
     if span.closed_at:

@@ -80,12 +80,13 @@ class Stream:
         starts = _HEADER_BYTES + np.arange(self.count) * size
         return np.asarray(before[(starts + size - 1) // _SECTOR_BYTES + 1] > before[starts // _SECTOR_BYTES])
 
-    def windows(self, start: int = 0) -> Iterator[NDArray[Any]]:
-        return map(self.take, self._windows(start))
+    def windows(self, start: int = 0, end: int | None = None) -> Iterator[NDArray[Any]]:
+        return map(self.take, self._windows(start, end))
 
-    def _windows(self, start: int = 0) -> Iterator[slice]:
+    def _windows(self, start: int = 0, end: int | None = None) -> Iterator[slice]:
+        end = self.count if end is None else min(end, self.count)
         step = max(_WINDOW_BYTES // self._record.itemsize, 1)
-        return (slice(first, first + step) for first in range(start, self.count, step))
+        return (slice(first, min(first + step, end)) for first in range(max(start, 0), end, step))
 
     def _mapped(self) -> NDArray[Any]:
         return np.memmap(self.path, self._record, "r", _HEADER_BYTES, (self.count,))

@@ -27,13 +27,18 @@ _SHORT_SWITCHES = {"runtime_trace": ["-r"], "sys_trace": ["-s"]}
 
 
 def _read_traces(
-    selected_regions: bool, collection_period: Sequence[str], collection_period_unit: str | None, **on: bool
+    range_regex: str | None,
+    selected_regions: bool,
+    collection_period: Sequence[str],
+    collection_period_unit: str | None,
+    **on: bool,
 ) -> TraceOptions:
     return TraceOptions(
         switches=frozenset(switch for switch in SWITCHES if on[switch]),
         selected_regions=selected_regions,
         periods=tuple(" ".join(collection_period).split()),
         period_unit=collection_period_unit,
+        range_regex=range_regex,
     )
 
 
@@ -49,6 +54,12 @@ _trace_options = bundled(
             hidden=not switch.help,
         )
         for name, switch in SWITCHES.items()
+    ),
+    click.option(
+        "--range",
+        "range_regex",
+        metavar="REGEX",
+        help="Trace and count only kernels launched inside a range that matches, as in 'outer > inner'.",
     ),
     click.option("--selected-regions", is_flag=True, help="Collect nothing until roctxProfilerResume."),
     click.option(

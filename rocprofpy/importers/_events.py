@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from rocprofpy.results._ranges import OpenRanges, Stack, range_columns, range_name, stack_from
+from rocprofpy.results._range_names import range_name
+from rocprofpy.results._ranges import OpenRanges, Stack, range_columns, stack_from
 
 _KINDS = {"HIP": "hip_api", "HSA": "hsa_api", "MARKER": "marker_api"}
 _IS_INSTANT = pl.col("start_ns") == pl.col("end_ns")

@@ -1,25 +1,18 @@
 """The ranges that are open at a launch, as a stack of names, and the columns that hold it."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 import polars as pl
 
-from rocprofpy.results._schemas import RANGE_SEPARATOR
+from rocprofpy.results._range_names import RANGE_SEPARATOR
 
 Stack = tuple[str, ...]  # outermost first
 
 _WHOLE_LEVELS = 32
 _OUTER_LEVELS, _INNER_LEVELS = 96, 32
 _LEFT_OUT = "..."
-# PyTorch numbers each call of an operator, as in "aten::addmm, seq = 3, op_id = 4, sizes = [[2]]".
-_OPERATOR_NUMBERS = re.compile(r", (?:stashed )?(?:seq|op_id) = -?\d.*", re.DOTALL)
-
-
-def range_name(message: str) -> str:
-    return _OPERATOR_NUMBERS.sub("", message)
 
 
 def pushed(stack: Stack, name: str) -> Stack:

@@ -17,7 +17,7 @@ DISPATCH_SCHEMA = pl.Schema(
         "kernel_id": pl.UInt32(),
         "kernel_name": pl.Categorical(),
         "range_name": pl.Categorical(),  # the innermost ROCTx range around the launch
-        "range_path": pl.Categorical(),  # all of them, outermost first, joined by RANGE_SEPARATOR
+        "range_path": pl.Categorical(),  # all of them, outermost first, joined by " > "
         "start_ns": pl.Int64(),
         "end_ns": pl.Int64(),
         "grid_x": pl.UInt32(),
@@ -42,7 +42,6 @@ DISPATCH_SCHEMA = pl.Schema(
 KERNEL_STATISTICS_SCHEMA = pl.Schema(
     DISPATCH_SCHEMA | {"calls": pl.Int64(), "total_ns": pl.Int64(), "deviation_ns": pl.Float64()}
 )
-RANGE_SEPARATOR = " > "
 _EVERY_EVENT = {
     "process_id": pl.UInt32(),
     "thread_id": pl.UInt32(),

@@ -1,6 +1,5 @@
 """Narrows a profile to some of its dispatches."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -9,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy._notation import compile_pattern
 from rocprofpy.binaries._kernel_filter import KernelFilter
-from rocprofpy.binaries._short_names import is_shown_as, looks_like_a_name, split_code
+from rocprofpy.binaries._short_names import split_code
 from rocprofpy.results._profile import Batch, Counts, Process, Profile, Samples
+from rocprofpy.results._range_names import path_test
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class _Tests:
             for pattern, is_wanted in ((selection.include_regex, True), (selection.exclude_regex, False))
             if pattern
         ]
-        self._range = None if selection.range_regex is None else cache(_range_test(selection.range_regex))
+        self._range = None if selection.range_regex is None else cache(path_test(selection.range_regex))
 
     def passed(self, table: pl.DataFrame, kernels: pl.DataFrame) -> Iterator[pl.Series]:
         symbols = dict(kernels.select("kernel_name", "symbol").iter_rows()) if self._kernels else {}
@@ -65,17 +64,6 @@ class _Tests:
 
 def _code_in(pattern: str) -> str:
     return split_code(pattern.removesuffix("$"))[1]
-
-
-def _range_test(pattern: str) -> Callable[[str], bool]:
-    """A test of paths by a regular expression, or by text from a table, which is often a poor one."""
-    try:
-        expression = compile_pattern("--range", pattern)
-    except RocprofpyError:
-        if not looks_like_a_name(pattern):
-            raise
-        expression = re.compile(re.escape(pattern))
-    return lambda path: bool(expression.search(path)) or pattern in path or is_shown_as(pattern, path)
 
 
 def select(profile: Profile, selection: Selection) -> Profile:

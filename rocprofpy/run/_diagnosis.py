@@ -15,6 +15,11 @@ def why_empty(profile: Profile, gaps: PlannedGaps, exit_status: int) -> str | No
     if profile.dispatch_count or (profile.processes and not wants_kernels):
         return None
     ended = f"It ended with status {exit_status}, perhaps before it got that far. " if exit_status else ""
+    if profile.processes and gaps.range_regex is not None:
+        return (
+            f"No kernel was launched inside a range that matches {gaps.range_regex!r}. {ended}Run with "
+            "--marker-trace in place of --range, and `rocprofpy report --group-by range` lists the ranges."
+        )
     if profile.processes and gaps.collects_at_times:
         return (
             f"No kernel was seen while collecting. {ended}--selected-regions needs the program to call "

@@ -16,6 +16,7 @@ class PlannedGaps(NamedTuple):
     collects_at_times: bool
     uncounted: Mapping[str, str]  # the reason, by architecture
     filtered: Sequence[tuple[Sequence[str], str]]  # a pass's counters, and its filters in words
+    range_regex: str | None = None
 
 
 class Outcome(NamedTuple):
@@ -31,4 +32,6 @@ class Outcome(NamedTuple):
 def planned_gaps(plan: "Plan") -> PlannedGaps:
     tracing = plan.request.tracing
     filtered = [(own.names, own.filters.describe()) for own in plan.passes if any(own.filters) and own.names]
-    return PlannedGaps(bool(tracing.start_paused or tracing.periods), plan.uncounted, filtered)
+    return PlannedGaps(
+        bool(tracing.start_paused or tracing.periods), plan.uncounted, filtered, tracing.range_regex
+    )

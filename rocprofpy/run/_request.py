@@ -129,6 +129,7 @@ def _check_device_wide(jobs: Sequence[Job], traces: TraceOptions, input_file: Pa
         "--rotate": job.rotate_every,
         "--selected-regions": traces.selected_regions,
         "--collection-period": traces.periods,
+        "--range": traces.range_regex,
         "--dispatch-range": job.filters.dispatches,
         "--kernel-include-regex": job.filters.include_regex,
         "--kernel-exclude-regex": job.filters.exclude_regex,

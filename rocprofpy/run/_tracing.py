@@ -9,6 +9,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain
 from rocprofpy.hsa.pyhsa._messages import MAX_PERIODS, trace_t
 from rocprofpy.hsa.shim._pass_config import Period, Settings
+from rocprofpy.results._range_names import messages_test, path_test
 from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.run._options import TraceOptions
 from rocprofpy.run._switches import KERNELS, SWITCHES
@@ -27,6 +28,7 @@ class Tracing(NamedTuple):
     needs_markers: bool  # for ranges or pauses, though markers were not asked for
     start_paused: bool
     periods: tuple[Period, ...]
+    range_regex: str | None
 
     @property
     def functions(self) -> list[str | None]:
@@ -41,18 +43,22 @@ class Tracing(NamedTuple):
             bits |= trace_t.TRACE_MARKER_API
         if not is_first_pass:
             bits &= trace_t.TRACE_MARKER_API
-        return Settings(bits, self.start_paused, self.periods)
+        selects_ranges = None if self.range_regex is None else messages_test(self.range_regex)
+        return Settings(bits, self.start_paused, self.periods, selects_ranges=selects_ranges)
 
 
 def make_tracing(traces: TraceOptions, *, counts_dispatches: bool, by_range: bool) -> Tracing:
     """Resolves the switches, of which --kernel-trace is the default. `by_range` is --kernel-rename."""
     names = traces.switches or (() if counts_dispatches else ["kernel_trace"])
     kinds = {kind for name in names for kind in SWITCHES[name].kinds}
+    if traces.range_regex is not None:
+        path_test(traces.range_regex)  # refuses a bad pattern before anything runs
     return Tracing(
         kernels=KERNELS in kinds,
         kinds=tuple(kind for kind in RECORD_KINDS if kind in kinds),
         domains=frozenset(domain for name in names for domain in SWITCHES[name].domains),
-        needs_markers=traces.selected_regions or by_range,
+        needs_markers=traces.selected_regions or by_range or traces.range_regex is not None,
+        range_regex=traces.range_regex,
         start_paused=traces.selected_regions,
         periods=tuple(_parse_periods(traces.periods, traces.period_unit or "sec")),
     )

@@ -18,7 +18,9 @@ class question_t(IntEnum):
     ASK_SELECTION = 3  # kernel names, each ended by a NUL -> a byte each, non-zero if it is to be counted
     ASK_SIZES = 4  # nothing -> a group_sizes_t for each group of counters
     ASK_PACKETS = 5  # group_addresses_t -> a set_packets_t for each buffer set, then all their commands
-    ASK_PASS_CONFIG = 6  # nothing -> the pass_config_t of the session that begins
+    ASK_PASS_CONFIG = 6  # nothing -> the settings_t of the session that begins
+    ASK_RANGES = 7  # the messages of a launch's ranges, each ended by a NUL -> a byte, non-zero to record it
+    ASK_TRITON_SCRIPT = 8  # nothing -> the Python source that labels Triton's kernels
 
 
 class trace_t(IntEnum):
@@ -89,7 +91,7 @@ class pass_config_t(Structure):
 
 
 class settings_t(Structure):
-    """What holds for a process's whole life."""
+    """What holds for a process's whole life, or for one session of it."""
 
     _fields_ = (
         ("process", c_uint32),
@@ -98,6 +100,7 @@ class settings_t(Structure):
         ("period_count", c_uint32),
         ("periods", period_t * MAX_PERIODS),
         ("start_paused", c_uint8),
+        ("select_ranges", c_uint8),
         ("in_sessions", c_uint8),  # then the config is empty until one begins
         ("config", pass_config_t),
     )

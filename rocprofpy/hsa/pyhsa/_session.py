@@ -1,6 +1,6 @@
 """The probe's functions for the Python API."""
 
-from ctypes import POINTER, c_bool, c_char_p, c_int32, c_uint32, c_uint64
+from ctypes import POINTER, c_bool, c_char_p, c_uint32, c_uint64, c_void_p
 
 from ._declare import function
 from ._messages import queue_report_t
@@ -15,6 +15,11 @@ FUNCTIONS = [
     function("rocprofpy_queues_behind_fence", c_uint32),
     function("rocprofpy_queues", c_uint32, POINTER(queue_report_t), c_uint32),
     function("rocprofpy_poll", c_bool),
-    function("rocprofpy_range_push", c_int32, c_char_p),
-    function("rocprofpy_range_pop", c_int32),
+    function("rocprofpy_keep_markers", None, c_bool),
+    function("rocprofpy_has_ranges", c_bool),
+    function("rocprofpy_range_method", c_void_p, c_bool),
+    function("rocprofpy_range_start", c_uint64, c_char_p),
+    function("rocprofpy_range_stop", None, c_uint64),
+    function("rocprofpy_ranges", c_uint64),
+    function("rocprofpy_set_ranges", None, c_uint64),
 ]

@@ -20,6 +20,7 @@ _QUESTION = messages.question_t
 class _Target:
     """A process that has loaded the probe."""
 
+    number: int
     pid: int
     folder: Path
     counts_folder: Path  # the same, unless each session has its own
@@ -27,7 +28,7 @@ class _Target:
 
 
 class Controller:
-    """The controller of one run or script. Each session replaces `current_pass`.
+    """The controller of one run or script. Each session replaces `settings` and `current_pass`.
 
     The first pass's recorder keeps the processes.
     """
@@ -35,7 +36,7 @@ class Controller:
     def __init__(self, nodes: Sequence[Node], settings: Settings, current_pass: PassController) -> None:
         self.current_pass = current_pass
         self._nodes = nodes
-        self._settings = settings
+        self.settings = settings
         self._recorder = current_pass.recorder
         self._targets: list[_Target] = []
 
@@ -56,9 +57,14 @@ class Controller:
                 return self._agents(target, messages.runtime_report_t.from_buffer_copy(body))
             case _QUESTION.ASK_PASS_CONFIG:
                 target.counts_folder = self.current_pass.recorder.add_process(target.pid)
-                return bytes(self.current_pass.config_for(target.counts_folder))
+                return bytes(self._settings_for(target))
             case _QUESTION.ASK_SELECTION:
                 return self.current_pass.selected(_names(body))
+            case _QUESTION.ASK_RANGES:
+                selects = self.settings.selects_ranges
+                return bytes([not selects or selects(_names(body))])
+            case _QUESTION.ASK_TRITON_SCRIPT:
+                return Path(__file__).with_name("_triton_script.py").read_bytes()
             case _QUESTION.ASK_SIZES:
                 gpu = self._nodes[int(message.agent_id)]
                 return self.current_pass.sizes(target.runtime, target.counts_folder, gpu)
@@ -67,17 +73,22 @@ class Controller:
         return b""
 
     def _welcome(self, pid: int) -> messages.settings_t:
-        folder, settings = self._recorder.add_process(pid), self._settings
-        self._targets.append(_Target(pid, folder, folder))
+        folder = self._recorder.add_process(pid)
+        self._targets.append(_Target(len(self._targets), pid, folder, folder))
+        return self._settings_for(self._targets[-1])
+
+    def _settings_for(self, target: _Target) -> messages.settings_t:
+        settings = self.settings
         return messages.settings_t(
-            process=len(self._targets) - 1,
-            folder=os.fsencode(folder.absolute()),
+            process=target.number,
+            folder=os.fsencode(target.folder.absolute()),
             traces=settings.traces,
             period_count=len(settings.periods),
             periods=tuple(map(tuple, settings.periods)),
             start_paused=settings.start_paused,
+            select_ranges=settings.selects_ranges is not None,
             in_sessions=settings.in_sessions,
-            config=self.current_pass.config_for(folder),
+            config=self.current_pass.config_for(target.counts_folder),
         )
 
     def _agents(self, target: _Target, report: messages.runtime_report_t) -> bytes:

@@ -3,18 +3,37 @@
 import ctypes
 import os
 import re
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from rocprofpy.hsa.pyhsa import _session
 from rocprofpy.hsa.pyhsa._core import hsa_system_info_t
 from rocprofpy.hsa.pyhsa._declare import bind
-from rocprofpy.hsa.shim._environment import PROBE
+from rocprofpy.hsa.shim._environment import INTERPOSER, PROBE
 
 
+@cache
 def load_probe() -> ctypes.CDLL:
     probe = ctypes.CDLL(str(PROBE))
     bind(probe, _session.FUNCTIONS)
     return probe
+
+
+def load_interposer() -> Callable[[], object]:
+    """Puts the interposer in front of HIP and ROCTx. What it returns does so for later libraries."""
+    ctypes.CDLL(str(PROBE), os.RTLD_GLOBAL)
+    interpose = ctypes.PyDLL(str(INTERPOSER), os.RTLD_GLOBAL).rocprofpy_interpose  # the GIL is its lock
+    interpose()
+    return interpose
+
+
+def range_function(*, enters: bool) -> Callable[[bytes], object]:
+    """The probe's function that enters or leaves a range, as a built-in one."""
+    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)
+    make = prototype(("PyCFunction_NewEx", ctypes.pythonapi))
+    function: Callable[[bytes], object] = make(load_probe().rocprofpy_range_method(enters), None, None)
+    return function
 
 
 def runtime_is_started() -> bool:

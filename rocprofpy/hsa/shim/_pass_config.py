@@ -20,12 +20,13 @@ class Period(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
-    """The settings that hold for the whole life of each process."""
+    """The settings that hold for the whole life of each process, or for one session."""
 
     traces: int = 0
     start_paused: bool = False
     periods: Sequence[Period] = ()
     in_sessions: bool = False
+    selects_ranges: Callable[[Sequence[str]], bool] | None = None  # by their messages, outermost first
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@
 static uint32_t record(uint32_t status, uint32_t kind, uint64_t start, uint64_t pool, uint64_t address,
                        size_t bytes) {
     uint64_t position;
-    allocation_record_t *allocation = !status && address && probe.active && collecting()
-                                          ? stream_append(&probe.allocations, 1, &position)
-                                          : NULL;
+    allocation_record_t *allocation =
+        !status && address && probe.active && is_tracing(TRACE_MEMORY_ALLOCATION)
+            ? stream_append(&probe.allocations, 1, &position)
+            : NULL;
     if (allocation)
         *allocation = (allocation_record_t){start,          boot_time(), address,           bytes,
                                             current_call(), thread_id(), agent_id_of(pool), kind};

@@ -27,7 +27,7 @@ static AnyFunction originals[] = {FOR_EACH_HSA_FUNCTION(LIST)};
 /* Calls can nest: an iteration's callback makes more of them. */
 __attribute__((noinline)) static uint64_t trace(ANY_PARAMETERS, uint32_t function) {
     uint32_t *current = &this_thread.hsa_call, outer = *current;
-    call_record_t *call = probe.active ? begin_call(function, current) : NULL;
+    call_record_t *call = probe.active && is_tracing(TRACE_HSA_API) ? begin_call(function, current) : NULL;
     uint64_t result = originals[function](ANY_ARGUMENTS);
     if (call) call->end = boot_time();
     *current = outer;

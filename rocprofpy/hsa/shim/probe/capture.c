@@ -13,8 +13,18 @@ static int state;
 static pid_t owner;
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
-static bool open_if(uint32_t trace, Stream *stream, const char *name, uint32_t record_bytes) {
-    return !(probe.settings.traces & trace) || stream_open(stream, probe.settings.folder, name, record_bytes);
+static bool open_if(bool wanted, Stream *stream, const char *name, uint32_t record_bytes) {
+    return !wanted || stream->header || stream_open(stream, probe.settings.folder, name, record_bytes);
+}
+
+/* A file that a session has asked for stays open, as a thread may still be in one of its calls. */
+bool capture_open_traces(uint32_t traces) {
+    return open_if(traces & (TRACE_HIP_API | TRACE_HSA_API), &probe.calls, "calls.bin",
+                   sizeof(call_record_t)) &&
+           open_if(traces & TRACE_MARKER_API, &probe.markers, "markers.bin", sizeof(marker_record_t)) &&
+           open_if(traces & TRACE_MEMORY_COPY, &probe.copies, "copies.bin", sizeof(copy_record_t)) &&
+           open_if(traces & TRACE_MEMORY_ALLOCATION, &probe.allocations, "allocations.bin",
+                   sizeof(allocation_record_t));
 }
 
 static bool open_streams(void) {
@@ -23,11 +33,7 @@ static bool open_streams(void) {
            stream_open(&probe.code_objects, folder, "code_objects.bin", sizeof(code_object_record_t)) &&
            stream_open(&probe.kernels, folder, "kernels.bin", sizeof(kernel_record_t)) &&
            stream_open(&probe.dispatches, folder, "dispatches.bin", sizeof(dispatch_record_t)) &&
-           open_if(TRACE_HIP_API | TRACE_HSA_API, &probe.calls, "calls.bin", sizeof(call_record_t)) &&
-           open_if(TRACE_MARKER_API, &probe.markers, "markers.bin", sizeof(marker_record_t)) &&
-           open_if(TRACE_MEMORY_COPY, &probe.copies, "copies.bin", sizeof(copy_record_t)) &&
-           open_if(TRACE_MEMORY_ALLOCATION, &probe.allocations, "allocations.bin",
-                   sizeof(allocation_record_t));
+           capture_open_traces(probe.settings.traces);
 }
 
 /* A signal handler of the application's can call exit on a thread that holds one of our locks. */

@@ -65,6 +65,7 @@ static uint32_t record_load(hsa_executable_t executable, hsa_loaded_code_object_
     code_object_record_t **known = map_insert(&gpu->code_objects, loaded.handle);
     if (known) *known = record;
     pthread_mutex_unlock(&gpu->lock);
+    triton_note_load();
     return HSA_STATUS_SUCCESS;
 }
 

@@ -10,12 +10,26 @@ struct Copy {
     Gpu *gpu;
     hsa_signal_t timing, application_signal;
     copy_record_t *record;
+    bool is_behind_fence;
 };
+
+static void forget_times(hsa_signal_t signal) {
+    FOR_EACH_GPU(gpu) {
+        pthread_mutex_lock(&gpu->lock);
+        hsa_amd_profiling_dispatch_time_t *kept = map_find(&gpu->copy_times, signal.handle);
+        if (kept) kept->end = 0;
+        pthread_mutex_unlock(&gpu->lock);
+    }
+}
 
 /* Null if the copy has to run untimed. ROCr never signals a copy of no bytes. */
 static Copy *prepare(hsa_agent_t source, hsa_agent_t destination, uint64_t bytes, hsa_signal_t done) {
     Gpu *gpu = find_gpu(source) ?: find_gpu(destination) ?: probe.gpu_count ? probe.gpus : NULL;
     if (!gpu || !bytes || !done.handle) return NULL;
+    if (!(probe.settings.traces & TRACE_MEMORY_COPY)) { /* an earlier session has brought in the hooks */
+        forget_times(done);
+        return NULL;
+    }
     Copy *copy = completion_thread_start(gpu) ? malloc(sizeof *copy) : NULL;
     if (!copy) return NULL;
     *copy = (Copy){.gpu = gpu, .application_signal = done};
@@ -75,6 +89,16 @@ void copies_retire(Gpu *gpu) {
             finish(gpu, copy);
         }
     }
+}
+
+void copies_set_fence(Gpu *gpu) {
+    for (Copy *copy = gpu->copies; copy; copy = copy->next) copy->is_behind_fence = true;
+}
+
+bool copies_are_behind_fence(const Gpu *gpu) {
+    for (const Copy *copy = gpu->copies; copy; copy = copy->next)
+        if (copy->is_behind_fence) return true;
+    return false;
 }
 
 static uint32_t copy_linear(void *to, hsa_agent_t destination, void *from, hsa_agent_t source, size_t bytes,

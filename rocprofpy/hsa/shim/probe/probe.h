@@ -13,12 +13,15 @@
 
 /* tool.c */
 extern Probe probe;
+void traces_hook(void);
 #define FOR_EACH_GPU(gpu) for (Gpu *gpu = probe.gpus; gpu < probe.gpus + probe.gpu_count; gpu++)
 
 /* capture.c */
 bool capture_start(void);
+bool capture_open_traces(uint32_t traces);
 void capture_finish(void);
 bool collecting(void);
+static inline bool is_tracing(uint32_t trace) { return (probe.settings.traces & trace) && collecting(); }
 char *text_append(uint32_t length, text_t *text);
 const char *text_start(text_t text);
 
@@ -89,6 +92,19 @@ static inline uint32_t current_call(void) { return this_thread.hip_call ?: this_
 
 /* markers.c: the marker that a dispatch of this thread would name just now, or zero. */
 uint32_t range_at_launch(Thread *thread);
+static inline marker_record_t *marker(uint64_t id) { return stream_record(&probe.markers, id - 1); }
+uint64_t hash_of_text(const char *text, size_t length);
+void markers_keep(uint32_t id);
+/* Unlike ROCTx's, these ranges may end in any order. */
+void range_enter(const char *message);
+void range_leave(const char *message);
+
+/* range_selection.c */
+bool is_in_selected_ranges(Thread *thread);
+void range_selection_start_afresh(void);
+
+/* triton.c */
+void triton_note_load(void);
 
 /* allocations.c */
 void allocations_hook(void);
@@ -96,6 +112,9 @@ void allocations_hook(void);
 /* copies.c: retiring wants the GPU's lock held. */
 void copies_hook(void);
 void copies_retire(Gpu *gpu);
+/* These want it held too. A session waits for the copies that were in flight at its fence. */
+void copies_set_fence(Gpu *gpu);
+bool copies_are_behind_fence(const Gpu *gpu);
 
 /* buffers.c */
 bool group_prepare(Gpu *gpu, CounterGroup *group, const group_sizes_t *sizes, const char *kind);

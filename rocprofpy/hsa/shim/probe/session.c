@@ -4,6 +4,7 @@
 #include "probe.h"
 
 static Stream session_dispatches;
+static settings_t between_sessions;
 
 bool rocprofpy_enable(const char *controller_address) {
     controller_choose(controller_address);
@@ -27,25 +28,35 @@ static void record_to(Stream *stream) {
     }
 }
 
+static void adopt(const settings_t *settings) {
+    FOR_EACH_GPU(gpu) pthread_mutex_lock(&gpu->lock);
+    probe.settings = *settings;
+    FOR_EACH_GPU(gpu) pthread_mutex_unlock(&gpu->lock);
+}
+
 /* Leaves collection paused. A GPU that has no queue yet starts its counters with the first. */
 bool rocprofpy_begin(void) {
     size_t size;
-    pass_config_t *config = ask(ASK_PASS_CONFIG, 0, NULL, 0, &size);
-    bool ready = size == sizeof *config && stream_open(&session_dispatches, config->folder, "dispatches.bin",
-                                                       sizeof(dispatch_record_t));
+    settings_t *settings = ask(ASK_PASS_CONFIG, 0, NULL, 0, &size);
+    bool ready = size == sizeof *settings && capture_open_traces(settings->traces) &&
+                 stream_open(&session_dispatches, settings->config.folder, "dispatches.bin",
+                             sizeof(dispatch_record_t));
     pthread_mutex_lock(&probe.setup_lock);
     if (ready) {
-        FOR_EACH_GPU(gpu) pthread_mutex_lock(&gpu->lock);
-        probe.settings.config = *config;
-        FOR_EACH_GPU(gpu) pthread_mutex_unlock(&gpu->lock);
+        between_sessions = probe.settings;
+        between_sessions.config = settings->config; /* which dispatches that are still in flight go by */
+        probe.loaded_at = boot_time();
+        adopt(settings);
+        range_selection_start_afresh();
+        if (probe.active) traces_hook();
         FOR_EACH_GPU(gpu) {
             kernels_start_afresh(gpu);
-            if (gpu->has_had_queue || config->device_wide) counters_start(gpu);
+            if (gpu->has_had_queue || settings->config.device_wide) counters_start(gpu);
         }
         record_to(&session_dispatches);
     }
     pthread_mutex_unlock(&probe.setup_lock);
-    free(config);
+    free(settings);
     return ready;
 }
 
@@ -54,7 +65,9 @@ uint64_t rocprofpy_end(void) {
     pthread_mutex_lock(&probe.setup_lock);
     record_to(NULL);
     FOR_EACH_GPU(gpu) counters_stop(gpu);
-    probe.settings.config.select_kernels = false;
+    rocprofpy_collect(false);
+    between_sessions.config.select_kernels = false;
+    adopt(&between_sessions);
     pthread_mutex_unlock(&probe.setup_lock);
     uint64_t used = session_dispatches.header->reserved_records;
     session_dispatches.header->closed_at = boot_time();
@@ -80,12 +93,13 @@ static uint32_t count_queues(bool (*visit)(Queue *, void *), void *data) {
 static bool set_fence(Queue *queue, void *unused) {
     (void)unused;
     queue->fence = front_write_index(queue);
+    copies_set_fence(queue->gpu);
     return true;
 }
 
 static bool is_behind_fence(Queue *queue, void *unused) {
     (void)unused;
-    return queue->sent < queue->fence || has_left_work_behind(queue) ||
+    return queue->sent < queue->fence || has_left_work_behind(queue) || copies_are_behind_fence(queue->gpu) ||
            (queue->oldest && queue->oldest->packet_index < queue->fence);
 }
 

@@ -12,6 +12,7 @@
 #define QUEUE_INDEX_BUCKETS 256
 /* A signal that the GPU has just written misses the cache. Many such misses can overlap. */
 #define RETIRED_TOGETHER 64
+#define MOST_RANGES_JUDGED 128
 
 typedef struct Gpu Gpu;
 typedef struct Queue Queue;
@@ -84,11 +85,18 @@ typedef struct {
     Submitter submitter;
 } SubmitterEntry;
 
+/* Whether a thread's ranges were selected, when the probe's count of starts and stops was this. */
+typedef struct {
+    uint32_t range, starts_and_stops;
+    bool selected;
+} JudgedRanges;
+
 typedef struct {
     uint32_t id;
     uint32_t hip_call, hsa_call, range; /* the ids of those that it is in, or zero */
     int range_depth, unrecorded_ranges;
     uint32_t launch_marker, starts_and_stops; /* its latest, and the probe's count when that was made */
+    JudgedRanges judged;
 } Thread;
 
 /* The program writes packets into `front`. We record them, and send them on to `ring` as they fit. */
@@ -163,6 +171,7 @@ struct Gpu {
 typedef struct {
     bool active; /* between OnLoad and OnUnload */
     bool paused;
+    bool traces_are_hooked, looks_for_triton;
     /* For rare, slow work: making queues, loading code, beginning a pass. Taken before any GPU's lock. */
     pthread_mutex_t setup_lock;
     settings_t settings;
@@ -180,6 +189,12 @@ typedef struct {
     uint32_t started_ranges, starts_and_stops; /* how many are open, and how often that has changed */
     pthread_mutex_t messages_lock;
     Map messages; /* the hash of a marker's message -> text_t */
+    /* The messages' lock guards these too. */
+    uint32_t listed_ranges[MOST_RANGES_JUDGED], listed_count; /* started ranges that are open */
+    Map judged_paths;                                         /* the hash of their messages -> selected */
+    uint32_t last_shared_message;                             /* its offset */
+    uint32_t markers_kept; /* between sessions, those after these are taken back as they end */
+    bool keeps_all_markers;
     pthread_mutex_t hip_streams_lock;
     Map hip_streams; /* a handle -> its number */
     uint64_t hip_streams_made;

@@ -9,7 +9,8 @@ static SubmitterEntry *entry_for(const Queue *queue, uint64_t index) {
 static Submitter this_submitter(void) {
     Thread *thread = &this_thread;
     uint32_t id = thread->id ?: thread_id();
-    return (Submitter){id, current_call(), range_at_launch(thread), thread->hip_call, collecting()};
+    bool is_recorded = collecting() && is_in_selected_ranges(thread);
+    return (Submitter){id, current_call(), range_at_launch(thread), thread->hip_call, is_recorded};
 }
 
 Submitter submitter_of(const Queue *queue, uint64_t index) {

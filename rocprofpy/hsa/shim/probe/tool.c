@@ -46,6 +46,18 @@ static uint32_t shut_down(void) {
     return status;
 }
 
+/* Hooks go in once, in their order. So the first session that needs one brings in all, for later ones. */
+void traces_hook(void) {
+    uint32_t traces = probe.settings.traces & ~(TRACE_HIP_API | TRACE_MARKER_API);
+    if (!traces || probe.traces_are_hooked) return;
+    probe.traces_are_hooked = true;
+    if (probe.settings.in_sessions) traces = UINT32_MAX;
+    if (traces & TRACE_MEMORY_COPY) copies_hook();
+    if (traces & TRACE_MEMORY_ALLOCATION) allocations_hook();
+    /* Last, so that it wraps our other hooks, while our own calls go past it. */
+    if (traces & TRACE_HSA_API) calls_hook();
+}
+
 /* Always succeeds: ROCr 5.2 crashes at shutdown after a tool has failed. */
 EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, const char *const *failed) {
     (void)version, (void)failed_count, (void)failed;
@@ -65,10 +77,8 @@ EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, 
     front_indices_hook();
     forwarding_hook();
     waits_hook();
-    if (probe.settings.traces & TRACE_MEMORY_COPY) copies_hook();
-    if (probe.settings.traces & TRACE_MEMORY_ALLOCATION) allocations_hook();
-    /* Last, so that it wraps our other hooks, while our own calls go past it. */
-    if (probe.settings.traces & TRACE_HSA_API) calls_hook();
+    probe.traces_are_hooked = false;
+    traces_hook();
     return true;
 }
 

@@ -24,8 +24,8 @@ EXPORT void rocprofpy_hip_call_end(call_record_t *call);
 EXPORT void rocprofpy_hip_stream_made(uint64_t stream);
 EXPORT void rocprofpy_hip_call_uses(call_record_t *call, uint64_t stream);
 
-/* markers.c, besides the push and pop that abi.h declares */
+/* markers.c, besides the start and stop that abi.h declares */
 EXPORT void rocprofpy_mark(const char *message);
-EXPORT uint64_t rocprofpy_range_start(const char *message);
-EXPORT void rocprofpy_range_stop(uint64_t id);
+EXPORT int rocprofpy_range_push(const char *message);
+EXPORT int rocprofpy_range_pop(void);
 EXPORT void rocprofpy_set_paused(bool paused);
