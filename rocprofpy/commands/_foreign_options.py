@@ -11,8 +11,6 @@ _BY_NAME = {
     "--pid": "rocprofpy has to start the program itself.",
     "--minimum-output-data": "Files are always written.",
     "--output-config": "The capture's capture.json holds the configuration.",
-    "--replay-mode": "Use --rotate for a program that cannot be run again.",
-    "--kernel-replay-beta-enabled": "Use --rotate for a program that cannot be run again.",
     "--advanced-thread-trace": _NO_SAMPLING,
     "--verbose": "Name the base counters that you want in --pmc.",
     "--merge-traces": "Use `rocprofpy report` on the folder that holds the runs.",

@@ -11,12 +11,13 @@ from rocprofpy._notation import parse_indices
 from rocprofpy.commands._common import definition_options
 from rocprofpy.commands._completion import complete_counters, complete_presets
 from rocprofpy.commands._output_options import output_options
-from rocprofpy.commands._parsing import WordList, bundled
+from rocprofpy.commands._parsing import WordList, accepted, bundled
 from rocprofpy.commands._rocprof_options import RocprofOptions, rocprof_options
 from rocprofpy.commands._writing import writers_for
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.output._writers import DEFAULT_FORMATS
 from rocprofpy.run._filters import Filters, parse_dispatch_range, parse_iteration_ranges
+from rocprofpy.run._kernel_replay import REPLAY_MODES
 from rocprofpy.run._options import OutputOptions, TraceOptions
 from rocprofpy.run._switches import SWITCHES
 
@@ -125,6 +126,8 @@ def _read_request(
     filters: Filters,
     single_pass: bool,
     rotate: bool,
+    replay_mode: str,
+    replay_budget: str | None,
     no_serialize: bool,
     rocprof: RocprofOptions,
 ) -> "Request":
@@ -147,6 +150,8 @@ def _read_request(
         directory=output_directory,
         prefix=prefix,
         rotate=rotate,
+        replay_mode=replay_mode,
+        replay_budget=replay_budget,
         single_pass=single_pass,
         serialize=rocprof.serialize and not no_serialize,
         poll_interval_ns=poll_interval(interval or "10ms") if device_pmc else None,
@@ -206,6 +211,18 @@ request_options = bundled(
     click.option(
         "--rotate", is_flag=True, help="Run once, and give each kernel's launches the groups in turn."
     ),
+    click.option(
+        "--replay-mode",
+        type=click.Choice(REPLAY_MODES, case_sensitive=False),
+        default="application",
+        help="What runs again for each pass: the program, or in one run each kernel.  [default: application]",
+    ),
+    click.option(
+        "--replay-budget",
+        metavar="SIZE",
+        help="The most memory that kernel replay saves for a launch.  [default: 4GiB, less on a small host]",
+    ),
+    accepted("--kernel-replay-beta-enabled", is_flag=True),
     click.option(
         "--no-serialize", is_flag=True, help="Let counted kernels overlap. Those that do get no counts."
     ),

@@ -27,12 +27,14 @@ def groups_by_agent(planned: PlannedPass, gpus: Sequence[Node]) -> dict[int, Seq
 
 
 def make_pass_config(plan: Plan, planned: PlannedPass, machine: Machine) -> PassConfig:
+    replay = plan.request.replay if planned.replays else None
     return PassConfig(
         groups={
             agent_id: [[BlockEvent(slot.block, slot.event) for slot in group.slots] for group in groups]
             for agent_id, groups in groups_by_agent(planned, machine.gpus).items()
         },
         launches_per_group=min(planned.launches_per_group, 2**32 - 1),
+        replay_budget=replay.budget_for(len(machine.gpus)) if replay else 0,
         serialize=plan.request.serialize,
         gpus_are_shared=machine.gpus_are_shared,
         selects_kernel=_kernel_selector(planned.filters, plan.request.output.mangled_kernels),

@@ -24,6 +24,7 @@ class PlannedPass(NamedTuple):
     groups: Mapping[str, Sequence[CounterGroup]] = {}  # by architecture; several take turns
     filters: Filters = Filters()
     launches_per_group: int = 1
+    replays: bool = False  # each launch then runs once for every group, where that is safe
 
     @property
     def names(self) -> list[str]:
@@ -57,7 +58,7 @@ def make_plan(request: Request, architectures: Sequence[str], *, virtual: bool) 
     catalogues, undefined = _for_each(architectures if jobs else (), request.definitions.load)
     named = [(*job.groups, *_preset_group(job, catalogues.values(), virtual)) for job in jobs]
     planned, lacking = _for_each(
-        catalogues, lambda name: _plan_for(catalogues[name], jobs, named, virtual, request.single_pass)
+        catalogues, lambda name: _plan_for(catalogues[name], jobs, named, virtual, request)
     )
 
     # A job that only traces goes first, since times come from the first pass and it runs unserialized.
@@ -65,10 +66,12 @@ def make_plan(request: Request, architectures: Sequence[str], *, virtual: bool) 
     passes = [PlannedPass()] if traces_first else []
     for index, job in enumerate(jobs):
         passes += _passes_of(job, {architecture: own.groups[index] for architecture, own in planned.items()})
+    if request.replay:
+        passes = _in_one_run(passes)
     split = _distinct(name for own in planned.values() for name in own.split)
     _check(request, passes, split)
     warnings = [warning for own in planned.values() for warning in own.warnings]
-    if split:
+    if split and not request.replay:
         warnings.append(
             f"The inputs of {', '.join(split)} do not fit one pass, so they come from separate runs."
         )
@@ -111,7 +114,7 @@ def _plan_for(
     jobs: Sequence[Job],
     named: Sequence[Sequence[Sequence[str]]],
     virtual: bool,
-    single_pass: bool,
+    request: Request,
 ) -> _ArchitecturePlan:
     """Plans for one architecture. `named` has each job's groups of names, as they were typed."""
     resolved = [_resolve(catalogue, own, job.group_origins) for job, own in zip(jobs, named, strict=True)]
@@ -130,14 +133,14 @@ def _plan_for(
         group_counters(
             catalogue,
             [[name for name in group if name not in missing] for group in groups],
-            single_pass=single_pass and not job.rotate_every,
+            single_pass=request.single_pass and not (job.rotate_every or request.replay),
         )
         for job, groups in zip(jobs, resolved, strict=True)
     ]
     groups = [[group for group in grouping.groups if group.slots] for grouping in groupings]
     separate = [group for job, own in zip(jobs, groups, strict=True) if not job.rotate_every for group in own]
     needed = names
-    if work_counter := choose_work_counter(catalogue, separate):
+    if not request.replay and (work_counter := choose_work_counter(catalogue, separate)):
         groups = [[with_counter(catalogue, group, work_counter) for group in own] for own in groups]
         needed = [*names, work_counter]
     return _ArchitecturePlan(
@@ -172,6 +175,18 @@ def _passes_of(job: Job, groups: Mapping[str, Sequence[CounterGroup]]) -> list[P
     ]
 
 
+def _in_one_run(passes: Sequence[PlannedPass]) -> Sequence[PlannedPass]:
+    """One run with the groups of all these passes, whose filters are the same."""
+    counting = [planned for planned in passes if planned.groups]
+    if not counting:
+        return passes
+    groups = {
+        architecture: [group for planned in counting for group in planned.groups[architecture]]
+        for architecture in counting[0].groups
+    }
+    return [PlannedPass(groups, counting[0].filters, replays=len(counting) > 1)]
+
+
 def _check(request: Request, passes: Sequence[PlannedPass], split: Sequence[str]) -> None:
     count = len(passes)
     if not passes:
@@ -186,7 +201,7 @@ def _check(request: Request, passes: Sequence[PlannedPass], split: Sequence[str]
     if count > 1 and request.tracing.periods:
         raise RocprofpyError(
             f"These counters need {count} passes, and a collection period would catch other kernels in "
-            "each. Add --rotate, or choose kernels with --kernel-iteration-range."
+            "each. Add --replay-mode kernel or --rotate, or choose kernels with --kernel-iteration-range."
         )
     if split and any(job.rotate_every for job in request.jobs):
         raise RocprofpyError(f"{split[0]} needs several passes of one dispatch, so it cannot be rotated.")

@@ -10,6 +10,7 @@ from rocprofpy._notation import split_words
 from rocprofpy.binaries._kernel_filter import KernelFilter
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.run._filters import Filters
+from rocprofpy.run._kernel_replay import KernelReplay, kernel_replay
 from rocprofpy.run._options import OutputOptions, TraceOptions
 from rocprofpy.run._presets import preset_names
 from rocprofpy.run._tracing import Tracing, make_tracing
@@ -27,6 +28,7 @@ class Request(NamedTuple):
     tracing: Tracing
     single_pass: bool
     serialize: bool
+    replay: KernelReplay | None  # None runs the program again for each pass
     poll_interval_ns: int | None  # makes the counting device-wide; zero polls only when asked
     output: OutputOptions
     directory: str | None
@@ -48,6 +50,8 @@ def make_request(
     rotate: bool = False,
     single_pass: bool = False,
     serialize: bool = True,
+    replay_mode: str = "application",
+    replay_budget: str | int | None = None,
     poll_interval_ns: int | None = None,
 ) -> Request:
     """Merges the arguments with the input file, over which they win. Each text of `pmc` is a group."""
@@ -61,6 +65,9 @@ def make_request(
         )
         for job in _with_own_job(jobs, pmc, presets, definitions, poll_interval_ns is not None)
     )
+    if replay := kernel_replay(replay_mode, replay_budget):
+        _check_kernel_replay(jobs, rotate, serialize, poll_interval_ns is not None)
+        jobs = tuple(replace(job, rotate_every=None) for job in jobs)
     counts = any(job.counts for job in jobs)
     if any(filters) and not counts:
         warnings.append(
@@ -87,6 +94,7 @@ def make_request(
         ),
         single_pass=single_pass,
         serialize=serialize,
+        replay=replay,
         poll_interval_ns=poll_interval_ns,
         output=output,
         directory=directory,
@@ -119,6 +127,19 @@ def _first(key: str, values: Sequence[str | None], warnings: list[str]) -> str |
     if len(given) > 1:
         warnings.append(f"The jobs differ in {key}. They are merged into one result, under {given[0]}.")
     return given[0] if given else None
+
+
+def _check_kernel_replay(jobs: Sequence[Job], rotate: bool, serialize: bool, device_wide: bool) -> None:
+    conflicts = {
+        "gives each launch every pass, so leave out --rotate": rotate,
+        "runs each kernel alone, so leave out --no-serialize": not serialize,
+        "counts each kernel by itself, so use --pmc in place of --device-pmc": device_wide,
+        "has one set of filters, and the input's jobs have several. Give them the same, or run each "
+        "by itself": len({job.filters for job in jobs if job.counts}) > 1,
+    }
+    for conflict, arises in conflicts.items():
+        if arises:
+            raise RocprofpyError(f"Kernel replay {conflict}.")
 
 
 def _check_device_wide(jobs: Sequence[Job], traces: TraceOptions, input_file: Path | None) -> None:

@@ -36,6 +36,7 @@ class PassConfig:
     # By agent id. With several groups, each kernel's dispatches take them in turn.
     groups: Mapping[int, Sequence[Sequence[BlockEvent]]] = field(default_factory=dict)
     launches_per_group: int = 1
+    replay_budget: int = 0  # in bytes; with one, a dispatch is run again for each further group
     serialize: bool = True
     gpus_are_shared: bool = False  # whether other processes can use the same GPUs
     selects_kernel: Callable[[str], bool] | None = None
