@@ -16,12 +16,24 @@ from . import (
     _hip_streams,
     _loader,
     _messages,
+    _pc_sampling,
     _records,
     _session,
     _table,
 )
 
-MODULES = (_core, _amd, _development, _loader, _table, _aqlprofile, _records, _messages, _hip_streams)
+MODULES = (
+    _core,
+    _amd,
+    _development,
+    _loader,
+    _table,
+    _aqlprofile,
+    _pc_sampling,
+    _records,
+    _messages,
+    _hip_streams,
+)
 _SCALARS: dict[Any, str] = {
     None: "void",
     ctypes.c_bool: "_Bool",

@@ -21,6 +21,7 @@ class question_t(IntEnum):
     ASK_PASS_CONFIG = 6  # nothing -> the settings_t of the session that begins
     ASK_RANGES = 7  # the messages of a launch's ranges, each ended by a NUL -> a byte, non-zero to record it
     ASK_TRITON_SCRIPT = 8  # nothing -> the Python source that labels Triton's kernels
+    TELL_SAMPLING_FAILED = 9  # sampling_failure_t -> nothing
 
 
 class trace_t(IntEnum):
@@ -74,6 +75,28 @@ class intervals_t(Structure):
     _fields_ = (("count", c_uint32), ("items", interval_t * MAX_INTERVALS))
 
 
+class pc_sampling_config_t(Structure):
+    """The method and units are ROCr's."""
+
+    _fields_ = (
+        ("interval", c_uint64),
+        ("method", c_uint32),
+        ("units", c_uint32),
+        ("on_agent", c_uint8 * MAX_AGENTS),
+    )
+
+
+class sampling_step_t(IntEnum):
+    SAMPLING_RUNTIME_IS_OLD = 1
+    SAMPLING_IS_NOT_OFFERED = 2
+    SAMPLING_HAS_NO_ROOM = 3
+    SAMPLING_WAS_REFUSED = 4
+
+
+class sampling_failure_t(Structure):
+    _fields_ = (("step", c_uint32), ("status", c_uint32))
+
+
 class pass_config_t(Structure):
     """What is counted, and where dispatches and counts go. Each session has its own."""
 
@@ -87,6 +110,8 @@ class pass_config_t(Structure):
         ("launches_per_group", c_uint32),
         ("iterations", intervals_t),
         ("dispatches", intervals_t),
+        ("records_keys", c_uint8),
+        ("pc_sampling", pc_sampling_config_t),
     )
 
 

@@ -159,3 +159,33 @@ class allocation_record_t(Structure):
         ("agent_id", c_uint32),
         ("kind", c_uint32),
     )
+
+
+class packet_key_record_t(Structure):
+    """Says which dispatch a slot of a hardware ring holds, from `sent_at` on."""
+
+    _fields_ = (
+        ("key", c_uint64),  # the doorbell in the upper half, and the slot in the lower
+        ("sent_at", c_uint64),
+        ("dispatch_id", c_uint64),  # zero for one that is not recorded
+        ("group", c_uint64),  # one more than the number in its samples file's name, or zero if not counted
+    )
+
+
+class pc_sample_record_t(Structure):
+    """A PC sample as ROCr delivers it. Only stochastic ones fill the snapshot."""
+
+    _fields_ = (
+        ("pc", c_uint64),
+        ("exec_mask", c_uint64),
+        ("workgroup_x", c_uint32),
+        ("workgroup_y", c_uint32),
+        ("workgroup_z", c_uint32),
+        ("wave_and_chiplet", c_uint32),
+        ("hardware_ids", c_uint32),
+        ("snapshot", c_uint32),
+        ("snapshot_1", c_uint32),
+        ("snapshot_2", c_uint32),
+        ("time", c_uint64),
+        ("key", c_uint64),
+    )

@@ -38,6 +38,7 @@ static bool load_packets(Gpu *gpu, CounterGroup *group, const group_sizes_t *siz
 
 /* Whether it succeeds or not, the group has to be released. */
 bool group_prepare(Gpu *gpu, CounterGroup *group, const group_sizes_t *sizes, const char *kind) {
+    group->number = sizes->group;
     group->set_count = sizes->set_count;
     group->sets = calloc(sizes->set_count, sizeof *group->sets);
     group->commands =

@@ -6,6 +6,7 @@
 #include "probe.h"
 
 #define TIME_FOR_A_SUDDEN_EXIT (100 * MILLISECOND)
+#define TIME_FOR_A_LAST_FLUSH SECOND
 
 enum { UNTRIED, OPEN, FAILED };
 
@@ -56,7 +57,8 @@ void capture_finish(void) {
     pthread_mutex_lock(&probe.setup_lock);
     FOR_EACH_GPU(gpu) {
         launches_drain(gpu, NULL);
-        /* Its thread calls the runtime, which may be gone before that thread is. */
+        /* Their threads call the runtime, which may be gone before they are. */
+        pc_sampling_stop(gpu);
         if (gpu->counting.device_wide) counters_stop(gpu);
     }
     pthread_mutex_unlock(&probe.setup_lock);
@@ -71,6 +73,7 @@ static void close_at_once(void) {
     FOR_EACH_GPU(gpu)
         while (__atomic_load_n(&gpu->in_flight, __ATOMIC_RELAXED) && monotonic_time() < deadline)
             sleep_for(MILLISECOND);
+    FOR_EACH_GPU(gpu) pc_sampling_flush_by(gpu, monotonic_time() + TIME_FOR_A_LAST_FLUSH);
     probe.dispatches.header->closed_at = boot_time();
 }
 

@@ -1,4 +1,4 @@
-/* Starts and stops a GPU's counting, and decides which dispatches are counted. */
+/* Starts and stops a GPU's counting and sampling, and decides which dispatches are counted. */
 #include <stdlib.h>
 
 #include "probe.h"
@@ -38,6 +38,8 @@ static Counting prepare(Gpu *gpu) {
 }
 
 void counters_start(Gpu *gpu) {
+    packet_keys_open(gpu);
+    pc_sampling_start(gpu);
     Counting counting = prepare(gpu);
     pthread_mutex_lock(&gpu->lock);
     gpu->counting = counting;
@@ -53,6 +55,8 @@ static bool is_in_use(const Gpu *gpu) {
 
 /* Memory that the GPU may still read or write is never freed. */
 void counters_stop(Gpu *gpu) {
+    pc_sampling_stop(gpu);
+    packet_keys_close(gpu);
     pthread_mutex_lock(&gpu->lock);
     Counting counting = gpu->counting;
     gpu->counting = (Counting){0};

@@ -45,6 +45,7 @@ static void rewrite_dispatch(Batch *batch, Queue *queue, const Packet *packet, L
         queue->ring.waves_count = true;
     }
     if (launch->set) add(batch, pm4_packet(launch->set->packets.start, BARRIER_BIT, NO_SIGNAL));
+    packet_keys_note(batch, queue, launch);
     Packet *timed = add(batch, *packet);
     timed->dispatch.completion_signal = launch->timing;
     timed->header |= order;
@@ -66,6 +67,7 @@ static bool may_block(const Packet *packet) {
 }
 
 static void pass_through(Batch *batch, Queue *queue, const Packet *packet) {
+    if (is_dispatch(packet)) packet_keys_note(batch, queue, NULL);
     add(batch, *packet);
     queue->may_be_blocked |= may_block(packet);
     if (queue->may_be_blocked || (packet->header & BARRIER_BIT)) queue->overtakable = NULL;

@@ -6,6 +6,7 @@
 
 #include "abi.h" /* generated from pyhsa */
 #include "map.h"
+#include "pc_sampling.h"
 #include "ring.h"
 #include "stream.h"
 
@@ -40,7 +41,7 @@ typedef struct CounterGroup {
     Stream samples;
     void *commands, *outputs;
     BufferSet *sets;
-    uint32_t set_count;
+    uint32_t set_count, number;
 } CounterGroup;
 
 /* What one GPU counts in this pass: groups that its dispatches take in turn, or one for the whole device. */
@@ -152,6 +153,7 @@ struct Gpu {
     /* Changed with both `lock` and the setup lock held. */
     Stream *dispatches; /* null between sessions */
     Counting counting;
+    PcSampler sampler;
     /* The serializer's view. */
     uint32_t open_launches, open_counted;
     uint64_t tickets;

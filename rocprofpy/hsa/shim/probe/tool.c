@@ -69,6 +69,7 @@ EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, 
     /* After hsa_shut_down and another hsa_init, the same files and ids go on. */
     probe.dispatches.header->closed_at = 0;
     runtime_users = 1;
+    pc_sampling_attach(table);
     HOOK(hsa_init, initialize);
     HOOK(hsa_shut_down, shut_down);
     code_objects_hook();
