@@ -52,14 +52,12 @@ def library():
     return ctypes.CDLL(str(LIBRARY))
 
 
-def as_decoded(words, arch):
-    """None if the virtual GPU does not know the instruction."""
+def as_decoded(words, arch, lanes=64):
+    """The same, from the virtual GPU. The length is 0 if it does not simulate the instruction."""
     text = ctypes.create_string_buffer(256)
-    pair = (ctypes.c_uint32 * 2)(*words[:2])
-    length = library().rocprofpy_vgpu_describe(pair, arch.encode(), text, ctypes.c_size_t(len(text)))
-    if not length:
-        return None
-    name, *registers = text.value.decode().split()
+    padded = (ctypes.c_uint32 * 4)(*words[:4])
+    length = library().rocprofpy_vgpu_describe(padded, arch.encode(), lanes, text, ctypes.c_size_t(len(text)))
+    name, *registers = text.value.decode().split() or [""]
     return length, name, set(registers)
 
 

@@ -124,7 +124,9 @@ def test_every_opcode_decodes_as_llvm_says_or_is_known_to_be_left_out(arch, tmp_
         if offset % 16 == 0 and "invalid" not in operands.lower():
             expected = as_llvm_sees_it(words, name, operands)
             valid.add(expected[1])
-            if decoded := as_decoded(words, arch):
+            decoded = as_decoded(words, arch)
+            assert decoded[1] == expected[1]
+            if decoded[0]:
                 assert decoded == expected, f"{name} {operands}"
                 known.add(expected[1])
     assert len(known) > 900

@@ -8,22 +8,20 @@ static const uint32_t PAIRS_OF_CROSSED_QUADS[] = {0x0ff0f00f, 0xf00f0ff0};
 
 static const RocmRelease ROCM_6 = {"6", "hsa_amd_vmem_map"}, ROCM_6_4 = {"6.4", "hsa_amd_signal_wait_all"};
 
-#define CDNA3_GROUPS                                                                                \
-    (FMA_WITH_LITERAL | WIDE_MOVE_AND_ADD | PACKED_ATOMICS | LOADS_INTO_LDS | SCOPED_INVALIDATION | \
-     CDNA3_MATRIX)
-
 const Chip CHIPS[CHIP_COUNT] = {
     {
         .name = "gfx90a",
-        .instruction_groups = UNFUSED_MULTIPLY_ADD | L2_INVALIDATION | CDNA2_MATRIX,
+        .instructions = &GFX90A_INSTRUCTIONS,
+        .has_ieee_mode = true,
         .scratch = {1024, 13},
         .lds_banks = {32},
     },
     {
         .name = "gfx942",
+        .instructions = &GFX942_INSTRUCTIONS,
+        .has_ieee_mode = true,
         .generic_target = "gfx9-4-generic",
         .oldest_rocm = &ROCM_6,
-        .instruction_groups = CDNA3_GROUPS | EIGHT_BIT_FLOATS,
         .has_architected_scratch = true,
         .preloads_arguments = true,
         .scratch = {1024, 13},
@@ -31,9 +29,10 @@ const Chip CHIPS[CHIP_COUNT] = {
     },
     {
         .name = "gfx950",
+        .instructions = &GFX950_INSTRUCTIONS,
+        .has_ieee_mode = true,
         .generic_target = "gfx9-4-generic",
         .oldest_rocm = &ROCM_6_4,
-        .instruction_groups = CDNA3_GROUPS,
         .has_architected_scratch = true,
         .preloads_arguments = true,
         .scratch = {1024, 13},
@@ -41,6 +40,8 @@ const Chip CHIPS[CHIP_COUNT] = {
     },
     {
         .name = "gfx1100",
+        .instructions = &GFX1100_INSTRUCTIONS,
+        .has_ieee_mode = true,
         .generic_target = "gfx11-generic",
         .oldest_rocm = &ROCM_6,
         .has_wave32 = true,
@@ -51,6 +52,8 @@ const Chip CHIPS[CHIP_COUNT] = {
     },
     {
         .name = "gfx1201",
+        .instructions = &GFX1201_INSTRUCTIONS,
+        .has_ids_in_temporaries = true,
         .generic_target = "gfx12-generic",
         .oldest_rocm = &ROCM_6,
         .has_wave32 = true,

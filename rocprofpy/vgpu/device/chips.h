@@ -4,19 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Groups of instructions. An opcode's code carries the bit of the group that it needs. */
-#define INSTRUCTION_GROUP(index) (1ull << (32 + (index)))
-#define UNFUSED_MULTIPLY_ADD INSTRUCTION_GROUP(0)
-#define FMA_WITH_LITERAL INSTRUCTION_GROUP(1)
-#define WIDE_MOVE_AND_ADD INSTRUCTION_GROUP(2)
-#define PACKED_ATOMICS INSTRUCTION_GROUP(3)
-#define LOADS_INTO_LDS INSTRUCTION_GROUP(4)
-#define L2_INVALIDATION INSTRUCTION_GROUP(5)
-#define SCOPED_INVALIDATION INSTRUCTION_GROUP(6)
-#define CDNA2_MATRIX INSTRUCTION_GROUP(7)
-#define CDNA3_MATRIX INSTRUCTION_GROUP(8)
-#define EIGHT_BIT_FLOATS INSTRUCTION_GROUP(9)
-#define ALL_INSTRUCTION_GROUPS (~0ull << 32)
+#include "shader/instruction_set.h"
 
 enum { CHIP_COUNT = 5 };
 
@@ -42,11 +30,13 @@ typedef struct {
     const char *name;
     const char *generic_target;     /* whose code also runs on it, or NULL */
     const RocmRelease *oldest_rocm; /* NULL if any will do */
-    uint64_t instruction_groups;
+    const InstructionSet *instructions;
     bool has_wave32;               /* beside waves of 64, as each kernel's descriptor chooses */
     bool has_workgroup_processors; /* pairs of CUs, in shader arrays */
     bool has_architected_scratch;  /* the hardware sets FLAT_SCRATCH, and takes both kinds of address */
     bool preloads_arguments;       /* into scalar registers */
+    bool has_ids_in_temporaries;   /* a workgroup's, in ttmp9 and ttmp7 */
+    bool has_ieee_mode;            /* and DX10_CLAMP. Without the two bits, a clamped NaN is always 0 */
     ScratchFormat scratch;
     LdsBanks lds_banks;
 } Chip;

@@ -23,7 +23,7 @@ enum {
 static unsigned items_per_workgroup(const DispatchPacket *packet) {
     uint64_t items =
         (uint64_t)packet->workgroup_size[0] * packet->workgroup_size[1] * packet->workgroup_size[2];
-    return items <= MAX_WAVES_PER_WORKGROUP * LANES ? items : 0;
+    return items <= MAX_WORKGROUP_ITEMS ? items : 0;
 }
 
 static void check_packet(const Gpu *gpu, const DispatchPacket *packet) {
@@ -78,7 +78,8 @@ static void prepare_user_sgprs(Dispatch *dispatch, uint64_t packet_address) {
 
 /* As many as the hardware's wave slots and LDS hold. Registers are not limited. */
 static unsigned count_most_resident(const Dispatch *dispatch) {
-    unsigned per_unit = WAVES_PER_CU / ((items_per_workgroup(&dispatch->packet) + LANES - 1) / LANES);
+    unsigned per_unit =
+        WAVES_PER_CU / ((items_per_workgroup(&dispatch->packet) + dispatch->lanes - 1) / dispatch->lanes);
     const Description *shape = &dispatch->queue->gpu->description;
     if (dispatch->lds_bytes * per_unit > shape->lds_bytes) per_unit = shape->lds_bytes / dispatch->lds_bytes;
     return per_unit * shape->compute_units;
@@ -90,11 +91,13 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     dispatch->queue = queue;
     dispatch->packet = *packet;
     read_descriptor(dispatch, &gpu->memory);
+    dispatch->lanes =
+        gpu->description.chip->has_wave32 && (dispatch->kernel.properties & KERNEL_IS_WAVE32) ? 32 : LANES;
     uint32_t granule = gpu->description.lds_granule;
     dispatch->lds_bytes = (packet->lds_bytes + granule - 1) / granule * granule;
     dispatch->scratch_bytes_per_wave = packet->scratch_bytes ? scratch_bytes_per_wave(queue) : 0;
     dispatch->is_counted = queue->counts_waves;
-    dispatch->has_several_waves = items_per_workgroup(packet) > LANES;
+    dispatch->has_several_waves = items_per_workgroup(packet) > dispatch->lanes;
     prepare_user_sgprs(dispatch, address);
 
     memset(dispatch->next_id, 0, sizeof dispatch->next_id);

@@ -4,7 +4,12 @@
 #include "device/aql_abi.h"
 #include "shader/wave.h"
 
-enum { MAX_WAVES_PER_WORKGROUP = 16, MAX_LDS_BYTES = 160 << 10, MAX_USER_SGPRS = 32 };
+enum {
+    MAX_WORKGROUP_ITEMS = 1024,
+    MAX_WAVES_PER_WORKGROUP = 32,
+    MAX_LDS_BYTES = 160 << 10,
+    MAX_USER_SGPRS = 32
+};
 
 /* See stalls.c. */
 typedef struct {
@@ -27,6 +32,7 @@ typedef struct Dispatch {
     DispatchPacket packet;
     KernelDescriptor kernel;
     uint64_t entry;
+    unsigned lanes; /* of each wave. With 32, the upper half of EXEC stays 0 */
     uint32_t lds_bytes, scratch_bytes_per_wave;
     bool is_counted, has_several_waves; /* in a workgroup */
     struct Caches *caches;              /* NULL unless they are modelled */
@@ -42,9 +48,9 @@ typedef struct Dispatch {
     unsigned resident, wanted_resident, most_resident;
     unsigned turns_since_a_finish, turns_without_work;
 
-    /* Packed work-item ids, wave by wave, for workgroups of this shape. */
+    /* Packed work-item ids for workgroups of this shape, with room to read a whole row at the last wave. */
     uint32_t shape[3];
-    uint32_t item_ids[MAX_WAVES_PER_WORKGROUP][LANES];
+    uint32_t item_ids[MAX_WORKGROUP_ITEMS + LANES];
 } Dispatch;
 
 void dispatch_start(Dispatch *dispatch, struct Queue *queue, const DispatchPacket *packet, uint64_t address);

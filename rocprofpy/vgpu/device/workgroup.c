@@ -44,7 +44,7 @@ static unsigned shape_next_workgroup(Dispatch *dispatch) {
         dispatch->shape[axis] = size;
     }
     const uint32_t *shape = dispatch->shape;
-    uint32_t *id = (uint32_t *)dispatch->item_ids;
+    uint32_t *id = dispatch->item_ids;
     for (uint32_t z = 0; is_new && z < shape[2]; z++)
         for (uint32_t y = 0; y < shape[1]; y++)
             for (uint32_t x = 0; x < shape[0]; x++) *id++ = x | y << 10 | z << 20;
@@ -68,13 +68,20 @@ static void set_scalar_registers(const Dispatch *dispatch, const Workgroup *grou
     uint32_t *next = &wave->s[wants >> 1 & 0x1f];
     for (int axis = 0; axis < 3; axis++)
         if (wants & WANTS_ID_X << axis) *next++ = dispatch->next_id[axis];
+    const Chip *chip = wave->gpu->description.chip;
     if (wants & WANTS_GROUP_INFO)
-        *next++ = (uint32_t)(wave->index == 0) << 31 | wave->index << 6 | group->wave_count;
+        *next++ = (uint32_t)(wave->index == 0) << 31 | (chip->has_wave32 ? wave->index << 20 : 0) |
+                  wave->index << 6 | group->wave_count;
+    if (chip->has_ids_in_temporaries) {
+        enum { TTMP = 108 };
+        wave->s[TTMP + 9] = dispatch->next_id[0];
+        wave->s[TTMP + 8] = wave->index << 25;
+        wave->s[TTMP + 7] = (dispatch->next_id[1] & 0xffff) | dispatch->next_id[2] << 16;
+    }
 
     uint64_t offset = (uint64_t)(group->first_scratch_slot + wave->index) * wave->scratch_bytes;
     wave->scratch = wave->scratch_bytes ? scratch_base(dispatch->queue) + offset : 0;
-    if (wave->gpu->description.chip->has_architected_scratch)
-        set_scalar_pair(wave, FLAT_SCRATCH, wave->scratch);
+    if (chip->has_architected_scratch) set_scalar_pair(wave, FLAT_SCRATCH, wave->scratch);
     else if (wants & WANTS_SCRATCH_OFFSET) *next = offset;
 }
 
@@ -85,7 +92,7 @@ static bool are_consecutive(const uint32_t *ids, unsigned count) {
 static void set_registers(const Dispatch *dispatch, const Workgroup *group, Wave *wave, unsigned lanes) {
     set_scalar_registers(dispatch, group, wave);
     set_scalar_pair(wave, EXEC, ALL_LANES >> (LANES - lanes));
-    const uint32_t *ids = dispatch->item_ids[wave->index];
+    const uint32_t *ids = &dispatch->item_ids[wave->index * dispatch->lanes];
     wave->affine = lanes == LANES && are_consecutive(ids, LANES);
     wave->s[FIRST_AFFINE] = ids[0];
     wave->steps[FIRST_AFFINE] = 1;
@@ -109,22 +116,25 @@ static Wave *start_wave(Dispatch *dispatch, Workgroup *group, unsigned index) {
     wave->scratch_bytes = dispatch->scratch_bytes_per_wave;
     /* The rounding and denormal fields, then the DX10 clamp and IEEE bits. */
     uint32_t resources = dispatch->kernel.resources1;
-    set_mode(wave, (resources >> 12 & 0xff) | (resources >> 21 & 1) << 8 | (resources >> 23 & 1) << 9);
+    uint32_t switches = (resources >> 21 & 1) << 8 | (resources >> 23 & 1) << 9;
+    set_mode(wave,
+             (resources >> 12 & 0xff) | (gpu->description.chip->has_ieee_mode ? switches : MODE_DX10_CLAMP));
     return wave;
 }
 
 /* Whether they are full, and nothing tells them apart but their consecutive ids. */
 static bool waves_start_alike(const Dispatch *dispatch, unsigned items) {
-    return items > LANES && items % LANES == 0 &&
-           are_consecutive((const uint32_t *)dispatch->item_ids, items) &&
-           !dispatch->scratch_bytes_per_wave && !(dispatch->kernel.resources2 & WANTS_GROUP_INFO);
+    return dispatch->lanes == LANES && items > LANES && items % LANES == 0 &&
+           are_consecutive(dispatch->item_ids, items) && !dispatch->scratch_bytes_per_wave &&
+           !(dispatch->kernel.resources2 & WANTS_GROUP_INFO) &&
+           !dispatch->queue->gpu->description.chip->has_ids_in_temporaries;
 }
 
 static void start_waves(Dispatch *dispatch, Workgroup *group, unsigned items) {
     bool are_alike = waves_start_alike(dispatch, items);
     for (unsigned i = 0; i < group->wave_count; i++) {
         Wave *wave = group->waves[i] = start_wave(dispatch, group, i);
-        unsigned lanes = i + 1 < group->wave_count ? LANES : items - i * LANES;
+        unsigned lanes = i + 1 < group->wave_count ? dispatch->lanes : items - i * dispatch->lanes;
         wave->counts[EVENT_waves_under_16 + lanes / 16]++;
         if (are_alike && i > 0) wave_follow(wave, group->waves[0]);
         else set_registers(dispatch, group, wave, lanes);
@@ -136,7 +146,7 @@ static void start_waves(Dispatch *dispatch, Workgroup *group, unsigned items) {
 }
 
 Workgroup *workgroup_start(Dispatch *dispatch) {
-    unsigned items = shape_next_workgroup(dispatch), waves = (items + LANES - 1) / LANES;
+    unsigned items = shape_next_workgroup(dispatch), waves = (items + dispatch->lanes - 1) / dispatch->lanes;
     int first_scratch_slot =
         dispatch->scratch_bytes_per_wave ? scratch_take_slots(dispatch->queue, waves) : 0;
     if (first_scratch_slot < 0) return NULL;

@@ -37,7 +37,7 @@ void wave_follow(Wave *wave, const Wave *first) {
 
 /* A backward branch may end the wave's turn. */
 static bool is_same_in_every_wave(const Instruction *in) {
-    return in->opcode->is_uniform && !((in->opcode->code & JUMPS) && in->immediate <= 0);
+    return in->opcode->is_uniform && !((in->opcode->flags & JUMPS) && in->immediate <= 0);
 }
 
 static bool can_be_affine(unsigned first, unsigned count) {

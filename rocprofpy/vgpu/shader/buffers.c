@@ -4,13 +4,13 @@
 #include "shader/lockstep.h"
 #include "shader/memory_unit.h"
 
-INLINE uint64_t swizzled(uint64_t base, int32_t offset, size_t lane) {
-    return base + (int64_t)(offset >> 2) * (int64_t)sizeof(Row) + lane * 4 + (offset & 3);
+INLINE uint64_t swizzled(const Instruction *in, uint64_t base, int32_t offset, size_t lane) {
+    return base + (int64_t)(offset >> 2) * in->lanes * 4 + lane * 4 + (offset & 3);
 }
 
 static void check_scratch(const Wave *wave, const Instruction *in, unsigned size, uint64_t base,
                           const Row offsets, uint64_t lanes) {
-    int64_t origin = (int64_t)(base - wave->scratch) / LANES, limit = wave->scratch_bytes / LANES;
+    int64_t origin = (int64_t)(base - wave->scratch) / in->lanes, limit = wave->scratch_bytes / in->lanes;
     EACH_ACTIVE_LANE(lane, lanes) {
         int64_t offset = origin + (int32_t)offsets[lane];
         if (offset < 0 || offset + size > limit)
@@ -22,8 +22,8 @@ static void check_scratch(const Wave *wave, const Instruction *in, unsigned size
 }
 
 /* An element that straddles words is not contiguous in memory, so it goes through a copy. */
-static void access_unaligned(Wave *wave, const Access *access, uint64_t base, const Row offsets,
-                             uint64_t lanes) {
+static void access_unaligned(Wave *wave, const Instruction *in, const Access *access, uint64_t base,
+                             const Row offsets, uint64_t lanes) {
     uint8_t *bytes =
         translate(&wave->gpu->memory, wave->scratch, wave->scratch_bytes, ACCESS_WRITE, "scratch");
     uint8_t copies[LANES][WIDEST_ACCESS];
@@ -33,7 +33,7 @@ static void access_unaligned(Wave *wave, const Access *access, uint64_t base, co
     if (!loads) move_lanes(access, addresses, 0, lanes, false);
     EACH_ACTIVE_LANE(lane, lanes) {
         for (unsigned i = 0; i < access->transfer->bytes; i++) {
-            uint8_t *memory = bytes + swizzled(base - wave->scratch, offsets[lane] + i, lane);
+            uint8_t *memory = bytes + swizzled(in, base - wave->scratch, offsets[lane] + i, lane);
             *(loads ? &copies[lane][i] : memory) = loads ? *memory : copies[lane][i];
         }
     }
@@ -47,10 +47,10 @@ void access_scratch(Wave *wave, const Instruction *in, const Access *access, uin
         wave_fault(wave, in, "an atomic operation on scratch memory, which the hardware does not have");
     check_scratch(wave, in, size, base, offsets, lanes);
     if (lanes & LANES_WHERE(lane, (offsets[lane] & (alignment - 1)) != 0))
-        return access_unaligned(wave, access, base, offsets, lanes);
+        return access_unaligned(wave, in, access, base, offsets, lanes);
     for (unsigned word = 0; word * 4 < size; word++) {
         Addresses addresses;
-        EACH_LANE(lane) addresses[lane] = swizzled(base, offsets[lane] + word * 4, lane);
+        EACH_LANE(lane) addresses[lane] = swizzled(in, base, offsets[lane] + word * 4, lane);
         Access part = word_of(access, word);
         access_global(wave, in, &part, addresses, lanes);
     }

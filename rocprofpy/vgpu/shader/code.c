@@ -18,10 +18,10 @@ void forget_code(Mapping *mapping) {
     mapping->decoded = NULL;
 }
 
-static unsigned fetch(const Mapping *code, uint64_t address, uint32_t words[2]) {
+static unsigned fetch(const Mapping *code, uint64_t address, uint32_t words[LONGEST_INSTRUCTION]) {
     uint64_t available = code ? (code->address + code->size - address) / 4 : 0;
-    unsigned count = available < 2 ? available : 2;
-    words[0] = words[1] = 0;
+    unsigned count = MIN(available, LONGEST_INSTRUCTION);
+    memset(words, 0, LONGEST_INSTRUCTION * sizeof *words);
     if (count) memcpy(words, bytes_at(code, address), count * 4);
     return count;
 }
@@ -29,17 +29,17 @@ static unsigned fetch(const Mapping *code, uint64_t address, uint32_t words[2]) 
 __attribute__((noinline)) static void decode_in_place(const Wave *wave, const Mapping *code,
                                                       Instruction *in) {
     uint64_t index = in - code->decoded, address = code->address + index * 4;
-    uint32_t words[2];
+    uint32_t words[LONGEST_INSTRUCTION];
     unsigned available = fetch(code, address, words);
     const Gpu *gpu = wave->gpu;
-    bool is_known = decode(words, gpu->description.chip, gpu->has_avx2, in);
-    if (!is_known && available && missing_family(words[0]))
-        wave_fault_at(wave, address, "%s are not simulated (%08x %08x)", missing_family(words[0]), words[0],
-                      words[1]);
+    bool is_known = decode(words, gpu->description.chip, wave->dispatch->lanes, gpu->has_avx2, in);
+    char name[2 * LONGEST_NAME];
+    if (!is_known && available && name_instruction(words, gpu->description.chip, name, sizeof name))
+        wave_fault_at(wave, address, "this instruction is not simulated (%08x %08x)", words[0], words[1]);
     if (!is_known && available)
         wave_fault_at(wave, address, "unknown instruction %08x %08x", words[0], words[1]);
     if (!available || in->words > available ||
-        ((in->opcode->code & JUMPS) && index + in->immediate >= code->size / 4))
+        ((in->opcode->flags & JUMPS) && index + in->immediate >= code->size / 4))
         wave_fault_at(wave, address, "execution leaves the kernel's code");
     in->address = address;
     in->next = in + in->words;
@@ -90,18 +90,17 @@ void wave_run_for_all(Wave *wave) {
 }
 
 void wave_fault_at(const Wave *wave, uint64_t address, const char *format, ...) {
-    char problem[512], kernel[2048], text[64] = "";
+    char problem[512], kernel[2048], name[2 * LONGEST_NAME], text[sizeof name + 3] = "";
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
     name_kernel(wave->gpu, wave->dispatch->packet.kernel_object, kernel, sizeof kernel);
 
-    uint32_t words[2];
-    Instruction in;
+    uint32_t words[LONGEST_INSTRUCTION];
     if (fetch(search_mappings(&wave->gpu->memory, address), address, words) &&
-        decode(words, wave->gpu->description.chip, false, &in))
-        snprintf(text, sizeof text, " (%s%s)", name_prefix(&in), in.opcode->name);
+        name_instruction(words, wave->gpu->description.chip, name, sizeof name))
+        snprintf(text, sizeof text, " (%s)", name);
     /* Functions that a kernel calls may lie before it. */
     int64_t offset = address - (wave->dispatch->packet.kernel_object + wave->dispatch->kernel.entry_offset);
     fault("kernel %s at offset %s0x%" PRIx64 "%s: %s", kernel, offset < 0 ? "-" : "", imaxabs(offset), text,

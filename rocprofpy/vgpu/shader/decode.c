@@ -1,20 +1,28 @@
 /* The decoder's entry, operands, and the scalar ALU encodings. */
 #include "shader/decode.h"
 
+#include "fault.h"
+#include "shader/scalar_floats.h"
+
 extern const Opcode __start_opcodes[] __attribute__((visibility("hidden")));
 extern const Opcode __stop_opcodes[] __attribute__((visibility("hidden")));
 
-static const Opcode *find_opcode(const Chip *chip, unsigned code) {
-    static const Opcode *_Atomic by_chip_and_code[CHIP_COUNT][CODE_FIELD + 1];
-    const Opcode *_Atomic *found = &by_chip_and_code[chip - CHIPS][code];
-    uint64_t lacking = ALL_INSTRUCTION_GROUPS & ~chip->instruction_groups;
+enum { MOST_OPCODES = 1024 };
+
+static const Opcode *find_opcode(const Decoder *decoder, bool saturates) {
+    static const Opcode *_Atomic remembered[CHIP_COUNT][ENCODINGS][2][MOST_OPCODES];
+    const Opcode *_Atomic *found =
+        &remembered[decoder->chip - CHIPS][decoder->encoding][saturates][decoder->number];
+    OpcodeNames names;
+    if (*found || !look_up_names(decoder->chip->instructions, decoder->encoding, decoder->number, &names))
+        return *found;
     for (const Opcode *entry = __start_opcodes; !*found && entry < __stop_opcodes; entry++)
-        if ((entry->code & (CODE_FIELD | lacking)) == code) *found = entry;
+        if (!(entry->flags & SATURATES) != saturates && strcmp(entry->name, names.behaviour) == 0)
+            *found = entry;
     return *found;
 }
 
-const Opcode *choose_opcode(Decoder *decoder, unsigned code) {
-    const Opcode *opcode = find_opcode(decoder->chip, code);
+static const Opcode *take_opcode(Decoder *decoder, const Opcode *opcode) {
     decoder->failed |= !opcode;
     if (!opcode) return NULL;
     Instruction *in = decoder->in;
@@ -24,6 +32,21 @@ const Opcode *choose_opcode(Decoder *decoder, unsigned code) {
     else in->execute = opcode->handlers[decoder->has_avx2];
     return opcode;
 }
+
+const Opcode *choose_opcode(Decoder *decoder) { return take_opcode(decoder, find_opcode(decoder, false)); }
+
+const Opcode *choose_saturating_opcode(Decoder *decoder) {
+    return take_opcode(decoder, find_opcode(decoder, true));
+}
+
+/* How the instructions of an encoding begin, in some generations. A dot stands for either bit. */
+typedef struct Format {
+    const char *first_bits;
+    uint8_t generations, encoding;
+    Field number;
+    uint8_t words; /* without a literal, SDWA or DPP */
+    void (*decode)(Decoder *decoder);
+} Format;
 
 /* 0.5, -0.5, 1, -1, 2, -2, 4, -4 and 1 / (2 pi). */
 static uint64_t inline_float(unsigned index, Type type) {
@@ -43,8 +66,8 @@ static uint64_t inline_float(unsigned index, Type type) {
 
 static uint64_t literal(Decoder *decoder, Type type) {
     decoder->failed |= !decoder->allows_literal;
-    decoder->in->words = 2;
-    uint32_t word = decoder->words[1];
+    decoder->in->words = decoder->format->words + 1;
+    uint32_t word = decoder->words[decoder->format->words];
     return type == F64 ? (uint64_t)word << 32 : type == I64 ? (uint64_t)(int32_t)word : word;
 }
 
@@ -56,15 +79,27 @@ static uint64_t constant_value(Decoder *decoder, unsigned code, Type type) {
     case 236: return LDS_APERTURE + UINT32_MAX;
     case 237: return SCRATCH_APERTURE;
     case 238: return SCRATCH_APERTURE + UINT32_MAX;
-    case 240 ... 248: return inline_float(code - 240, type);
+    case 240 ... 248:
+        if ((decoder->in->opcode->flags & BFLOAT_SOURCES) && (type == PAIR || type == U16))
+            return inline_float(code - 240, F32) >> 16;
+        return inline_float(code - 240, type);
     case LITERAL: return literal(decoder, type);
     default: decoder->failed = true; return 0;
     }
 }
 
-Operand scalar_registers(Decoder *decoder, unsigned index, unsigned registers) {
-    decoder->failed |= index + registers > ARCHITECTED_SCALARS;
+/* A Radeon has a register that reads 0 where the others have M0, and M0 after it. */
+Operand scalar_registers(Decoder *decoder, unsigned code, unsigned registers) {
+    unsigned index = code;
+    if (is_radeon(decoder) && code == NULL_CODE) index = ALWAYS_ZERO;
+    if (is_radeon(decoder) && code == NULL_CODE + 1) index = M0;
+    decoder->failed |= index == ALWAYS_ZERO ? registers > 2 : code + registers > ARCHITECTED_SCALARS;
     return (Operand){.index = index, .registers = registers, .select = DWORD};
+}
+
+unsigned scalar_target(Decoder *decoder, unsigned code, unsigned registers) {
+    unsigned index = scalar_registers(decoder, code, registers).index;
+    return index == ALWAYS_ZERO ? DISCARDED : index;
 }
 
 Operand decode_operand(Decoder *decoder, unsigned code, Type type) {
@@ -79,65 +114,137 @@ Operand decode_operand(Decoder *decoder, unsigned code, Type type) {
 }
 
 static void set_scalar_target(Decoder *decoder, const Opcode *opcode) {
-    Operand target = scalar_registers(decoder, field(decoder, 22, 16), registers_of(opcode->result_type));
-    decoder->in->target = target.index;
-    decoder->in->target_registers = target.registers;
-    decoder->in->target_is_scalar = true;
+    Instruction *in = decoder->in;
+    in->target_registers = registers_of(opcode->result_type);
+    in->target = scalar_target(decoder, field(decoder, 22, 16), in->target_registers);
+    in->target_is_scalar = true;
 }
 
 /* SOP1, SOP2 and SOPC keep their operands in the same places. */
-static void decode_scalar(Decoder *decoder, unsigned code) {
-    const Opcode *opcode = choose_opcode(decoder, code);
+static void decode_scalar(Decoder *decoder) {
+    const Opcode *opcode = choose_opcode(decoder);
     if (!opcode) return;
+    Instruction *in = decoder->in;
     set_scalar_target(decoder, opcode);
-    decoder->in->sources[0] = decode_operand(decoder, field(decoder, 7, 0), opcode->source_types[0]);
-    decoder->in->sources[1] = decode_operand(decoder, field(decoder, 15, 8), opcode->source_types[1]);
-    decoder->in->immediate = field(decoder, 15, 8);
+    set_short_sources(decoder, field(decoder, 7, 0), field(decoder, 15, 8));
+    in->immediate = decoder->encoding == SOP1 ? field(decoder, 7, 0) : field(decoder, 15, 8);
+    if (!opcode->has_lane_function) return;
+    if (opcode->flags & ACCUMULATES) in->sources[2] = scalar_registers(decoder, field(decoder, 22, 16), 1);
+    in->event = EVENT_salu;
+    run_on_scalars(in, decoder->has_avx2);
 }
 
 /* SOPK and SOPP. The register, if any, is the first source, and the immediate the second. */
-static void decode_immediate(Decoder *decoder, unsigned code) {
-    const Opcode *opcode = choose_opcode(decoder, code);
+static void decode_immediate(Decoder *decoder) {
+    const Opcode *opcode = choose_opcode(decoder);
     if (!opcode) return;
     Instruction *in = decoder->in;
     uint16_t value = field(decoder, 15, 0);
     set_scalar_target(decoder, opcode);
-    unsigned first = opcode->code & LITERAL_B ? LITERAL : field(decoder, 22, 16);
+    unsigned first = opcode->flags & LITERAL_B ? LITERAL : field(decoder, 22, 16);
     in->sources[0] = decode_operand(decoder, first, opcode->source_types[0]);
     in->sources[1] = constant(opcode->source_types[1] == I32 ? (uint32_t)(int16_t)value : value);
-    in->immediate = opcode->code & JUMPS ? (int16_t)value + 1 : value;
+    in->immediate = opcode->flags & JUMPS ? (int16_t)value + 1 : value;
 }
 
-static void decode_encoding(Decoder *decoder) {
-    switch (field(decoder, 31, 23)) {
-    case 0x000 ... 0x0ff: return decode_vop2(decoder);
-    case 0x100 ... 0x15f: return decode_scalar(decoder, SOP2(field(decoder, 29, 23)));
-    case 0x160 ... 0x17c: return decode_immediate(decoder, SOPK(field(decoder, 27, 23)));
-    case 0x17d: return decode_scalar(decoder, SOP1(field(decoder, 15, 8)));
-    case 0x17e: return decode_scalar(decoder, SOPC(field(decoder, 22, 16)));
-    case 0x17f: return decode_immediate(decoder, SOPP(field(decoder, 22, 16)));
-    }
-    decoder->in->words = 2;
-    decoder->allows_literal = false;
-    switch (field(decoder, 31, 26)) {
-    case 0x30: return decode_smem(decoder);
-    case 0x34: return decode_vop3(decoder);
-    case 0x36: return decode_ds(decoder);
-    case 0x37: return decode_flat(decoder);
-    case 0x38: return decode_buffer(decoder);
-    }
-    decoder->failed = true;
+enum { CDNA = 1 << GFX9, RDNA3 = 1 << GFX11, RDNA4 = 1 << GFX12, RDNA = RDNA3 | RDNA4, EVERY = CDNA | RDNA };
+
+/* The first that fits counts. Those without a decoder are only named. */
+static const Format FORMATS[] = {
+    {"0111111", EVERY, VOP1, BITS(16, 9), 1, decode_vop2},
+    {"0111110", EVERY, VOPC, BITS(24, 17), 1, decode_vop2},
+    {"0", EVERY, VOP2, BITS(30, 25), 1, decode_vop2},
+    {"101111101", EVERY, SOP1, BITS(15, 8), 1, decode_scalar},
+    {"101111110", EVERY, SOPC, BITS(22, 16), 1, decode_scalar},
+    {"101111111", EVERY, SOPP, BITS(22, 16), 1, decode_immediate},
+    {"1011", EVERY, SOPK, BITS(27, 23), 1, decode_immediate},
+    {"10", EVERY, SOP2, BITS(29, 23), 1, decode_scalar},
+
+    {"110100111", CDNA, VOP3P, BITS(22, 16), 2, decode_vop3},
+    {"110100", CDNA, VOP3, BITS(25, 16), 2, decode_vop3},
+    {"110000", CDNA, SMEM, BITS(25, 18), 2, decode_smem},
+    {"110110", CDNA, DS, BITS(24, 17), 2, decode_ds},
+    {"110111", CDNA | RDNA3, FLAT, BITS(24, 18), 2, decode_flat},
+    {"111000", CDNA | RDNA3, BUFFER, BITS(24, 18), 2, decode_buffer},
+    {"111010", CDNA | RDNA3, TYPED_BUFFER, BITS(18, 15)},
+    {"111100", CDNA, IMAGE, BITS(24, 18)},
+
+    {"11001100", RDNA, VOP3P, BITS(22, 16), 2, decode_vop3},
+    {"110101", RDNA, VOP3, BITS(25, 16), 2, decode_vop3},
+    {"110010", RDNA, DUAL, BITS(25, 22), 2, decode_dual},
+    {"110110", RDNA, DS, BITS(25, 18), 2, decode_ds},
+    {"11001101", RDNA, INTERPOLATION, BITS(20, 16)},
+    {"11001110", RDNA, LDS_DIRECT, BITS(21, 20)},
+    {"111110", RDNA, EXPORT},
+    {"111101", RDNA3, SMEM, BITS(25, 18), 2, decode_smem},
+    {"111100", RDNA3, IMAGE, BITS(25, 18)},
+
+    {"111101", RDNA4, SMEM, BITS(18, 13), 2, decode_smem},
+    {"111011", RDNA4, FLAT, BITS(21, 14), 3, decode_flat},
+    {"110001....1", RDNA4, TYPED_BUFFER, BITS(20, 14)},
+    {"110001", RDNA4, BUFFER, BITS(20, 14), 3, decode_buffer},
+    {"110100", RDNA4, IMAGE, BITS(21, 14)},
+    {"111001", RDNA4, IMAGE, BITS(21, 14)},
+};
+
+static bool begins_with(uint32_t word, const char *bits) {
+    for (; *bits; bits++, word <<= 1)
+        if (*bits != '.' && (word >> 31) != (*bits == '1')) return false;
+    return true;
 }
 
-bool decode(const uint32_t words[2], const Chip *chip, bool has_avx2, Instruction *in) {
+/* The first VOP3 opcodes are the long forms of VOPC, VOP2 and VOP1. */
+static void find_short_form(Decoder *decoder) {
+    enum { FIRST_VOP2 = 0x100, VOP1_OPCODES = 0x80 };
+    unsigned first_vop1 = is_radeon(decoder) ? 0x180 : 0x140, number = decoder->number;
+    if (number >= first_vop1 + VOP1_OPCODES) return;
+    decoder->encoding = number >= first_vop1 ? VOP1 : number >= FIRST_VOP2 ? VOP2 : VOPC;
+    decoder->number = number >= first_vop1 ? number - first_vop1 : number % FIRST_VOP2;
+}
+
+Decoder start_decoder(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip) {
+    Decoder decoder = {words, chip, chip->instructions->generation};
+    for (const Format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS); format++) {
+        if (!(format->generations >> decoder.generation & 1) || !begins_with(words[0], format->first_bits))
+            continue;
+        decoder.format = format;
+        decoder.encoding = format->encoding;
+        decoder.number = value_of(&decoder, format->number);
+        if (format->encoding == VOP3) find_short_form(&decoder);
+        break;
+    }
+    return decoder;
+}
+
+/* The upper half of EXEC means nothing to a wave of 32 lanes, and here it has to stay 0. */
+HANDLER(keep_to_32_lanes) {
+    const Instruction *following = in->opcode->handlers[0](wave, in);
+    wave->s[EXEC + 1] = 0;
+    return following;
+}
+
+static bool writes_upper_exec(const Instruction *in) {
+    if (in->opcode->has_lane_function) return false;
+    return (in->target_is_scalar && in->target + in->target_registers == EXEC + 2) ||
+           ((in->opcode->flags & WRITES_EXEC) && in->target_registers == 2);
+}
+
+bool decode(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip, unsigned lanes, bool has_avx2,
+            Instruction *in) {
+    Decoder decoder = start_decoder(words, chip);
+    if (!decoder.format || !decoder.format->decode) return false;
     Operand absent = vector_registers(0, 0);
     *in = (Instruction){
-        .words = 1,
+        .words = decoder.format->words,
+        .lanes = lanes,
         .sources = {absent, absent, absent},
         .mask = {.index = ALWAYS_ZERO},
         .mask_target = DISCARDED,
     };
-    Decoder decoder = {words, chip, has_avx2, .allows_literal = true, .in = in};
-    decode_encoding(&decoder);
+    decoder.in = in;
+    decoder.has_avx2 = has_avx2;
+    decoder.allows_literal = in->words == 1 || (is_radeon(&decoder) && decoder.encoding < DS);
+    decoder.format->decode(&decoder);
+    if (!decoder.failed && lanes < LANES && writes_upper_exec(in)) in->execute = keep_to_32_lanes;
     return !decoder.failed;
 }

@@ -2,42 +2,45 @@
 #include "shader/decode.h"
 #include "shader/memory_unit.h"
 
-enum { NO_SCALAR_BASE = 0x7f, FIRST_CONTROL = 38, LAST_CONTROL = 63 };
-
-static int32_t sign_extend(uint32_t value, unsigned bits) {
-    return (int32_t)(value << (32 - bits)) >> (32 - bits);
+static int32_t signed_value_of(const Decoder *decoder, Field bits) {
+    return (int32_t)(value_of(decoder, bits) << (32 - bits.width)) >> (32 - bits.width);
 }
 
 static unsigned registers_for(const Transfer *transfer) { return (transfer->bytes + 3) / 4; }
 
 void decode_smem(Decoder *decoder) {
-    const Opcode *opcode = choose_opcode(decoder, SMEM(field(decoder, 25, 18)));
+    static const Field OFFSETS[] = {[GFX9] = BITS(52, 32), [GFX11] = BITS(52, 32), [GFX12] = BITS(55, 32)};
+    const Opcode *opcode = choose_opcode(decoder);
     if (!opcode) return;
     Instruction *in = decoder->in;
     in->target_registers = registers_for(&opcode->transfer);
-    in->target = scalar_registers(decoder, field(decoder, 12, 6), in->target_registers).index;
+    in->target = scalar_target(decoder, field(decoder, 12, 6), in->target_registers);
     in->target_is_scalar = true;
-    if (opcode->source_types[0] == NONE) return;
-    /* A pointer, or (as B64) a buffer descriptor. */
-    in->sources[0] =
-        scalar_registers(decoder, field(decoder, 5, 0) * 2, opcode->source_types[0] == U64 ? 2 : 4);
-    bool has_immediate = flag(decoder, 17), has_second_offset = flag(decoder, 14);
-    in->immediate = has_immediate ? sign_extend(field(decoder, 52, 32), 21) : 0;
+    /* A pointer, or (as B64) a buffer descriptor. A prefetch from the program counter has only the offsets.
+     */
+    Type base = opcode->source_types[0];
+    if (base == NONE) return;
+    if (base != U32)
+        in->sources[0] = scalar_registers(decoder, field(decoder, 5, 0) * 2, base == U64 ? 2 : 4);
+    bool has_immediate = is_radeon(decoder) || flag(decoder, 17);
+    bool has_second_offset = is_radeon(decoder) || flag(decoder, 14);
+    in->immediate = has_immediate ? signed_value_of(decoder, OFFSETS[decoder->generation]) : 0;
     if (has_second_offset || !has_immediate)
         in->mask =
             scalar_registers(decoder, has_second_offset ? field(decoder, 63, 57) : field(decoder, 38, 32), 1);
 }
 
 void decode_ds(Decoder *decoder) {
-    const Opcode *opcode = choose_opcode(decoder, DS(field(decoder, 24, 17)));
+    const Opcode *opcode = choose_opcode(decoder);
     if (!opcode) return;
     Instruction *in = decoder->in;
     const Transfer *transfer = &opcode->transfer;
-    unsigned bank = flag(decoder, 25) ? FIRST_AGPR : 0, registers = registers_for(transfer);
+    unsigned bank = !is_radeon(decoder) && flag(decoder, 25) ? FIRST_AGPR : 0;
+    unsigned registers = registers_for(transfer);
     bool has_data = transfer->kind == STORE || transfer->kind == ATOMIC;
     bool has_extra = has_data && (transfer->has_extra || transfer->pair_stride);
     bool is_gds = opcode->event == EVENT_gds;
-    decoder->failed |= flag(decoder, 16) != is_gds;
+    decoder->failed |= flag(decoder, is_radeon(decoder) ? 17 : 16) != is_gds;
     in->immediate = field(decoder, 15, 0);
     in->sources[0] =
         vector_registers(field(decoder, 39, 32) + (is_gds ? bank : 0), opcode->source_types[0] != NONE);
@@ -48,61 +51,96 @@ void decode_ds(Decoder *decoder) {
     in->target_registers = !in->returns ? 0 : transfer->pair_stride ? 2 * registers : registers;
 }
 
-/* Flat and buffer instructions share their opcodes, and all but their addressing. */
-static bool decode_transfer(Decoder *decoder, Segment segment, unsigned target, bool globally_coherent,
-                            bool to_lds) {
-    unsigned number = field(decoder, 24, 18);
-    bool is_control = segment == SEGMENT_BUFFER && number >= FIRST_CONTROL && number <= LAST_CONTROL;
-    const Opcode *opcode = choose_opcode(decoder, is_control ? BUFFER_CONTROL(number) : VMEM(number));
+/* Where a flat or buffer instruction keeps its operands. */
+typedef struct {
+    Field address, data, target, base, offset, returns, in_agprs, to_lds;
+    Field segment, has_address;                                  /* flat */
+    Field scalar_offset, has_offset, has_index, reports_failure; /* buffer */
+} Layout;
+
+// clang-format off
+static const Layout FLAT_LAYOUTS[GENERATIONS] = {
+    /*         address       data          target        base          offset        returns */
+    [GFX9]  = {BITS(39, 32), BITS(47, 40), BITS(63, 56), BITS(54, 48), BITS(12, 0),  BIT_AT(16),
+               .segment = BITS(15, 14), .has_address = BIT_AT(13), .to_lds = BIT_AT(13), .in_agprs = BIT_AT(55)},
+    [GFX11] = {BITS(39, 32), BITS(47, 40), BITS(63, 56), BITS(54, 48), BITS(12, 0),  BIT_AT(14),
+               .segment = BITS(17, 16), .has_address = BIT_AT(55)},
+    [GFX12] = {BITS(71, 64), BITS(62, 55), BITS(39, 32), BITS(6, 0),   BITS(95, 72), BIT_AT(52),
+               .segment = BITS(25, 24), .has_address = BIT_AT(49)},
+};
+
+static const Layout BUFFER_LAYOUTS[GENERATIONS] = {
+    [GFX9]  = {BITS(39, 32), BITS(47, 40), BITS(47, 40), BITS(52, 48), BITS(11, 0),  BIT_AT(14),
+               .scalar_offset = BITS(63, 56), .has_offset = BIT_AT(12), .has_index = BIT_AT(13),
+               .to_lds = BIT_AT(16), .in_agprs = BIT_AT(55)},
+    [GFX11] = {BITS(39, 32), BITS(47, 40), BITS(47, 40), BITS(52, 48), BITS(11, 0),  BIT_AT(14),
+               .scalar_offset = BITS(63, 56), .has_offset = BIT_AT(54), .has_index = BIT_AT(55),
+               .reports_failure = BIT_AT(53)},
+    [GFX12] = {BITS(71, 64), BITS(39, 32), BITS(39, 32), BITS(47, 43), BITS(95, 72), BIT_AT(52),
+               .scalar_offset = BITS(6, 0), .has_offset = BIT_AT(62), .has_index = BIT_AT(63),
+               .reports_failure = BIT_AT(22)},
+};
+// clang-format on
+
+Segment segment_of(const Decoder *decoder) {
+    return decoder->encoding == BUFFER ? SEGMENT_BUFFER
+                                       : value_of(decoder, FLAT_LAYOUTS[decoder->generation].segment);
+}
+
+/* Flat and buffer instructions share all but their addressing. False if there is none to decode. */
+static bool decode_transfer(Decoder *decoder, const Layout *layout, bool to_lds) {
+    const Opcode *opcode = choose_opcode(decoder);
     if (!opcode) return false;
     Instruction *in = decoder->in;
     const Transfer *transfer = &opcode->transfer;
-    in->segment = segment;
-    if (is_control) return false;
-    unsigned bank = flag(decoder, 55) ? FIRST_AGPR : 0, registers = registers_for(transfer);
+    in->segment = segment_of(decoder);
+    if (transfer->kind == NO_TRANSFER) return false;
+    unsigned bank = value_of(decoder, layout->in_agprs) ? FIRST_AGPR : 0, registers = registers_for(transfer);
     unsigned data_registers = transfer->kind == LOAD ? 0 : transfer->has_extra ? 2 * registers : registers;
     in->to_lds = to_lds || transfer->to_lds;
-    decoder->failed |= in->to_lds && (transfer->kind != LOAD || registers > 1 || segment == SEGMENT_FLAT);
-    in->returns = transfer->kind == LOAD ? !in->to_lds : transfer->kind == ATOMIC && globally_coherent;
-    in->sources[1] = vector_registers(field(decoder, 47, 40) + bank, data_registers);
-    in->target = target + bank;
+    decoder->failed |= in->to_lds && (transfer->kind != LOAD || registers > 1 || in->segment == SEGMENT_FLAT);
+    in->returns =
+        transfer->kind == LOAD ? !in->to_lds : transfer->kind == ATOMIC && value_of(decoder, layout->returns);
+    in->sources[1] = vector_registers(value_of(decoder, layout->data) + bank, data_registers);
+    in->target = value_of(decoder, layout->target) + bank;
     in->target_registers = in->returns ? registers : 0;
-    in->event = (segment == SEGMENT_BUFFER ? EVENT_buffer_read : EVENT_flat_read) + request_kind(in);
+    in->event = (in->segment == SEGMENT_BUFFER ? EVENT_buffer_read : EVENT_flat_read) + request_kind(in);
     return true;
 }
 
 void decode_flat(Decoder *decoder) {
-    Segment segment = field(decoder, 15, 14);
+    enum { NO_BASE = 0x7f };
+    const Layout *layout = &FLAT_LAYOUTS[decoder->generation];
+    Segment segment = segment_of(decoder);
     decoder->failed |= segment == SEGMENT_BUFFER;
-    /* The bit asks for a load into LDS. With architected scratch, it says that there is a vector address. */
-    bool is_architected = decoder->chip->has_architected_scratch, bit_13 = flag(decoder, 13);
-    if (!decode_transfer(decoder, segment, field(decoder, 63, 56), flag(decoder, 16),
-                         bit_13 && !is_architected))
-        return;
+    /* Architected scratch took the bit that asked for a load into LDS, to say that there is a vector address.
+     */
+    bool is_architected = decoder->chip->has_architected_scratch;
+    if (!decode_transfer(decoder, layout, !is_architected && value_of(decoder, layout->to_lds))) return;
     Instruction *in = decoder->in;
-    unsigned base = field(decoder, 54, 48);
-    bool has_base = segment != SEGMENT_FLAT && base != NO_SCALAR_BASE;
+    unsigned base = value_of(decoder, layout->base), has_address = value_of(decoder, layout->has_address);
+    bool has_base = segment != SEGMENT_FLAT && base != (is_radeon(decoder) ? NULL_CODE : NO_BASE);
     unsigned address_registers = has_base ? 1 : 2;
-    if (segment == SEGMENT_SCRATCH) address_registers = is_architected ? bit_13 : !has_base;
-    else decoder->failed |= is_architected && bit_13;
-    in->immediate =
-        segment == SEGMENT_FLAT ? (int32_t)field(decoder, 11, 0) : sign_extend(field(decoder, 12, 0), 13);
-    in->sources[0] = vector_registers(field(decoder, 39, 32), address_registers);
+    if (segment == SEGMENT_SCRATCH) address_registers = is_architected ? has_address : !has_base;
+    else decoder->failed |= is_architected && has_address;
+    bool is_unsigned = segment == SEGMENT_FLAT && decoder->generation < GFX12;
+    in->immediate = is_unsigned ? (int32_t)field(decoder, 11, 0) : signed_value_of(decoder, layout->offset);
+    in->sources[0] = vector_registers(value_of(decoder, layout->address), address_registers);
     in->sources[2] =
         has_base ? scalar_registers(decoder, base, segment == SEGMENT_SCRATCH ? 1 : 2) : constant(0);
     choose_memory_handler(in, decoder->has_avx2);
 }
 
 void decode_buffer(Decoder *decoder) {
-    if (!decode_transfer(decoder, SEGMENT_BUFFER, field(decoder, 47, 40), flag(decoder, 14),
-                         flag(decoder, 16)))
-        return;
+    const Layout *layout = &BUFFER_LAYOUTS[decoder->generation];
+    if (!decode_transfer(decoder, layout, value_of(decoder, layout->to_lds))) return;
     Instruction *in = decoder->in;
-    in->immediate = field(decoder, 11, 0);
-    in->has_offset = flag(decoder, 12);
-    in->has_index = flag(decoder, 13);
-    in->sources[0] = vector_registers(field(decoder, 39, 32), in->has_offset + in->has_index);
-    in->sources[2] = scalar_registers(decoder, field(decoder, 52, 48) * 4, 4);
-    in->mask = decode_operand(decoder, field(decoder, 63, 56), U32);
+    decoder->failed |= value_of(decoder, layout->reports_failure);
+    in->immediate = value_of(decoder, layout->offset);
+    in->has_offset = value_of(decoder, layout->has_offset);
+    in->has_index = value_of(decoder, layout->has_index);
+    in->sources[0] = vector_registers(value_of(decoder, layout->address), in->has_offset + in->has_index);
+    in->sources[2] = scalar_registers(decoder, value_of(decoder, layout->base) * 4, 4);
+    in->mask = decode_operand(decoder, value_of(decoder, layout->scalar_offset), U32);
     choose_memory_handler(in, decoder->has_avx2);
 }

@@ -6,7 +6,7 @@
 enum { KEEPS_INPUTS = 1, KEEPS_RESULTS = 2 };
 
 static unsigned denormal_mode(const Wave *wave, const Instruction *in, Type type) {
-    return in->opcode->code & NO_DENORMALS ? 0 : wave->mode >> (type == F32 ? 4 : 6) & 3;
+    return in->opcode->flags & NO_DENORMALS ? 0 : wave->mode >> (type == F32 ? 4 : 6) & 3;
 }
 
 static void flush_denormals(Row *rows, Type type) {

@@ -1,6 +1,6 @@
 /*
- * An Opcode is an entry in the tables under isa/. An Instruction is one use of it in a kernel, decoded the
- * first time that a wave gets there.
+ * An Opcode is an entry in the tables under isa/: what an instruction does, however a chip encodes it. An
+ * Instruction is one use of it in a kernel, decoded the first time that a wave gets there.
  */
 #pragma once
 
@@ -18,37 +18,22 @@ typedef uint64_t Combine(uint64_t old, uint64_t data, uint64_t extra);
 /* B64 is a 64-bit value as two halves. PAIR is two 16-bit values that a dot product takes together. */
 typedef enum { NONE, U16, I16, F16, U32, I32, F32, PAIR, U64, I64, F64, B64 } Type;
 
-/*
- * An opcode's code is its encoding and number. Above them are flags, and the group (see chips.h) if not every
- * chip has it. Vector ones are numbered as in VOP3.
- */
-#define SOP2(number) (0x0400 | (number))
-#define SOPK(number) (0x0500 | (number))
-#define SOP1(number) (0x0600 | (number))
-#define SOPC(number) (0x0700 | (number))
-#define SOPP(number) (0x0800 | (number))
-#define SMEM(number) (0x0900 | (number))
-#define DS(number) (0x0a00 | (number))
-#define VMEM(number) (0x0b00 | (number))
-#define BUFFER_CONTROL(number) VMEM(0x80 | (number)) /* flat instructions use these numbers too */
-#define VOPC(number) (number)
-#define VOP2(number) (0x100 + (number))
-#define VOP1(number) (0x140 + (number))
-#define VOP3(number) (number)
-#define VOP3P(number) (0x380 + (number))
-
+/* A table entry gives its event and these flags as one value. */
 enum {
-    SATURATES = 0x1000, /* the variant of an integer instruction that has the clamp bit set */
-    CODE_FIELD = 0x1fff,
-    CARRY_IN = 1 << 15,    /* reads a lane mask */
-    CARRY_OUT = 1 << 16,   /* writes one */
-    WRITES_EXEC = 1 << 17, /* to EXEC as well */
-    ACCUMULATES = 1 << 18, /* the destination is also the third source */
-    LITERAL_B = 1 << 19,   /* the second source is the next word */
-    LITERAL_C = 1 << 20,   /* the third is */
-    KEEPS_HALF = 1 << 21,  /* a 16-bit result leaves the register's other half alone */
-    PACKED = 1 << 22,      /* the lane function runs twice, on the low and the high elements */
-    MIXED = 1 << 23,       /* each source is either f32 or f16 */
+    EVENT_FIELD = 0xff,
+    SATURATES = 1 << 8,         /* the variant of an integer instruction that has the clamp bit set */
+    FROM_BYTE = 1 << 9,         /* op_sel names the byte that is the source */
+    BFLOAT_SOURCES = 1 << 10,   /* its 16-bit constants are bf16 */
+    NEG_MEANS_SIGNED = 1 << 11, /* the neg bits say which sources are signed, and arrive as `mask` */
+    CARRY_IN = 1 << 15,         /* reads a lane mask */
+    CARRY_OUT = 1 << 16,        /* writes one */
+    WRITES_EXEC = 1 << 17,      /* to EXEC as well */
+    ACCUMULATES = 1 << 18,      /* the destination is also the third source */
+    LITERAL_B = 1 << 19,        /* the second source is the next word */
+    LITERAL_C = 1 << 20,        /* the third is */
+    KEEPS_HALF = 1 << 21,       /* a 16-bit result leaves the register's other half alone */
+    PACKED = 1 << 22,           /* the lane function runs twice, on the low and the high elements */
+    MIXED = 1 << 23,            /* each source is either f32 or f16 */
     TO_HIGH_HALF = 1 << 24,
     TO_SCALAR = 1 << 25, /* a vector instruction whose destination is a scalar register */
     FROM_AGPR = 1 << 26,
@@ -65,7 +50,8 @@ typedef enum { WHOLE_REGISTER, LOW_HALF, HIGH_HALF } RegisterPart;
 typedef struct {
     uint8_t kind, bytes, part;
     bool is_signed, has_extra, returns, to_lds;
-    uint8_t pair_stride; /* LDS instructions with two addresses: the unit of their offsets, in elements */
+    bool keeps_other_half; /* of the register that a load takes a part of */
+    uint8_t pair_stride;   /* LDS instructions with two addresses: the unit of their offsets, in elements */
     Combine *combine;
 } Transfer;
 
@@ -76,7 +62,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    uint64_t code;
+    uint32_t flags;
     uint8_t event;
     uint8_t result_type, source_types[3];
     union {
@@ -92,9 +78,10 @@ typedef struct {
 } Opcode;
 
 /* The linker gathers every table entry into one array. */
-#define OPCODE(identifier, ...)             \
-    static const Opcode identifier##_opcode \
-        __attribute__((used, aligned(8), section("opcodes"))) = {__VA_ARGS__}
+#define OPCODE(identifier, name, kind, ...)                                                           \
+    static const Opcode identifier##_opcode __attribute__((used, aligned(8), section("opcodes"))) = { \
+        name, (kind) & ~EVENT_FIELD, (kind) & EVENT_FIELD, __VA_ARGS__}
+_Static_assert((int)EVENT_KINDS <= EVENT_FIELD, "events fit beside the flags");
 
 typedef enum { BYTE_0, BYTE_1, BYTE_2, BYTE_3, WORD_0, WORD_1, DWORD } Select;
 enum { NEGATE = 1, ABSOLUTE = 2, SIGN_EXTEND = 4, NEGATE_HIGH = 8, FROM_HALF = 16 };
@@ -121,11 +108,12 @@ struct Instruction {
     Handler *fast_path, *slow_path;
     LaneFunction *lane_function;
     uint8_t words, event;
+    uint8_t lanes;        /* of the waves that run it: 32 or 64 */
     bool is_shareable;    /* see wave_run_for_all */
     bool is_plain;        /* no modifiers, and it replaces its whole target in every active lane */
     bool is_excused;      /* see stray_reads.h */
     uint8_t sensitive_to; /* UNUSUAL_ bits */
-    uint8_t mask_target;
+    uint8_t mask_target;  /* may be EXEC */
     uint16_t target;
     uint8_t target_registers;
     bool target_is_scalar;
@@ -138,9 +126,11 @@ struct Instruction {
     union {
         struct {
             uint8_t target_select, target_padding, output_scale;
-            bool clamps, has_dpp, dpp_zeroes;
+            bool clamps, has_dpp, dpp_zeroes, dpp_reads_inactive;
             uint8_t dpp_rows, dpp_banks;
-            uint16_t dpp_control;
+            uint8_t scalar_result; /* see scalar_floats.c */
+            uint32_t dpp_control;
+            Handler *vector_form;
         };
         struct {
             uint8_t segment;
@@ -149,6 +139,12 @@ struct Instruction {
         struct {
             uint8_t broadcast_size, broadcast_block, lane_pattern;
         };
+        /* The second operation of a dual instruction. */
+        struct {
+            const Opcode *opcode;
+            Operand sources[3];
+            uint16_t target;
+        } second;
     };
 };
 
@@ -160,6 +156,20 @@ INLINE uint32_t scalar32(const Wave *wave, const Operand *operand) {
 
 INLINE uint64_t scalar64(const Wave *wave, const Operand *operand) {
     return scalar_pair(wave, operand->index) | operand->constant;
+}
+
+INLINE uint64_t all_lanes_of(const Instruction *in) { return ALL_LANES >> (LANES - in->lanes); }
+
+/* In a wave of 32 lanes a mask is one register. */
+INLINE void write_mask(Wave *wave, const Instruction *in, uint64_t mask) {
+    if (in->lanes == LANES) set_scalar_pair(wave, in->mask_target, mask);
+    else wave->s[in->mask_target] = mask;
+}
+
+/* Architected scratch is the hardware's to place. Otherwise the kernel sets it up. */
+INLINE uint64_t scratch_origin(const Wave *wave) {
+    return wave->gpu->description.chip->has_architected_scratch ? wave->scratch
+                                                                : scalar_pair(wave, FLAT_SCRATCH);
 }
 
 INLINE unsigned registers_of(Type type) { return type == NONE ? 0 : type >= U64 ? 2 : 1; }

@@ -194,7 +194,7 @@ INLINE uint64_t access_apertures(Wave *wave, const Instruction *in, const Access
     Row offsets;
     EACH_LANE(lane) offsets[lane] = pointer[0][lane] + in->immediate;
     if (in_lds) access_lds(wave, in, access, offsets, in_lds);
-    if (in_scratch) access_scratch(wave, in, access, scalar_pair(wave, FLAT_SCRATCH), offsets, in_scratch);
+    if (in_scratch) access_scratch(wave, in, access, scratch_origin(wave), offsets, in_scratch);
     wave->counts[EVENT_flat_lds] += in_lds != 0;
     wave->counts[EVENT_flat_lds_only] += in_lds == lanes;
     return lanes & ~(in_lds | in_scratch);
@@ -259,7 +259,7 @@ HANDLER(scratch) {
     fill_row(offsets, scalar32(wave, &in->sources[2]) + in->immediate);
     if (in->sources[0].registers)
         EACH_LANE(lane) offsets[lane] += wave->v[in->sources[0].index][lane];
-    access_scratch(wave, in, &access, scalar_pair(wave, FLAT_SCRATCH), offsets, active_lanes(wave));
+    access_scratch(wave, in, &access, scratch_origin(wave), offsets, active_lanes(wave));
     return finish(wave, in, &staging);
 }
 

@@ -48,10 +48,17 @@ INLINE void gather_words(Row row, const Addresses addresses, uint64_t host_offse
     EACH_LANE(lane) memcpy(&row[lane], (void *)(addresses[lane] + host_offset), 4);
 }
 
+/* Of the target register. With SRAM ECC, as on Instinct, a load into half a register clears the other half.
+ */
+INLINE uint32_t bits_kept_by(const Transfer *transfer) {
+    return !transfer->keeps_other_half ? 0 : transfer->part == HIGH_HALF ? 0xffff : 0xffff0000;
+}
+
 /* What an access out of range loads. */
 INLINE void clear_target(const Access *access, uint64_t lanes) {
+    uint32_t kept = bits_kept_by(access->transfer);
     for (unsigned word = 0; access->target && word * 4 < access->transfer->bytes; word++)
-        EACH_ACTIVE_LANE(lane, lanes) access->target[word][lane] = 0;
+        EACH_ACTIVE_LANE(lane, lanes) access->target[word][lane] &= kept;
 }
 
 /* The same access for only the `index`th word of each lane's data. */

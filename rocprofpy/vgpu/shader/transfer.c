@@ -8,12 +8,13 @@ static uint32_t read_narrow(const Transfer *transfer, const void *bytes) {
     return transfer->is_signed ? (int16_t)value : value;
 }
 
-/* With SRAM ECC, which both GPUs have on, a load into half a register clears the other half. */
 static void load_narrow(const Access *access, const Addresses addresses, uint64_t offset, uint64_t lanes) {
     RegisterPart part = access->transfer->part;
+    uint32_t kept = bits_kept_by(access->transfer);
     EACH_ACTIVE_LANE(lane, lanes) {
         uint32_t value = read_narrow(access->transfer, (void *)(addresses[lane] + offset));
-        access->target[0][lane] = part == HIGH_HALF ? value << 16 : part == LOW_HALF ? value & 0xffff : value;
+        value = part == HIGH_HALF ? value << 16 : part == LOW_HALF ? value & 0xffff : value;
+        access->target[0][lane] = value | (access->target[0][lane] & kept);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "shader/vector_unit.h"
 
+#include "shader/dpp.h"
 #include "shader/numbers.h"
 
 enum { INDEXED_TARGET = 3, INDEXING_SHIFT = 12 };
@@ -80,7 +81,7 @@ static void scale_and_clamp(const Wave *wave, const Instruction *in, Row *result
 
 INLINE uint64_t compute(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]) {
     bool is_unusual =
-        (wave->unusual & in->sensitive_to & ~UNUSUAL_INDEXING) || (in->opcode->code & NO_DENORMALS);
+        (wave->unusual & in->sensitive_to & ~UNUSUAL_INDEXING) || (in->opcode->flags & NO_DENORMALS);
     uint64_t carry =
         is_unusual ? run_in_float_mode(wave, in, result, sources)
                    : in->lane_function(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
@@ -109,8 +110,8 @@ INLINE const Instruction *general(Wave *wave, const Instruction *in) {
     unsigned target = indexed(wave, in->target, INDEXED_TARGET) % (2 * FIRST_AGPR);
     if (in->target_select != DWORD) place_part(result[0], wave->v[target], in);
     write_result(wave, target, result, in->target_registers, lanes);
-    set_scalar_pair(wave, in->mask_target, carry);
-    if (in->opcode->code & WRITES_EXEC) set_scalar_pair(wave, EXEC, carry);
+    write_mask(wave, in, carry);
+    if (in->opcode->flags & WRITES_EXEC) set_scalar_pair(wave, EXEC, carry);
     return next(in);
 }
 HANDLER_BUILDS(static, general)
@@ -157,8 +158,7 @@ INLINE const Instruction *plain(Wave *wave, const Instruction *in) {
     uint64_t lanes = active_lanes(wave);
     count_active_lanes(wave);
     Row *target = lanes == ALL_LANES ? &wave->v[in->target] : result;
-    set_scalar_pair(wave, in->mask_target,
-                    in->lane_function(target, a, b, c, scalar64(wave, &in->mask)) & lanes);
+    write_mask(wave, in, in->lane_function(target, a, b, c, scalar64(wave, &in->mask)) & lanes);
     if (lanes != ALL_LANES) write_result(wave, in->target, result, in->target_registers, lanes);
     return next(in);
 }
@@ -170,7 +170,7 @@ static bool is_plain(const Instruction *in) {
         if (source->registers && (source->select != DWORD || source->modifiers)) return false;
     }
     return in->target_select == DWORD && !in->clamps && !in->output_scale && !in->has_dpp &&
-           !(in->opcode->code & (WRITES_EXEC | NO_DENORMALS));
+           !(in->opcode->flags & (WRITES_EXEC | NO_DENORMALS));
 }
 
 static unsigned sensitivity_of(Type type) {
@@ -184,6 +184,6 @@ void choose_vector_handler(Instruction *in, bool has_avx2) {
     if (!opcode->has_lane_function) return;
     in->sensitive_to =
         UNUSUAL_INDEXING | sensitivity_of(opcode->result_type) | sensitivity_of(opcode->source_types[0]);
-    in->is_plain = !(opcode->code & PACKED) && is_plain(in);
-    in->execute = (opcode->code & PACKED ? TWICE : in->is_plain ? PLAIN : GENERAL)[has_avx2];
+    in->is_plain = !(opcode->flags & PACKED) && is_plain(in);
+    in->execute = (opcode->flags & PACKED ? TWICE : in->is_plain ? PLAIN : GENERAL)[has_avx2];
 }

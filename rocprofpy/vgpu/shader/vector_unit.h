@@ -5,11 +5,6 @@
 
 void choose_vector_handler(Instruction *in, bool has_avx2);
 
-enum { NO_LANE = -1, UNKNOWN_DPP_CONTROL = -2 };
-int dpp_source_lane(unsigned control, int lane);
-/* Permutes `rows` of the first source in place. Returns the lanes that go on to write a result. */
-uint64_t apply_dpp_to(Row *source, unsigned rows, const Instruction *in, uint64_t active);
-
 /* The slow path for flushed denormals and directed rounding. */
 uint64_t run_in_float_mode(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]);
 

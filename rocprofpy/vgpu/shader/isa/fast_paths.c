@@ -106,6 +106,6 @@ extern const FastPath __stop_fast_paths[] __attribute__((visibility("hidden")));
 
 Handler *find_fast_path(const Opcode *opcode) {
     for (const FastPath *entry = __start_fast_paths; entry < __stop_fast_paths; entry++)
-        if (strcmp(entry->name, opcode->name) == 0 && !(opcode->code & SATURATES)) return entry->handler;
+        if (strcmp(entry->name, opcode->name) == 0 && !(opcode->flags & SATURATES)) return entry->handler;
     return NULL;
 }

@@ -62,41 +62,40 @@ INLINE const Instruction *move(Wave *wave, const Instruction *in) {
 }
 HANDLER_BUILDS(static, move)
 
-#define ENTRY(name, code, ...)                                                       \
-    OPCODE(name, #name, code, EVENT_lds, NONE, {U32}, .handlers = BOTH_BUILDS(move), \
-           .transfer = {__VA_ARGS__})
+#define ENTRY(name, ...) \
+    OPCODE(name, #name, EVENT_lds, NONE, {U32}, .handlers = BOTH_BUILDS(move), .transfer = {__VA_ARGS__})
 
-ENTRY(ds_read_i8, DS(57), LOAD, 1, .is_signed = true);
-ENTRY(ds_read_u8, DS(58), LOAD, 1);
-ENTRY(ds_read_i16, DS(59), LOAD, 2, .is_signed = true);
-ENTRY(ds_read_u16, DS(60), LOAD, 2);
-ENTRY(ds_read_b32, DS(54), LOAD, 4);
-ENTRY(ds_read_b64, DS(118), LOAD, 8);
-ENTRY(ds_read_b96, DS(254), LOAD, 12);
-ENTRY(ds_read_b128, DS(255), LOAD, 16);
-ENTRY(ds_read2_b32, DS(55), LOAD, 4, .pair_stride = 1);
-ENTRY(ds_read2st64_b32, DS(56), LOAD, 4, .pair_stride = 64);
-ENTRY(ds_read2_b64, DS(119), LOAD, 8, .pair_stride = 1);
-ENTRY(ds_read2st64_b64, DS(120), LOAD, 8, .pair_stride = 64);
-ENTRY(ds_read_u8_d16, DS(86), LOAD, 1, LOW_HALF);
-ENTRY(ds_read_u8_d16_hi, DS(87), LOAD, 1, HIGH_HALF);
-ENTRY(ds_read_i8_d16, DS(88), LOAD, 1, LOW_HALF, .is_signed = true);
-ENTRY(ds_read_i8_d16_hi, DS(89), LOAD, 1, HIGH_HALF, .is_signed = true);
-ENTRY(ds_read_u16_d16, DS(90), LOAD, 2, LOW_HALF);
-ENTRY(ds_read_u16_d16_hi, DS(91), LOAD, 2, HIGH_HALF);
+ENTRY(ds_read_i8, LOAD, 1, .is_signed = true);
+ENTRY(ds_read_u8, LOAD, 1);
+ENTRY(ds_read_i16, LOAD, 2, .is_signed = true);
+ENTRY(ds_read_u16, LOAD, 2);
+ENTRY(ds_read_b32, LOAD, 4);
+ENTRY(ds_read_b64, LOAD, 8);
+ENTRY(ds_read_b96, LOAD, 12);
+ENTRY(ds_read_b128, LOAD, 16);
+ENTRY(ds_read2_b32, LOAD, 4, .pair_stride = 1);
+ENTRY(ds_read2st64_b32, LOAD, 4, .pair_stride = 64);
+ENTRY(ds_read2_b64, LOAD, 8, .pair_stride = 1);
+ENTRY(ds_read2st64_b64, LOAD, 8, .pair_stride = 64);
+ENTRY(ds_read_u8_d16, LOAD, 1, LOW_HALF);
+ENTRY(ds_read_u8_d16_hi, LOAD, 1, HIGH_HALF);
+ENTRY(ds_read_i8_d16, LOAD, 1, LOW_HALF, .is_signed = true);
+ENTRY(ds_read_i8_d16_hi, LOAD, 1, HIGH_HALF, .is_signed = true);
+ENTRY(ds_read_u16_d16, LOAD, 2, LOW_HALF);
+ENTRY(ds_read_u16_d16_hi, LOAD, 2, HIGH_HALF);
 
-ENTRY(ds_write_b8, DS(30), STORE, 1);
-ENTRY(ds_write_b16, DS(31), STORE, 2);
-ENTRY(ds_write_b32, DS(13), STORE, 4);
-ENTRY(ds_write_b64, DS(77), STORE, 8);
-ENTRY(ds_write_b96, DS(222), STORE, 12);
-ENTRY(ds_write_b128, DS(223), STORE, 16);
-ENTRY(ds_write2_b32, DS(14), STORE, 4, .pair_stride = 1);
-ENTRY(ds_write2st64_b32, DS(15), STORE, 4, .pair_stride = 64);
-ENTRY(ds_write2_b64, DS(78), STORE, 8, .pair_stride = 1);
-ENTRY(ds_write2st64_b64, DS(79), STORE, 8, .pair_stride = 64);
-ENTRY(ds_write_b8_d16_hi, DS(84), STORE, 1, HIGH_HALF);
-ENTRY(ds_write_b16_d16_hi, DS(85), STORE, 2, HIGH_HALF);
+ENTRY(ds_write_b8, STORE, 1);
+ENTRY(ds_write_b16, STORE, 2);
+ENTRY(ds_write_b32, STORE, 4);
+ENTRY(ds_write_b64, STORE, 8);
+ENTRY(ds_write_b96, STORE, 12);
+ENTRY(ds_write_b128, STORE, 16);
+ENTRY(ds_write2_b32, STORE, 4, .pair_stride = 1);
+ENTRY(ds_write2st64_b32, STORE, 4, .pair_stride = 64);
+ENTRY(ds_write2_b64, STORE, 8, .pair_stride = 1);
+ENTRY(ds_write2st64_b64, STORE, 8, .pair_stride = 64);
+ENTRY(ds_write_b8_d16_hi, STORE, 1, HIGH_HALF);
+ENTRY(ds_write_b16_d16_hi, STORE, 2, HIGH_HALF);
 
 COMBINE(rsub, data - old)
 COMBINE(mskor, (old & ~data) | extra)
@@ -104,44 +103,42 @@ COMBINE(cmpst, old == data ? extra : old)
 COMBINE(cmpst_f32, float_from_bits(old) == float_from_bits(data) ? extra : old)
 COMBINE(cmpst_f64, double_from_bits(old) == double_from_bits(data) ? extra : old)
 
-/* The form that returns the old value comes `gap` numbers later, and 64-bit forms 64 later. */
-#define UPDATE(name, type, code, gap, size, operation, extra)                                         \
-    ENTRY(ds_##name##_##type, code, ATOMIC, size, .combine = atomic_##operation, .has_extra = extra); \
-    ENTRY(ds_##name##_rtn_##type, (code) + gap, ATOMIC, size, .combine = atomic_##operation,          \
-          .has_extra = extra, .returns = true)
-#define BOTH_WIDTHS(name, letter, number, narrow, wide, extra)  \
-    UPDATE(name, letter##32, DS(number), 32, 4, narrow, extra); \
-    UPDATE(name, letter##64, DS(number + 64), 32, 8, wide, extra)
+#define UPDATE(name, type, size, operation, extra)                                                 \
+    ENTRY(ds_##name##_##type, ATOMIC, size, .combine = atomic_##operation, .has_extra = extra);    \
+    ENTRY(ds_##name##_rtn_##type, ATOMIC, size, .combine = atomic_##operation, .has_extra = extra, \
+          .returns = true)
+#define BOTH_WIDTHS(name, letter, narrow, wide, extra) \
+    UPDATE(name, letter##32, 4, narrow, extra);        \
+    UPDATE(name, letter##64, 8, wide, extra)
 
-BOTH_WIDTHS(add, u, 0, add, add, false);
-BOTH_WIDTHS(sub, u, 1, sub, sub, false);
-BOTH_WIDTHS(rsub, u, 2, rsub, rsub, false);
-BOTH_WIDTHS(inc, u, 3, inc, inc, false);
-BOTH_WIDTHS(dec, u, 4, dec, dec, false);
-BOTH_WIDTHS(min, i, 5, min_i32, min_i64, false);
-BOTH_WIDTHS(max, i, 6, max_i32, max_i64, false);
-BOTH_WIDTHS(min, u, 7, umin, umin, false);
-BOTH_WIDTHS(max, u, 8, umax, umax, false);
-BOTH_WIDTHS(and, b, 9, and, and, false);
-BOTH_WIDTHS(or, b, 10, or, or, false);
-BOTH_WIDTHS(xor, b, 11, xor, xor, false);
-BOTH_WIDTHS(mskor, b, 12, mskor, mskor, true);
-BOTH_WIDTHS(cmpst, b, 16, cmpst, cmpst, true);
-BOTH_WIDTHS(cmpst, f, 17, cmpst_f32, cmpst_f64, true);
-BOTH_WIDTHS(min, f, 18, min_f32, min_f64, false);
-BOTH_WIDTHS(max, f, 19, max_f32, max_f64, false);
-UPDATE(add, f32, DS(21), 32, 4, add_f32, false);
-UPDATE(add, f64, DS(92), 32, 8, add_f64, false);
-UPDATE(pk_add, f16, DS(23) | PACKED_ATOMICS, 160, 4, pk_add_f16, false);
-UPDATE(pk_add, bf16, DS(24) | PACKED_ATOMICS, 160, 4, pk_add_bf16, false);
-ENTRY(ds_wrxchg_rtn_b32, DS(45), ATOMIC, 4, .combine = atomic_swap, .returns = true);
-ENTRY(ds_wrxchg_rtn_b64, DS(109), ATOMIC, 8, .combine = atomic_swap, .returns = true);
+BOTH_WIDTHS(add, u, add, add, false);
+BOTH_WIDTHS(sub, u, sub, sub, false);
+BOTH_WIDTHS(rsub, u, rsub, rsub, false);
+BOTH_WIDTHS(inc, u, inc, inc, false);
+BOTH_WIDTHS(dec, u, dec, dec, false);
+BOTH_WIDTHS(min, i, min_i32, min_i64, false);
+BOTH_WIDTHS(max, i, max_i32, max_i64, false);
+BOTH_WIDTHS(min, u, umin, umin, false);
+BOTH_WIDTHS(max, u, umax, umax, false);
+BOTH_WIDTHS(and, b, and, and, false);
+BOTH_WIDTHS(or, b, or, or, false);
+BOTH_WIDTHS(xor, b, xor, xor, false);
+BOTH_WIDTHS(mskor, b, mskor, mskor, true);
+BOTH_WIDTHS(cmpst, b, cmpst, cmpst, true);
+BOTH_WIDTHS(cmpst, f, cmpst_f32, cmpst_f64, true);
+BOTH_WIDTHS(min, f, min_f32, min_f64, false);
+BOTH_WIDTHS(max, f, max_f32, max_f64, false);
+UPDATE(add, f32, 4, add_f32, false);
+UPDATE(add, f64, 8, add_f64, false);
+UPDATE(pk_add, f16, 4, pk_add_f16, false);
+UPDATE(pk_add, bf16, 4, pk_add_bf16, false);
+ENTRY(ds_wrxchg_rtn_b32, ATOMIC, 4, .combine = atomic_swap, .returns = true);
+ENTRY(ds_wrxchg_rtn_b64, ATOMIC, 8, .combine = atomic_swap, .returns = true);
 
 /* The transfer only tells the decoder which operands there are. The handler's body follows. */
-#define SPECIAL(name, number, event, A, ...)                                            \
-    HANDLER(name);                                                                      \
-    OPCODE(name, #name, DS(number), EVENT_##event, NONE, {A}, .handlers = {name, name}, \
-           .transfer = {__VA_ARGS__});                                                  \
+#define SPECIAL(name, event, A, ...)                                                                    \
+    HANDLER(name);                                                                                      \
+    OPCODE(name, #name, EVENT_##event, NONE, {A}, .handlers = {name, name}, .transfer = {__VA_ARGS__}); \
     HANDLER(name)
 
 static const Instruction *deliver(Wave *wave, const Instruction *in, const Row result) {
@@ -158,14 +155,14 @@ INLINE unsigned addressed_lane(const Wave *wave, const Instruction *in, unsigned
     return (wave->v[in->sources[0].index][lane] + in->immediate) / 4 % LANES;
 }
 
-SPECIAL(ds_bpermute_b32, 63, lds, U32, STORE, 4, .returns = true) {
+SPECIAL(ds_bpermute_b32, lds, U32, STORE, 4, .returns = true) {
     Row result;
     for (unsigned lane = 0; lane < LANES; lane++)
         result[lane] = offered_by(wave, &in->sources[1], addressed_lane(wave, in, lane));
     return deliver(wave, in, result);
 }
 
-SPECIAL(ds_permute_b32, 62, lds, U32, STORE, 4, .returns = true) {
+SPECIAL(ds_permute_b32, lds, U32, STORE, 4, .returns = true) {
     Row result = {0};
     EACH_ACTIVE_LANE(lane, active_lanes(wave))
         result[addressed_lane(wave, in, lane)] = wave->v[in->sources[1].index][lane];
@@ -183,7 +180,7 @@ static unsigned swizzled_lane(unsigned pattern, unsigned lane) {
     return half | (((lane & mask) | amount) ^ pattern >> 10);
 }
 
-SPECIAL(ds_swizzle_b32, 61, lds, U32, LOAD, 4) {
+SPECIAL(ds_swizzle_b32, lds, U32, LOAD, 4) {
     Row result;
     for (unsigned lane = 0; lane < LANES; lane++)
         result[lane] = offered_by(wave, &in->sources[0], swizzled_lane(in->immediate, lane));
@@ -201,9 +198,9 @@ static const Instruction *count_off(Wave *wave, const Instruction *in, Combine *
     return deliver(wave, in, old);
 }
 
-SPECIAL(ds_consume, 189, lds, NONE, LOAD, 4) { return count_off(wave, in, atomic_sub); }
+SPECIAL(ds_consume, lds, NONE, LOAD, 4) { return count_off(wave, in, atomic_sub); }
 
-SPECIAL(ds_append, 190, lds, NONE, LOAD, 4) { return count_off(wave, in, atomic_add); }
+SPECIAL(ds_append, lds, NONE, LOAD, 4) { return count_off(wave, in, atomic_add); }
 
 INLINE unsigned grid_barrier_of(const Wave *wave, const Instruction *in) {
     return ((wave->s[M0] >> 16) + in->immediate) % GWS_RESOURCES;
@@ -214,12 +211,12 @@ INLINE int32_t others_expected(const Wave *wave, const Instruction *in) {
     return wave->v[in->sources[0].index][MAX(lowest_set_bit(active_lanes(wave)), 0)];
 }
 
-SPECIAL(ds_gws_init, 153, gds, U32, NO_TRANSFER) {
+SPECIAL(ds_gws_init, gds, U32, NO_TRANSFER) {
     wave->gpu->grid_barriers[grid_barrier_of(wave, in)].still_expected = others_expected(wave, in);
     return next(in);
 }
 
-SPECIAL(ds_gws_barrier, 157, gds, U32, NO_TRANSFER) {
+SPECIAL(ds_gws_barrier, gds, U32, NO_TRANSFER) {
     wave->grid_barrier = grid_barrier_of(wave, in);
     GridBarrier *barrier = &wave->gpu->grid_barriers[wave->grid_barrier];
     if (barrier->still_expected-- <= 0) {

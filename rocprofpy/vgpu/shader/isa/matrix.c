@@ -107,62 +107,50 @@ HANDLER(multiply) {
     return next(in);
 }
 
-#define ENTRY(name, code, kind, D, n, k, blocks, A, B)                                          \
-    OPCODE(name, "v_mfma_" #name, code, EVENT_mfma_##kind, D, .handlers = {multiply, multiply}, \
+#define ENTRY(name, kind, D, n, k, blocks, A, B)                                          \
+    OPCODE(name, "v_mfma_" #name, EVENT_mfma_##kind, D, .handlers = {multiply, multiply}, \
            .matrix = {n, k, blocks, IN_##A, IN_##B})
-#define ON_CDNA2(name, number, kind, D, n, k, blocks, A) \
-    ENTRY(name, VOP3P(number) | CDNA2_MATRIX, kind, D, n, k, blocks, A, A)
-#define ON_CDNA3(name, number, kind, D, n, k, blocks, A) \
-    ENTRY(name, VOP3P(number) | CDNA3_MATRIX, kind, D, n, k, blocks, A, A)
-/* The two generations spell the same instruction differently. */
-#define ON_BOTH(old_name, new_name, ...) \
-    ON_CDNA2(old_name, __VA_ARGS__);     \
-    ON_CDNA3(new_name, __VA_ARGS__)
+#define MFMA(name, kind, D, n, k, blocks, A) ENTRY(name, kind, D, n, k, blocks, A, A)
 
-ON_BOTH(f32_32x32x1f32, f32_32x32x1_2b_f32, 0x40, f32, F32, 32, 1, 2, F32);
-ON_BOTH(f32_16x16x1f32, f32_16x16x1_4b_f32, 0x41, f32, F32, 16, 1, 4, F32);
-ON_BOTH(f32_4x4x1f32, f32_4x4x1_16b_f32, 0x42, f32, F32, 4, 1, 16, F32);
-ON_BOTH(f32_32x32x2f32, f32_32x32x2_f32, 0x44, f32, F32, 32, 2, 1, F32);
-ON_BOTH(f32_16x16x4f32, f32_16x16x4_f32, 0x45, f32, F32, 16, 4, 1, F32);
-ON_BOTH(f32_32x32x4f16, f32_32x32x4_2b_f16, 0x48, f16, F32, 32, 4, 2, F16);
-ON_BOTH(f32_16x16x4f16, f32_16x16x4_4b_f16, 0x49, f16, F32, 16, 4, 4, F16);
-ON_BOTH(f32_4x4x4f16, f32_4x4x4_16b_f16, 0x4a, f16, F32, 4, 4, 16, F16);
-ON_BOTH(f32_32x32x8f16, f32_32x32x8_f16, 0x4c, f16, F32, 32, 8, 1, F16);
-ON_BOTH(f32_16x16x16f16, f32_16x16x16_f16, 0x4d, f16, F32, 16, 16, 1, F16);
-ON_BOTH(i32_32x32x4i8, i32_32x32x4_2b_i8, 0x50, i8, I32, 32, 4, 2, I8);
-ON_BOTH(i32_16x16x4i8, i32_16x16x4_4b_i8, 0x51, i8, I32, 16, 4, 4, I8);
-ON_BOTH(i32_4x4x4i8, i32_4x4x4_16b_i8, 0x52, i8, I32, 4, 4, 16, I8);
-ON_BOTH(f64_16x16x4f64, f64_16x16x4_f64, 0x6e, f64, F64, 16, 4, 1, F64);
-ON_BOTH(f64_4x4x4f64, f64_4x4x4_4b_f64, 0x6f, f64, F64, 4, 4, 4, F64);
+MFMA(f32_32x32x1_2b_f32, f32, F32, 32, 1, 2, F32);
+MFMA(f32_16x16x1_4b_f32, f32, F32, 16, 1, 4, F32);
+MFMA(f32_4x4x1_16b_f32, f32, F32, 4, 1, 16, F32);
+MFMA(f32_32x32x2_f32, f32, F32, 32, 2, 1, F32);
+MFMA(f32_16x16x4_f32, f32, F32, 16, 4, 1, F32);
+MFMA(f32_32x32x4_2b_f16, f16, F32, 32, 4, 2, F16);
+MFMA(f32_16x16x4_4b_f16, f16, F32, 16, 4, 4, F16);
+MFMA(f32_4x4x4_16b_f16, f16, F32, 4, 4, 16, F16);
+MFMA(f32_32x32x8_f16, f16, F32, 32, 8, 1, F16);
+MFMA(f32_16x16x16_f16, f16, F32, 16, 16, 1, F16);
+MFMA(i32_32x32x4_2b_i8, i8, I32, 32, 4, 2, I8);
+MFMA(i32_16x16x4_4b_i8, i8, I32, 16, 4, 4, I8);
+MFMA(i32_4x4x4_16b_i8, i8, I32, 4, 4, 16, I8);
+MFMA(f64_16x16x4_f64, f64, F64, 16, 4, 1, F64);
+MFMA(f64_4x4x4_4b_f64, f64, F64, 4, 4, 4, F64);
 
-ON_CDNA2(i32_32x32x8i8, 0x54, i8, I32, 32, 8, 1, I8);
-ON_CDNA2(i32_16x16x16i8, 0x55, i8, I32, 16, 16, 1, I8);
-ON_CDNA2(f32_32x32x4bf16_1k, 0x63, bf16, F32, 32, 4, 2, BF16);
-ON_CDNA2(f32_16x16x4bf16_1k, 0x64, bf16, F32, 16, 4, 4, BF16);
-ON_CDNA2(f32_4x4x4bf16_1k, 0x65, bf16, F32, 4, 4, 16, BF16);
-ON_CDNA2(f32_32x32x8bf16_1k, 0x66, bf16, F32, 32, 8, 1, BF16);
-ON_CDNA2(f32_16x16x16bf16_1k, 0x67, bf16, F32, 16, 16, 1, BF16);
-ON_CDNA2(f32_32x32x2bf16, 0x68, bf16, F32, 32, 2, 2, BF16);
-ON_CDNA2(f32_16x16x2bf16, 0x69, bf16, F32, 16, 2, 4, BF16);
-ON_CDNA2(f32_4x4x2bf16, 0x6b, bf16, F32, 4, 2, 16, BF16);
-ON_CDNA2(f32_32x32x4bf16, 0x6c, bf16, F32, 32, 4, 1, BF16);
-ON_CDNA2(f32_16x16x8bf16, 0x6d, bf16, F32, 16, 8, 1, BF16);
+MFMA(i32_32x32x8i8, i8, I32, 32, 8, 1, I8);
+MFMA(i32_16x16x16i8, i8, I32, 16, 16, 1, I8);
+MFMA(f32_32x32x2bf16, bf16, F32, 32, 2, 2, BF16);
+MFMA(f32_16x16x2bf16, bf16, F32, 16, 2, 4, BF16);
+MFMA(f32_4x4x2bf16, bf16, F32, 4, 2, 16, BF16);
+MFMA(f32_32x32x4bf16, bf16, F32, 32, 4, 1, BF16);
+MFMA(f32_16x16x8bf16, bf16, F32, 16, 8, 1, BF16);
 
-ON_CDNA3(f32_16x16x8_xf32, 0x3e, xf32, F32, 16, 8, 1, XF32);
-ON_CDNA3(f32_32x32x4_xf32, 0x3f, xf32, F32, 32, 4, 1, XF32);
-ON_CDNA3(i32_32x32x16_i8, 0x56, i8, I32, 32, 16, 1, I8);
-ON_CDNA3(i32_16x16x32_i8, 0x57, i8, I32, 16, 32, 1, I8);
-ON_CDNA3(f32_32x32x4_2b_bf16, 0x5d, bf16, F32, 32, 4, 2, BF16);
-ON_CDNA3(f32_16x16x4_4b_bf16, 0x5e, bf16, F32, 16, 4, 4, BF16);
-ON_CDNA3(f32_4x4x4_16b_bf16, 0x5f, bf16, F32, 4, 4, 16, BF16);
-ON_CDNA3(f32_32x32x8_bf16, 0x60, bf16, F32, 32, 8, 1, BF16);
-ON_CDNA3(f32_16x16x16_bf16, 0x61, bf16, F32, 16, 16, 1, BF16);
+MFMA(f32_16x16x8_xf32, xf32, F32, 16, 8, 1, XF32);
+MFMA(f32_32x32x4_xf32, xf32, F32, 32, 4, 1, XF32);
+MFMA(i32_32x32x16_i8, i8, I32, 32, 16, 1, I8);
+MFMA(i32_16x16x32_i8, i8, I32, 16, 32, 1, I8);
+MFMA(f32_32x32x4_2b_bf16, bf16, F32, 32, 4, 2, BF16);
+MFMA(f32_16x16x4_4b_bf16, bf16, F32, 16, 4, 4, BF16);
+MFMA(f32_4x4x4_16b_bf16, bf16, F32, 4, 4, 16, BF16);
+MFMA(f32_32x32x8_bf16, bf16, F32, 32, 8, 1, BF16);
+MFMA(f32_16x16x16_bf16, bf16, F32, 16, 16, 1, BF16);
 
-#define EIGHT_BIT(formats, number, A, B)                                                              \
-    ENTRY(f32_16x16x32_##formats, VOP3P(0x70 + number) | EIGHT_BIT_FLOATS, f8, F32, 16, 32, 1, A, B); \
-    ENTRY(f32_32x32x16_##formats, VOP3P(0x74 + number) | EIGHT_BIT_FLOATS, f8, F32, 32, 16, 1, A, B)
+#define EIGHT_BIT(formats, A, B)                             \
+    ENTRY(f32_16x16x32_##formats, f8, F32, 16, 32, 1, A, B); \
+    ENTRY(f32_32x32x16_##formats, f8, F32, 32, 16, 1, A, B)
 
-EIGHT_BIT(bf8_bf8, 0, BF8, BF8);
-EIGHT_BIT(bf8_fp8, 1, BF8, FP8);
-EIGHT_BIT(fp8_bf8, 2, FP8, BF8);
-EIGHT_BIT(fp8_fp8, 3, FP8, FP8);
+EIGHT_BIT(bf8_bf8, BF8, BF8);
+EIGHT_BIT(bf8_fp8, BF8, FP8);
+EIGHT_BIT(fp8_bf8, FP8, BF8);
+EIGHT_BIT(fp8_fp8, FP8, FP8);

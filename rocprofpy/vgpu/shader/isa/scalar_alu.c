@@ -8,7 +8,7 @@
 
 #define READ(T, operand) (T == NONE ? 0 : T >= U64 ? scalar64(wave, operand) : scalar32(wave, operand))
 
-#define SALU(name, code, D, A, B, ...)                                                \
+#define FLAGGED(name, flags, D, A, B, ...)                                            \
     HANDLER(name) {                                                                   \
         UNUSED A##_value a = READ(A, &in->sources[0]);                                \
         UNUSED B##_value b = READ(B, &in->sources[1]);                                \
@@ -18,16 +18,17 @@
         else if (D != NONE) wave->s[in->target] = d;                                  \
         return next(in);                                                              \
     }                                                                                 \
-    OPCODE(name, #name, code, EVENT_salu, D, {A, B}, .handlers = {name, name}, .is_uniform = true)
+    OPCODE(name, #name, EVENT_salu | flags, D, {A, B}, .handlers = {name, name}, .is_uniform = true)
+#define SALU(name, ...) FLAGGED(name, 0, __VA_ARGS__)
 
 /* SCC becomes whether the result is not zero. */
-#define TESTED(name, code, D, A, B, ...) SALU(name, code, D, A, B, d = (__VA_ARGS__), scc = d != 0, d)
-#define COMPARE(name, code, A, B, ...) SALU(name, code, NONE, A, B, scc = (__VA_ARGS__))
+#define TESTED(name, D, A, B, ...) SALU(name, D, A, B, d = (__VA_ARGS__), scc = d != 0, d)
+#define COMPARE(name, A, B, ...) SALU(name, NONE, A, B, scc = (__VA_ARGS__))
 
-#define BOTH_WIDTHS(FORM, name, code, B32, B64, ...)    \
-    FORM(name##_b32, code, U32, U32, B32, __VA_ARGS__); \
-    FORM(name##_b64, (code) + 1, U64, U64, B64, __VA_ARGS__)
-#define LOGIC(name, number, ...) BOTH_WIDTHS(TESTED, name, SOP2(number), U32, U64, __VA_ARGS__)
+#define BOTH_WIDTHS(FORM, name, B32, B64, ...)    \
+    FORM(name##_b32, U32, U32, B32, __VA_ARGS__); \
+    FORM(name##_b64, U64, U64, B64, __VA_ARGS__)
+#define LOGIC(name, ...) BOTH_WIDTHS(TESTED, name, U32, U64, __VA_ARGS__)
 #define WIDTH (sizeof a * 8)
 
 /* The result and the carry out of a sum that was computed in 64 bits. */
@@ -38,52 +39,52 @@
         wide;                  \
     })
 
-SALU(s_add_u32, SOP2(0x00), U32, U32, U32, WITH_CARRY((uint64_t)a + b));
-SALU(s_sub_u32, SOP2(0x01), U32, U32, U32, WITH_CARRY((uint64_t)a - b));
-SALU(s_add_i32, SOP2(0x02), I32, I32, I32, scc = __builtin_add_overflow(a, b, &d), d);
-SALU(s_sub_i32, SOP2(0x03), I32, I32, I32, scc = __builtin_sub_overflow(a, b, &d), d);
-SALU(s_addc_u32, SOP2(0x04), U32, U32, U32, WITH_CARRY((uint64_t)a + b + scc));
-SALU(s_subb_u32, SOP2(0x05), U32, U32, U32, WITH_CARRY((uint64_t)a - b - scc));
-SALU(s_min_i32, SOP2(0x06), I32, I32, I32, (scc = a < b) ? a : b);
-SALU(s_min_u32, SOP2(0x07), U32, U32, U32, (scc = a < b) ? a : b);
-SALU(s_max_i32, SOP2(0x08), I32, I32, I32, (scc = a > b) ? a : b);
-SALU(s_max_u32, SOP2(0x09), U32, U32, U32, (scc = a > b) ? a : b);
-SALU(s_mul_i32, SOP2(0x24), U32, U32, U32, a * b);
-SALU(s_mul_hi_u32, SOP2(0x2c), U32, U32, U32, (uint64_t)a * b >> 32);
-SALU(s_mul_hi_i32, SOP2(0x2d), I32, I32, I32, (int64_t)a * b >> 32);
-SALU(s_lshl1_add_u32, SOP2(0x2e), U32, U32, U32, WITH_CARRY(((uint64_t)a << 1) + b));
-SALU(s_lshl2_add_u32, SOP2(0x2f), U32, U32, U32, WITH_CARRY(((uint64_t)a << 2) + b));
-SALU(s_lshl3_add_u32, SOP2(0x30), U32, U32, U32, WITH_CARRY(((uint64_t)a << 3) + b));
-SALU(s_lshl4_add_u32, SOP2(0x31), U32, U32, U32, WITH_CARRY(((uint64_t)a << 4) + b));
-SALU(s_addk_i32, SOPK(0x0e), I32, NONE, I32, scc = __builtin_add_overflow(d, b, &d), d);
-SALU(s_mulk_i32, SOPK(0x0f), I32, NONE, I32, d * b);
-TESTED(s_abs_i32, SOP1(0x30), I32, I32, NONE, a < 0 ? -a : a);
-TESTED(s_absdiff_i32, SOP2(0x2a), I32, I32, I32, a - b < 0 ? b - a : a - b);
+SALU(s_add_u32, U32, U32, U32, WITH_CARRY((uint64_t)a + b));
+SALU(s_sub_u32, U32, U32, U32, WITH_CARRY((uint64_t)a - b));
+SALU(s_add_i32, I32, I32, I32, scc = __builtin_add_overflow(a, b, &d), d);
+SALU(s_sub_i32, I32, I32, I32, scc = __builtin_sub_overflow(a, b, &d), d);
+SALU(s_addc_u32, U32, U32, U32, WITH_CARRY((uint64_t)a + b + scc));
+SALU(s_subb_u32, U32, U32, U32, WITH_CARRY((uint64_t)a - b - scc));
+SALU(s_min_i32, I32, I32, I32, (scc = a < b) ? a : b);
+SALU(s_min_u32, U32, U32, U32, (scc = a < b) ? a : b);
+SALU(s_max_i32, I32, I32, I32, (scc = a > b) ? a : b);
+SALU(s_max_u32, U32, U32, U32, (scc = a > b) ? a : b);
+SALU(s_mul_i32, U32, U32, U32, a * b);
+SALU(s_mul_hi_u32, U32, U32, U32, (uint64_t)a * b >> 32);
+SALU(s_mul_hi_i32, I32, I32, I32, (int64_t)a * b >> 32);
+SALU(s_lshl1_add_u32, U32, U32, U32, WITH_CARRY(((uint64_t)a << 1) + b));
+SALU(s_lshl2_add_u32, U32, U32, U32, WITH_CARRY(((uint64_t)a << 2) + b));
+SALU(s_lshl3_add_u32, U32, U32, U32, WITH_CARRY(((uint64_t)a << 3) + b));
+SALU(s_lshl4_add_u32, U32, U32, U32, WITH_CARRY(((uint64_t)a << 4) + b));
+SALU(s_addk_i32, I32, NONE, I32, scc = __builtin_add_overflow(d, b, &d), d);
+SALU(s_mulk_i32, I32, NONE, I32, d * b);
+TESTED(s_abs_i32, I32, I32, NONE, a < 0 ? -a : a);
+TESTED(s_absdiff_i32, I32, I32, I32, a - b < 0 ? b - a : a - b);
 
-BOTH_WIDTHS(SALU, s_mov, SOP1(0x00), NONE, NONE, a);
-BOTH_WIDTHS(SALU, s_cmov, SOP1(0x02), NONE, NONE, scc ? a : d);
-BOTH_WIDTHS(SALU, s_cselect, SOP2(0x0a), U32, U64, scc ? a : b);
-SALU(s_movk_i32, SOPK(0x00), I32, NONE, I32, b);
-SALU(s_cmovk_i32, SOPK(0x01), I32, NONE, I32, scc ? b : d);
-SALU(s_sext_i32_i8, SOP1(0x16), I32, I32, NONE, (int8_t)a);
-SALU(s_sext_i32_i16, SOP1(0x17), I32, I32, NONE, (int16_t)a);
-SALU(s_pack_ll_b32_b16, SOP2(0x32), U32, U32, U32, (a & 0xffff) | b << 16);
-SALU(s_pack_lh_b32_b16, SOP2(0x33), U32, U32, U32, (a & 0xffff) | (b & 0xffff0000));
-SALU(s_pack_hh_b32_b16, SOP2(0x34), U32, U32, U32, a >> 16 | (b & 0xffff0000));
+BOTH_WIDTHS(SALU, s_mov, NONE, NONE, a);
+BOTH_WIDTHS(SALU, s_cmov, NONE, NONE, scc ? a : d);
+BOTH_WIDTHS(SALU, s_cselect, U32, U64, scc ? a : b);
+SALU(s_movk_i32, I32, NONE, I32, b);
+SALU(s_cmovk_i32, I32, NONE, I32, scc ? b : d);
+SALU(s_sext_i32_i8, I32, I32, NONE, (int8_t)a);
+SALU(s_sext_i32_i16, I32, I32, NONE, (int16_t)a);
+SALU(s_pack_ll_b32_b16, U32, U32, U32, (a & 0xffff) | b << 16);
+SALU(s_pack_lh_b32_b16, U32, U32, U32, (a & 0xffff) | (b & 0xffff0000));
+SALU(s_pack_hh_b32_b16, U32, U32, U32, a >> 16 | (b & 0xffff0000));
 
-LOGIC(s_and, 0x0c, a & b);
-LOGIC(s_or, 0x0e, a | b);
-LOGIC(s_xor, 0x10, a ^ b);
-LOGIC(s_andn2, 0x12, a & ~b);
-LOGIC(s_orn2, 0x14, a | ~b);
-LOGIC(s_nand, 0x16, ~(a & b));
-LOGIC(s_nor, 0x18, ~(a | b));
-LOGIC(s_xnor, 0x1a, ~(a ^ b));
-BOTH_WIDTHS(TESTED, s_not, SOP1(0x04), NONE, NONE, ~a);
-BOTH_WIDTHS(TESTED, s_lshl, SOP2(0x1c), U32, U32, a << b % WIDTH);
-BOTH_WIDTHS(TESTED, s_lshr, SOP2(0x1e), U32, U32, a >> b % WIDTH);
-TESTED(s_ashr_i32, SOP2(0x20), I32, I32, U32, a >> b % WIDTH);
-TESTED(s_ashr_i64, SOP2(0x21), I64, I64, U32, a >> b % WIDTH);
+LOGIC(s_and, a & b);
+LOGIC(s_or, a | b);
+LOGIC(s_xor, a ^ b);
+LOGIC(s_andn2, a & ~b);
+LOGIC(s_orn2, a | ~b);
+LOGIC(s_nand, ~(a & b));
+LOGIC(s_nor, ~(a | b));
+LOGIC(s_xnor, ~(a ^ b));
+BOTH_WIDTHS(TESTED, s_not, NONE, NONE, ~a);
+BOTH_WIDTHS(TESTED, s_lshl, U32, U32, a << b % WIDTH);
+BOTH_WIDTHS(TESTED, s_lshr, U32, U32, a >> b % WIDTH);
+TESTED(s_ashr_i32, I32, I32, U32, a >> b % WIDTH);
+TESTED(s_ashr_i64, I64, I64, U32, a >> b % WIDTH);
 
 /* `control` holds the field's position, and from bit 16 its width. */
 INLINE uint64_t extract(uint64_t value, uint32_t control, unsigned size, bool is_signed) {
@@ -105,74 +106,77 @@ static uint64_t respace(uint64_t bits, unsigned from, unsigned to) {
     return result;
 }
 
-TESTED(s_bfe_u32, SOP2(0x25), U32, U32, U32, extract(a, b, WIDTH, false));
-TESTED(s_bfe_i32, SOP2(0x26), I32, I32, U32, extract(a, b, WIDTH, true));
-TESTED(s_bfe_u64, SOP2(0x27), U64, U64, U32, extract(a, b, WIDTH, false));
-TESTED(s_bfe_i64, SOP2(0x28), I64, I64, U32, extract(a, b, WIDTH, true));
-SALU(s_bfm_b32, SOP2(0x22), U32, U32, U32, ((1u << a % 32) - 1) << b % 32);
-SALU(s_bfm_b64, SOP2(0x23), U64, U32, U32, ((1ull << a % 64) - 1) << b % 64);
-BOTH_WIDTHS(SALU, s_brev, SOP1(0x08), NONE, NONE, reverse_bits(a) >> (64 - WIDTH));
-BOTH_WIDTHS(TESTED, s_wqm, SOP1(0x06), NONE, NONE, any_in_quads(a) * 15);
-BOTH_WIDTHS(TESTED, s_quadmask, SOP1(0x28), NONE, NONE, respace(any_in_quads(a), 4, 1));
-SALU(s_bitreplicate_b64_b32, SOP1(0x37), U64, U32, NONE, respace(a, 1, 2) * 3);
-TESTED(s_bcnt0_i32_b32, SOP1(0x0a), U32, U32, NONE, __builtin_popcount(~a));
-TESTED(s_bcnt0_i32_b64, SOP1(0x0b), U32, U64, NONE, __builtin_popcountll(~a));
-TESTED(s_bcnt1_i32_b32, SOP1(0x0c), U32, U32, NONE, __builtin_popcount(a));
-TESTED(s_bcnt1_i32_b64, SOP1(0x0d), U32, U64, NONE, __builtin_popcountll(a));
-SALU(s_ff0_i32_b32, SOP1(0x0e), I32, U32, NONE, lowest_set_bit(~a));
-SALU(s_ff0_i32_b64, SOP1(0x0f), I32, U64, NONE, lowest_set_bit(~a));
-SALU(s_ff1_i32_b32, SOP1(0x10), I32, U32, NONE, lowest_set_bit(a));
-SALU(s_ff1_i32_b64, SOP1(0x11), I32, U64, NONE, lowest_set_bit(a));
-SALU(s_flbit_i32_b32, SOP1(0x12), I32, U32, NONE, leading_zeroes(a, WIDTH));
-SALU(s_flbit_i32_b64, SOP1(0x13), I32, U64, NONE, leading_zeroes(a, WIDTH));
-SALU(s_flbit_i32, SOP1(0x14), I32, I32, NONE, leading_sign_bits(a, WIDTH));
-SALU(s_flbit_i32_i64, SOP1(0x15), I32, I64, NONE, leading_sign_bits(a, WIDTH));
-SALU(s_bitset0_b32, SOP1(0x18), U32, U32, NONE, d & ~(1u << a % 32));
-SALU(s_bitset0_b64, SOP1(0x19), U64, U32, NONE, d & ~(1ull << a % 64));
-SALU(s_bitset1_b32, SOP1(0x1a), U32, U32, NONE, d | 1u << a % 32);
-SALU(s_bitset1_b64, SOP1(0x1b), U64, U32, NONE, d | 1ull << a % 64);
+TESTED(s_bfe_u32, U32, U32, U32, extract(a, b, WIDTH, false));
+TESTED(s_bfe_i32, I32, I32, U32, extract(a, b, WIDTH, true));
+TESTED(s_bfe_u64, U64, U64, U32, extract(a, b, WIDTH, false));
+TESTED(s_bfe_i64, I64, I64, U32, extract(a, b, WIDTH, true));
+SALU(s_bfm_b32, U32, U32, U32, ((1u << a % 32) - 1) << b % 32);
+SALU(s_bfm_b64, U64, U32, U32, ((1ull << a % 64) - 1) << b % 64);
+BOTH_WIDTHS(SALU, s_brev, NONE, NONE, reverse_bits(a) >> (64 - WIDTH));
+BOTH_WIDTHS(TESTED, s_wqm, NONE, NONE, any_in_quads(a) * 15);
+BOTH_WIDTHS(TESTED, s_quadmask, NONE, NONE, respace(any_in_quads(a), 4, 1));
+SALU(s_bitreplicate_b64_b32, U64, U32, NONE, respace(a, 1, 2) * 3);
+TESTED(s_bcnt0_i32_b32, U32, U32, NONE, __builtin_popcount(~a));
+TESTED(s_bcnt0_i32_b64, U32, U64, NONE, __builtin_popcountll(~a));
+TESTED(s_bcnt1_i32_b32, U32, U32, NONE, __builtin_popcount(a));
+TESTED(s_bcnt1_i32_b64, U32, U64, NONE, __builtin_popcountll(a));
+SALU(s_ff0_i32_b32, I32, U32, NONE, lowest_set_bit(~a));
+SALU(s_ff0_i32_b64, I32, U64, NONE, lowest_set_bit(~a));
+SALU(s_ff1_i32_b32, I32, U32, NONE, lowest_set_bit(a));
+SALU(s_ff1_i32_b64, I32, U64, NONE, lowest_set_bit(a));
+SALU(s_flbit_i32_b32, I32, U32, NONE, leading_zeroes(a, WIDTH));
+SALU(s_flbit_i32_b64, I32, U64, NONE, leading_zeroes(a, WIDTH));
+SALU(s_flbit_i32, I32, I32, NONE, leading_sign_bits(a, WIDTH));
+SALU(s_flbit_i32_i64, I32, I64, NONE, leading_sign_bits(a, WIDTH));
+SALU(s_bitset0_b32, U32, U32, NONE, d & ~(1u << a % 32));
+SALU(s_bitset0_b64, U64, U32, NONE, d & ~(1ull << a % 64));
+SALU(s_bitset1_b32, U32, U32, NONE, d | 1u << a % 32);
+SALU(s_bitset1_b64, U64, U32, NONE, d | 1ull << a % 64);
 
-#define RELATION(name, number, operator)                                    \
-    COMPARE(s_cmp_##name##_i32, SOPC(number), I32, I32, a operator b);      \
-    COMPARE(s_cmp_##name##_u32, SOPC(number + 6), U32, U32, a operator b);  \
-    COMPARE(s_cmpk_##name##_i32, SOPK(number + 2), I32, I32, a operator b); \
-    COMPARE(s_cmpk_##name##_u32, SOPK(number + 8), U32, U32, a operator b)
+#define RELATION(name, operator)                          \
+    COMPARE(s_cmp_##name##_i32, I32, I32, a operator b);  \
+    COMPARE(s_cmp_##name##_u32, U32, U32, a operator b);  \
+    COMPARE(s_cmpk_##name##_i32, I32, I32, a operator b); \
+    COMPARE(s_cmpk_##name##_u32, U32, U32, a operator b)
 
-RELATION(eq, 0, ==);
-RELATION(lg, 1, !=);
-RELATION(gt, 2, >);
-RELATION(ge, 3, >=);
-RELATION(lt, 4, <);
-RELATION(le, 5, <=);
-COMPARE(s_cmp_eq_u64, SOPC(0x12), U64, U64, a == b);
-COMPARE(s_cmp_lg_u64, SOPC(0x13), U64, U64, a != b);
-COMPARE(s_bitcmp0_b32, SOPC(0x0c), U32, U32, ~a >> b % WIDTH & 1);
-COMPARE(s_bitcmp1_b32, SOPC(0x0d), U32, U32, a >> b % WIDTH & 1);
-COMPARE(s_bitcmp0_b64, SOPC(0x0e), U64, U32, ~a >> b % WIDTH & 1);
-COMPARE(s_bitcmp1_b64, SOPC(0x0f), U64, U32, a >> b % WIDTH & 1);
+RELATION(eq, ==);
+RELATION(lg, !=);
+RELATION(gt, >);
+RELATION(ge, >=);
+RELATION(lt, <);
+RELATION(le, <=);
+COMPARE(s_cmp_eq_u64, U64, U64, a == b);
+COMPARE(s_cmp_lg_u64, U64, U64, a != b);
+COMPARE(s_bitcmp0_b32, U32, U32, ~a >> b % WIDTH & 1);
+COMPARE(s_bitcmp1_b32, U32, U32, a >> b % WIDTH & 1);
+COMPARE(s_bitcmp0_b64, U64, U32, ~a >> b % WIDTH & 1);
+COMPARE(s_bitcmp1_b64, U64, U32, a >> b % WIDTH & 1);
 
 /* EXEC becomes an expression of `a` and the old `exec`. The result is one of the two masks. */
-#define MASK(name, number, result, ...) \
-    SALU(name, SOP1(number), U64, U64, NONE, ({          \
-             uint64_t exec = active_lanes(wave);         \
-             uint64_t changed = (__VA_ARGS__);           \
-             set_scalar_pair(wave, EXEC, changed);       \
-             scc = changed != 0;                         \
-             result;                                     \
-         }))
+#define MASK_OF(name, T, result, ...)                             \
+    FLAGGED(name, WRITES_EXEC, T, T, NONE, ({                     \
+                T##_value exec = active_lanes(wave);              \
+                T##_value changed = (__VA_ARGS__);                \
+                memcpy(&wave->s[EXEC], &changed, sizeof changed); \
+                scc = changed != 0;                               \
+                result;                                           \
+            }))
+#define MASK(name, ...)                    \
+    MASK_OF(name##_b32, U32, __VA_ARGS__); \
+    MASK_OF(name##_b64, U64, __VA_ARGS__)
 
-MASK(s_and_saveexec_b64, 0x20, exec, a & exec);
-MASK(s_or_saveexec_b64, 0x21, exec, a | exec);
-MASK(s_xor_saveexec_b64, 0x22, exec, a ^ exec);
-MASK(s_andn2_saveexec_b64, 0x23, exec, a & ~exec);
-MASK(s_orn2_saveexec_b64, 0x24, exec, a | ~exec);
-MASK(s_nand_saveexec_b64, 0x25, exec, ~(a & exec));
-MASK(s_nor_saveexec_b64, 0x26, exec, ~(a | exec));
-MASK(s_xnor_saveexec_b64, 0x27, exec, ~(a ^ exec));
-MASK(s_andn1_saveexec_b64, 0x33, exec, ~a & exec);
-MASK(s_orn1_saveexec_b64, 0x34, exec, ~a | exec);
-MASK(s_andn1_wrexec_b64, 0x35, changed, ~a & exec);
-MASK(s_andn2_wrexec_b64, 0x36, changed, a & ~exec);
+MASK(s_and_saveexec, exec, a & exec);
+MASK(s_or_saveexec, exec, a | exec);
+MASK(s_xor_saveexec, exec, a ^ exec);
+MASK(s_andn2_saveexec, exec, a & ~exec);
+MASK(s_orn2_saveexec, exec, a | ~exec);
+MASK(s_nand_saveexec, exec, ~(a & exec));
+MASK(s_nor_saveexec, exec, ~(a | exec));
+MASK(s_xnor_saveexec, exec, ~(a ^ exec));
+MASK(s_andn1_saveexec, exec, ~a & exec);
+MASK(s_orn1_saveexec, exec, ~a | exec);
+MASK(s_andn1_wrexec, changed, ~a & exec);
+MASK(s_andn2_wrexec, changed, a & ~exec);
 
 /* The registers that M0 counts to from `index`. */
 static uint32_t *relative(Wave *wave, const Instruction *in, unsigned index, unsigned count) {
@@ -181,7 +185,7 @@ static uint32_t *relative(Wave *wave, const Instruction *in, unsigned index, uns
     return &wave->s[index + wave->s[M0]];
 }
 
-BOTH_WIDTHS(SALU, s_movrels, SOP1(0x2a), NONE, NONE,
+BOTH_WIDTHS(SALU, s_movrels, NONE, NONE,
             memcpy(&d, relative(wave, in, in->sources[0].index, WIDTH / 32), sizeof d), d);
-BOTH_WIDTHS(SALU, s_movreld, SOP1(0x2c), NONE, NONE,
-            memcpy(relative(wave, in, in->target, WIDTH / 32), &a, sizeof a), scalar_pair(wave, in->target));
+BOTH_WIDTHS(SALU, s_movreld, NONE, NONE, memcpy(relative(wave, in, in->target, WIDTH / 32), &a, sizeof a),
+            scalar_pair(wave, in->target));

@@ -3,7 +3,7 @@
 #include "shader/affine.h"
 #include "shader/isa/vector.h"
 
-#define CONTROL(name, code, event) SPECIAL(name, code, event, NONE, NONE, NONE)
+#define CONTROL(name, kind) SPECIAL(name, kind, NONE, NONE, NONE)
 
 /* Instructions finish one by one, so there is never anything to wait for. */
 HANDLER(nothing) {
@@ -11,17 +11,16 @@ HANDLER(nothing) {
     return next(in);
 }
 
-#define IGNORED(name, number) \
-    OPCODE(name, #name, SOPP(number), EVENT_internal, .handlers = {nothing, nothing}, .is_uniform = true)
+#define IGNORED(name) OPCODE(name, #name, EVENT_internal, .handlers = {nothing, nothing}, .is_uniform = true)
 
-IGNORED(s_nop, 0x00);
-IGNORED(s_wakeup, 0x03);
-IGNORED(s_waitcnt, 0x0c);
-IGNORED(s_setprio, 0x0f);
-IGNORED(s_icache_inv, 0x13);
-IGNORED(s_incperflevel, 0x14);
-IGNORED(s_decperflevel, 0x15);
-IGNORED(s_ttracedata, 0x16);
+IGNORED(s_nop);
+IGNORED(s_wakeup);
+IGNORED(s_waitcnt);
+IGNORED(s_setprio);
+IGNORED(s_icache_inv);
+IGNORED(s_incperflevel);
+IGNORED(s_decperflevel);
+IGNORED(s_ttracedata);
 
 INLINE uint64_t address_after(const Instruction *in) { return in->address + in->words * 4; }
 
@@ -36,65 +35,65 @@ INLINE const Instruction *jump(Wave *wave, const Instruction *in) {
     return in + in->immediate;
 }
 
-#define BRANCH(name, number, condition)                             \
+#define BRANCH(name, condition)                                     \
     HANDLER(name) { return (condition) ? jump(wave, in) : in + 1; } \
-    OPCODE(name, #name, SOPP(number) | JUMPS, EVENT_branch, .handlers = {name, name}, .is_uniform = true)
+    OPCODE(name, #name, EVENT_branch | JUMPS, .handlers = {name, name}, .is_uniform = true)
 
-BRANCH(s_branch, 0x02, true);
-BRANCH(s_cbranch_scc0, 0x04, !wave->s[SCC]);
-BRANCH(s_cbranch_scc1, 0x05, wave->s[SCC]);
-BRANCH(s_cbranch_vccz, 0x06, !scalar_pair(wave, VCC));
-BRANCH(s_cbranch_vccnz, 0x07, scalar_pair(wave, VCC));
-BRANCH(s_cbranch_execz, 0x08, !active_lanes(wave));
-BRANCH(s_cbranch_execnz, 0x09, active_lanes(wave));
+BRANCH(s_branch, true);
+BRANCH(s_cbranch_scc0, !wave->s[SCC]);
+BRANCH(s_cbranch_scc1, wave->s[SCC]);
+BRANCH(s_cbranch_vccz, !(scalar_pair(wave, VCC) & all_lanes_of(in)));
+BRANCH(s_cbranch_vccnz, scalar_pair(wave, VCC) & all_lanes_of(in));
+BRANCH(s_cbranch_execz, !active_lanes(wave));
+BRANCH(s_cbranch_execnz, active_lanes(wave));
 
-SPECIAL(s_getpc_b64, SOP1(0x1c), salu, U64, NONE, NONE) {
+SPECIAL(s_getpc_b64, salu, U64, NONE, NONE) {
     set_scalar_pair(wave, in->target, address_after(in));
     return next(in);
 }
 
-SPECIAL(s_setpc_b64, SOP1(0x1d), salu, NONE, U64, NONE) {
+SPECIAL(s_setpc_b64, salu, NONE, U64, NONE) {
     wave->budget--;
     return leave(wave, scalar64(wave, &in->sources[0]));
 }
 
-SPECIAL(s_swappc_b64, SOP1(0x1e), salu, U64, U64, NONE) {
+SPECIAL(s_swappc_b64, salu, U64, U64, NONE) {
     s_setpc_b64(wave, in);
     set_scalar_pair(wave, in->target, address_after(in));
     return NULL;
 }
 
-SPECIAL(s_call_b64, SOPK(0x15) | JUMPS, salu, U64, NONE, NONE) {
+SPECIAL(s_call_b64, salu | JUMPS, U64, NONE, NONE) {
     set_scalar_pair(wave, in->target, address_after(in));
     return jump(wave, in);
 }
 
 /* Silicon counts the end of a wave as a message. */
-CONTROL(s_endpgm, SOPP(0x01), message) {
+CONTROL(s_endpgm, message) {
     wave->state = WAVE_ENDED;
     return leave(wave, in->address);
 }
 
-CONTROL(s_barrier, SOPP(0x0a), internal) {
+CONTROL(s_barrier, internal) {
     wave->state = WAVE_AT_BARRIER;
     wave->barrier_address = in->address;
     return leave(wave, address_after(in));
 }
 
-CONTROL(s_sleep, SOPP(0x0e), internal) {
+CONTROL(s_sleep, internal) {
     wave->budget = 0;
     return leave(wave, address_after(in));
 }
 
 /* How device printf and malloc wake the host. */
-CONTROL(s_sendmsg, SOPP(0x10), message) {
+CONTROL(s_sendmsg, message) {
     enum { INTERRUPT = 1 };
     if (in->immediate != INTERRUPT) wave_fault(wave, in, "unknown message %#x", in->immediate);
     events_check_mailboxes();
     return next(in);
 }
 
-CONTROL(s_trap, SOPP(0x12), internal) {
+CONTROL(s_trap, internal) {
     enum { DEBUG_TRAP = 3 }; /* does nothing without a debugger */
     if (in->immediate != DEBUG_TRAP)
         wave_fault(wave, in, "the kernel stopped itself with trap %d, as a failed assert or abort() does",
@@ -123,12 +122,12 @@ static uint32_t hardware_register(const Wave *wave, const Instruction *in) {
     }
 }
 
-SPECIAL(s_getreg_b32, SOPK(0x11), salu, U32, NONE, NONE) {
+SPECIAL(s_getreg_b32, salu, U32, NONE, NONE) {
     wave->s[in->target] = (hardware_register(wave, in) & field_mask(in)) >> field_position(in);
     return next(in);
 }
 
-SPECIAL(s_setreg_b32, SOPK(0x12), salu, NONE, U32, NONE) {
+SPECIAL(s_setreg_b32, salu, NONE, U32, NONE) {
     if ((in->immediate & 63) != REGISTER_MODE)
         wave_fault(wave, in, "writing hardware register %d is not simulated", in->immediate & 63);
     uint32_t value = scalar32(wave, &in->sources[0]) << field_position(in);
@@ -137,26 +136,26 @@ SPECIAL(s_setreg_b32, SOPK(0x12), salu, NONE, U32, NONE) {
     return next(in);
 }
 
-SPECIAL(s_setreg_imm32_b32, SOPK(0x14) | LITERAL_B, salu, NONE, U32, NONE) { return s_setreg_b32(wave, in); }
+SPECIAL(s_setreg_imm32_b32, salu | LITERAL_B, NONE, U32, NONE) { return s_setreg_b32(wave, in); }
 
-SPECIAL(s_set_gpr_idx_idx, SOP1(0x32), salu, NONE, U32, NONE) {
+SPECIAL(s_set_gpr_idx_idx, salu, NONE, U32, NONE) {
     wave->s[M0] = (wave->s[M0] & ~0xff) | (scalar32(wave, &in->sources[0]) & 0xff);
     return next(in);
 }
 
-CONTROL(s_set_gpr_idx_mode, SOPP(0x1d), internal) {
+CONTROL(s_set_gpr_idx_mode, internal) {
     wave->s[M0] = (wave->s[M0] & ~0xf000) | (in->immediate & 0xf) << 12;
     return next(in);
 }
 
-SPECIAL(s_set_gpr_idx_on, SOPC(0x11), salu, NONE, U32, NONE) {
+SPECIAL(s_set_gpr_idx_on, salu, NONE, U32, NONE) {
     expand_all_affine(wave);
     set_mode(wave, wave->mode | MODE_INDEXING);
     s_set_gpr_idx_idx(wave, in);
     return s_set_gpr_idx_mode(wave, in);
 }
 
-CONTROL(s_set_gpr_idx_off, SOPP(0x1c), internal) {
+CONTROL(s_set_gpr_idx_off, internal) {
     set_mode(wave, wave->mode & ~MODE_INDEXING);
     return next(in);
 }

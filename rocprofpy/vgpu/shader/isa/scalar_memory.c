@@ -56,24 +56,24 @@ HANDLER(load_from_buffer) {
     return next(in);
 }
 
-#define ENTRY(name, number, A, size, handler, ...)                                           \
-    OPCODE(name, #name, SMEM(number), EVENT_smem, NONE, {A}, .handlers = {handler, handler}, \
-           .transfer.bytes = size, __VA_ARGS__)
+#define ENTRY(name, A, size, handler, ...)                                                             \
+    OPCODE(name, #name, EVENT_smem, NONE, {A}, .handlers = {handler, handler}, .transfer.bytes = size, \
+           __VA_ARGS__)
 
 /* A handler for each size, so that the copy is inline. */
-#define LOADS(suffix, number, size)                                                  \
+#define LOADS(suffix, size)                                                          \
     HANDLER(load_##suffix) {                                                         \
         memcpy(&wave->s[in->target], pointed_at(wave, in, size, ACCESS_READ), size); \
         return next(in);                                                             \
     }                                                                                \
-    ENTRY(s_load_##suffix, number, U64, size, load_##suffix, .is_uniform = true);    \
-    ENTRY(s_buffer_load_##suffix, number + 8, B64, size, load_from_buffer)
+    ENTRY(s_load_##suffix, U64, size, load_##suffix, .is_uniform = true);            \
+    ENTRY(s_buffer_load_##suffix, B64, size, load_from_buffer)
 
-LOADS(dword, 0x00, 4);
-LOADS(dwordx2, 0x01, 8);
-LOADS(dwordx4, 0x02, 16);
-LOADS(dwordx8, 0x03, 32);
-LOADS(dwordx16, 0x04, 64);
+LOADS(dword, 4);
+LOADS(dwordx2, 8);
+LOADS(dwordx4, 16);
+LOADS(dwordx8, 32);
+LOADS(dwordx16, 64);
 
 HANDLER(store) {
     unsigned size = in->opcode->transfer.bytes;
@@ -81,9 +81,9 @@ HANDLER(store) {
     return next(in);
 }
 
-ENTRY(s_store_dword, 0x10, U64, 4, store);
-ENTRY(s_store_dwordx2, 0x11, U64, 8, store);
-ENTRY(s_store_dwordx4, 0x12, U64, 16, store);
+ENTRY(s_store_dword, U64, 4, store);
+ENTRY(s_store_dwordx2, U64, 8, store);
+ENTRY(s_store_dwordx4, U64, 16, store);
 
 /* The scalar cache is not simulated. */
 HANDLER(nothing) {
@@ -91,10 +91,10 @@ HANDLER(nothing) {
     return next(in);
 }
 
-ENTRY(s_dcache_inv, 0x20, NONE, 0, nothing);
-ENTRY(s_dcache_wb, 0x21, NONE, 0, nothing);
-ENTRY(s_dcache_inv_vol, 0x22, NONE, 0, nothing);
-ENTRY(s_dcache_wb_vol, 0x23, NONE, 0, nothing);
+ENTRY(s_dcache_inv, NONE, 0, nothing);
+ENTRY(s_dcache_wb, NONE, 0, nothing);
+ENTRY(s_dcache_inv_vol, NONE, 0, nothing);
+ENTRY(s_dcache_wb_vol, NONE, 0, nothing);
 
 /* Both clocks follow the host's, so a wave that waits on one is not stuck. */
 INLINE const Instruction *read_clock(Wave *wave, const Instruction *in, uint64_t value) {
@@ -110,5 +110,5 @@ HANDLER(read_shader_clock) {
 
 HANDLER(read_real_time) { return read_clock(wave, in, gpu_ticks()); }
 
-ENTRY(s_memtime, 0x24, NONE, 8, read_shader_clock);
-ENTRY(s_memrealtime, 0x25, NONE, 8, read_real_time);
+ENTRY(s_memtime, NONE, 8, read_shader_clock);
+ENTRY(s_memrealtime, NONE, 8, read_real_time);

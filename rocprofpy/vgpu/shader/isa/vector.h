@@ -1,5 +1,5 @@
 /*
- * The form of a vector table entry: name, code, event, the types of the result and the sources, and an
+ * The form of a vector table entry: name, event and flags, the types of the result and the sources, and an
  * expression for one lane. It sees the sources as `a`, `b` and `c`, and its own number as `lane`. With
  * CARRY_IN it may read `carry`, and with CARRY_OUT set `flag`.
  */
@@ -16,10 +16,10 @@
 
 #define LANE_PARAMETERS (Row * result, const Row *rows_a, const Row *rows_b, const Row *rows_c, uint64_t mask)
 
-#define LANE_FUNCTION(name, code, D, A, B, C, ...)                 \
+#define LANE_FUNCTION(name, kind, D, A, B, C, ...)                 \
     INLINE uint64_t name LANE_PARAMETERS {                         \
         uint64_t flags = 0;                                        \
-        if (!((code) & (CARRY_IN | CARRY_OUT))) {                  \
+        if (!((EVENT_##kind) & (CARRY_IN | CARRY_OUT))) {          \
             EACH_LANE(lane) {                                      \
                 UNUSED uint32_t carry = 0;                         \
                 ONE_LANE(D, A, B, C, __VA_ARGS__)                  \
@@ -41,36 +41,37 @@
     TWO_BUILDS(static, uint64_t, name, LANE_PARAMETERS, (result, rows_a, rows_b, rows_c, mask))
 
 /* An entry that shares another's lane function. */
-#define SAME_LANE_FUNCTION(identifier, name, lane_function, code, event, D, A, B, C) \
-    OPCODE(identifier, #name, code, EVENT_##event, D, {A, B, C},                     \
-           .lane_functions = BOTH_BUILDS(lane_function), .has_lane_function = true)
+#define SAME_LANE_FUNCTION(identifier, name, lane_function, kind, D, A, B, C)                           \
+    OPCODE(identifier, #name, EVENT_##kind, D, {A, B, C}, .lane_functions = BOTH_BUILDS(lane_function), \
+           .has_lane_function = true)
 
-#define TERNARY(name, code, event, D, A, B, C, ...)    \
-    LANE_FUNCTION(name, code, D, A, B, C, __VA_ARGS__) \
-    SAME_LANE_FUNCTION(name, name, name, code, event, D, A, B, C)
-#define BINARY(name, code, event, D, A, B, ...) TERNARY(name, code, event, D, A, B, NONE, __VA_ARGS__)
-#define UNARY(name, code, event, D, A, ...) TERNARY(name, code, event, D, A, NONE, NONE, __VA_ARGS__)
+#define TERNARY(name, kind, D, A, B, C, ...)           \
+    LANE_FUNCTION(name, kind, D, A, B, C, __VA_ARGS__) \
+    SAME_LANE_FUNCTION(name, name, name, kind, D, A, B, C)
+#define BINARY(name, kind, D, A, B, ...) TERNARY(name, kind, D, A, B, NONE, __VA_ARGS__)
+#define UNARY(name, kind, D, A, ...) TERNARY(name, kind, D, A, NONE, NONE, __VA_ARGS__)
 
 /* The same, when all operands have one type. */
-#define OP1(name, code, event, T, ...) UNARY(name, code, event, T, T, __VA_ARGS__)
-#define OP2(name, code, event, T, ...) BINARY(name, code, event, T, T, T, __VA_ARGS__)
-#define OP3(name, code, event, T, ...) TERNARY(name, code, event, T, T, T, T, __VA_ARGS__)
+#define OP1(name, kind, T, ...) UNARY(name, kind, T, T, __VA_ARGS__)
+#define OP2(name, kind, T, ...) BINARY(name, kind, T, T, T, __VA_ARGS__)
+#define OP3(name, kind, T, ...) TERNARY(name, kind, T, T, T, T, __VA_ARGS__)
 
 /* The packed instruction that applies `lane_function` to both elements. */
-#define PACKED2(name, number, event, T, lane_function) \
-    SAME_LANE_FUNCTION(name, name, lane_function, VOP3P(number) | PACKED, event, T, T, T, NONE)
-#define PACKED3(name, number, event, T, lane_function) \
-    SAME_LANE_FUNCTION(name, name, lane_function, VOP3P(number) | PACKED, event, T, T, T, T)
+#define PACKED2(name, event, T, lane_function) \
+    SAME_LANE_FUNCTION(name, name, lane_function, event | PACKED, T, T, T, NONE)
+#define PACKED3(name, event, T, lane_function) \
+    SAME_LANE_FUNCTION(name, name, lane_function, event | PACKED, T, T, T, T)
 
 /* What an integer instruction does when its clamp bit is set. */
-#define SATURATING(name, code, event, D, A, B, C, ...)         \
-    LANE_FUNCTION(name##_clamp, code, D, A, B, C, __VA_ARGS__) \
-    SAME_LANE_FUNCTION(name##_clamp, name, name##_clamp, (code) | SATURATES, event, D, A, B, C)
+#define SATURATING(name, kind, D, A, B, C, ...)                \
+    LANE_FUNCTION(name##_clamp, kind, D, A, B, C, __VA_ARGS__) \
+    SAME_LANE_FUNCTION(name##_clamp, name, name##_clamp, kind | SATURATES, D, A, B, C)
 
-/* An instruction that is more than arithmetic on lanes. The handler's body follows. */
-#define SPECIAL(name, code, event, D, A, B)                                        \
+/* An instruction that is more than arithmetic on lanes: its result's type, then its sources'. The handler's
+ * body follows. */
+#define SPECIAL(name, kind, D, ...)                                                \
     HANDLER(name);                                                                 \
-    OPCODE(name, #name, code, EVENT_##event, D, {A, B}, .handlers = {name, name}); \
+    OPCODE(name, #name, EVENT_##kind, D, {__VA_ARGS__}, .handlers = {name, name}); \
     HANDLER(name)
 
 #define MIN3(a, b, c) MIN(MIN(a, b), c)

@@ -1,32 +1,32 @@
-/* Comparisons. Each has a v_cmpx twin, 16 further on, that also writes EXEC. */
+/* Comparisons. Each has a v_cmpx twin that also writes EXEC. */
 #include "shader/isa/vector.h"
 
-#define COMPARISON(name, number, twin, event, A, B, ...)                                     \
-    BINARY(v_cmp_##name, VOPC(number) | CARRY_OUT, event, NONE, A, B, flag = (__VA_ARGS__)); \
-    SAME_LANE_FUNCTION(v_cmpx_##name, v_cmpx_##name, v_cmp_##name,                           \
-                       VOPC(number + twin) | CARRY_OUT | WRITES_EXEC, event, NONE, A, B, NONE)
+#define COMPARISON(name, event, A, B, ...)                                                                   \
+    BINARY(v_cmp_##name, event | CARRY_OUT, NONE, A, B, flag = (__VA_ARGS__));                               \
+    SAME_LANE_FUNCTION(v_cmpx_##name, v_cmpx_##name, v_cmp_##name, event | CARRY_OUT | WRITES_EXEC, NONE, A, \
+                       B, NONE)
 
-#define FLOATS(name, number, ...)                                                 \
-    COMPARISON(name##_f16, 0x20 + number, 16, valu_other, F16, F16, __VA_ARGS__); \
-    COMPARISON(name##_f32, 0x40 + number, 16, valu_other, F32, F32, __VA_ARGS__); \
-    COMPARISON(name##_f64, 0x60 + number, 16, valu_other, F64, F64, __VA_ARGS__)
+#define FLOATS(name, ...)                                      \
+    COMPARISON(name##_f16, valu_other, F16, F16, __VA_ARGS__); \
+    COMPARISON(name##_f32, valu_other, F32, F32, __VA_ARGS__); \
+    COMPARISON(name##_f64, valu_other, F64, F64, __VA_ARGS__)
 
-FLOATS(f, 0, false);
-FLOATS(lt, 1, a < b);
-FLOATS(eq, 2, a == b);
-FLOATS(le, 3, a <= b);
-FLOATS(gt, 4, a > b);
-FLOATS(lg, 5, (a < b) | (a > b));
-FLOATS(ge, 6, a >= b);
-FLOATS(o, 7, (a == a) & (b == b));
-FLOATS(u, 8, (a != a) | (b != b));
-FLOATS(nge, 9, !(a >= b));
-FLOATS(nlg, 10, !((a < b) | (a > b)));
-FLOATS(ngt, 11, !(a > b));
-FLOATS(nle, 12, !(a <= b));
-FLOATS(neq, 13, a != b);
-FLOATS(nlt, 14, !(a < b));
-FLOATS(tru, 15, true);
+FLOATS(f, false);
+FLOATS(lt, a < b);
+FLOATS(eq, a == b);
+FLOATS(le, a <= b);
+FLOATS(gt, a > b);
+FLOATS(lg, (a < b) | (a > b));
+FLOATS(ge, a >= b);
+FLOATS(o, (a == a) & (b == b));
+FLOATS(u, (a != a) | (b != b));
+FLOATS(nge, !(a >= b));
+FLOATS(nlg, !((a < b) | (a > b)));
+FLOATS(ngt, !(a > b));
+FLOATS(nle, !(a <= b));
+FLOATS(neq, a != b);
+FLOATS(nlt, !(a < b));
+FLOATS(tru, true);
 
 /* In halves, so that they vectorize as well as the 32-bit ones. */
 INLINE bool is_less(Halves a, Halves b, bool is_signed) {
@@ -34,22 +34,20 @@ INLINE bool is_less(Halves a, Halves b, bool is_signed) {
     return high_is_less | ((a.high == b.high) & (a.low < b.low));
 }
 
-/* The three bits of an integer comparison's number accept less, equal and greater. */
+/* The three bits of `number` accept less, equal and greater. */
 #define ACCEPTS(number, less, greater) \
     ((((number) & 1) && (less)) | (((number) & 2) && !((less) | (greater))) | (((number) & 4) && (greater)))
-#define NARROW(name, first, number, T) \
-    COMPARISON(name, first + number, 16, int32, T, T, ACCEPTS(number, a < b, a > b))
-#define WIDE(name, first, number, is_signed)              \
-    COMPARISON(name, first + number, 16, int64, B64, B64, \
-               ACCEPTS(number, is_less(a, b, is_signed), is_less(b, a, is_signed)))
+#define NARROW(name, number, T) COMPARISON(name, int32, T, T, ACCEPTS(number, a < b, a > b))
+#define WIDE(name, number, is_signed) \
+    COMPARISON(name, int64, B64, B64, ACCEPTS(number, is_less(a, b, is_signed), is_less(b, a, is_signed)))
 
-#define INTEGERS(name, number)             \
-    NARROW(name##_i16, 0xa0, number, I16); \
-    NARROW(name##_u16, 0xa8, number, U16); \
-    NARROW(name##_i32, 0xc0, number, I32); \
-    NARROW(name##_u32, 0xc8, number, U32); \
-    WIDE(name##_i64, 0xe0, number, true);     \
-    WIDE(name##_u64, 0xe8, number, false)
+#define INTEGERS(name, number)       \
+    NARROW(name##_i16, number, I16); \
+    NARROW(name##_u16, number, U16); \
+    NARROW(name##_i32, number, I32); \
+    NARROW(name##_u32, number, U32); \
+    WIDE(name##_i64, number, true);    \
+    WIDE(name##_u64, number, false)
 
 INTEGERS(f, 0);
 INTEGERS(lt, 1);
@@ -70,6 +68,6 @@ INLINE unsigned class_of(uint64_t bits, unsigned width, unsigned fraction_bits) 
 }
 
 /* The operands are typed as integers because these see denormals in every mode. */
-COMPARISON(class_f32, 0x10, 1, valu_other, U32, U32, b >> class_of(a, 32, 23) & 1);
-COMPARISON(class_f64, 0x12, 1, valu_other, U64, U32, b >> class_of(a, 64, 52) & 1);
-COMPARISON(class_f16, 0x14, 1, valu_other, U16, U32, b >> class_of(a, 16, 10) & 1);
+COMPARISON(class_f32, valu_other, U32, U32, b >> class_of(a, 32, 23) & 1);
+COMPARISON(class_f64, valu_other, U64, U32, b >> class_of(a, 64, 52) & 1);
+COMPARISON(class_f16, valu_other, U16, U16, b >> class_of(a, 16, 10) & 1);

@@ -48,54 +48,51 @@ static Halves two_floats(uint32_t bytes, int fraction_bits) {
                     bits_of_float(float_from_f8(bytes >> 8, fraction_bits))};
 }
 
-#define CONVERT(name, code, D, A, ...) UNARY(name, code, cvt, D, A, __VA_ARGS__)
-#define CONVERT_TWO(name, code, A, ...) BINARY(name, code, cvt, U32, A, A, __VA_ARGS__)
+#define CONVERT(name, D, A, ...) UNARY(name, cvt, D, A, __VA_ARGS__)
+#define CONVERT_TWO(name, A, ...) BINARY(name, cvt, U32, A, A, __VA_ARGS__)
 
-CONVERT(v_cvt_i32_f64, VOP1(0x03), I32, F64, to_i32(a));
-CONVERT(v_cvt_f64_i32, VOP1(0x04), F64, I32, a);
-CONVERT(v_cvt_f32_i32, VOP1(0x05), F32, I32, a);
-CONVERT(v_cvt_f32_u32, VOP1(0x06), F32, U32, a);
-CONVERT(v_cvt_u32_f32, VOP1(0x07), U32, F32, to_u32(a));
-CONVERT(v_cvt_i32_f32, VOP1(0x08), I32, F32, to_i32(a));
-CONVERT(v_cvt_f16_f32, VOP1(0x0a), F16, F32, a);
-CONVERT(v_cvt_f32_f16, VOP1(0x0b), F32, F16, a);
-CONVERT(v_cvt_rpi_i32_f32, VOP1(0x0c), I32, F32, to_i32(floor(a + 0.5)));
-CONVERT(v_cvt_flr_i32_f32, VOP1(0x0d), I32, F32, to_i32(floorf(a)));
-CONVERT(v_cvt_off_f32_i4, VOP1(0x0e), F32, U32, ((int32_t)(a << 28) >> 28) / 16.0f);
-CONVERT(v_cvt_f32_f64, VOP1(0x0f), F32, F64, a);
-CONVERT(v_cvt_f64_f32, VOP1(0x10), F64, F32, a);
-CONVERT(v_cvt_f32_ubyte0, VOP1(0x11), F32, I32, a & 0xff);
-CONVERT(v_cvt_f32_ubyte1, VOP1(0x12), F32, I32, a >> 8 & 0xff);
-CONVERT(v_cvt_f32_ubyte2, VOP1(0x13), F32, I32, a >> 16 & 0xff);
-CONVERT(v_cvt_f32_ubyte3, VOP1(0x14), F32, I32, a >> 24 & 0xff);
-CONVERT(v_cvt_u32_f64, VOP1(0x15), U32, F64, to_u32(a));
-CONVERT(v_cvt_f64_u32, VOP1(0x16), F64, U32, a);
-CONVERT(v_cvt_f16_u16, VOP1(0x39), F16, U16, a);
-CONVERT(v_cvt_f16_i16, VOP1(0x3a), F16, I16, a);
-CONVERT(v_cvt_u16_f16, VOP1(0x3b), U16, F16, limited(a, 0, UINT16_MAX));
-CONVERT(v_cvt_i16_f16, VOP1(0x3c), I16, F16, limited(a, INT16_MIN, INT16_MAX));
-CONVERT(v_cvt_norm_i16_f16, VOP1(0x4d), I16, F16, signed_norm(a));
-CONVERT(v_cvt_norm_u16_f16, VOP1(0x4e), U16, F16, unsigned_norm(a));
-CONVERT(v_sat_pk_u8_i16, VOP1(0x4f), U16, I32, CLAMP((int16_t)a, 0, 255) | CLAMP(a >> 16, 0, 255) << 8);
+CONVERT(v_cvt_i32_f64, I32, F64, to_i32(a));
+CONVERT(v_cvt_f64_i32, F64, I32, a);
+CONVERT(v_cvt_f32_i32, F32, I32, a);
+CONVERT(v_cvt_f32_u32, F32, U32, a);
+CONVERT(v_cvt_u32_f32, U32, F32, to_u32(a));
+CONVERT(v_cvt_i32_f32, I32, F32, to_i32(a));
+CONVERT(v_cvt_f16_f32, F16, F32, a);
+CONVERT(v_cvt_f32_f16, F32, F16, a);
+CONVERT(v_cvt_rpi_i32_f32, I32, F32, to_i32(floor(a + 0.5)));
+CONVERT(v_cvt_flr_i32_f32, I32, F32, to_i32(floorf(a)));
+CONVERT(v_cvt_off_f32_i4, F32, U32, ((int32_t)(a << 28) >> 28) / 16.0f);
+CONVERT(v_cvt_f32_f64, F32, F64, a);
+CONVERT(v_cvt_f64_f32, F64, F32, a);
+CONVERT(v_cvt_f32_ubyte0, F32, I32, a & 0xff);
+CONVERT(v_cvt_f32_ubyte1, F32, I32, a >> 8 & 0xff);
+CONVERT(v_cvt_f32_ubyte2, F32, I32, a >> 16 & 0xff);
+CONVERT(v_cvt_f32_ubyte3, F32, I32, a >> 24 & 0xff);
+CONVERT(v_cvt_u32_f64, U32, F64, to_u32(a));
+CONVERT(v_cvt_f64_u32, F64, U32, a);
+CONVERT(v_cvt_f16_u16, F16, U16, a);
+CONVERT(v_cvt_f16_i16, F16, I16, a);
+CONVERT(v_cvt_u16_f16, U16, F16, limited(a, 0, UINT16_MAX));
+CONVERT(v_cvt_i16_f16, I16, F16, limited(a, INT16_MIN, INT16_MAX));
+CONVERT(v_cvt_norm_i16_f16, I16, F16, signed_norm(a));
+CONVERT(v_cvt_norm_u16_f16, U16, F16, unsigned_norm(a));
+CONVERT(v_sat_pk_u8_i16, U16, I32, CLAMP((int16_t)a, 0, 255) | CLAMP(a >> 16, 0, 255) << 8);
 
-CONVERT_TWO(v_cvt_pknorm_i16_f32, VOP3(0x294), F32, pack(signed_norm(a), signed_norm(b)));
-CONVERT_TWO(v_cvt_pknorm_u16_f32, VOP3(0x295), F32, pack(unsigned_norm(a), unsigned_norm(b)));
-CONVERT_TWO(v_cvt_pkrtz_f16_f32, VOP3(0x296), F32, pack(half_toward_zero(a), half_toward_zero(b)));
-CONVERT_TWO(v_cvt_pk_u16_u32, VOP3(0x297), U32, pack(MIN(a, UINT16_MAX), MIN(b, UINT16_MAX)));
-CONVERT_TWO(v_cvt_pk_i16_i32, VOP3(0x298), I32,
-            pack(CLAMP(a, INT16_MIN, INT16_MAX), CLAMP(b, INT16_MIN, INT16_MAX)));
-CONVERT_TWO(v_cvt_pknorm_i16_f16, VOP3(0x299), F16, pack(signed_norm(a), signed_norm(b)));
-CONVERT_TWO(v_cvt_pknorm_u16_f16, VOP3(0x29a), F16, pack(unsigned_norm(a), unsigned_norm(b)));
-TERNARY(v_cvt_pk_u8_f32, VOP3(0x1dd), cvt, U32, F32, U32, U32, insert_byte(a, b % 4 * 8, c));
-BINARY(v_pack_b32_f16, VOP3(0x2a0), valu_other, U32, F16, F16, pack(half_from_float(a), half_from_float(b)));
+CONVERT_TWO(v_cvt_pknorm_i16_f32, F32, pack(signed_norm(a), signed_norm(b)));
+CONVERT_TWO(v_cvt_pknorm_u16_f32, F32, pack(unsigned_norm(a), unsigned_norm(b)));
+CONVERT_TWO(v_cvt_pkrtz_f16_f32, F32, pack(half_toward_zero(a), half_toward_zero(b)));
+CONVERT_TWO(v_cvt_pk_u16_u32, U32, pack(MIN(a, UINT16_MAX), MIN(b, UINT16_MAX)));
+CONVERT_TWO(v_cvt_pk_i16_i32, I32, pack(CLAMP(a, INT16_MIN, INT16_MAX), CLAMP(b, INT16_MIN, INT16_MAX)));
+CONVERT_TWO(v_cvt_pknorm_i16_f16, F16, pack(signed_norm(a), signed_norm(b)));
+CONVERT_TWO(v_cvt_pknorm_u16_f16, F16, pack(unsigned_norm(a), unsigned_norm(b)));
+TERNARY(v_cvt_pk_u8_f32, cvt, U32, F32, U32, U32, insert_byte(a, b % 4 * 8, c));
+BINARY(v_pack_b32_f16, valu_other, U32, F16, F16, pack(half_from_float(a), half_from_float(b)));
 
-#define F8_CONVERSIONS(format, number, bits)                                                               \
-    CONVERT(v_cvt_f32_##format, VOP1(0x54 + number) | EIGHT_BIT_FLOATS, F32, U32, float_from_f8(a, bits)); \
-    CONVERT(v_cvt_pk_f32_##format, VOP1(0x56 + number) | EIGHT_BIT_FLOATS, B64, U32, two_floats(a, bits)); \
-    BINARY(v_cvt_pk_##format##_f32, VOP3(0x2a2 + number) | EIGHT_BIT_FLOATS | KEEPS_HALF, cvt, U16, F32,   \
-           F32, two_f8(a, b, bits));                                                                       \
-    BINARY(v_cvt_sr_##format##_f32, VOP3(0x2a4 + number) | EIGHT_BIT_FLOATS | TO_BYTE, cvt, U32, F32, U32, \
-           stochastic_f8(a, b, bits))
+#define F8_CONVERSIONS(format, bits)                                                      \
+    UNARY(v_cvt_f32_##format, cvt | FROM_BYTE, F32, U32, float_from_f8(a, bits));         \
+    CONVERT(v_cvt_pk_f32_##format, B64, U16, two_floats(a, bits));                        \
+    BINARY(v_cvt_pk_##format##_f32, cvt | KEEPS_HALF, U16, F32, F32, two_f8(a, b, bits)); \
+    BINARY(v_cvt_sr_##format##_f32, cvt | TO_BYTE, U32, F32, U32, stochastic_f8(a, b, bits))
 
-F8_CONVERSIONS(fp8, 0, FP8_FRACTION_BITS);
-F8_CONVERSIONS(bf8, 1, BF8_FRACTION_BITS);
+F8_CONVERSIONS(fp8, FP8_FRACTION_BITS);
+F8_CONVERSIONS(bf8, BF8_FRACTION_BITS);

@@ -50,16 +50,16 @@ static double fix_up(double quotient, double denominator, double numerator, cons
     return sign * (isnan(quotient) ? INFINITY : fabs(quotient));
 }
 
-OP3(v_div_scale_f32, VOP3(0x1e0) | CARRY_OUT, valu_other, F32, scale(a, b, c, &SINGLE, &flag));
-OP3(v_div_scale_f64, VOP3(0x1e1) | CARRY_OUT, valu_other, F64, scale(a, b, c, &DOUBLE, &flag));
-OP3(v_div_fmas_f32, VOP3(0x1e2) | CARRY_IN, fma_f32, F32,
+OP3(v_div_scale_f32, valu_other | CARRY_OUT, F32, scale(a, b, c, &SINGLE, &flag));
+OP3(v_div_scale_f64, valu_other | CARRY_OUT, F64, scale(a, b, c, &DOUBLE, &flag));
+OP3(v_div_fmas_f32, fma_f32 | CARRY_IN, F32,
     carry ? (float)rescaled_fma(a, b, c, &SINGLE) : fmaf(a, b, c));
-OP3(v_div_fmas_f64, VOP3(0x1e3) | CARRY_IN, fma_f64, F64,
+OP3(v_div_fmas_f64, fma_f64 | CARRY_IN, F64,
     carry ? (double)rescaled_fma(a, b, c, &DOUBLE) : fma(a, b, c));
-OP3(v_div_fixup_f32, VOP3(0x1de), valu_other, F32, fix_up(a, b, c, &SINGLE));
-OP3(v_div_fixup_f64, VOP3(0x1df), valu_other, F64, fix_up(a, b, c, &DOUBLE));
-OP3(v_div_fixup_f16, VOP3(0x207) | KEEPS_HALF, valu_other, F16, fix_up(a, b, c, &SINGLE));
-OP3(v_div_fixup_legacy_f16, VOP3(0x1ef), valu_other, F16, fix_up(a, b, c, &SINGLE));
+OP3(v_div_fixup_f32, valu_other, F32, fix_up(a, b, c, &SINGLE));
+OP3(v_div_fixup_f64, valu_other, F64, fix_up(a, b, c, &DOUBLE));
+OP3(v_div_fixup_f16, valu_other | KEEPS_HALF, F16, fix_up(a, b, c, &SINGLE));
+OP3(v_div_fixup_legacy_f16, valu_other, F16, fix_up(a, b, c, &SINGLE));
 
 /* The binary fraction of 2 / pi. */
 static const uint64_t TWO_OVER_PI[] = {
@@ -79,4 +79,4 @@ static double two_over_pi_segment(double angle, unsigned segment) {
     return ldexp(bits, -53 - skipped + (exponent >= 1968 ? 128 : 0));
 }
 
-BINARY(v_trig_preop_f64, VOP3(0x292), valu_other, F64, F64, U32, two_over_pi_segment(a, b % 32));
+BINARY(v_trig_preop_f64, valu_other, F64, F64, U32, two_over_pi_segment(a, b % 32));

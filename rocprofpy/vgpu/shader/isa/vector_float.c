@@ -42,120 +42,119 @@ static double mantissa(double value) {
 
 static int exponent(double value) { return isfinite(value) && value != 0 ? ilogb(value) + 1 : 0; }
 
-OP2(v_add_f32, VOP2(0x01), add_f32, F32, a + b);
-OP2(v_sub_f32, VOP2(0x02), add_f32, F32, a - b);
-OP2(v_subrev_f32, VOP2(0x03), add_f32, F32, b - a);
-OP2(v_mul_f32, VOP2(0x05), mul_f32, F32, a * b);
-OP2(v_mul_legacy_f32, VOP3(0x2a1), mul_f32, F32, legacy_product(a, b));
-OP3(v_fma_f32, VOP3(0x1cb), fma_f32, F32, fmaf(a, b, c));
-OP3(v_mad_f32, VOP3(0x1c1) | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32, flush_denormal(a * b) + c);
-OP3(v_mad_legacy_f32, VOP3(0x1c0) | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32,
+OP2(v_add_f32, add_f32, F32, a + b);
+OP2(v_sub_f32, add_f32, F32, a - b);
+OP2(v_subrev_f32, add_f32, F32, b - a);
+OP2(v_mul_f32, mul_f32, F32, a * b);
+OP2(v_mul_legacy_f32, mul_f32, F32, legacy_product(a, b));
+OP3(v_fma_f32, fma_f32, F32, fmaf(a, b, c));
+OP3(v_mad_f32, fma_f32 | NO_DENORMALS, F32, flush_denormal(a * b) + c);
+OP3(v_mad_legacy_f32, fma_f32 | NO_DENORMALS, F32,
     flush_denormal(legacy_product(a, b)) + c);
-OP2(v_min_f32, VOP2(0x0a), valu_other, F32, SMALLER(a, b));
-OP2(v_max_f32, VOP2(0x0b), valu_other, F32, LARGER(a, b));
-OP3(v_min3_f32, VOP3(0x1d0), valu_other, F32, SMALLER(SMALLER(a, b), c));
-OP3(v_max3_f32, VOP3(0x1d3), valu_other, F32, LARGER(LARGER(a, b), c));
-OP3(v_med3_f32, VOP3(0x1d6), valu_other, F32, median(a, b, c));
-OP1(v_fract_f32, VOP1(0x1b), valu_other, F32, FRACTION(a, 0x1.fffffep-1));
-OP1(v_trunc_f32, VOP1(0x1c), valu_other, F32, truncf(a));
-OP1(v_ceil_f32, VOP1(0x1d), valu_other, F32, ceilf(a));
-OP1(v_rndne_f32, VOP1(0x1e), valu_other, F32, roundevenf(a));
-OP1(v_floor_f32, VOP1(0x1f), valu_other, F32, floorf(a));
-BINARY(v_ldexp_f32, VOP3(0x288), valu_other, F32, F32, I32, ldexpf(a, b));
-OP1(v_frexp_mant_f32, VOP1(0x34), valu_other, F32, mantissa(a));
-UNARY(v_frexp_exp_i32_f32, VOP1(0x33), valu_other, I32, F32, exponent(a));
-OP1(v_exp_f32, VOP1(0x20) | NO_DENORMALS, trans_f32, F32, exp2f(a));
-OP1(v_log_f32, VOP1(0x21) | NO_DENORMALS, trans_f32, F32, log2f(a));
-OP1(v_rcp_f32, VOP1(0x22) | NO_DENORMALS, trans_f32, F32, 1 / a);
-OP1(v_rcp_iflag_f32, VOP1(0x23) | NO_DENORMALS, trans_f32, F32, 1 / a);
-OP1(v_rsq_f32, VOP1(0x24) | NO_DENORMALS, trans_f32, F32, 1 / sqrt(a));
-OP1(v_sqrt_f32, VOP1(0x27) | NO_DENORMALS, trans_f32, F32, sqrtf(a));
-OP1(v_sin_f32, VOP1(0x29), trans_f32, F32, sine_of_turns(a));
-OP1(v_cos_f32, VOP1(0x2a), trans_f32, F32, cosine_of_turns(a));
+OP2(v_min_f32, valu_other, F32, SMALLER(a, b));
+OP2(v_max_f32, valu_other, F32, LARGER(a, b));
+OP3(v_min3_f32, valu_other, F32, SMALLER(SMALLER(a, b), c));
+OP3(v_max3_f32, valu_other, F32, LARGER(LARGER(a, b), c));
+OP3(v_med3_f32, valu_other, F32, median(a, b, c));
+OP1(v_fract_f32, valu_other, F32, FRACTION(a, 0x1.fffffep-1));
+OP1(v_trunc_f32, valu_other, F32, truncf(a));
+OP1(v_ceil_f32, valu_other, F32, ceilf(a));
+OP1(v_rndne_f32, valu_other, F32, roundevenf(a));
+OP1(v_floor_f32, valu_other, F32, floorf(a));
+BINARY(v_ldexp_f32, valu_other, F32, F32, I32, ldexpf(a, b));
+OP1(v_frexp_mant_f32, valu_other, F32, mantissa(a));
+UNARY(v_frexp_exp_i32_f32, valu_other, I32, F32, exponent(a));
+OP1(v_exp_f32, trans_f32 | NO_DENORMALS, F32, exp2f(a));
+OP1(v_log_f32, trans_f32 | NO_DENORMALS, F32, log2f(a));
+OP1(v_rcp_f32, trans_f32 | NO_DENORMALS, F32, 1 / a);
+OP1(v_rcp_iflag_f32, trans_f32 | NO_DENORMALS, F32, 1 / a);
+OP1(v_rsq_f32, trans_f32 | NO_DENORMALS, F32, 1 / sqrt(a));
+OP1(v_sqrt_f32, trans_f32 | NO_DENORMALS, F32, sqrtf(a));
+OP1(v_sin_f32, trans_f32, F32, sine_of_turns(a));
+OP1(v_cos_f32, trans_f32, F32, cosine_of_turns(a));
 
-OP2(v_add_f64, VOP3(0x280), add_f64, F64, a + b);
-OP2(v_mul_f64, VOP3(0x281), mul_f64, F64, a * b);
-OP3(v_fma_f64, VOP3(0x1cc), fma_f64, F64, fma(a, b, c));
-OP2(v_min_f64, VOP3(0x282), valu_other, F64, SMALLER(a, b));
-OP2(v_max_f64, VOP3(0x283), valu_other, F64, LARGER(a, b));
-OP1(v_trunc_f64, VOP1(0x17), valu_other, F64, trunc(a));
-OP1(v_ceil_f64, VOP1(0x18), valu_other, F64, ceil(a));
-OP1(v_rndne_f64, VOP1(0x19), valu_other, F64, roundeven(a));
-OP1(v_floor_f64, VOP1(0x1a), valu_other, F64, floor(a));
-OP1(v_fract_f64, VOP1(0x32), valu_other, F64, FRACTION(a, 0x1.fffffffffffffp-1));
-BINARY(v_ldexp_f64, VOP3(0x284), valu_other, F64, F64, I32, ldexp(a, b));
-OP1(v_frexp_mant_f64, VOP1(0x31), valu_other, F64, mantissa(a));
-UNARY(v_frexp_exp_i32_f64, VOP1(0x30), valu_other, I32, F64, exponent(a));
-OP1(v_rcp_f64, VOP1(0x25), trans_f64, F64, 1 / a);
-OP1(v_rsq_f64, VOP1(0x26), trans_f64, F64, 1 / sqrt(a));
-OP1(v_sqrt_f64, VOP1(0x28), trans_f64, F64, sqrt(a));
+OP2(v_add_f64, add_f64, F64, a + b);
+OP2(v_mul_f64, mul_f64, F64, a * b);
+OP3(v_fma_f64, fma_f64, F64, fma(a, b, c));
+OP2(v_min_f64, valu_other, F64, SMALLER(a, b));
+OP2(v_max_f64, valu_other, F64, LARGER(a, b));
+OP1(v_trunc_f64, valu_other, F64, trunc(a));
+OP1(v_ceil_f64, valu_other, F64, ceil(a));
+OP1(v_rndne_f64, valu_other, F64, roundeven(a));
+OP1(v_floor_f64, valu_other, F64, floor(a));
+OP1(v_fract_f64, valu_other, F64, FRACTION(a, 0x1.fffffffffffffp-1));
+BINARY(v_ldexp_f64, valu_other, F64, F64, I32, ldexp(a, b));
+OP1(v_frexp_mant_f64, valu_other, F64, mantissa(a));
+UNARY(v_frexp_exp_i32_f64, valu_other, I32, F64, exponent(a));
+OP1(v_rcp_f64, trans_f64, F64, 1 / a);
+OP1(v_rsq_f64, trans_f64, F64, 1 / sqrt(a));
+OP1(v_sqrt_f64, trans_f64, F64, sqrt(a));
 
-OP2(v_add_f16, VOP2(0x1f), add_f16, F16, a + b);
-OP2(v_sub_f16, VOP2(0x20), add_f16, F16, a - b);
-OP2(v_subrev_f16, VOP2(0x21), add_f16, F16, b - a);
-OP2(v_mul_f16, VOP2(0x22), mul_f16, F16, a * b);
-OP3(v_fma_f16, VOP3(0x206) | KEEPS_HALF, fma_f16, F16, fma_half(a, b, c));
-OP3(v_mad_f16, VOP3(0x203) | KEEPS_HALF | NO_DENORMALS, fma_f16, F16, mad_half(a, b, c));
-OP2(v_max_f16, VOP2(0x2d), valu_other, F16, LARGER(a, b));
-OP2(v_min_f16, VOP2(0x2e), valu_other, F16, SMALLER(a, b));
-OP3(v_min3_f16, VOP3(0x1f4) | KEEPS_HALF, valu_other, F16, SMALLER(SMALLER(a, b), c));
-OP3(v_max3_f16, VOP3(0x1f7) | KEEPS_HALF, valu_other, F16, LARGER(LARGER(a, b), c));
-OP3(v_med3_f16, VOP3(0x1fa) | KEEPS_HALF, valu_other, F16, median(a, b, c));
-OP1(v_floor_f16, VOP1(0x44), valu_other, F16, floorf(a));
-OP1(v_ceil_f16, VOP1(0x45), valu_other, F16, ceilf(a));
-OP1(v_trunc_f16, VOP1(0x46), valu_other, F16, truncf(a));
-OP1(v_rndne_f16, VOP1(0x47), valu_other, F16, roundevenf(a));
-OP1(v_fract_f16, VOP1(0x48), valu_other, F16, FRACTION(a, 0x1.ffcp-1));
-BINARY(v_ldexp_f16, VOP2(0x33), valu_other, F16, F16, I16, ldexpf(a, CLAMP(b, -64, 64)));
-OP1(v_frexp_mant_f16, VOP1(0x42), valu_other, F16, mantissa(a));
-UNARY(v_frexp_exp_i16_f16, VOP1(0x43), valu_other, I16, F16, exponent(a));
-OP1(v_rcp_f16, VOP1(0x3d), trans_f16, F16, 1 / a);
-OP1(v_sqrt_f16, VOP1(0x3e), trans_f16, F16, sqrtf(a));
-OP1(v_rsq_f16, VOP1(0x3f), trans_f16, F16, 1 / sqrtf(a));
-OP1(v_log_f16, VOP1(0x40), trans_f16, F16, log2f(a));
-OP1(v_exp_f16, VOP1(0x41), trans_f16, F16, exp2f(a));
-OP1(v_sin_f16, VOP1(0x49), trans_f16, F16, sine_of_turns(a));
-OP1(v_cos_f16, VOP1(0x4a), trans_f16, F16, cosine_of_turns(a));
+OP2(v_add_f16, add_f16, F16, a + b);
+OP2(v_sub_f16, add_f16, F16, a - b);
+OP2(v_subrev_f16, add_f16, F16, b - a);
+OP2(v_mul_f16, mul_f16, F16, a * b);
+OP3(v_fma_f16, fma_f16 | KEEPS_HALF, F16, fma_half(a, b, c));
+OP3(v_mad_f16, fma_f16 | KEEPS_HALF | NO_DENORMALS, F16, mad_half(a, b, c));
+OP2(v_max_f16, valu_other, F16, LARGER(a, b));
+OP2(v_min_f16, valu_other, F16, SMALLER(a, b));
+OP3(v_min3_f16, valu_other | KEEPS_HALF, F16, SMALLER(SMALLER(a, b), c));
+OP3(v_max3_f16, valu_other | KEEPS_HALF, F16, LARGER(LARGER(a, b), c));
+OP3(v_med3_f16, valu_other | KEEPS_HALF, F16, median(a, b, c));
+OP1(v_floor_f16, valu_other, F16, floorf(a));
+OP1(v_ceil_f16, valu_other, F16, ceilf(a));
+OP1(v_trunc_f16, valu_other, F16, truncf(a));
+OP1(v_rndne_f16, valu_other, F16, roundevenf(a));
+OP1(v_fract_f16, valu_other, F16, FRACTION(a, 0x1.ffcp-1));
+BINARY(v_ldexp_f16, valu_other, F16, F16, I16, ldexpf(a, CLAMP(b, -64, 64)));
+OP1(v_frexp_mant_f16, valu_other, F16, mantissa(a));
+UNARY(v_frexp_exp_i16_f16, valu_other, I16, F16, exponent(a));
+OP1(v_rcp_f16, trans_f16, F16, 1 / a);
+OP1(v_sqrt_f16, trans_f16, F16, sqrtf(a));
+OP1(v_rsq_f16, trans_f16, F16, 1 / sqrtf(a));
+OP1(v_log_f16, trans_f16, F16, log2f(a));
+OP1(v_exp_f16, trans_f16, F16, exp2f(a));
+OP1(v_sin_f16, trans_f16, F16, sine_of_turns(a));
+OP1(v_cos_f16, trans_f16, F16, cosine_of_turns(a));
 
 /* Cube maps: the direction (a, b, c) points at the face of its longest axis, the last of any that tie. */
 #define ON_FACE(x, y, z) \
     (fabsf(c) >= fabsf(a) && fabsf(c) >= fabsf(b) ? (z) : fabsf(b) >= fabsf(a) ? (y) : (x))
 
-OP3(v_cubeid_f32, VOP3(0x1c4), valu_other, F32, ON_FACE(a < 0, 2 + (b < 0), 4 + (c < 0)));
-OP3(v_cubesc_f32, VOP3(0x1c5), valu_other, F32, ON_FACE(a < 0 ? c : -c, a, c < 0 ? -a : a));
-OP3(v_cubetc_f32, VOP3(0x1c6), valu_other, F32, ON_FACE(-b, b < 0 ? -c : c, -b));
-OP3(v_cubema_f32, VOP3(0x1c7), valu_other, F32, 2 * ON_FACE(a, b, c));
+OP3(v_cubeid_f32, valu_other, F32, ON_FACE(a < 0, 2 + (b < 0), 4 + (c < 0)));
+OP3(v_cubesc_f32, valu_other, F32, ON_FACE(a < 0 ? c : -c, a, c < 0 ? -a : a));
+OP3(v_cubetc_f32, valu_other, F32, ON_FACE(-b, b < 0 ? -c : c, -b));
+OP3(v_cubema_f32, valu_other, F32, 2 * ON_FACE(a, b, c));
 
 /* Other encodings of the multiply-adds. */
-#define FORM(name, code, event, T, lane_function) \
-    SAME_LANE_FUNCTION(name, name, lane_function, code, event, T, T, T, T)
+#define FORM(name, kind, T, lane_function) SAME_LANE_FUNCTION(name, name, lane_function, kind, T, T, T, T)
 
-FORM(v_fmac_f32, VOP2(0x3b) | ACCUMULATES, fma_f32, F32, v_fma_f32);
-FORM(v_fmamk_f32, VOP2(0x17) | LITERAL_B | FMA_WITH_LITERAL, fma_f32, F32, v_fma_f32);
-FORM(v_fmaak_f32, VOP2(0x18) | LITERAL_C | FMA_WITH_LITERAL, fma_f32, F32, v_fma_f32);
-FORM(v_mac_f32, VOP2(0x16) | ACCUMULATES | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32, v_mad_f32);
-FORM(v_madmk_f32, VOP2(0x17) | LITERAL_B | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32, v_mad_f32);
-FORM(v_madak_f32, VOP2(0x18) | LITERAL_C | UNFUSED_MULTIPLY_ADD | NO_DENORMALS, fma_f32, F32, v_mad_f32);
-FORM(v_fmac_f64, VOP2(0x04) | ACCUMULATES, fma_f64, F64, v_fma_f64);
-FORM(v_fma_legacy_f16, VOP3(0x1ee), fma_f16, F16, v_fma_f16);
-FORM(v_pk_fmac_f16, VOP2(0x3c) | ACCUMULATES | PACKED, fma_f16, F16, v_fma_f16);
-FORM(v_mad_legacy_f16, VOP3(0x1ea) | NO_DENORMALS, fma_f16, F16, v_mad_f16);
-FORM(v_mac_f16, VOP2(0x23) | ACCUMULATES | KEEPS_HALF | NO_DENORMALS, fma_f16, F16, v_mad_f16);
-FORM(v_madmk_f16, VOP2(0x24) | LITERAL_B | KEEPS_HALF | NO_DENORMALS, fma_f16, F16, v_mad_f16);
-FORM(v_madak_f16, VOP2(0x25) | LITERAL_C | KEEPS_HALF | NO_DENORMALS, fma_f16, F16, v_mad_f16);
+FORM(v_fmac_f32, fma_f32 | ACCUMULATES, F32, v_fma_f32);
+FORM(v_fmamk_f32, fma_f32 | LITERAL_B, F32, v_fma_f32);
+FORM(v_fmaak_f32, fma_f32 | LITERAL_C, F32, v_fma_f32);
+FORM(v_mac_f32, fma_f32 | ACCUMULATES | NO_DENORMALS, F32, v_mad_f32);
+FORM(v_madmk_f32, fma_f32 | LITERAL_B | NO_DENORMALS, F32, v_mad_f32);
+FORM(v_madak_f32, fma_f32 | LITERAL_C | NO_DENORMALS, F32, v_mad_f32);
+FORM(v_fmac_f64, fma_f64 | ACCUMULATES, F64, v_fma_f64);
+FORM(v_fma_legacy_f16, fma_f16, F16, v_fma_f16);
+FORM(v_pk_fmac_f16, fma_f16 | ACCUMULATES | PACKED, F16, v_fma_f16);
+FORM(v_mad_legacy_f16, fma_f16 | NO_DENORMALS, F16, v_mad_f16);
+FORM(v_mac_f16, fma_f16 | ACCUMULATES | KEEPS_HALF | NO_DENORMALS, F16, v_mad_f16);
+FORM(v_madmk_f16, fma_f16 | LITERAL_B | KEEPS_HALF | NO_DENORMALS, F16, v_mad_f16);
+FORM(v_madak_f16, fma_f16 | LITERAL_C | KEEPS_HALF | NO_DENORMALS, F16, v_mad_f16);
 
-PACKED3(v_pk_fma_f16, 0x0e, fma_f16, F16, v_fma_f16);
-PACKED2(v_pk_add_f16, 0x0f, add_f16, F16, v_add_f16);
-PACKED2(v_pk_mul_f16, 0x10, mul_f16, F16, v_mul_f16);
-PACKED2(v_pk_min_f16, 0x11, valu_other, F16, v_min_f16);
-PACKED2(v_pk_max_f16, 0x12, valu_other, F16, v_max_f16);
-PACKED3(v_pk_fma_f32, 0x30, fma_f32, F32, v_fma_f32);
-PACKED2(v_pk_mul_f32, 0x31, mul_f32, F32, v_mul_f32);
-PACKED2(v_pk_add_f32, 0x32, add_f32, F32, v_add_f32);
+PACKED3(v_pk_fma_f16, fma_f16, F16, v_fma_f16);
+PACKED2(v_pk_add_f16, add_f16, F16, v_add_f16);
+PACKED2(v_pk_mul_f16, mul_f16, F16, v_mul_f16);
+PACKED2(v_pk_min_f16, valu_other, F16, v_min_f16);
+PACKED2(v_pk_max_f16, valu_other, F16, v_max_f16);
+PACKED3(v_pk_fma_f32, fma_f32, F32, v_fma_f32);
+PACKED2(v_pk_mul_f32, mul_f32, F32, v_mul_f32);
+PACKED2(v_pk_add_f32, add_f32, F32, v_add_f32);
 
-FORM(v_fma_mix_f32, VOP3P(0x20) | MIXED, fma_f32, F32, v_fma_f32);
-TERNARY(v_fma_mixlo_f16, VOP3P(0x21) | MIXED | KEEPS_HALF, fma_f16, F16, F32, F32, F32, fmaf(a, b, c));
-TERNARY(v_fma_mixhi_f16, VOP3P(0x22) | MIXED | TO_HIGH_HALF, fma_f16, F16, F32, F32, F32, fmaf(a, b, c));
+FORM(v_fma_mix_f32, fma_f32 | MIXED, F32, v_fma_f32);
+TERNARY(v_fma_mixlo_f16, fma_f16 | MIXED | KEEPS_HALF, F16, F32, F32, F32, fmaf(a, b, c));
+TERNARY(v_fma_mixhi_f16, fma_f16 | MIXED | TO_HIGH_HALF, F16, F32, F32, F32, fmaf(a, b, c));
 
 INLINE float dot_halves(uint32_t a, uint32_t b, float c) {
     double low = float_from_half(a) * float_from_half(b),
@@ -163,5 +162,5 @@ INLINE float dot_halves(uint32_t a, uint32_t b, float c) {
     return low + high + c;
 }
 
-TERNARY(v_dot2_f32_f16, VOP3P(0x23), fma_f16, F32, PAIR, PAIR, F32, dot_halves(a, b, c));
-TERNARY(v_dot2c_f32_f16, VOP2(0x37) | ACCUMULATES, fma_f16, F32, PAIR, PAIR, F32, dot_halves(a, b, c));
+TERNARY(v_dot2_f32_f16, fma_f16, F32, PAIR, PAIR, F32, dot_halves(a, b, c));
+TERNARY(v_dot2c_f32_f16, fma_f16 | ACCUMULATES, F32, PAIR, PAIR, F32, dot_halves(a, b, c));

@@ -9,47 +9,47 @@ INLINE int32_t saturate_i32(int64_t value) { return CLAMP(value, INT32_MIN, INT3
 
 INLINE uint32_t saturate_u32(int64_t value) { return CLAMP(value, 0, UINT32_MAX); }
 
-OP2(v_add_u32, VOP2(0x34), int32, U32, a + b);
-OP2(v_sub_u32, VOP2(0x35), int32, U32, a - b);
-OP2(v_subrev_u32, VOP2(0x36), int32, U32, b - a);
-OP2(v_add_i32, VOP3(0x29c), int32, I32, a + b);
-OP2(v_sub_i32, VOP3(0x29d), int32, I32, a - b);
-OP3(v_add3_u32, VOP3(0x1ff), int32, U32, a + b + c);
-OP3(v_xad_u32, VOP3(0x1f3), int32, U32, (a ^ b) + c);
-OP3(v_lshl_add_u32, VOP3(0x1fd), int32, U32, (a << b % 32) + c);
-OP3(v_add_lshl_u32, VOP3(0x1fe), int32, U32, (a + b) << c % 32);
+OP2(v_add_u32, int32, U32, a + b);
+OP2(v_sub_u32, int32, U32, a - b);
+OP2(v_subrev_u32, int32, U32, b - a);
+OP2(v_add_i32, int32, I32, a + b);
+OP2(v_sub_i32, int32, I32, a - b);
+OP3(v_add3_u32, int32, U32, a + b + c);
+OP3(v_xad_u32, int32, U32, (a ^ b) + c);
+OP3(v_lshl_add_u32, int32, U32, (a << b % 32) + c);
+OP3(v_add_lshl_u32, int32, U32, (a + b) << c % 32);
 
 #define ADD_WITH_CARRY(a, b) (flag = (a + b < a) | (a + b + carry < carry), a + b + carry)
 #define SUBTRACT_WITH_BORROW(a, b) (flag = (a < b) | (a - b < carry), a - b - carry)
 
-OP2(v_add_co_u32, VOP2(0x19) | CARRY_OUT, int32, U32, flag = a + b < a, a + b);
-OP2(v_sub_co_u32, VOP2(0x1a) | CARRY_OUT, int32, U32, flag = a < b, a - b);
-OP2(v_subrev_co_u32, VOP2(0x1b) | CARRY_OUT, int32, U32, flag = b < a, b - a);
-OP2(v_addc_co_u32, VOP2(0x1c) | CARRY_IN | CARRY_OUT, int32, U32, ADD_WITH_CARRY(a, b));
-OP2(v_subb_co_u32, VOP2(0x1d) | CARRY_IN | CARRY_OUT, int32, U32, SUBTRACT_WITH_BORROW(a, b));
-OP2(v_subbrev_co_u32, VOP2(0x1e) | CARRY_IN | CARRY_OUT, int32, U32, SUBTRACT_WITH_BORROW(b, a));
+OP2(v_add_co_u32, int32 | CARRY_OUT, U32, flag = a + b < a, a + b);
+OP2(v_sub_co_u32, int32 | CARRY_OUT, U32, flag = a < b, a - b);
+OP2(v_subrev_co_u32, int32 | CARRY_OUT, U32, flag = b < a, b - a);
+OP2(v_addc_co_u32, int32 | CARRY_IN | CARRY_OUT, U32, ADD_WITH_CARRY(a, b));
+OP2(v_subb_co_u32, int32 | CARRY_IN | CARRY_OUT, U32, SUBTRACT_WITH_BORROW(a, b));
+OP2(v_subbrev_co_u32, int32 | CARRY_IN | CARRY_OUT, U32, SUBTRACT_WITH_BORROW(b, a));
 
-SATURATING(v_add_u32, VOP2(0x34), int32, U32, U32, U32, NONE, a + MIN(b, ~a));
-SATURATING(v_sub_u32, VOP2(0x35), int32, U32, U32, U32, NONE, a - MIN(a, b));
-SATURATING(v_subrev_u32, VOP2(0x36), int32, U32, U32, U32, NONE, b - MIN(a, b));
-SATURATING(v_add_co_u32, VOP2(0x19) | CARRY_OUT, int32, U32, U32, U32, NONE, flag = b > ~a, a + MIN(b, ~a));
-SATURATING(v_sub_co_u32, VOP2(0x1a) | CARRY_OUT, int32, U32, U32, U32, NONE, flag = a < b, a - MIN(a, b));
-SATURATING(v_add_i32, VOP3(0x29c), int32, I32, I32, I32, NONE, saturate_i32((int64_t)a + b));
-SATURATING(v_sub_i32, VOP3(0x29d), int32, I32, I32, I32, NONE, saturate_i32((int64_t)a - b));
+SATURATING(v_add_u32, int32, U32, U32, U32, NONE, a + MIN(b, ~a));
+SATURATING(v_sub_u32, int32, U32, U32, U32, NONE, a - MIN(a, b));
+SATURATING(v_subrev_u32, int32, U32, U32, U32, NONE, b - MIN(a, b));
+SATURATING(v_add_co_u32, int32 | CARRY_OUT, U32, U32, U32, NONE, flag = b > ~a, a + MIN(b, ~a));
+SATURATING(v_sub_co_u32, int32 | CARRY_OUT, U32, U32, U32, NONE, flag = a < b, a - MIN(a, b));
+SATURATING(v_add_i32, int32, I32, I32, I32, NONE, saturate_i32((int64_t)a + b));
+SATURATING(v_sub_i32, int32, I32, I32, I32, NONE, saturate_i32((int64_t)a - b));
 
-OP2(v_mul_lo_u32, VOP3(0x285), int32, U32, a * b);
-OP2(v_mul_hi_u32, VOP3(0x286), int32, U32, (uint64_t)a * b >> 32);
-OP2(v_mul_hi_i32, VOP3(0x287), int32, I32, (int64_t)a * b >> 32);
-OP2(v_mul_i32_i24, VOP2(0x06), int32, I32, i24(a) * i24(b));
-OP2(v_mul_hi_i32_i24, VOP2(0x07), int32, I32, (int64_t)i24(a) * i24(b) >> 32);
-OP2(v_mul_u32_u24, VOP2(0x08), int32, U32, u24(a) * u24(b));
-OP2(v_mul_hi_u32_u24, VOP2(0x09), int32, U32, (uint64_t)u24(a) * u24(b) >> 32);
-OP3(v_mad_i32_i24, VOP3(0x1c2), int32, I32, i24(a) * i24(b) + c);
-OP3(v_mad_u32_u24, VOP3(0x1c3), int32, U32, u24(a) * u24(b) + c);
-TERNARY(v_mad_u32_u16, VOP3(0x1f1), int32, U32, U16, U16, U32, a * b + c);
-TERNARY(v_mad_i32_i16, VOP3(0x1f2), int32, I32, I16, I16, I32, a * b + c);
-SATURATING(v_mad_i32_i24, VOP3(0x1c2), int32, I32, I32, I32, I32, saturate_i32((int64_t)i24(a) * i24(b) + c));
-SATURATING(v_mad_u32_u24, VOP3(0x1c3), int32, U32, U32, U32, U32, saturate_u32((int64_t)u24(a) * u24(b) + c));
+OP2(v_mul_lo_u32, int32, U32, a * b);
+OP2(v_mul_hi_u32, int32, U32, (uint64_t)a * b >> 32);
+OP2(v_mul_hi_i32, int32, I32, (int64_t)a * b >> 32);
+OP2(v_mul_i32_i24, int32, I32, i24(a) * i24(b));
+OP2(v_mul_hi_i32_i24, int32, I32, (int64_t)i24(a) * i24(b) >> 32);
+OP2(v_mul_u32_u24, int32, U32, u24(a) * u24(b));
+OP2(v_mul_hi_u32_u24, int32, U32, (uint64_t)u24(a) * u24(b) >> 32);
+OP3(v_mad_i32_i24, int32, I32, i24(a) * i24(b) + c);
+OP3(v_mad_u32_u24, int32, U32, u24(a) * u24(b) + c);
+TERNARY(v_mad_u32_u16, int32, U32, U16, U16, U32, a * b + c);
+TERNARY(v_mad_i32_i16, int32, I32, I16, I16, I32, a * b + c);
+SATURATING(v_mad_i32_i24, int32, I32, I32, I32, I32, saturate_i32((int64_t)i24(a) * i24(b) + c));
+SATURATING(v_mad_u32_u24, int32, U32, U32, U32, U32, saturate_u32((int64_t)u24(a) * u24(b) + c));
 
 /* In halves, since AVX2 has twice the lanes and more operations for 32 bits than for 64. */
 INLINE Halves add_halves(Halves a, Halves b) {
@@ -70,39 +70,39 @@ INLINE Halves add_wide(Halves a, Halves b, bool is_signed, bool *flag) {
     return sum;
 }
 
-TERNARY(v_mad_u64_u32, VOP3(0x1e8) | CARRY_OUT, int64, B64, U32, U32, B64,
+TERNARY(v_mad_u64_u32, int64 | CARRY_OUT, B64, U32, U32, B64,
         add_wide((Halves){a * b, (uint64_t)a * b >> 32}, c, false, &flag));
-TERNARY(v_mad_i64_i32, VOP3(0x1e9) | CARRY_OUT, int64, B64, I32, I32, B64,
+TERNARY(v_mad_i64_i32, int64 | CARRY_OUT, B64, I32, I32, B64,
         add_wide((Halves){a * b, (int64_t)a * b >> 32}, c, true, &flag));
-TERNARY(v_lshl_add_u64, VOP3(0x208) | WIDE_MOVE_AND_ADD, int64, B64, B64, U32, B64,
+TERNARY(v_lshl_add_u64, int64, B64, B64, U32, B64,
         add_halves(shift_left(a, b % 8), c));
 
-OP2(v_min_i32, VOP2(0x0c), int32, I32, MIN(a, b));
-OP2(v_max_i32, VOP2(0x0d), int32, I32, MAX(a, b));
-OP2(v_min_u32, VOP2(0x0e), int32, U32, MIN(a, b));
-OP2(v_max_u32, VOP2(0x0f), int32, U32, MAX(a, b));
-OP3(v_min3_i32, VOP3(0x1d1), int32, I32, MIN3(a, b, c));
-OP3(v_min3_u32, VOP3(0x1d2), int32, U32, MIN3(a, b, c));
-OP3(v_max3_i32, VOP3(0x1d4), int32, I32, MAX3(a, b, c));
-OP3(v_max3_u32, VOP3(0x1d5), int32, U32, MAX3(a, b, c));
-OP3(v_med3_i32, VOP3(0x1d7), int32, I32, MEDIAN(a, b, c));
-OP3(v_med3_u32, VOP3(0x1d8), int32, U32, MEDIAN(a, b, c));
+OP2(v_min_i32, int32, I32, MIN(a, b));
+OP2(v_max_i32, int32, I32, MAX(a, b));
+OP2(v_min_u32, int32, U32, MIN(a, b));
+OP2(v_max_u32, int32, U32, MAX(a, b));
+OP3(v_min3_i32, int32, I32, MIN3(a, b, c));
+OP3(v_min3_u32, int32, U32, MIN3(a, b, c));
+OP3(v_max3_i32, int32, I32, MAX3(a, b, c));
+OP3(v_max3_u32, int32, U32, MAX3(a, b, c));
+OP3(v_med3_i32, int32, I32, MEDIAN(a, b, c));
+OP3(v_med3_u32, int32, U32, MEDIAN(a, b, c));
 
-OP2(v_lshrrev_b32, VOP2(0x10), valu_other, U32, b >> a % 32);
-BINARY(v_ashrrev_i32, VOP2(0x11), int32, I32, U32, I32, b >> a % 32);
-OP2(v_lshlrev_b32, VOP2(0x12), valu_other, U32, b << a % 32);
-BINARY(v_lshlrev_b64, VOP3(0x28f), valu_other, B64, U32, B64, shift_left(b, a));
-BINARY(v_lshrrev_b64, VOP3(0x290), valu_other, U64, U32, U64, b >> a % 64);
-BINARY(v_ashrrev_i64, VOP3(0x291), int64, I64, U32, I64, b >> a % 64);
+OP2(v_lshrrev_b32, valu_other, U32, b >> a % 32);
+BINARY(v_ashrrev_i32, int32, I32, U32, I32, b >> a % 32);
+OP2(v_lshlrev_b32, valu_other, U32, b << a % 32);
+BINARY(v_lshlrev_b64, valu_other, B64, U32, B64, shift_left(b, a));
+BINARY(v_lshrrev_b64, valu_other, U64, U32, U64, b >> a % 64);
+BINARY(v_ashrrev_i64, int64, I64, U32, I64, b >> a % 64);
 
-OP2(v_and_b32, VOP2(0x13), valu_other, U32, a & b);
-OP2(v_or_b32, VOP2(0x14), valu_other, U32, a | b);
-OP2(v_xor_b32, VOP2(0x15), valu_other, U32, a ^ b);
-OP2(v_xnor_b32, VOP2(0x3d), valu_other, U32, ~(a ^ b));
-OP1(v_not_b32, VOP1(0x2b), valu_other, U32, ~a);
-OP3(v_lshl_or_b32, VOP3(0x200), valu_other, U32, a << b % 32 | c);
-OP3(v_and_or_b32, VOP3(0x201), valu_other, U32, (a & b) | c);
-OP3(v_or3_b32, VOP3(0x202), valu_other, U32, a | b | c);
+OP2(v_and_b32, valu_other, U32, a & b);
+OP2(v_or_b32, valu_other, U32, a | b);
+OP2(v_xor_b32, valu_other, U32, a ^ b);
+OP2(v_xnor_b32, valu_other, U32, ~(a ^ b));
+OP1(v_not_b32, valu_other, U32, ~a);
+OP3(v_lshl_or_b32, valu_other, U32, a << b % 32 | c);
+OP3(v_and_or_b32, valu_other, U32, (a & b) | c);
+OP3(v_or3_b32, valu_other, U32, a | b | c);
 
 INLINE int32_t extract_signed(int32_t value, uint32_t position, uint32_t width) {
     int32_t field = (int32_t)((uint32_t)(value >> position) << -width % 32) >> -width % 32;
@@ -132,17 +132,17 @@ static uint32_t permute_bytes(uint64_t bytes, uint32_t selectors) {
     return result;
 }
 
-OP3(v_bfe_u32, VOP3(0x1c8), int32, U32, a >> b % 32 & ((1u << c % 32) - 1));
-TERNARY(v_bfe_i32, VOP3(0x1c9), int32, I32, I32, U32, U32, extract_signed(a, b % 32, c % 32));
-OP3(v_bfi_b32, VOP3(0x1ca), valu_other, U32, (a & b) | (~a & c));
-OP2(v_bfm_b32, VOP3(0x293), valu_other, U32, ((1u << a % 32) - 1) << b % 32);
-OP3(v_alignbit_b32, VOP3(0x1ce), valu_other, U32, funnel(a, b, c % 32));
-OP3(v_alignbyte_b32, VOP3(0x1cf), valu_other, U32, funnel(a, b, c % 4 * 8));
-OP3(v_perm_b32, VOP3(0x1ed), valu_other, U32, permute_bytes(join(b, a), c));
-OP1(v_bfrev_b32, VOP1(0x2c), valu_other, U32, reverse_bits(a) >> 32);
-OP1(v_ffbh_u32, VOP1(0x2d), int32, U32, leading_zeroes(a, 32));
-OP1(v_ffbl_b32, VOP1(0x2e), valu_other, U32, lowest_set_bit(a));
-OP1(v_ffbh_i32, VOP1(0x2f), int32, I32, leading_sign_bits(a, 32));
-OP2(v_bcnt_u32_b32, VOP3(0x28b), valu_other, U32, count_bits(a) + b);
-OP2(v_mbcnt_lo_u32_b32, VOP3(0x28c), valu_other, U32, count_bits(a & ((1ull << lane) - 1)) + b);
-OP2(v_mbcnt_hi_u32_b32, VOP3(0x28d), valu_other, U32, count_bits(a & ((1ull << lane) - 1) >> 32) + b);
+OP3(v_bfe_u32, int32, U32, a >> b % 32 & ((1u << c % 32) - 1));
+TERNARY(v_bfe_i32, int32, I32, I32, U32, U32, extract_signed(a, b % 32, c % 32));
+OP3(v_bfi_b32, valu_other, U32, (a & b) | (~a & c));
+OP2(v_bfm_b32, valu_other, U32, ((1u << a % 32) - 1) << b % 32);
+OP3(v_alignbit_b32, valu_other, U32, funnel(a, b, c % 32));
+OP3(v_alignbyte_b32, valu_other, U32, funnel(a, b, c % 4 * 8));
+OP3(v_perm_b32, valu_other, U32, permute_bytes(join(b, a), c));
+OP1(v_bfrev_b32, valu_other, U32, reverse_bits(a) >> 32);
+OP1(v_ffbh_u32, int32, U32, leading_zeroes(a, 32));
+OP1(v_ffbl_b32, valu_other, U32, lowest_set_bit(a));
+OP1(v_ffbh_i32, int32, I32, leading_sign_bits(a, 32));
+OP2(v_bcnt_u32_b32, valu_other, U32, count_bits(a) + b);
+OP2(v_mbcnt_lo_u32_b32, valu_other, U32, count_bits(a & ((1ull << lane) - 1)) + b);
+OP2(v_mbcnt_hi_u32_b32, valu_other, U32, count_bits(a & ((1ull << lane) - 1) >> 32) + b);

@@ -3,63 +3,62 @@
 
 INLINE int32_t saturate_i16(int32_t value) { return CLAMP(value, INT16_MIN, INT16_MAX); }
 
-OP2(v_add_u16, VOP2(0x26), int32, U16, a + b);
-OP2(v_sub_u16, VOP2(0x27), int32, U16, a - b);
-OP2(v_subrev_u16, VOP2(0x28), int32, U16, b - a);
-OP2(v_mul_lo_u16, VOP2(0x29), int32, U16, a * b);
-OP2(v_lshlrev_b16, VOP2(0x2a), valu_other, U16, b << a % 16);
-OP2(v_lshrrev_b16, VOP2(0x2b), valu_other, U16, b >> a % 16);
-OP2(v_ashrrev_i16, VOP2(0x2c), int32, I16, b >> (a & 15));
-OP2(v_max_u16, VOP2(0x2f), int32, U16, MAX(a, b));
-OP2(v_max_i16, VOP2(0x30), int32, I16, MAX(a, b));
-OP2(v_min_u16, VOP2(0x31), int32, U16, MIN(a, b));
-OP2(v_min_i16, VOP2(0x32), int32, I16, MIN(a, b));
-OP2(v_add_i16, VOP3(0x29e) | KEEPS_HALF, int32, I16, a + b);
-OP2(v_sub_i16, VOP3(0x29f) | KEEPS_HALF, int32, I16, a - b);
-OP3(v_mad_legacy_u16, VOP3(0x1eb), int32, U16, a * b + c);
-OP3(v_mad_legacy_i16, VOP3(0x1ec), int32, I16, a * b + c);
-OP3(v_mad_u16, VOP3(0x204) | KEEPS_HALF, int32, U16, a * b + c);
-OP3(v_mad_i16, VOP3(0x205) | KEEPS_HALF, int32, I16, a * b + c);
-OP3(v_min3_i16, VOP3(0x1f5) | KEEPS_HALF, int32, I16, MIN3(a, b, c));
-OP3(v_min3_u16, VOP3(0x1f6) | KEEPS_HALF, int32, U16, MIN3(a, b, c));
-OP3(v_max3_i16, VOP3(0x1f8) | KEEPS_HALF, int32, I16, MAX3(a, b, c));
-OP3(v_max3_u16, VOP3(0x1f9) | KEEPS_HALF, int32, U16, MAX3(a, b, c));
-OP3(v_med3_i16, VOP3(0x1fb) | KEEPS_HALF, int32, I16, MEDIAN(a, b, c));
-OP3(v_med3_u16, VOP3(0x1fc) | KEEPS_HALF, int32, U16, MEDIAN(a, b, c));
+OP2(v_add_u16, int32, U16, a + b);
+OP2(v_sub_u16, int32, U16, a - b);
+OP2(v_subrev_u16, int32, U16, b - a);
+OP2(v_mul_lo_u16, int32, U16, a * b);
+OP2(v_lshlrev_b16, valu_other, U16, b << a % 16);
+OP2(v_lshrrev_b16, valu_other, U16, b >> a % 16);
+OP2(v_ashrrev_i16, int32, I16, b >> (a & 15));
+OP2(v_max_u16, int32, U16, MAX(a, b));
+OP2(v_max_i16, int32, I16, MAX(a, b));
+OP2(v_min_u16, int32, U16, MIN(a, b));
+OP2(v_min_i16, int32, I16, MIN(a, b));
+OP2(v_add_i16, int32 | KEEPS_HALF, I16, a + b);
+OP2(v_sub_i16, int32 | KEEPS_HALF, I16, a - b);
+OP3(v_mad_legacy_u16, int32, U16, a * b + c);
+OP3(v_mad_legacy_i16, int32, I16, a * b + c);
+OP3(v_mad_u16, int32 | KEEPS_HALF, U16, a * b + c);
+OP3(v_mad_i16, int32 | KEEPS_HALF, I16, a * b + c);
+OP3(v_min3_i16, int32 | KEEPS_HALF, I16, MIN3(a, b, c));
+OP3(v_min3_u16, int32 | KEEPS_HALF, U16, MIN3(a, b, c));
+OP3(v_max3_i16, int32 | KEEPS_HALF, I16, MAX3(a, b, c));
+OP3(v_max3_u16, int32 | KEEPS_HALF, U16, MAX3(a, b, c));
+OP3(v_med3_i16, int32 | KEEPS_HALF, I16, MEDIAN(a, b, c));
+OP3(v_med3_u16, int32 | KEEPS_HALF, U16, MEDIAN(a, b, c));
 
-SATURATING(v_add_u16, VOP2(0x26), int32, U16, U16, U16, NONE, MIN(a + b, UINT16_MAX));
-SATURATING(v_sub_u16, VOP2(0x27), int32, U16, U16, U16, NONE, a - MIN(a, b));
-SATURATING(v_subrev_u16, VOP2(0x28), int32, U16, U16, U16, NONE, b - MIN(a, b));
-SATURATING(v_add_i16, VOP3(0x29e) | KEEPS_HALF, int32, I16, I16, I16, NONE, saturate_i16(a + b));
-SATURATING(v_sub_i16, VOP3(0x29f) | KEEPS_HALF, int32, I16, I16, I16, NONE, saturate_i16(a - b));
-SATURATING(v_mad_u16, VOP3(0x204) | KEEPS_HALF, int32, U16, U16, U16, U16, MIN(a * b + c, UINT16_MAX));
-SATURATING(v_mad_i16, VOP3(0x205) | KEEPS_HALF, int32, I16, I16, I16, I16, saturate_i16(a * b + c));
+SATURATING(v_add_u16, int32, U16, U16, U16, NONE, MIN(a + b, UINT16_MAX));
+SATURATING(v_sub_u16, int32, U16, U16, U16, NONE, a - MIN(a, b));
+SATURATING(v_subrev_u16, int32, U16, U16, U16, NONE, b - MIN(a, b));
+SATURATING(v_add_i16, int32 | KEEPS_HALF, I16, I16, I16, NONE, saturate_i16(a + b));
+SATURATING(v_sub_i16, int32 | KEEPS_HALF, I16, I16, I16, NONE, saturate_i16(a - b));
+SATURATING(v_mad_u16, int32 | KEEPS_HALF, U16, U16, U16, U16, MIN(a * b + c, UINT16_MAX));
+SATURATING(v_mad_i16, int32 | KEEPS_HALF, I16, I16, I16, I16, saturate_i16(a * b + c));
 
-PACKED3(v_pk_mad_i16, 0x00, int32, I16, v_mad_i16);
-PACKED2(v_pk_mul_lo_u16, 0x01, int32, U16, v_mul_lo_u16);
-PACKED2(v_pk_add_i16, 0x02, int32, I16, v_add_i16);
-PACKED2(v_pk_sub_i16, 0x03, int32, I16, v_sub_i16);
-PACKED2(v_pk_lshlrev_b16, 0x04, valu_other, U16, v_lshlrev_b16);
-PACKED2(v_pk_lshrrev_b16, 0x05, valu_other, U16, v_lshrrev_b16);
-PACKED2(v_pk_ashrrev_i16, 0x06, int32, I16, v_ashrrev_i16);
-PACKED2(v_pk_max_i16, 0x07, int32, I16, v_max_i16);
-PACKED2(v_pk_min_i16, 0x08, int32, I16, v_min_i16);
-PACKED3(v_pk_mad_u16, 0x09, int32, U16, v_mad_u16);
-PACKED2(v_pk_add_u16, 0x0a, int32, U16, v_add_u16);
-PACKED2(v_pk_sub_u16, 0x0b, int32, U16, v_sub_u16);
-PACKED2(v_pk_max_u16, 0x0c, int32, U16, v_max_u16);
-PACKED2(v_pk_min_u16, 0x0d, int32, U16, v_min_u16);
+PACKED3(v_pk_mad_i16, int32, I16, v_mad_i16);
+PACKED2(v_pk_mul_lo_u16, int32, U16, v_mul_lo_u16);
+PACKED2(v_pk_add_i16, int32, I16, v_add_i16);
+PACKED2(v_pk_sub_i16, int32, I16, v_sub_i16);
+PACKED2(v_pk_lshlrev_b16, valu_other, U16, v_lshlrev_b16);
+PACKED2(v_pk_lshrrev_b16, valu_other, U16, v_lshrrev_b16);
+PACKED2(v_pk_ashrrev_i16, int32, I16, v_ashrrev_i16);
+PACKED2(v_pk_max_i16, int32, I16, v_max_i16);
+PACKED2(v_pk_min_i16, int32, I16, v_min_i16);
+PACKED3(v_pk_mad_u16, int32, U16, v_mad_u16);
+PACKED2(v_pk_add_u16, int32, U16, v_add_u16);
+PACKED2(v_pk_sub_u16, int32, U16, v_sub_u16);
+PACKED2(v_pk_max_u16, int32, U16, v_max_u16);
+PACKED2(v_pk_min_u16, int32, U16, v_min_u16);
 
-#define PACKED_SATURATING(name, number, T, C, lane_function)                                                 \
-    SAME_LANE_FUNCTION(name##_clamp, name, lane_function##_clamp, VOP3P(number) | PACKED | SATURATES, int32, \
-                       T, T, T, C)
+#define PACKED_SATURATING(name, T, C, lane_function) \
+    SAME_LANE_FUNCTION(name##_clamp, name, lane_function##_clamp, int32 | PACKED | SATURATES, T, T, T, C)
 
-PACKED_SATURATING(v_pk_mad_i16, 0x00, I16, I16, v_mad_i16);
-PACKED_SATURATING(v_pk_add_i16, 0x02, I16, NONE, v_add_i16);
-PACKED_SATURATING(v_pk_sub_i16, 0x03, I16, NONE, v_sub_i16);
-PACKED_SATURATING(v_pk_mad_u16, 0x09, U16, U16, v_mad_u16);
-PACKED_SATURATING(v_pk_add_u16, 0x0a, U16, NONE, v_add_u16);
-PACKED_SATURATING(v_pk_sub_u16, 0x0b, U16, NONE, v_sub_u16);
+PACKED_SATURATING(v_pk_mad_i16, I16, I16, v_mad_i16);
+PACKED_SATURATING(v_pk_add_i16, I16, NONE, v_add_i16);
+PACKED_SATURATING(v_pk_sub_i16, I16, NONE, v_sub_i16);
+PACKED_SATURATING(v_pk_mad_u16, U16, U16, v_mad_u16);
+PACKED_SATURATING(v_pk_add_u16, U16, NONE, v_add_u16);
+PACKED_SATURATING(v_pk_sub_u16, U16, NONE, v_sub_u16);
 
 INLINE int64_t element(uint32_t word, unsigned position, unsigned width, bool is_signed) {
     uint32_t top = word << (32 - width - position);
@@ -73,21 +72,21 @@ static int64_t dot(uint32_t a, uint32_t b, unsigned width, bool is_signed) {
     return sum;
 }
 
-#define DOT(name, number, T, A, width, low, high)                      \
-    TERNARY(name, VOP3P(number), int32, T, A, A, T, dot(a, b, width, T == I32) + c); \
-    SATURATING(name, VOP3P(number), int32, T, A, A, T, CLAMP(dot(a, b, width, T == I32) + c, low, high))
-#define ACCUMULATING_DOT(name, number, A, lane_function) \
-    SAME_LANE_FUNCTION(name, name, lane_function, VOP2(number) | ACCUMULATES, int32, I32, A, A, I32)
+#define DOT(name, T, A, width, low, high)                \
+    TERNARY(name, int32, T, A, A, T, dot(a, b, width, T == I32) + c); \
+    SATURATING(name, int32, T, A, A, T, CLAMP(dot(a, b, width, T == I32) + c, low, high))
+#define ACCUMULATING_DOT(name, A, lane_function) \
+    SAME_LANE_FUNCTION(name, name, lane_function, int32 | ACCUMULATES, I32, A, A, I32)
 
-DOT(v_dot2_i32_i16, 0x26, I32, PAIR, 16, INT32_MIN, INT32_MAX);
-DOT(v_dot2_u32_u16, 0x27, U32, PAIR, 16, 0, UINT32_MAX);
-DOT(v_dot4_i32_i8, 0x28, I32, U32, 8, INT32_MIN, INT32_MAX);
-DOT(v_dot4_u32_u8, 0x29, U32, U32, 8, 0, UINT32_MAX);
-DOT(v_dot8_i32_i4, 0x2a, I32, U32, 4, INT32_MIN, INT32_MAX);
-DOT(v_dot8_u32_u4, 0x2b, U32, U32, 4, 0, UINT32_MAX);
-ACCUMULATING_DOT(v_dot2c_i32_i16, 0x38, PAIR, v_dot2_i32_i16);
-ACCUMULATING_DOT(v_dot4c_i32_i8, 0x39, U32, v_dot4_i32_i8);
-ACCUMULATING_DOT(v_dot8c_i32_i4, 0x3a, U32, v_dot8_i32_i4);
+DOT(v_dot2_i32_i16, I32, PAIR, 16, INT32_MIN, INT32_MAX);
+DOT(v_dot2_u32_u16, U32, PAIR, 16, 0, UINT32_MAX);
+DOT(v_dot4_i32_i8, I32, U32, 8, INT32_MIN, INT32_MAX);
+DOT(v_dot4_u32_u8, U32, U32, 8, 0, UINT32_MAX);
+DOT(v_dot8_i32_i4, I32, U32, 4, INT32_MIN, INT32_MAX);
+DOT(v_dot8_u32_u4, U32, U32, 4, 0, UINT32_MAX);
+ACCUMULATING_DOT(v_dot2c_i32_i16, PAIR, v_dot2_i32_i16);
+ACCUMULATING_DOT(v_dot4c_i32_i8, U32, v_dot4_i32_i8);
+ACCUMULATING_DOT(v_dot8c_i32_i4, U32, v_dot8_i32_i4);
 
 /* The masked form leaves out elements that are 0 in `b`. */
 static uint32_t sum_of_differences(uint32_t a, uint32_t b, unsigned width, bool is_masked) {
@@ -106,12 +105,12 @@ static uint64_t four_sums_of_differences(uint64_t a, uint32_t b, uint64_t sums, 
     return result;
 }
 
-OP3(v_sad_u8, VOP3(0x1d9), int32, U32, sum_of_differences(a, b, 8, false) + c);
-OP3(v_sad_hi_u8, VOP3(0x1da), int32, U32, (sum_of_differences(a, b, 8, false) << 16) + c);
-OP3(v_sad_u16, VOP3(0x1db), int32, U32, sum_of_differences(a, b, 16, false) + c);
-OP3(v_sad_u32, VOP3(0x1dc), int32, U32, MAX(a, b) - MIN(a, b) + c);
-OP3(v_msad_u8, VOP3(0x1e4), int32, U32, sum_of_differences(a, b, 8, true) + c);
-TERNARY(v_qsad_pk_u16_u8, VOP3(0x1e5), int32, U64, U64, U32, U64, four_sums_of_differences(a, b, c, false));
-TERNARY(v_mqsad_pk_u16_u8, VOP3(0x1e6), int32, U64, U64, U32, U64, four_sums_of_differences(a, b, c, true));
+OP3(v_sad_u8, int32, U32, sum_of_differences(a, b, 8, false) + c);
+OP3(v_sad_hi_u8, int32, U32, (sum_of_differences(a, b, 8, false) << 16) + c);
+OP3(v_sad_u16, int32, U32, sum_of_differences(a, b, 16, false) + c);
+OP3(v_sad_u32, int32, U32, MAX(a, b) - MIN(a, b) + c);
+OP3(v_msad_u8, int32, U32, sum_of_differences(a, b, 8, true) + c);
+TERNARY(v_qsad_pk_u16_u8, int32, U64, U64, U32, U64, four_sums_of_differences(a, b, c, false));
+TERNARY(v_mqsad_pk_u16_u8, int32, U64, U64, U32, U64, four_sums_of_differences(a, b, c, true));
 /* The average of each pair of bytes, rounded up where `c` has the low bit set. */
-OP3(v_lerp_u8, VOP3(0x1cd), int32, U32, (a & b) + ((a ^ b) >> 1 & 0x7f7f7f7f) + ((a ^ b) & c & 0x01010101));
+OP3(v_lerp_u8, int32, U32, (a & b) + ((a ^ b) >> 1 & 0x7f7f7f7f) + ((a ^ b) & c & 0x01010101));
