@@ -21,6 +21,7 @@ GROUPINGS = {
     "kernel": KERNEL,
     "shape": (*KERNEL, *SHAPE),
     "range": ("range_stack",),
+    "stack": ("stack",),
     "gpu": ("gpu",),
     "rank": ("rank",),
 }

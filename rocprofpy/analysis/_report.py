@@ -150,9 +150,9 @@ class KernelDetails(Struct, frozen=True):
 
 
 class Row(Struct, frozen=True):
-    """A group of dispatches: a kernel, a range, a GPU or a rank."""
+    """A group of dispatches: a kernel, a range, a launch stack, a GPU or a rank."""
 
-    keys: Mapping[str, str | int | None]
+    keys: Mapping[str, str | int | Sequence[str] | None]
     calls: int
     time_ns: float | None  # of the dispatches that finished
     time_percent: float | None  # None without real times

@@ -28,6 +28,7 @@ from rocprofpy.analysis._waste import JudgedKernel
 from rocprofpy.results._profile import Process, Profile
 from rocprofpy.results._range_names import RANGE_SEPARATOR
 from rocprofpy.results._ranges import ranges_in
+from rocprofpy.results._stacks import frames_in, launch_site, require_stacks
 
 _ROWS_SHOWN = 10
 _MOST_HAND_PICKED = 12
@@ -47,6 +48,8 @@ def build_report(
 ) -> Report:
     """The report on a profile. The spread over shader engines is slow to get, and no finding needs it."""
     keys = grouping_keys(groupings)
+    if "stack" in keys:
+        require_stacks(profile)
     detail: Detail = "quantities" if "kernel_name" not in keys else "engines" if with_engines else "channels"
     by_time = profile.device != "virtual"
     groups: list[DispatchGroup] = []
@@ -81,7 +84,7 @@ def build_report(
         ]
     findings = [finding for row in rows if row.kernel for finding in row.kernel.findings]
     roofline = roofline_of(groups, has_real_times) if "kernel_name" in keys else None
-    shown_names = {row.keys.get("kernel_name") for row in rows}
+    shown_names = {group.keys.get("kernel_name") for group in groups}
     return Report(
         device=profile.device,
         partial=profile.partial,
@@ -140,7 +143,7 @@ def _row(
     means = {name: group.mean(name) for name in properties}
     known = [name for name, mean in means.items() if mean is not None]
     return Row(
-        keys=dict(_shown_key(*pair) for pair in group.keys.items()),
+        keys={name: own for pair in group.keys.items() for name, own in _shown_keys(*pair).items()},
         calls=group.calls,
         time_ns=group.time_ns,
         time_percent=cost_percent if by_time else None,
@@ -160,10 +163,13 @@ def _row(
     )
 
 
-def _shown_key(key: str, value: Any) -> tuple[str, Any]:
+def _shown_keys(key: str, value: Any) -> dict[str, Any]:
     if key == "range_stack":
-        return "range_path", RANGE_SEPARATOR.join(ranges_in(value)) or None
-    return key, value
+        return {"range_path": RANGE_SEPARATOR.join(ranges_in(value)) or None}
+    if key == "stack":
+        frames = frames_in(value)
+        return {"stack": [frame.text for frame in frames], "launched_from": launch_site(frames) or None}
+    return {key: value}
 
 
 def _kernel_details(

@@ -13,9 +13,11 @@ from rocprofpy.analysis._columns import TIME, Column
 from rocprofpy.analysis._metric_properties import divisors
 from rocprofpy.analysis._quantities import DerivedColumns
 from rocprofpy.analysis._report import SpreadKind
+from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Agent, Process, Profile
 from rocprofpy.results._ranges import ranges_in, stack_of
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE
+from rocprofpy.results._stacks import own_stack
 
 Array = NDArray[np.float64]
 # What is gathered besides the metrics: the quantities, and with them the deviations or these spreads.
@@ -112,7 +114,7 @@ class Summary:
 def summarize(profile: Profile, keys: Sequence[str], detail: Detail) -> Summary:
     """The summary of a profile that has dispatches, by these keys and by kernel name and shape.
 
-    A key is a column of the dispatches, `gpu` or `rank`.
+    A key is a column of the dispatches, `gpu`, `rank` or `stack`.
     """
     keys = list(dict.fromkeys([*keys, "kernel_name", *SHAPE]))
     ratios = divisors(profile)
@@ -125,6 +127,7 @@ def summarize(profile: Profile, keys: Sequence[str], detail: Detail) -> Summary:
             pieces.append(_of_statistics(table, keys, detail == "deviations"))
         derived = DerivedColumns(process, ratios, detail in _SPREADS, _SPREADS.get(detail, ()))
         for table, columns in _dispatches(process, rank, profile.counter_names, derived, agents):
+            table = _with_own_stacks(table) if "stack" in keys else table
             pieces.append(_of_dispatches(table, keys, columns, detail == "deviations"))
             # A group's keys and resources weigh about as much as eight values.
             unmerged += len(pieces[-1].groups) * (len(columns) + 8)
@@ -180,6 +183,10 @@ def _with_keys(
         gpu=_by_agent({agent_id: by_id[agent_id].gpu_index for agent_id in places}),
         rank=pl.lit(rank, pl.Categorical),
     )
+
+
+def _with_own_stacks(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(stack=map_distinct(table["launch_stack"], own_stack, pl.Categorical()))
 
 
 def _by_agent(values: Mapping[int, int | None]) -> pl.Expr:

@@ -73,6 +73,7 @@ class DispatchTable:
             .rename({"kernel_id": "stored_id", "private_segment_size": "scratch_bytes"})
             .with_columns(
                 stream_id=files.hip_streams(records["correlation_id"]),
+                launch_stack=files.stacks.of(positions),
                 dispatch_id=number_in_file + (first.ids.dispatch_ids.start - 1),
                 correlation_id=first.ids.correlation(
                     "dispatches", number_in_file, has_launcher=files is first

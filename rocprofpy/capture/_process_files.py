@@ -14,6 +14,7 @@ from rocprofpy.capture._code_files import code_files
 from rocprofpy.capture._gpu_times import correct_times
 from rocprofpy.capture._kernels import code_object_table, kernel_table
 from rocprofpy.capture._labels import with_labels
+from rocprofpy.capture._launch_stacks import LaunchStacks
 from rocprofpy.capture._markers import Markers
 from rocprofpy.capture._numbering import Numbering
 from rocprofpy.capture._sample_groups import read_groups
@@ -73,6 +74,8 @@ class ProcessFiles:
         if lost := len(states) - len(self.positions):
             damage.append(f"{self._dispatches.path} has lost {lost} of its {len(states)} dispatches")
 
+        self.stacks = LaunchStacks(folder, damage)
+        streams += self.stacks.streams
         self.groups = read_groups(folder, "samples", damage)
         self.device_groups = read_groups(folder, "device", damage)
         self.counter_keys = frozenset(

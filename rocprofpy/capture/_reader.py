@@ -37,6 +37,7 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
     merged = merge_passes(passes)
     gaps = [gap for own in everything for gap in _warnings.discard_overlapping(own, manifest["serialized"])]
     gaps += _differences(merged)
+    gaps += (warning for files in everything for warning in files.stacks.warnings)
     gaps += _warnings.corrected_times([process.first for process in merged])
     try:
         processes = [_process(process, manifest, agents) for process in merged]

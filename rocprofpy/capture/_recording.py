@@ -12,6 +12,7 @@ from rocprofpy.capture._contents import list_contents
 from rocprofpy.capture._processes import describe_process
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._records import stream_header_t
+from rocprofpy.hsa.pyhsa._stack_records import STACK_FRAMES_FILE
 from rocprofpy.hsa.shim._pass_config import GroupSetup
 from rocprofpy.hsa.shim._triton_script import LABELS
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
@@ -40,7 +41,12 @@ class Recording:
         """Records the pass's status and files. `still_running` has the GPU processes that outlived it."""
         statuses = self._manifest["exit_statuses"]
         statuses.append(exit_status)
-        contents = list_contents(_format.pass_folder(self.folder, len(statuses)))
+        pass_folder = _format.pass_folder(self.folder, len(statuses))
+        for frames in pass_folder.glob(f"*/{STACK_FRAMES_FILE}"):
+            from rocprofpy.capture._stack_names import keep_names  # which loads numpy
+
+            keep_names(frames.parent)
+        contents = list_contents(pass_folder)
         self._manifest.setdefault("contents", []).append(contents)
         self._manifest.setdefault("still_running", []).extend(still_running)
         self._save()

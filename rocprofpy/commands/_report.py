@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     "--group-by",
     cls=WordList,
     metavar="KEY...",
-    help="kernel, shape, range, gpu or rank, or several of them.  [default: kernel]",
+    help="kernel, shape, range, stack, gpu or rank, or several of them.  [default: kernel]",
 )
 @click.option(
     "--top", type=click.IntRange(0), metavar="N", help="How many rows to show; 0 is all.  [default: 10]"

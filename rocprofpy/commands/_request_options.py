@@ -129,6 +129,7 @@ def _read_request(
     replay_mode: str,
     replay_budget: str | None,
     no_serialize: bool,
+    launch_stacks: bool,
     rocprof: RocprofOptions,
 ) -> "Request":
     from rocprofpy.run._request import make_request
@@ -153,6 +154,7 @@ def _read_request(
         replay_mode=replay_mode,
         replay_budget=replay_budget,
         single_pass=single_pass,
+        launch_stacks=launch_stacks,
         serialize=rocprof.serialize and not no_serialize,
         poll_interval_ns=poll_interval(interval or "10ms") if device_pmc else None,
     )
@@ -190,6 +192,7 @@ request_options = bundled(
     ),
     click.option("--interval", metavar="TIME", help="How often --device-pmc is read.  [default: 10ms]"),
     _trace_options,
+    click.option("--launch-stacks", is_flag=True, help="Record where each kernel is launched from."),
     click.option(
         "-i",
         "--input",

@@ -24,7 +24,7 @@ RESERVED_NAMES = frozenset(
             "wave_size",
         ),
         *(f"{owner}_id" for owner in ("process", "dispatch", "correlation", "agent", "queue", "stream")),
-        *("thread_id", "kernel_id"),
+        *("thread_id", "kernel_id", "launch_stack"),
         *(f"{size}_{axis}" for size in ("grid", "workgroup") for axis in ("x", "y", "z", "size")),
         *("group_segment_bytes", "lds_bytes", "scratch_bytes", "vgpr_count", "agpr_count", "sgpr_count"),
     }

@@ -9,8 +9,10 @@ from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._kind_numbers import KindNumbers
 from rocprofpy.output._perfetto_packets import Packets
 from rocprofpy.output._perfetto_tracks import Tracks
+from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Batch, Process, Profile
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE
+from rocprofpy.results._stacks import stack_lines
 
 _MOST_PIDS = 1 << 22  # on Linux
 _FLOWS_OF_A_PROCESS = 1 << 40
@@ -40,6 +42,7 @@ _DISPATCH = _COMMON | {
     "stream_ID": pl.col("stream_id"),
     "kernel_id": pl.col("kernel_id"),
     "range": pl.col("range_path"),
+    "stack": pl.col("stack"),
     "Scratch_Size": pl.col("scratch_bytes"),
     "LDS_Block_Size": pl.col("lds_bytes"),
     "VGPR_Count": pl.col("vgpr_count"),
@@ -118,7 +121,8 @@ class _Timeline:
         if table.is_empty():
             return
         kind, _ = self._kinds.codes("KERNEL_DISPATCH", "KERNEL_DISPATCH_COMPLETE")
-        table = table.with_columns(**self._flow, name="kernel_name", kind_code=kind)
+        stacks = map_distinct(table["launch_stack"], stack_lines, pl.Categorical())
+        table = table.with_columns(**self._flow, name="kernel_name", kind_code=kind, stack=stacks)
         arguments = _DISPATCH | {name: pl.lit(table[f"pmc {name}"]) for name in names}
         device = pl.lit(self._profile.device, pl.Categorical)
         self._packets.slices("kernel_dispatch", table, table.select(**{"device": device} | arguments))

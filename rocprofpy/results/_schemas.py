@@ -35,6 +35,7 @@ DISPATCH_SCHEMA = pl.Schema(
         "wave_size": pl.UInt32(),
         "kernel_code": pl.Categorical(),  # a digest, equal for the same code
         "range_stack": pl.Categorical(),  # the ranges of range_path, as a list in JSON
+        "launch_stack": pl.Categorical(),  # the frames of its launch, outermost first, as a list in JSON
         **PROCESS_KEY,
     }
 )

@@ -36,6 +36,7 @@ def make_pass_config(plan: Plan, planned: PlannedPass, machine: Machine) -> Pass
         launches_per_group=min(planned.launches_per_group, 2**32 - 1),
         replay_budget=replay.budget_for(len(machine.gpus)) if replay else 0,
         serialize=plan.request.serialize,
+        launch_stacks=plan.request.launch_stacks and planned is plan.passes[0],
         gpus_are_shared=machine.gpus_are_shared,
         selects_kernel=_kernel_selector(planned.filters, plan.request.output.mangled_kernels),
         iterations=_intervals(planned.filters.iterations),

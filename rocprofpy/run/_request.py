@@ -28,6 +28,7 @@ class Request(NamedTuple):
     tracing: Tracing
     single_pass: bool
     serialize: bool
+    launch_stacks: bool
     replay: KernelReplay | None  # None runs the program again for each pass
     poll_interval_ns: int | None  # makes the counting device-wide; zero polls only when asked
     output: OutputOptions
@@ -50,6 +51,7 @@ def make_request(
     rotate: bool = False,
     single_pass: bool = False,
     serialize: bool = True,
+    launch_stacks: bool = False,
     replay_mode: str = "application",
     replay_budget: str | int | None = None,
     poll_interval_ns: int | None = None,
@@ -94,6 +96,7 @@ def make_request(
         ),
         single_pass=single_pass,
         serialize=serialize,
+        launch_stacks=launch_stacks,
         replay=replay,
         poll_interval_ns=poll_interval_ns,
         output=output,

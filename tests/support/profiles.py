@@ -45,6 +45,7 @@ _SHAPE = {
 _GIVEN = dict.fromkeys(agent_fields(_GPU), 1) | _SHAPE | {"location_id": 0xC1 << 8 | 2 << 3 | 3}
 GPU = replace(_GPU, properties=_GIVEN)
 _UNKNOWN = ("range_name", "range_path", "range_stack", "stream_id", "wave_size", "kernel_code", "process_key")
+_UNKNOWN += ("launch_stack",)
 
 
 def dispatch(number, name=SAXPY, **changes):

@@ -19,6 +19,7 @@ from . import (
     _pc_sampling,
     _records,
     _session,
+    _stack_records,
     _table,
 )
 
@@ -31,6 +32,7 @@ MODULES = (
     _aqlprofile,
     _pc_sampling,
     _records,
+    _stack_records,
     _messages,
     _hip_streams,
 )

@@ -106,6 +106,7 @@ class pass_config_t(Structure):
         ("gpus_are_shared", c_uint8),
         ("select_kernels", c_uint8),
         ("device_wide", c_uint8),
+        ("launch_stacks", c_uint8),
         ("poll_interval", c_uint64),  # for device-wide counters, in nanoseconds; zero is only when asked
         ("launches_per_group", c_uint32),
         ("iterations", intervals_t),

@@ -38,6 +38,7 @@ class PassConfig:
     launches_per_group: int = 1
     replay_budget: int = 0  # in bytes; with one, a dispatch is run again for each further group
     serialize: bool = True
+    launch_stacks: bool = False
     gpus_are_shared: bool = False  # whether other processes can use the same GPUs
     selects_kernel: Callable[[str], bool] | None = None
     iterations: Intervals = ()

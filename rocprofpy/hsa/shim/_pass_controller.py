@@ -28,6 +28,7 @@ class PassController:
         return messages.pass_config_t(
             folder=os.fsencode(folder.absolute()),
             serialize=config.serialize,
+            launch_stacks=config.launch_stacks,
             gpus_are_shared=config.gpus_are_shared,
             select_kernels=config.selects_kernel is not None,
             device_wide=self._device_wide,

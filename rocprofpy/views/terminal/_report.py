@@ -169,6 +169,7 @@ def _labels(report: Report, width: int) -> list[str]:
         parts = [str(keys["rank"])] if "rank" in keys else []
         parts += [f"GPU {'?' if keys['gpu'] is None else keys['gpu']}"] if "gpu" in keys else []
         parts += [str(keys["range_path"] or "(outside any range)")] if "range_path" in keys else []
+        parts += [str(keys["launched_from"] or "(no frame of the program's)")] if "stack" in keys else []
         places.append(", ".join(parts))
     if report.groups[0].kernel is None:
         return fitted(places, width)

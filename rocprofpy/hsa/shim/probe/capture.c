@@ -30,7 +30,8 @@ bool capture_open_traces(uint32_t traces) {
 
 static bool open_streams(void) {
     const char *folder = probe.settings.folder;
-    return stream_open(&probe.strings, folder, "strings.bin", 1) &&
+    return (!probe.settings.config.launch_stacks || stacks_start(folder)) &&
+           stream_open(&probe.strings, folder, "strings.bin", 1) &&
            stream_open(&probe.code_objects, folder, "code_objects.bin", sizeof(code_object_record_t)) &&
            stream_open(&probe.kernels, folder, "kernels.bin", sizeof(kernel_record_t)) &&
            stream_open(&probe.dispatches, folder, "dispatches.bin", sizeof(dispatch_record_t)) &&

@@ -35,6 +35,7 @@ static dispatch_record_t *write_record(const Queue *queue, const Packet *packet,
         .workgroup_z = packet->dispatch.workgroup_size_z,
         .agent_id = queue->gpu->id,
     };
+    if (submitter->stack) stack_record(submitter->stack, *dispatch_id);
     __atomic_store_n(&record->state, DISPATCH_SUBMITTED, __ATOMIC_RELEASE);
     return record;
 }

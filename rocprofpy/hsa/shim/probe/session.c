@@ -53,6 +53,7 @@ bool rocprofpy_begin(void) {
             kernels_start_afresh(gpu);
             if (gpu->has_had_queue || settings->config.device_wide) counters_start(gpu);
         }
+        if (settings->config.launch_stacks) stacks_start(settings->config.folder);
         record_to(&session_dispatches);
     }
     pthread_mutex_unlock(&probe.setup_lock);
@@ -64,6 +65,7 @@ bool rocprofpy_begin(void) {
 uint64_t rocprofpy_end(void) {
     pthread_mutex_lock(&probe.setup_lock);
     record_to(NULL);
+    stacks_stop();
     FOR_EACH_GPU(gpu) counters_stop(gpu);
     rocprofpy_collect(false);
     between_sessions.config.select_kernels = false;

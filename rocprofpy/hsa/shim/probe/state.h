@@ -8,6 +8,7 @@
 #include "map.h"
 #include "pc_sampling.h"
 #include "ring.h"
+#include "stacks.h"
 #include "stream.h"
 
 #define QUEUE_INDEX_BUCKETS 256
@@ -79,6 +80,7 @@ typedef struct {
 typedef struct {
     uint32_t thread_id, call, range;
     bool in_hip_call, collecting;
+    Frame *stack;
 } Submitter;
 
 typedef struct {

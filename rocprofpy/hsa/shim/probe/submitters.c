@@ -10,7 +10,8 @@ static Submitter this_submitter(void) {
     Thread *thread = &this_thread;
     uint32_t id = thread->id ?: thread_id();
     bool is_recorded = collecting() && is_in_selected_ranges(thread);
-    return (Submitter){id, current_call(), range_at_launch(thread), thread->hip_call, is_recorded};
+    Frame *stack = is_recorded && __atomic_load_n(&stacks_are_wanted, __ATOMIC_ACQUIRE) ? stack_take() : NULL;
+    return (Submitter){id, current_call(), range_at_launch(thread), thread->hip_call, is_recorded, stack};
 }
 
 Submitter submitter_of(const Queue *queue, uint64_t index) {
