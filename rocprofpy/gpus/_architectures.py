@@ -109,6 +109,7 @@ _CDNA4 = _CDNA3._replace(
     lds_bytes=160 << 10,
     lds_granule=1280,
     counter_set="gfx950",
+    has_own_packet_builder=True,
     old_rocprofv3_halves_vgprs=True,
     flops_per_clock=FlopsPerClock(
         "AMD's published peaks for the Instinct MI350 series",

@@ -43,8 +43,10 @@ GFX10_BLOCKS = _FRONT_END | {
 GFX11_BLOCKS = GFX10_BLOCKS | {
     "SQ": Block(8, 1, "wgp", event_limit=512),
     "SQG": Block(8, 1, "engine", event_limit=512),
-    "TD": Block(2, 16, "engine", event_limit=256),
-    "TCP": Block(4, 16, "array", one_per_cu=True),
+    # aqlprofile gives these 16 instances in each engine or array, which hsa/shim/_radeon_builder.py corrects.
+    "TA": Block(2, 2, "wgp", event_limit=256, one_per_cu=True),
+    "TD": Block(2, 2, "wgp", event_limit=256, one_per_cu=True),
+    "TCP": Block(4, 2, "wgp", one_per_cu=True),
     "GL1A": Block(4, 4, "array"),
     "GL1C": Block(4, 4, "array"),
 }

@@ -27,8 +27,15 @@ PRODUCTS = {
         Product("RX 7900 XT", "gfx1100", (0x744C,), 84, 800),
         Product("RX 7900 GRE", "gfx1100", (0x744C,), 80, 576),
         Product("PRO W7900", "gfx1100", (0x7448, 0x744A), 96, 864),
+        Product("PRO W7800", "gfx1100", (0x745E,), 70, 576),
+        Product("PRO W7800 48GB", "gfx1100", (0x7449,), 70, 864),
+        Product("RX 7800 XT", "gfx1101", (0x747E,), 60, 624),
+        Product("RX 7700 XT", "gfx1101", (0x747E,), 54, 432),
+        Product("RX 7600", "gfx1102", (0x7480,), 32, 288),
+        Product("RX 9060 XT", "gfx1200", (0x7590,), 32, 320),
         Product("AI PRO R9700", "gfx1201", (0x7551,), 64, 640),
         Product("RX 9070 XT", "gfx1201", (0x7550,), 64, 640),
+        Product("RX 9070", "gfx1201", (0x7550,), 56, 640),
     )
 }
 

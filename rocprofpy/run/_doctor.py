@@ -58,7 +58,7 @@ def _driver(machine: Machine, said: list[str]) -> Iterator[DoctorLine]:
 
 
 def _power_states(machine: Machine) -> Iterator[DoctorLine]:
-    for gpu in () if machine.is_virtual else machine.gpus:
+    for gpu in machine.gpus:
         if state := power_state(gpu, machine.root):
             yield DoctorLine("ok" if state.is_stable else "FAIL", "Power state", state.describe())
 

@@ -44,7 +44,7 @@ class Machine(NamedTuple):
         return not self.is_virtual
 
     def power_state_warnings(self, gpus: Iterable[Node]) -> list[str]:
-        states = () if self.is_virtual else filter(None, (power_state(gpu, self.root) for gpu in gpus))
+        states = filter(None, (power_state(gpu, self.root) for gpu in gpus))
         return [state.describe() for state in states if state.level and not state.is_stable]
 
 
@@ -61,7 +61,7 @@ def open_machine(
             raise RocprofpyError(
                 "--device hardware cannot be used under `rocprofpy emulate`. Run it outside."
             )
-        yield Machine("virtual", environment, read_topology(Path(enclosing, "topology")))
+        yield Machine("virtual", environment, read_topology(Path(enclosing, "topology")), Path(enclosing))
     elif kind != "virtual" and has_amd_gpu(root):
         if problem := access_problem(root):
             raise RocprofpyError(f"This machine has an AMD GPU, but {problem} Or use --device virtual.")
@@ -74,7 +74,7 @@ def open_machine(
             say(f"{_why_no_gpu(root)}, so a virtual {product} ({DEFAULT_VIRTUAL_GPU}) stands in.")
         architectures = split_words(listed) or [DEFAULT_VIRTUAL_GPU]
         with virtual_machine(architectures, environment) as virtual:
-            yield Machine("virtual", virtual.environment, read_topology(virtual.topology))
+            yield Machine("virtual", virtual.environment, read_topology(virtual.topology), virtual.root)
 
 
 def _why_no_gpu(root: Path) -> str:

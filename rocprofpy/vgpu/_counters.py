@@ -7,7 +7,7 @@ when any other counter is selected.
 from functools import cache
 
 from rocprofpy.metrics._counter_table import COUNTERS, CounterRow, Fidelity
-from rocprofpy.vgpu._devices import DEVICES
+from rocprofpy.vgpu._devices import DEVICES, STABLE_POWER_LEVEL, Device
 
 _FLAT_READS = "flat_read flat_atomic_return"
 _FLAT_WRITES = "flat_write flat_atomic"
@@ -114,17 +114,40 @@ EVENT_SUMS = {
     "TCC_HIT": _L2_HITS,
     "TCC_MISS": _L2_MISSES,
     "TCC_WRITEBACK": "l2_lines_dirtied",
-    # gfx90a fills a 128-byte line with two requests. gfx942 takes one, and counts it as a bubble too.
+    # gfx90a fills a 128-byte line with two requests, and the others with one.
     "TCC_EA_RDREQ": f"{_L2_FILLS} {_L2_FILLS}",
     "TCC_EA_RDREQ_32B": "",
     "TCC_EA_WRREQ": "l2_halves_dirtied",
     "TCC_EA_WRREQ_64B": "l2_halves_dirtied",
     "TCC_EA0_RDREQ": _L2_FILLS,
     "TCC_EA0_RDREQ_32B": "",
+    "TCC_EA0_RDREQ_64B": "",
+    "TCC_EA0_RDREQ_128B": _L2_FILLS,
     "TCC_BUBBLE": _L2_FILLS,
     "TCC_EA0_WRREQ": "l2_halves_dirtied",
     "TCC_EA0_WRREQ_64B": "l2_halves_dirtied",
+    # Radeon's own. Global and scratch instructions are flat ones there too, and no texture instructions.
+    "SQ_INSTS_TEX_LOAD": "buffer_read buffer_atomic_return",
+    "SQ_INSTS_TEX_STORE": "buffer_write buffer_atomic",
+    "TA_BUFFER_LOAD_WAVEFRONTS": "ta_buffer_read",
+    "TA_BUFFER_STORE_WAVEFRONTS": "ta_buffer_write",
+    "SQC_LDS_BANK_CONFLICT": "lds_conflict_cycles",
+    "SQC_LDS_IDX_ACTIVE": "lds_passes lds_conflict_cycles",
+    "GL2C_HIT": _L2_HITS,
+    "GL2C_MISS": _L2_MISSES,
+    "GL2C_MC_RDREQ": _L2_FILLS,
+    "GL2C_EA_RDREQ": _L2_FILLS,
+    "GL2C_EA_RDREQ_32B": "",
+    "GL2C_EA_RDREQ_64B": "",
+    "GL2C_EA_RDREQ_96B": "",
+    "GL2C_EA_RDREQ_128B": _L2_FILLS,
+    "GL2C_EA_RDREQ_256B": "",
+    "GL2C_MC_WRREQ": "l2_halves_dirtied",
+    "GL2C_EA_WRREQ": "l2_halves_dirtied",
+    "GL2C_EA_WRREQ_64B": "l2_halves_dirtied",
 }
+# In any power state but a stable one, a Radeon's other counters read 0.
+_ALWAYS_POWERED = ("SQ_WAVES",)
 
 
 @cache
@@ -133,6 +156,17 @@ def simulated_counters(architecture: str) -> dict[tuple[str, int], CounterRow]:
     has_bubbles = DEVICES[architecture].memory_read_bytes == 128
     rows = [COUNTERS[name] for name in EVENT_SUMS if has_bubbles or name != "TCC_BUBBLE"]
     return {(row.block, event): row for row in rows if (event := row.event_on(architecture)) is not None}
+
+
+def event_sums(device: Device) -> dict[str, str]:
+    """What each of a GPU's counters adds up, by its block and event id."""
+    sums = dict(EVENT_SUMS)
+    if COUNTERS["TCC_EA0_RDREQ_128B"].event_on(device.architecture) is not None:
+        sums["TCC_BUBBLE"] = ""  # which stands in for that counter on other GPUs
+    if device.power_level != STABLE_POWER_LEVEL:
+        sums = dict.fromkeys(sums, "") | {name: sums[name] for name in _ALWAYS_POWERED}
+    counters = simulated_counters(device.architecture)
+    return {f"{block} {event}": sums[row.name] for (block, event), row in counters.items()}
 
 
 def fidelity(architecture: str, block: str, event: int) -> Fidelity | None:

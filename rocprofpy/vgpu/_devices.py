@@ -1,12 +1,15 @@
 """The GPUs that can be simulated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from rocprofpy._errors import RocprofpyError
 from rocprofpy.gpus._architectures import ARCHITECTURES
 from rocprofpy.gpus._products import PRODUCTS
 
 PCI_VENDOR_ID = 0x1002
 PCIE_LANES = 16
+STABLE_POWER_LEVEL = "profile_standard"
+_AUTO_POWER = "power=auto"
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Device:
     l2_line_bytes: int = 128
     drm_family: int = 141
     brand: str = "Instinct"
+    fused_off: tuple[tuple[int, int, int], ...] = ()  # the engine, array and number of each absent WGP
+    power_level: str = STABLE_POWER_LEVEL
 
     @property
     def architecture(self) -> str:
@@ -54,6 +59,12 @@ class Device:
         """The most that a workgroup can have. A Radeon's two CUs have this much each."""
         architecture = ARCHITECTURES[self.architecture]
         return architecture.lds_bytes * architecture.simds_per_cu // 4
+
+    @property
+    def fused_off_wgps(self) -> int:
+        """As a mask, for device/layout.h."""
+        arrays, wgps = self.arrays_per_engine, self.cu_slots_per_array // 2
+        return sum(1 << (engine * arrays + array) * wgps + wgp for engine, array, wgp in self.fused_off)
 
     @property
     def is_accelerator(self) -> bool:
@@ -160,3 +171,42 @@ _DEVICES = [
     ),
 ]
 DEVICES = {device.architecture: device for device in _DEVICES}
+
+# Which workgroup processors a cut-down card lacks differs from one to the next. Here each engine lacks one.
+_WHOLE = {device.product: device for device in _DEVICES}
+_CUT_DOWN = {
+    "rx7900xt": replace(
+        _WHOLE["RX 7900 XTX"],
+        product="RX 7900 XT",
+        l2_channels=20,
+        l2_bytes_per_xcc=5 << 20,
+        memory_bytes=20 << 30,
+        memory_bus_bits=320,
+        clock_mhz=2075,
+        fused_off=((0, 1, 0), (1, 0, 1), (2, 1, 3), (3, 0, 0), (4, 1, 3), (5, 0, 2)),
+    ),
+    "rx9070": replace(
+        _WHOLE["AI PRO R9700"],
+        product="RX 9070",
+        memory_bytes=16 << 30,
+        clock_mhz=2070,
+        fused_off=((0, 0, 1), (1, 1, 3), (2, 1, 0), (3, 0, 2)),
+    ),
+}
+
+
+def find_device(text: str) -> Device:
+    """The GPU for an architecture or a cut-down card's name, which `:power=auto` may follow."""
+    name, _, option = text.partition(":")
+    known = DEVICES | _CUT_DOWN
+    if name not in known:
+        choices = ", ".join(f"{own} ({device.product})" for own, device in known.items())
+        raise RocprofpyError(f"There is no virtual GPU for {name!r}: the choices are {choices}.")
+    device = known[name]
+    if not option:
+        return device
+    if option != _AUTO_POWER or not ARCHITECTURES[device.architecture].needs_stable_power_state:
+        raise RocprofpyError(
+            f"The virtual {name} has no option {option!r}. Only Radeons have one: {_AUTO_POWER}."
+        )
+    return replace(device, power_level="auto")

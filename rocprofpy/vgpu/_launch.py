@@ -11,8 +11,8 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy._preload import preloading
 from rocprofpy.gpus._architectures import ARCHITECTURES
 from rocprofpy.gpus._pc_sampling import STOCHASTIC
-from rocprofpy.vgpu._counters import EVENT_SUMS, simulated_counters
-from rocprofpy.vgpu._devices import DEVICES, Device
+from rocprofpy.vgpu._counters import event_sums
+from rocprofpy.vgpu._devices import Device, find_device
 from rocprofpy.vgpu._system_files import TOPOLOGY, write_system_files
 from rocprofpy.vgpu._topology import gpu_id, write_properties
 
@@ -27,12 +27,13 @@ _DEFAULT_SETTINGS = {"OMPI_MCA_memory": "^patcher"}
 class VirtualMachine:
     environment: dict[str, str]
     topology: Path
+    root: Path  # of the files that the driver shows
 
 
 @contextmanager
 def virtual_machine(architectures: Sequence[str], environment: Mapping[str, str]) -> Iterator[VirtualMachine]:
     """A machine with one GPU for each entry of `architectures`. It lasts until the block ends."""
-    devices = [_find_device(architecture) for architecture in architectures]
+    devices = [find_device(architecture) for architecture in architectures]
     if not 1 <= len(devices) <= MAX_GPUS:
         raise RocprofpyError(f"A virtual machine has 1 to {MAX_GPUS} GPUs, not {len(devices)}.")
     with (
@@ -42,7 +43,7 @@ def virtual_machine(architectures: Sequence[str], environment: Mapping[str, str]
         folder = os.path.realpath(temporary)  # driver/paths.c finds it again in resolved paths
         _write_machine(Path(folder), devices)
         settings = _allocator_settings(environment) | {"ROCPROFPY_VGPU": folder}
-        yield VirtualMachine(_DEFAULT_SETTINGS | preloaded | settings, Path(folder, "topology"))
+        yield VirtualMachine(_DEFAULT_SETTINGS | preloaded | settings, Path(folder, "topology"), Path(folder))
 
 
 def _allocator_settings(environment: Mapping[str, str]) -> dict[str, str]:
@@ -53,13 +54,6 @@ def _allocator_settings(environment: Mapping[str, str]) -> dict[str, str]:
     if environment.get(_NO_FRAGMENTS, "1") != "1":
         return {}
     return {_NO_FRAGMENTS: "1", "HSA_ENABLE_IPC_MODE_LEGACY": "0"}
-
-
-def _find_device(architecture: str) -> Device:
-    if architecture not in DEVICES:
-        choices = ", ".join(f"{device.architecture} ({device.product})" for device in DEVICES.values())
-        raise RocprofpyError(f"There is no virtual GPU for {architecture!r}: the choices are {choices}.")
-    return DEVICES[architecture]
 
 
 def _write_machine(folder: Path, devices: Sequence[Device]) -> None:
@@ -74,6 +68,7 @@ def _write_machine(folder: Path, devices: Sequence[Device]) -> None:
             "pci_device_id": device.pci_device_id,
             "xccs": device.xccs,
             "compute_units": device.compute_units,
+            "fused_off_wgps": device.fused_off_wgps,
             "lds_bytes": device.lds_bytes,
             "lds_granule": ARCHITECTURES[device.architecture].lds_granule,
         }
@@ -81,6 +76,4 @@ def _write_machine(folder: Path, devices: Sequence[Device]) -> None:
             description["shortest_trap_interval"] = sampling.shortest_trap_interval_us
             description["samples_stochastically"] = int(STOCHASTIC in sampling.methods)
         write_properties(folder / f"gpus/{index}", description)
-        counters = simulated_counters(device.architecture).items()
-        sums = {f"{block} {event}": EVENT_SUMS[row.name] for (block, event), row in counters}
-        write_properties(folder / f"events/{index}", sums)
+        write_properties(folder / f"events/{index}", event_sums(device))

@@ -54,6 +54,8 @@ def _write_pci_device(root: Path, node: int, device: Device) -> Path:
         "mem_info_vis_vram_total": device.memory_bytes,
         "uevent": f"DRIVER=amdgpu\nPCI_SLOT_NAME={address}",
     }
+    if not device.is_accelerator:
+        attributes["power_dpm_force_performance_level"] = device.power_level
     _write(folder, attributes)
     (folder.parent / f"pci_bus/{bus}").mkdir(parents=True)
     _link(root / f"sys/class/pci_bus/{bus}", folder.parent / f"pci_bus/{bus}")

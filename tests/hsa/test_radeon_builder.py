@@ -10,6 +10,7 @@ from support.reference import needs_reference
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa._messages import group_addresses_t
 from rocprofpy.hsa.shim import _chip_layout
+from rocprofpy.hsa.shim._aqlprofile import AqlprofileBuilder
 from rocprofpy.hsa.shim._buffer_sets import BufferSets
 from rocprofpy.hsa.shim._packet_builder import BlockEvent, on_every_instance
 from rocprofpy.hsa.shim._sample_layout import lay_out
@@ -58,7 +59,7 @@ def fuse_off(monkeypatch, rows):
     """Have the driver answer with this cu_bitmap[4][4]."""
     bitmap = [mask for row in rows for mask in (*row, 0, 0)[:4]]
     answer = bytes(56) + struct.pack("<16I", *bitmap, *[0] * (16 - len(bitmap)))
-    monkeypatch.setattr(_chip_layout, "_device_info", lambda gpu: answer)
+    monkeypatch.setattr(AqlprofileBuilder, "device_info", lambda _: answer)
 
 
 def wgp_index(engine, array, wgp):
@@ -102,9 +103,25 @@ def test_without_the_drivers_word_only_counters_of_workgroup_processors_are_refu
         assert build(gpu, builder, [GRBM_COUNT])
         with pytest.raises(RocprofpyError, match="renderD100000 does not say which"):
             build(gpu, builder, [SQ_WAVES])
-        fuse_off(monkeypatch, [(0xFF, 0xFF)])
-        with pytest.raises(RocprofpyError, match="places 16 of this GPU's 84"):
-            build(gpu, builder, [SQ_WAVES])
+    fuse_off(monkeypatch, [(0xFF, 0xFF)])
+    with (
+        shaped_gpu("gfx1100", cus=84) as (gpu, builder),
+        pytest.raises(RocprofpyError, match="places 16 of this GPU's 84"),
+    ):
+        build(gpu, builder, [SQ_WAVES])
+
+
+@pytest.mark.parametrize(("block", "low", "select"), [("TA", 0xD2C0, 0xDAC0), ("TCP", TCP_LOW, 0xDB40)])
+def test_on_rdna_3_the_blocks_of_every_compute_unit_are_selected_and_read_once(
+    monkeypatch, block, low, select
+):
+    """They are addressed as AMD's PAL does: by engine, array, WGP and one of its two compute units."""
+    fuse_off(monkeypatch, [(0x3FC, 0x3CF), (0x0FF, 0x3F3)])
+    with shaped_gpu("gfx1151", engines=2, cus_per_array=10, cus=32) as (gpu, builder):
+        streams, (waves, own) = build(gpu, builder, [SQ_WAVES, BlockEvent(block, 9)])
+    wgps = [index for _, index in filter(None, waves)]
+    assert list(filter(None, own)) == [(low, index | cu) for cu in (0, 1) for index in wgps]
+    assert {write for write in decode(streams.start)[0] if write[0] == select} == {(select, 0xE0000000, 9)}
 
 
 def test_all_eight_l2_channels_of_a_ryzen_ai_max_are_counted():
@@ -139,9 +156,12 @@ def test_the_programs_output_may_lie_where_the_builders_process_has_memory_of_it
 
 
 @needs_reference
-def test_a_whole_chips_streams_are_amds_but_for_the_address_spaces():
+def test_a_whole_chips_streams_are_amds_but_for_the_address_spaces_and_ta():
     cases = [case for case in golden("gfx1100")["cases"] if case["v1"] and not case.get("agent")]
-    assert len(cases) >= 4
+    cases = [
+        case for case in cases if all(own.block != "TA" for own in named_events("gfx1100", case["events"]))
+    ]
+    assert len(cases) >= 3
     with shaped_gpu("gfx1100") as (_, builder):
         for case in cases:
             events = named_events("gfx1100", case["events"])

@@ -79,6 +79,11 @@ class AqlprofileBuilder:
     def __init__(self, process: AqlprofileProcess, gpu: Node) -> None:
         # Each of a group's buffer sets asks the same again.
         self._ask = cache(partial(process.call, gpu))
+        self._gpu = gpu
+
+    def device_info(self) -> bytes:
+        """The graphics driver's description of the GPU, from the process that has it open."""
+        return cast(bytes, self._ask("device_info", self._gpu.properties["drm_render_minor"]))
 
     def instances(self, block: str) -> int:
         return cast(int, self._ask("instances", block))

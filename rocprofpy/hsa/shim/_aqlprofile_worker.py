@@ -10,6 +10,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa.pyhsa import _aqlprofile as aql
 from rocprofpy.hsa.pyhsa._declare import bind
 from rocprofpy.hsa.pyhsa._runtime import Runtime
+from rocprofpy.hsa.shim._chip_layout import read_device_info
 from rocprofpy.hsa.shim._packet_builder import (
     UNPLACED_OUTPUT,
     CounterStreams,
@@ -29,6 +30,8 @@ class _Aqlprofile:
     def __init__(self, library: ctypes.CDLL, agent: Any) -> None:
         self._library = library
         self._agent = agent
+
+    device_info = staticmethod(read_device_info)
 
     def instances(self, block: str) -> int:
         return int(self._query(block).instance_count)

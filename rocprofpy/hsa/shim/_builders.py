@@ -65,5 +65,5 @@ def _corrected(builder: AqlprofileBuilder, gpu: Node) -> PacketBuilder:
     architecture = nearest_architecture(gpu.architecture)
     # The corrections know streams for a single die.
     if architecture.blocks["SQ"].per == "wgp" and gpu.xccs == 1:
-        return RadeonBuilder(builder, gpu, architecture)
+        return RadeonBuilder(builder, gpu, architecture, builder.device_info)
     return builder

@@ -3,6 +3,7 @@
 import ctypes
 import fcntl
 import struct
+from collections.abc import Callable
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
@@ -17,14 +18,14 @@ _USER_QUEUE_MODE = Path("/sys/module/amdgpu/parameters/user_queue")
 WgpPlace = tuple[int, int, int]  # shader engine, shader array, workgroup processor
 
 
-def present_wgps(gpu: Node) -> list[WgpPlace]:
+def present_wgps(gpu: Node, device_info: Callable[[], bytes]) -> list[WgpPlace]:
     """The workgroup processors that are not fused off, which differ between two cards of one model."""
     engines, arrays = gpu.engines_per_xcc, gpu.arrays_per_engine
     cus_per_array = gpu.properties["cu_per_simd_array"]
     if gpu.compute_units == engines * arrays * cus_per_array:
         bitmap = [(1 << cus_per_array) - 1] * 16
     else:
-        bitmap = list(_CU_BITMAP.unpack(_device_info(gpu)))
+        bitmap = list(_CU_BITMAP.unpack(device_info()))
     places = [
         (engine, array, wgp)
         for engine in range(engines)
@@ -48,8 +49,8 @@ def compute_vmids() -> int:
     return 0xFFFF if shares_all else 0xFF00
 
 
-def _device_info(gpu: Node) -> bytes:
-    path = Path(f"/dev/dri/renderD{gpu.properties['drm_render_minor']}")
+def read_device_info(render_minor: int) -> bytes:
+    path = Path(f"/dev/dri/renderD{render_minor}")
     answer = ctypes.create_string_buffer(_CU_BITMAP.size)
     request = _REQUEST.pack(ctypes.addressof(answer), len(answer), _AMDGPU_INFO_DEV_INFO)
     try:

@@ -1,4 +1,4 @@
-"""The counter registers of gfx90a and gfx942, as dword offsets."""
+"""The counter registers of gfx90a, gfx942 and gfx950, as dword offsets."""
 
 from typing import NamedTuple
 

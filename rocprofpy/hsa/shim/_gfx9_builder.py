@@ -1,4 +1,4 @@
-"""Our own counter commands for gfx90a and gfx942, for machines without aqlprofile. They equal AMD's."""
+"""Our own counter commands for gfx90a to gfx950, for machines without aqlprofile. They equal AMD's."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -2,10 +2,12 @@
 
 It reads the first workgroup processors (WGPs) of each array whether or not they exist, and an absent one
 answers with a neighbour's count. It counts a desktop's waves too. On RDNA 3.5 it leaves out half of L2.
+On RDNA 3 it takes the blocks of a compute unit (TA, TD, TCP) for 16 in a row, in an engine or array, where
+the hardware has two in each WGP.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -25,8 +27,9 @@ from rocprofpy.hsa.shim._sample_layout import readings
 
 SQ_PERFCOUNTER_CTRL2 = 0xD9E2  # bit 0 forces counting on, for the address spaces in bits 16:1
 GL2C_SELECT_REGISTERS = range(0xDB80, 0xDB86)
+CU_BLOCK_SELECT_REGISTERS = range(0xDAC0, 0xDB48)
+_EVERYTHING = 0xE0000000
 _INSTANCE_FIELD = 0xFF
-_INSTANCE_IN_WGP = 0x3  # the WGP's number is above these bits of the instance field
 
 
 class _Source(NamedTuple):
@@ -38,7 +41,14 @@ class _Source(NamedTuple):
 
 
 class RadeonBuilder:
-    def __init__(self, aqlprofile: PacketBuilder, gpu: Node, architecture: Architecture) -> None:
+    def __init__(
+        self,
+        aqlprofile: PacketBuilder,
+        gpu: Node,
+        architecture: Architecture,
+        device_info: Callable[[], bytes],
+    ) -> None:
+        self._device_info = device_info
         self.name = aqlprofile.name
         self._aqlprofile = aqlprofile
         self._gpu = gpu
@@ -46,8 +56,10 @@ class RadeonBuilder:
         self._corrected = cache(self._correct)
 
     def instances(self, block: str) -> int:
-        least = self._architecture.least_l2_channels if block == "GL2C" else 0
-        return max(self._aqlprofile.instances(block), least)
+        known, own = self._aqlprofile.instances(block), self._architecture.blocks.get(block)
+        if own and own.per == "wgp":
+            return own.instances
+        return max(known, self._architecture.least_l2_channels if block == "GL2C" else 0)
 
     def streams(self, events: Sequence[InstanceEvent], output_address: int) -> CounterStreams:
         streams, _ = self._corrected(tuple(events))
@@ -74,7 +86,7 @@ class RadeonBuilder:
 
     @cached_property
     def _wgps(self) -> list[WgpPlace]:
-        return present_wgps(self._gpu)
+        return present_wgps(self._gpu, self._device_info)
 
     def _known(self, events: Sequence[InstanceEvent]) -> list[InstanceEvent]:
         return [event for event in events if event.block != "GL2C" or event.instance < self._known_channels]
@@ -92,6 +104,8 @@ class RadeonBuilder:
             if register == SQ_PERFCOUNTER_CTRL2:
                 yield pm4.set_register(register, command[2] & (compute_vmids() << 1 | 1))
                 continue
+            if register in CU_BLOCK_SELECT_REGISTERS and index != _EVERYTHING:
+                yield pm4.set_register(pm4.GRBM_GFX_INDEX, _EVERYTHING)
             yield command
             if register in GL2C_SELECT_REGISTERS:
                 for channel in self._channels_like(index & _INSTANCE_FIELD)[1:]:
@@ -110,7 +124,7 @@ class RadeonBuilder:
             first = next(sample.position for sample in reading if sample.position in index_of)
             index = index_of[first]
             if self._architecture.blocks[event.block].per == "wgp":
-                indices = self._wgp_indices(index & _INSTANCE_IN_WGP)
+                indices = self._wgp_indices(event.instance)
                 found += [(event, number, first, aimed) for number, aimed in enumerate(indices)]
             elif event.block == "GL2C":
                 found += [

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "device/perfmon_blocks.h"
+
 /* Lanes 0 to 3 go with 20 to 23, and so on. With twice the banks, two such passes become one. */
 static const uint32_t CROSSED_QUADS[] = {0x00f0000f, 0x000f00f0, 0xf0000f00, 0x0f00f000};
 static const uint32_t PAIRS_OF_CROSSED_QUADS[] = {0x0ff0f00f, 0xf00f0ff0};
@@ -15,6 +17,7 @@ const Chip CHIPS[CHIP_COUNT] = {
         .has_ieee_mode = true,
         .scratch = {1024, 13},
         .lds_banks = {32},
+        .counters = &GFX9_COUNTERS,
     },
     {
         .name = "gfx942",
@@ -25,7 +28,8 @@ const Chip CHIPS[CHIP_COUNT] = {
         .has_architected_scratch = true,
         .preloads_arguments = true,
         .scratch = {1024, 13},
-        .lds_banks = {32, CROSSED_QUADS},
+        .lds_banks = {32, CROSSED_QUADS, CROSSED_QUADS},
+        .counters = &GFX9_COUNTERS,
     },
     {
         .name = "gfx950",
@@ -36,7 +40,8 @@ const Chip CHIPS[CHIP_COUNT] = {
         .has_architected_scratch = true,
         .preloads_arguments = true,
         .scratch = {1024, 13},
-        .lds_banks = {64, PAIRS_OF_CROSSED_QUADS},
+        .lds_banks = {64, CROSSED_QUADS, PAIRS_OF_CROSSED_QUADS},
+        .counters = &GFX9_COUNTERS,
     },
     {
         .name = "gfx1100",
@@ -48,7 +53,8 @@ const Chip CHIPS[CHIP_COUNT] = {
         .has_workgroup_processors = true,
         .has_architected_scratch = true,
         .scratch = {256, 15, .counts_waves_by_engine = true},
-        .lds_banks = {32, CROSSED_QUADS},
+        .lds_banks = {32, CROSSED_QUADS, CROSSED_QUADS},
+        .counters = &GFX11_COUNTERS,
     },
     {
         .name = "gfx1201",
@@ -61,6 +67,7 @@ const Chip CHIPS[CHIP_COUNT] = {
         .has_architected_scratch = true,
         .scratch = {256, 18, .counts_waves_by_engine = true},
         .lds_banks = {32},
+        .counters = &GFX12_COUNTERS,
     },
 };
 

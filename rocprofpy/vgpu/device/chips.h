@@ -22,8 +22,8 @@ typedef struct {
 /* See shader/lds_banks.c, and the manual for what was measured. */
 typedef struct {
     unsigned for_reads;
-    const uint32_t
-        *wide_read_passes; /* of 16-byte reads: the lanes of each, in half a wave. NULL if in a row */
+    /* The lanes of each pass, in half a wave. NULL where they are in a row. */
+    const uint32_t *reads_of_12_bytes, *reads_of_16_bytes;
 } LdsBanks;
 
 typedef struct {
@@ -39,6 +39,7 @@ typedef struct {
     bool has_ieee_mode;            /* and DX10_CLAMP. Without the two bits, a clamped NaN is always 0 */
     ScratchFormat scratch;
     LdsBanks lds_banks;
+    const struct CounterRegisters *counters;
 } Chip;
 
 /* The oldest comes first. */

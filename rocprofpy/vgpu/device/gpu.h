@@ -22,6 +22,7 @@ typedef struct {
     uint64_t gpu_id, pci_device_id, xccs, shader_engines, compute_units, l2_channels;
     uint64_t l1_bytes, l1_line_bytes, l2_bytes_per_xcc, memory_bytes, clock_mhz;
     uint64_t arrays_per_engine, l2_line_bytes, lds_bytes, lds_granule, drm_family;
+    uint64_t fused_off_wgps;                                 /* a bit for each: see layout.h */
     uint64_t shortest_trap_interval, samples_stochastically; /* zero for a method that it lacks */
 } Description;
 

@@ -2,10 +2,15 @@
 
 #include "fault.h"
 
-/* An engine fills its shader arrays in turn, a pair of CUs at a time, so a cut-down one lacks the last. */
-static unsigned slot_in_engine(const Description *shape, unsigned position) {
-    unsigned pair = position / 2, array = pair % shape->arrays_per_engine;
-    return array * slots_per_array(shape) + pair / shape->arrays_per_engine * 2 + position % 2;
+/* The slot of an engine's `position`th CU. Its shader arrays take turns, a pair of CUs at a time. */
+static unsigned slot_in_engine(const Description *shape, unsigned engine, unsigned position) {
+    for (unsigned pair = 0;; pair++) {
+        unsigned array = pair % shape->arrays_per_engine;
+        unsigned slot = array * slots_per_array(shape) + pair / shape->arrays_per_engine * 2;
+        if (is_fused_off(shape, (engine * MAX_CUS_PER_ENGINE + slot) / 2)) continue;
+        if (position < 2) return slot + position;
+        position -= 2;
+    }
 }
 
 /* Consecutive workgroups go to consecutive units: across the XCCs first, then the engines of each. */
@@ -22,9 +27,9 @@ void lay_out_gpu(Gpu *gpu) {
         unit->next = &gpu->compute_units[(index + 1) % shape->compute_units];
         unit->xcc = index % shape->xccs;
         unit->engine_in_xcc = index / shape->xccs % engines_per_xcc;
-        unit->slot = slot_in_engine(shape, index / shape->shader_engines);
-        unsigned place =
-            (unit->xcc * engines_per_xcc + unit->engine_in_xcc) * MAX_CUS_PER_ENGINE + unit->slot;
+        unsigned engine = unit->xcc * engines_per_xcc + unit->engine_in_xcc;
+        unit->slot = slot_in_engine(shape, engine, index / shape->shader_engines);
+        unsigned place = engine * MAX_CUS_PER_ENGINE + unit->slot;
         unit->engine_counts = gpu->engine_counts[place * sequencers / MAX_CUS_PER_ENGINE];
         unit->counts = gpu->cu_counts[place];
     }

@@ -13,5 +13,10 @@ static inline unsigned slots_per_array(const Description *shape) {
     return MAX_CUS_PER_ENGINE / shape->arrays_per_engine;
 }
 
+/* WGPs are numbered through the whole chip, engine by engine and array by array. */
+static inline bool is_fused_off(const Description *shape, unsigned wgp) {
+    return wgp < 64 && (shape->fused_off_wgps >> wgp & 1);
+}
+
 /* Makes the GPU's compute units, and the event counts of all its parts. */
 void lay_out_gpu(Gpu *gpu);

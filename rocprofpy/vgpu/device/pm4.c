@@ -1,6 +1,7 @@
 #include "device/pm4.h"
 
 #include "device/perfmon.h"
+#include "device/perfmon_blocks.h"
 #include "device/pm4_memory.h"
 #include "device/queue.h"
 #include "fault.h"
@@ -26,7 +27,6 @@ enum {
     UCONFIG_BASE = 0xc000,
     COMPUTE_PERFCOUNT_ENABLE = 0x20b,
     WAIT_FOR_WAVES = 0x407,
-    COPY_REGISTER_TO_MEMORY = 0x02002500,
     SWAP_64_BITS = 0x27,
     COPY_SWAPPED_TO_MEMORY = 0x110206,
     WAIT_FOR_EQUAL_MEMORY = 0x13,
@@ -42,7 +42,7 @@ static void require_operand(const uint32_t *words, uint32_t expected) {
 }
 
 static void copy_register(Queue *queue, const uint32_t *words, unsigned xccs, uint32_t *hint) {
-    require_operand(words, COPY_REGISTER_TO_MEMORY);
+    require_operand(words, queue->gpu->description.chip->counters->copy_control);
     AddressSpace *memory = &queue->gpu->memory;
     uint64_t address = words[4] | (uint64_t)words[5] << 32;
     const Mapping *mapping = find_mapping(memory, address, hint);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "device/layout.h"
 #include "driver/allocations.h"
 #include "driver/drm_abi.h"
 #include "driver/machine.h"
@@ -29,8 +30,9 @@ static int answer(const DrmInfo *request, const void *value, size_t size) {
     return 0;
 }
 
-static DrmDeviceInfo device_info(const Description *description) {
-    return (DrmDeviceInfo){
+static DrmDeviceInfo device_info(const Gpu *gpu) {
+    const Description *description = &gpu->description;
+    DrmDeviceInfo info = {
         .device_id = description->pci_device_id,
         .family = description->drm_family,
         .shader_engines = description->shader_engines,
@@ -39,12 +41,21 @@ static DrmDeviceInfo device_info(const Description *description) {
         .max_engine_khz = description->clock_mhz * 1000,
         .compute_units = description->compute_units,
     };
+    /* The bitmap has rows for four engines. Further ones take the spare columns. */
+    unsigned slots = slots_per_array(description);
+    for (const ComputeUnit *unit = gpu->compute_units; unit < gpu->compute_units + info.compute_units;
+         unit++) {
+        unsigned engine = unit->engine_in_xcc,
+                 column = engine / 4 * info.arrays_per_engine + unit->slot / slots;
+        if (unit->xcc == 0) info.unit_bitmap[engine % 4][column] |= 1u << unit->slot % slots;
+    }
+    return info;
 }
 
 static int get_info(const Gpu *gpu, const DrmInfo *request) {
     uint64_t size = gpu->description.memory_bytes, used = gpu->vram_in_use;
     DrmHeap heap = {size, size, used, size};
-    DrmDeviceInfo device = device_info(&gpu->description);
+    DrmDeviceInfo device = device_info(gpu);
     switch (request->query) {
     case DRM_INFO_WORKING: return answer(request, &(uint32_t){true}, sizeof(uint32_t));
     case DRM_INFO_VRAM_USAGE: return answer(request, &used, sizeof used);

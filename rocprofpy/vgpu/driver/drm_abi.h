@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     uint32_t device_id, revisions[3], family, shader_engines, arrays_per_engine, counter_khz;
     uint64_t max_engine_khz, max_memory_khz;
-    uint32_t compute_units;
+    uint32_t compute_units, always_on_units, unit_bitmap[4][4];
 } DrmDeviceInfo;
 
 /* The rest are libdrm's own. */

@@ -56,6 +56,7 @@ static void read_description(FILE *file, Description *description) {
         {"l2_line_bytes", &description->l2_line_bytes},
         {"lds_bytes", &description->lds_bytes},
         {"lds_granule", &description->lds_granule},
+        {"fused_off_wgps", &description->fused_off_wgps},
         {"drm_family", &description->drm_family},
     };
     char name[64], value[sizeof description->name];

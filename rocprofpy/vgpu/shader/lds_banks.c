@@ -34,7 +34,8 @@ INLINE Passes passes_of(const LdsBanks *lds, const Transfer *transfer) {
     bool reads = transfer->kind == LOAD;
     unsigned banks = reads && transfer->bytes != 12 ? lds->for_reads : USUAL_BANKS;
     unsigned width = banks >> (transfer->bytes <= 4 ? 0 : transfer->bytes == 8 ? 1 : 2);
-    return (Passes){banks, width, reads && transfer->bytes == 16 ? lds->wide_read_passes : NULL};
+    if (!reads || transfer->bytes <= 8) return (Passes){banks, width, NULL};
+    return (Passes){banks, width, transfer->bytes == 12 ? lds->reads_of_12_bytes : lds->reads_of_16_bytes};
 }
 
 static uint64_t lanes_of_pass(Passes passes, unsigned pass) {
