@@ -1,0 +1,138 @@
+"""Functions as lists of instructions, each with its text and the line that it is charged to."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from rocprofpy.binaries._disassembly import Disassembler, Instructions
+from rocprofpy.binaries._dwarf import DAMAGE
+from rocprofpy.binaries._elf_tables import Function, Symbols, debug_sections
+from rocprofpy.binaries._line_tables import FunctionLines, LineTables, Place
+from rocprofpy.binaries._moved_instructions import inferred_places
+from rocprofpy.binaries._source_text import Build, KeptSource, read_source
+
+
+class Instruction(NamedTuple):
+    address: int
+    text: str | None
+    file: str | None = None
+    line: int | None = None
+    is_inferred: bool = False  # the line table gives it no line of its own
+
+
+class Listing(Struct, frozen=True, omit_defaults=True):
+    """One function. Where it was not disassembled, an entry without text stands for a stretch of code."""
+
+    symbol: str
+    start: int
+    end: int
+    files: list[str]
+    entries: list[
+        tuple[int, str | None, int, int, bool]
+    ]  # as in an Instruction, with a place in `files` or -1
+    head: Place | None = None
+    problem: str | None = None  # with its line table, to follow "The line table of X"
+
+    @property
+    def is_disassembled(self) -> bool:
+        return bool(self.entries) and self.entries[0][1] is not None
+
+    @property
+    def instructions(self) -> list[Instruction]:
+        return [self._instruction(index) for index in range(len(self.entries))]
+
+    def at(self, address: int) -> Instruction:
+        index = bisect_right(self.entries, address, key=lambda entry: entry[0])
+        return self._instruction(index - 1) if index else Instruction(address, None)
+
+    def _instruction(self, index: int) -> Instruction:
+        address, text, file, line, is_inferred = self.entries[index]
+        if not 0 <= file < len(self.files):
+            return Instruction(address, text)
+        return Instruction(address, text, self.files[file], line, is_inferred)
+
+
+class CodeObject:
+    """Reads only the functions that it is asked for. One that is no code object has none."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        self._lines: dict[int, FunctionLines | str | None] = {}
+
+    @cached_property
+    def functions(self) -> Sequence[Function]:
+        try:
+            return sorted(Symbols(self.content).functions())
+        except DAMAGE:
+            return []
+
+    @cached_property
+    def by_symbol(self) -> Mapping[str, Function]:
+        return {own.symbol: own for own in self.functions}
+
+    def function_at(self, address: int) -> Function | None:
+        place = bisect_right(self.functions, address, key=lambda own: own.start)
+        return self.functions[place - 1] if place and address < self.functions[place - 1].end else None
+
+    def listings(self, functions: Sequence[Function], disassembler: Disassembler | None) -> list[Listing]:
+        texts = disassembler.disassemble(self.content, functions) if disassembler and functions else None
+        return [self._listing(own, texts[index] if texts else []) for index, own in enumerate(functions)]
+
+    def sources(self, listings: Iterable[Listing], build: Build) -> dict[str, KeptSource]:
+        """The text of these functions' bodies, by file, as far as it can be had on this machine."""
+        uses: dict[str, list[FunctionLines]] = {}
+        for listing in listings:
+            if isinstance(lines := self._lines_of(listing.start, listing.end), FunctionLines):
+                for name in listing.files:
+                    uses.setdefault(name, []).append(lines)
+        found = {}
+        for name, users in uses.items():
+            wanted = {line for lines in users for line in lines.bodies.get(name, ())}
+            columns = {pair for lines in users for pair in lines.columns.get(name, ())}
+            try:
+                found[name] = read_source(users[0].files.describe(name), wanted, columns, build)
+            except DAMAGE:
+                found[name] = KeptSource(lack="missing")
+        return found
+
+    @cached_property
+    def _tables(self) -> LineTables | None:
+        sections = debug_sections(self.content)
+        return LineTables(sections) if "line" in sections else None
+
+    def _lines_of(self, start: int, end: int) -> FunctionLines | str | None:
+        """Or what is wrong with them."""
+        if start not in self._lines:
+            try:
+                self._lines[start] = self._tables.of(start, end) if self._tables else None
+            except DAMAGE as error:
+                reason = error if type(error) is ValueError else "it is damaged"
+                self._lines[start] = f"cannot be read ({reason}), so its lines are missing"
+        return self._lines[start]
+
+    def _listing(self, function: Function, instructions: Instructions) -> Listing:
+        lines = self._lines_of(function.start, function.end)
+        if not isinstance(lines, FunctionLines):
+            bare = [(address, text, -1, 0, False) for address, text in instructions]
+            return Listing(function.symbol, function.start, function.end, [], list(bare), problem=lines)
+        addresses = [address for address, _ in instructions] or lines.starts
+        texts = [text for _, text in instructions] or [""] * len(addresses)
+        places = list(map(lines.place_of, addresses))
+        inferred = inferred_places(lines, addresses, texts, places)
+        places = [inferred.get(index, place) for index, place in enumerate(places)]
+        head = lines.head
+        files = list(dict.fromkeys(place.file for place in (head, *places) if place))
+        entries = [
+            (address, text or None, files.index(place.file), place.line, index in inferred)
+            if place
+            else (address, text or None, -1, 0, False)
+            for index, (address, text, place) in enumerate(zip(addresses, texts, places, strict=True))
+        ]
+        lost = lines.files.lost_file
+        problem = (
+            lost and f"needs {lost}, which is gone or of another build, so inlined code stays in its headers"
+        )
+        return Listing(function.symbol, function.start, function.end, files, entries, head, problem)
