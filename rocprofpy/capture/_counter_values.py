@@ -11,6 +11,7 @@ from rocprofpy.capture import _format
 from rocprofpy.capture._merging import MergedProcess
 from rocprofpy.capture._process_files import NOWHERE, Positions
 from rocprofpy.capture._sample_groups import SampleGroup
+from rocprofpy.metrics._additive import additive_weights
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._evaluation import Values, evaluate, total
 from rocprofpy.metrics._expressions import ACCUMULATORS
@@ -34,6 +35,7 @@ class AgentCounters:
         self._catalogue = Catalogue.from_json(agent.architecture or "", stored["definitions"])
         no_rows = np.empty(0, np.int32)
         shapes = {key: values for group in groups for key, values in group.values(no_rows).items()}
+        self._shapes = shapes
         self.counters = {name: self._describe(name, shapes, stored["fidelity"].get(name)) for name in names}
         self.inputs = {key: self._describe(key, shapes, None) for key in shapes if key not in ACCUMULATORS}
         whole = {self.counters[name].name for group in groups for name in group.description["names"]}
@@ -44,6 +46,12 @@ class AgentCounters:
 
     def evaluate(self, name: str, samples: Mapping[str, Values], rows: int) -> Values:
         return evaluate(self._catalogue, name, samples, self._agent.properties, dispatches=rows)
+
+    def slot_keys(self, name: str) -> list[str]:
+        return [slot.key for slot in self._catalogue.slots(name)]
+
+    def additive_weights(self, name: str) -> dict[str, float] | None:
+        return additive_weights(self._catalogue, name, self._shapes, self._agent.properties)
 
     def _describe(self, name: str, shapes: Mapping[str, Values], fidelity: str | None) -> Counter:
         return describe_counter(self._catalogue, name, self._agent, self.evaluate(name, shapes, 0), fidelity)
@@ -58,15 +66,15 @@ class ProcessCounters:
             own.agent_id for own in agents if own.architecture
         }:
             raise RocprofpyError("counters are stored for a GPU that is not described")
-        self._agents = {
+        self.agents = {
             agent.agent_id: AgentCounters(agent, manifest, self._names, own)
             for agent in agents
             if agent.architecture
             and (own := [g for g in groups if g.description["agent_id"] == agent.agent_id])
         }
-        self.counters = [counter for agent in self._agents.values() for counter in agent.counters.values()]
-        self.inputs = [counter for agent in self._agents.values() for counter in agent.inputs.values()]
-        widest = dict.fromkeys(self._agents, 0)
+        self.counters = [counter for agent in self.agents.values() for counter in agent.counters.values()]
+        self.inputs = [counter for agent in self.agents.values() for counter in agent.inputs.values()]
+        widest = dict.fromkeys(self.agents, 0)
         for group in groups:
             widest[group.description["agent_id"]] += group.description["words"]
         self.samples_per_dispatch = max(widest.values(), default=0)
@@ -76,9 +84,9 @@ class ProcessCounters:
         pooled: dict[int, dict[str, Values]] = {}
         inputs: list[Samples] = []
         counted_on = np.full(len(rows), NOWHERE)
-        for group, members, sample_rows in self._groups_of(rows):
+        for group, members, sample_rows in self.groups_of(rows):
             agent_id = group.description["agent_id"]
-            agent, samples = self._agents[agent_id], group.values(sample_rows)
+            agent, samples = self.agents[agent_id], group.values(sample_rows)
             counted_on[members] = agent_id
             inputs += [
                 Samples(own, members, samples[key].data)
@@ -90,13 +98,13 @@ class ProcessCounters:
             if agent.split:
                 _pool(pooled.setdefault(agent_id, {}), samples, members, len(rows))
         for agent_id, samples in pooled.items():
-            agent, members = self._agents[agent_id], np.flatnonzero(counted_on == agent_id)
+            agent, members = self.agents[agent_id], np.flatnonzero(counted_on == agent_id)
             own = {key: Values(values.dimensions, values.data[members]) for key, values in samples.items()}
             for name in agent.split:
                 sheet.fill(agent.counters[name], members, agent.evaluate(name, own, len(members)))
         return Counts(pl.Series("counted", counted_on != NOWHERE), sheet.totals(), sheet.samples, inputs)
 
-    def _groups_of(self, rows: range) -> Iterator[tuple[SampleGroup, Rows, Positions]]:
+    def groups_of(self, rows: range) -> Iterator[tuple[SampleGroup, Rows, Positions]]:
         """Each group that counted some of these rows, with which they are here and in its own file."""
         for files, positions in zip(self._merged.passes, self._merged.positions, strict=True):
             if files and files.groups:

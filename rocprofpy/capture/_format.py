@@ -15,6 +15,8 @@ MANIFEST = "capture.json"
 AGENTS = "agents.json"
 PROCESS = "process.json"
 SESSION = "session.json"
+SAMPLING = "pc_sampling.json"
+INSTRUCTION_EVENTS = "instruction_events"  # .bin and .json
 
 Shape = TypeVar("Shape")
 
@@ -128,6 +130,23 @@ class GroupFile(TypedDict):
     names: list[str]  # those computed from this group alone
     words: int  # of samples in each record
     slots: list[SlotFile]
+
+
+class SamplingFile(TypedDict):
+    method: str
+    unit: str
+    interval: int
+    refusals: dict[str, str]  # why a GPU was not sampled, by its agent id
+
+
+class EventsOfGpu(TypedDict):
+    agent_id: int
+    gpu_id: int
+    events: dict[str, list[int]]  # by slot, the numbers of the simulator's events whose sum it is
+
+
+class InstructionEventsFile(TypedDict):
+    gpus: list[EventsOfGpu]
 
 
 def pass_folder(capture: Path, number: int) -> Path:

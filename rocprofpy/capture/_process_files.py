@@ -41,6 +41,7 @@ class ProcessFiles:
     ) -> None:
         """`changed` has the files that are not as their pass left them."""
         known_faults = len(damage)
+        self.folder = folder
         self.description = _format.read_json(folder / _format.PROCESS, _format.ProcessFile)
         if not self.description["command"] or self.description["pid"] >> 32:
             raise ValueError("it has no command or no pid")

@@ -7,6 +7,7 @@ import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture import _format, _warnings
+from rocprofpy.capture._by_instruction import ByInstruction
 from rocprofpy.capture._clock import Clock
 from rocprofpy.capture._contents import Contents, changed_files, missing_paths
 from rocprofpy.capture._counter_values import ProcessCounters
@@ -39,12 +40,15 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
     gaps += _differences(merged)
     gaps += (warning for files in everything for warning in files.stacks.warnings)
     gaps += _warnings.corrected_times([process.first for process in merged])
+    by_instruction = ByInstruction()
     try:
-        processes = [_process(process, manifest, agents) for process in merged]
+        processes = [_process(process, manifest, agents, by_instruction) for process in merged]
     except RocprofpyError as error:
         raise RocprofpyError(
             f"The capture {folder} is damaged: its JSON files disagree about its GPUs or counters ({error})."
         ) from error
+    losses += [*_warnings.damages(by_instruction.damage), *by_instruction.losses()]
+    gaps += by_instruction.warnings(processes)
     return Profile(
         command=manifest["command"],
         device=manifest["device"],
@@ -57,6 +61,7 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
         warnings=list(dict.fromkeys(manifest["warnings"] + losses + gaps)),
         traces=manifest["traces"],
         device_counter_names=manifest["device_counters"],
+        instruction_counter_names=by_instruction.counter_names(),
     )
 
 
@@ -101,7 +106,10 @@ def _read_pass(
 
 
 def _process(
-    merged: MergedProcess, manifest: _format.Manifest, stored: Sequence[_format.AgentFile]
+    merged: MergedProcess,
+    manifest: _format.Manifest,
+    stored: Sequence[_format.AgentFile],
+    by_instruction: ByInstruction,
 ) -> Process:
     first = merged.first
     place = first.description.get("place")
@@ -110,7 +118,7 @@ def _process(
     counters = ProcessCounters(merged, manifest, agents)
     table = DispatchTable(merged, counters)
     series = [RecordedSeries(group, manifest, agents, first.clock) for group in first.device_groups]
-    return Process(
+    process = Process(
         pid=first.description["pid"],
         command=first.description["command"],
         host=manifest["host"],
@@ -129,3 +137,4 @@ def _process(
         inputs=counters.inputs,
         definitions={name: stored["definitions"] for name, stored in manifest["architectures"].items()},
     )
+    return by_instruction.added_to(process, merged, counters)

@@ -13,7 +13,7 @@ from rocprofpy.capture._processes import describe_process
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._records import stream_header_t
 from rocprofpy.hsa.pyhsa._stack_records import STACK_FRAMES_FILE
-from rocprofpy.hsa.shim._pass_config import GroupSetup
+from rocprofpy.hsa.shim._pass_config import GroupSetup, SamplingConfig
 from rocprofpy.hsa.shim._triton_script import LABELS
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
 from rocprofpy.metrics._grouping import CounterGroup
@@ -82,7 +82,7 @@ class PassRecorder:
         self.failures: list[str] = []
         self._recording = recording
         self._folder = _format.pass_folder(recording.folder, number)
-        self._groups = groups
+        self.groups = groups
         self._say = say
         self._processes: dict[Path, _format.ProcessFile] = {}
 
@@ -103,7 +103,7 @@ class PassRecorder:
         _format.write_json(folder / _format.PROCESS, process)
 
     def add_group(self, folder: Path, group: GroupSetup) -> None:
-        planned = self._groups[group.gpu.agent_id][group.turn]
+        planned = self.groups[group.gpu.agent_id][group.turn]
         slots = [
             _format.SlotFile(
                 key=slot.key,
@@ -121,6 +121,17 @@ class PassRecorder:
         )
         kind = "device" if group.device_wide else "samples"
         _format.write_json(folder / f"{kind}-{group.number}.json", description)
+
+    def add_sampling(self, folder: Path, config: SamplingConfig) -> None:
+        refusals = {str(agent_id): refusal for agent_id, refusal in config.refusals.items()}
+        description = _format.SamplingFile(
+            method=config.method, unit=config.unit, interval=config.interval, refusals=refusals
+        )
+        _format.write_json(folder / _format.SAMPLING, description)
+
+    def process_folders(self) -> list[tuple[Path, int]]:
+        """Each process's folder and pid."""
+        return [(folder, process["pid"]) for folder, process in list(self._processes.items())]
 
     def count_dispatches(self) -> int:
         """How many the processes have launched so far."""

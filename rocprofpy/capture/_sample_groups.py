@@ -21,6 +21,12 @@ class SampleGroup:
     description: _format.GroupFile
     stream: Stream
 
+    @property
+    def number(self) -> int:
+        """The number in its file's name, by which the probe knows it."""
+        digits = self.stream.path.stem.rpartition("-")[2]
+        return int(digits) if digits.isdecimal() else -1
+
     def values(self, rows: NDArray[np.integer]) -> dict[str, Values]:
         """The samples of these records, by slot key."""
         words = self.stream.take(rows)["samples"]

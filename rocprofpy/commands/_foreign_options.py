@@ -1,7 +1,7 @@
 """Options of rocprofv3 and rocprof that we lack, each refused by name with what to do instead."""
 
 _NO_SUCH_TRACE = "rocprofpy traces kernels, HIP and HSA calls, markers, copies and allocations."
-_NO_SAMPLING = "rocprofpy has no PC sampling or thread trace."
+_NO_THREAD_TRACE = "rocprofpy has no thread trace. --pc-sampling finds the hot instructions."
 LISTING_OPTIONS = ("-L", "--list-avail", "--list-basic", "--list-derived", "--list-counters")
 
 _BY_NAME = {
@@ -11,7 +11,7 @@ _BY_NAME = {
     "--pid": "rocprofpy has to start the program itself.",
     "--minimum-output-data": "Files are always written.",
     "--output-config": "The capture's capture.json holds the configuration.",
-    "--advanced-thread-trace": _NO_SAMPLING,
+    "--advanced-thread-trace": _NO_THREAD_TRACE,
     "--verbose": "Name the base counters that you want in --pmc.",
     "--merge-traces": "Use `rocprofpy report` on the folder that holds the runs.",
     "--echo": "Use --dry-run.",
@@ -26,6 +26,6 @@ _BY_NAME = {
 
 
 def advice_for(option: str) -> str | None:
-    if option.startswith(("--pc-sampling", "--att")) and option not in _BY_NAME:
-        return _NO_SAMPLING
+    if option.startswith("--att") and option not in _BY_NAME:
+        return _NO_THREAD_TRACE
     return _BY_NAME.get(option) or (_NO_SUCH_TRACE if option.endswith("-trace") else None)

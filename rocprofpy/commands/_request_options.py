@@ -13,12 +13,14 @@ from rocprofpy.commands._completion import complete_counters, complete_presets
 from rocprofpy.commands._output_options import output_options
 from rocprofpy.commands._parsing import WordList, accepted, bundled
 from rocprofpy.commands._rocprof_options import RocprofOptions, rocprof_options
+from rocprofpy.commands._sampling_options import sampling_options
 from rocprofpy.commands._writing import writers_for
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.output._writers import DEFAULT_FORMATS
 from rocprofpy.run._filters import Filters, parse_dispatch_range, parse_iteration_ranges
 from rocprofpy.run._kernel_replay import REPLAY_MODES
 from rocprofpy.run._options import OutputOptions, TraceOptions
+from rocprofpy.run._sampling_options import SamplingOptions
 from rocprofpy.run._switches import SWITCHES
 
 if TYPE_CHECKING:
@@ -130,6 +132,8 @@ def _read_request(
     replay_budget: str | None,
     no_serialize: bool,
     launch_stacks: bool,
+    sampling: SamplingOptions,
+    by_line: bool,
     rocprof: RocprofOptions,
 ) -> "Request":
     from rocprofpy.run._request import make_request
@@ -155,6 +159,8 @@ def _read_request(
         replay_budget=replay_budget,
         single_pass=single_pass,
         launch_stacks=launch_stacks,
+        sampling=sampling,
+        by_line=by_line,
         serialize=rocprof.serialize and not no_serialize,
         poll_interval_ns=poll_interval(interval or "10ms") if device_pmc else None,
     )
@@ -183,6 +189,10 @@ request_options = bundled(
         metavar="NAME...",
         help="The counters for a question: instructions, memory, lds, roofline or full.",
     ),
+    click.option(
+        "--by-line", is_flag=True, help="Give the counters for each line of source. Virtual GPU only."
+    ),
+    sampling_options,
     click.option(
         "--device-pmc",
         cls=WordList,

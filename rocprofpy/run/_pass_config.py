@@ -13,6 +13,7 @@ from rocprofpy.metrics._grouping import CounterGroup
 from rocprofpy.run._filters import Filters, Interval
 from rocprofpy.run._machine import Machine
 from rocprofpy.run._plan import Plan, PlannedPass
+from rocprofpy.run._sampling import choose_sampling
 
 
 def groups_by_agent(planned: PlannedPass, gpus: Sequence[Node]) -> dict[int, Sequence[CounterGroup]]:
@@ -28,6 +29,7 @@ def groups_by_agent(planned: PlannedPass, gpus: Sequence[Node]) -> dict[int, Seq
 
 def make_pass_config(plan: Plan, planned: PlannedPass, machine: Machine) -> PassConfig:
     replay = plan.request.replay if planned.replays else None
+    sampling = None if planned.groups else plan.request.sampling
     return PassConfig(
         groups={
             agent_id: [[BlockEvent(slot.block, slot.event) for slot in group.slots] for group in groups]
@@ -37,6 +39,8 @@ def make_pass_config(plan: Plan, planned: PlannedPass, machine: Machine) -> Pass
         replay_budget=replay.budget_for(len(machine.gpus)) if replay else 0,
         serialize=plan.request.serialize,
         launch_stacks=plan.request.launch_stacks and planned is plan.passes[0],
+        sampling=choose_sampling(sampling, machine.gpus, machine.environment) if sampling else None,
+        by_line=plan.request.by_line and bool(planned.groups),
         gpus_are_shared=machine.gpus_are_shared,
         selects_kernel=_kernel_selector(planned.filters, plan.request.output.mangled_kernels),
         iterations=_intervals(planned.filters.iterations),

@@ -15,6 +15,7 @@ from rocprofpy.hsa.shim._controller import Controller
 from rocprofpy.hsa.shim._environment import with_probe
 from rocprofpy.hsa.shim._pass_controller import PassController
 from rocprofpy.hsa.shim._server import Server
+from rocprofpy.run._by_line import counting_by_line, gather_by_line
 from rocprofpy.run._descendants import listed
 from rocprofpy.run._descriptors import RepeatedInput, named_pipe_in
 from rocprofpy.run._destination import Destination, capture_folder
@@ -26,6 +27,7 @@ from rocprofpy.run._outcome import Outcome, planned_gaps
 from rocprofpy.run._pass_config import groups_by_agent, make_pass_config
 from rocprofpy.run._plan import Plan
 from rocprofpy.run._process import Supervisor
+from rocprofpy.run._sampling import check_runtime
 
 _NAMES_IN_PROGRESS_LINE = 6
 
@@ -60,6 +62,8 @@ class Run:
         self._started: _Started | None = None
         self._failed = False
         self._destination.check()
+        if request.sampling:
+            check_runtime(command[0], machine.environment)
         _check_repeatable(len(plan.passes), command, machine)
 
     def execute(self) -> Outcome:
@@ -106,12 +110,15 @@ class Run:
         with ExitStack() as cleanup:
             server = cleanup.enter_context(closing(Server()))
             descriptors = cleanup.enter_context(self._input.for_pass())
+            by_line = cleanup.enter_context(counting_by_line(self._configs[index].by_line))
             environment: Mapping[str, str] = cleanup.enter_context(
-                with_probe(self._machine.environment, server.address, settings.traces)
+                with_probe({**self._machine.environment, **by_line}, server.address, settings.traces)
             )
             status = self._supervisor.run(self._command, environment, descriptors, answer_probes)
             launches = recorder.count_dispatches if recorder else None
             left = wait_for_workers(self._supervisor, status, self._say, launches)
+            if recorder:
+                gather_by_line(by_line, recorder, self._machine.nodes)
         if not (self._started and recorder):
             raise SystemExit(status or 1)
         if number := self._supervisor.check_interruption():  # the program may well end with 0, but early
@@ -137,7 +144,7 @@ class Run:
         planned = self._plan.passes[index]
         shown, more = planned.names[:_NAMES_IN_PROGRESS_LINE], len(planned.names) - _NAMES_IN_PROGRESS_LINE
         if not planned.groups:
-            return "kernel trace"
+            return "PC samples" if self._plan.request.sampling else "kernel trace"
         return (" ".join(shown) or "inputs of metrics") + (f" and {more} more" if more > 0 else "")
 
 

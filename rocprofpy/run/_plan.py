@@ -8,10 +8,12 @@ from rocprofpy.capture._format import StoredArchitecture
 from rocprofpy.metrics._definitions import Catalogue
 from rocprofpy.metrics._grouping import CounterGroup, group_counters, resolve_names
 from rocprofpy.metrics._sources import check_metric_names
+from rocprofpy.run._by_line import check_by_line
 from rocprofpy.run._fidelity import UNAVAILABLE, name_fidelity
 from rocprofpy.run._filters import Filters
 from rocprofpy.run._presets import preset_counters
 from rocprofpy.run._request import Request
+from rocprofpy.run._sampling import check_architectures
 from rocprofpy.run._work_counter import choose_work_counter, with_counter
 from rocprofpy.run.inputs._job import Job
 
@@ -63,12 +65,16 @@ def make_plan(request: Request, architectures: Sequence[str], *, virtual: bool) 
 
     # A job that only traces goes first, since times come from the first pass and it runs unserialized.
     traces_first = len(jobs) < len(request.jobs) and not (request.single_pass and jobs)
-    passes = [PlannedPass()] if traces_first else []
+    passes = [PlannedPass()] if traces_first or request.sampling else []
     for index, job in enumerate(jobs):
         passes += _passes_of(job, {architecture: own.groups[index] for architecture, own in planned.items()})
     if request.replay:
         passes = _in_one_run(passes)
     split = _distinct(name for own in planned.values() for name in own.split)
+    if request.sampling:
+        check_architectures(request.sampling, architectures)
+    if request.by_line:
+        check_by_line((own.groups for own in passes), virtual)
     _check(request, passes, split)
     warnings = [warning for own in planned.values() for warning in own.warnings]
     if split and not request.replay:

@@ -13,11 +13,12 @@ from rocprofpy.run._filters import Filters
 from rocprofpy.run._kernel_replay import KernelReplay, kernel_replay
 from rocprofpy.run._options import OutputOptions, TraceOptions
 from rocprofpy.run._presets import preset_names
+from rocprofpy.run._sampling_options import SamplingOptions, checked_sampling
 from rocprofpy.run._tracing import Tracing, make_tracing
 from rocprofpy.run.inputs._job import InputFile, Job
 from rocprofpy.run.inputs._reader import read_input_file
 
-_Settings = TypeVar("_Settings", Filters, TraceOptions, OutputOptions)
+_Settings = TypeVar("_Settings", Filters, TraceOptions, OutputOptions, SamplingOptions)
 
 
 class Request(NamedTuple):
@@ -29,6 +30,8 @@ class Request(NamedTuple):
     single_pass: bool
     serialize: bool
     launch_stacks: bool
+    sampling: SamplingOptions | None
+    by_line: bool
     replay: KernelReplay | None  # None runs the program again for each pass
     poll_interval_ns: int | None  # makes the counting device-wide; zero polls only when asked
     output: OutputOptions
@@ -52,6 +55,8 @@ def make_request(
     single_pass: bool = False,
     serialize: bool = True,
     launch_stacks: bool = False,
+    sampling: SamplingOptions = SamplingOptions(),
+    by_line: bool = False,
     replay_mode: str = "application",
     replay_budget: str | int | None = None,
     poll_interval_ns: int | None = None,
@@ -80,6 +85,16 @@ def make_request(
 
     # Traces and outputs belong to the whole run, whichever job names them.
     switches = traces.switches.union(*(job.traces.switches for job in jobs))
+    if samples := checked_sampling(_overlaid(sampling, *(job.sampling for job in jobs))):
+        switches |= {"kernel_trace"}  # which names the samples' kernels
+        in_one_run = single_pass or replay or poll_interval_ns is not None or rotate
+        if counts and in_one_run:
+            raise RocprofpyError(
+                "A GPU cannot take PC samples while it counts, and these options allow only one run. "
+                "Collect the samples and the counters apart."
+            )
+    if by_line and poll_interval_ns is not None:
+        raise RocprofpyError("--by-line counts each kernel by itself, so use --pmc in place of --device-pmc.")
     formats = output.formats or tuple(dict.fromkeys(name for job in jobs for name in job.output.formats))
     traces = _overlaid(traces._replace(switches=switches), *(job.traces for job in jobs))
     output = _overlaid(output._replace(formats=formats), *(job.output for job in jobs))
@@ -97,6 +112,8 @@ def make_request(
         single_pass=single_pass,
         serialize=serialize,
         launch_stacks=launch_stacks,
+        sampling=samples,
+        by_line=by_line,
         replay=replay,
         poll_interval_ns=poll_interval_ns,
         output=output,

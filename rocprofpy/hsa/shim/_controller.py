@@ -12,6 +12,7 @@ from rocprofpy.hsa.pyhsa import _messages as messages
 from rocprofpy.hsa.pyhsa._core import hsa_device_type_t
 from rocprofpy.hsa.shim._pass_config import Settings
 from rocprofpy.hsa.shim._pass_controller import PassController
+from rocprofpy.hsa.shim._sampling_messages import sampling_failure
 
 _QUESTION = messages.question_t
 
@@ -65,6 +66,8 @@ class Controller:
                 return bytes([not selects or selects(_names(body))])
             case _QUESTION.ASK_TRITON_SCRIPT:
                 return Path(__file__).with_name("_triton_script.py").read_bytes()
+            case _QUESTION.TELL_SAMPLING_FAILED:
+                self.current_pass.recorder.fail(sampling_failure(target.pid, target.runtime, body))
             case _QUESTION.ASK_SIZES:
                 gpu = self._nodes[int(message.agent_id)]
                 return self.current_pass.sizes(target.runtime, target.counts_folder, gpu)

@@ -29,6 +29,16 @@ class Settings:
     selects_ranges: Callable[[Sequence[str]], bool] | None = None  # by their messages, outermost first
 
 
+class SamplingConfig(NamedTuple):
+    """How PC samples are taken, and on which GPUs."""
+
+    method: str
+    unit: str
+    interval: int
+    agent_ids: Sequence[int]
+    refusals: Mapping[int, str]  # why each of the others is left out
+
+
 @dataclass(frozen=True)
 class PassConfig:
     """What to count in one pass."""
@@ -38,6 +48,8 @@ class PassConfig:
     launches_per_group: int = 1
     replay_budget: int = 0  # in bytes; with one, a dispatch is run again for each further group
     serialize: bool = True
+    sampling: SamplingConfig | None = None
+    by_line: bool = False
     launch_stacks: bool = False
     gpus_are_shared: bool = False  # whether other processes can use the same GPUs
     selects_kernel: Callable[[str], bool] | None = None
@@ -69,6 +81,8 @@ class Recorder(Protocol):
         """With the name and family of each agent that the process sees."""
 
     def add_group(self, folder: Path, group: GroupSetup) -> None: ...
+
+    def add_sampling(self, folder: Path, config: SamplingConfig) -> None: ...
 
     def warn(self, message: str) -> None: ...
 

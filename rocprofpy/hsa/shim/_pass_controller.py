@@ -9,6 +9,7 @@ from rocprofpy.hsa.pyhsa import _messages as messages
 from rocprofpy.hsa.shim._buffer_sets import BufferSets
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._pass_config import GroupSetup, Intervals, PassConfig, Recorder
+from rocprofpy.hsa.shim._sampling_messages import sampling_message
 
 _ENDLESS = 2**64 - 1
 
@@ -25,6 +26,8 @@ class PassController:
 
     def config_for(self, folder: Path) -> messages.pass_config_t:
         config = self._config
+        if config.sampling:
+            self.recorder.add_sampling(folder, config.sampling)
         return messages.pass_config_t(
             folder=os.fsencode(folder.absolute()),
             serialize=config.serialize,
@@ -36,6 +39,8 @@ class PassController:
             launches_per_group=config.launches_per_group,
             iterations=_intervals(config.iterations),
             dispatches=_intervals(config.dispatches),
+            records_keys=config.by_line or config.sampling is not None,
+            pc_sampling=sampling_message(config.sampling),
         )
 
     def selected(self, symbols: Sequence[str]) -> bytes:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rocprofpy.run._filters import Filters
 from rocprofpy.run._options import OutputOptions, TraceOptions
+from rocprofpy.run._sampling_options import SamplingOptions
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Job:
     presets: tuple[str, ...] = ()  # together one more group, once the GPU is known
     rotate_every: int | None = None  # dispatches before the next group; None is a run for each group
     traces: TraceOptions = TraceOptions()
+    sampling: SamplingOptions = SamplingOptions()
     output: OutputOptions = OutputOptions()
     directory: str | None = None
     prefix: str | None = None

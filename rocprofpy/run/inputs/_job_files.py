@@ -10,6 +10,7 @@ from rocprofpy._notation import split_words, truth
 from rocprofpy.binaries._kernel_filter import KernelFilter
 from rocprofpy.run._filters import Filters, Interval, parse_iteration_ranges
 from rocprofpy.run._options import OutputOptions, TraceOptions
+from rocprofpy.run._sampling_options import SamplingOptions
 from rocprofpy.run._switches import SWITCHES
 from rocprofpy.run.inputs._job import InputFile, Job
 from rocprofpy.textfiles._yaml_tree import Item, read_tree
@@ -30,6 +31,11 @@ _SUPPORTED = {
     "output_directory",
     "output_file",
     "output_format",
+    "pc_sampling",
+    "pc_sampling_beta_enabled",
+    "pc_sampling_interval",
+    "pc_sampling_method",
+    "pc_sampling_unit",
     "pmc",
     "pmc_group_interval",
     "pmc_groups",
@@ -38,7 +44,7 @@ _SUPPORTED = {
 # Going on without one of these would give other data than the author meant.
 _REFUSED = re.compile(
     r"(hsa_image|hsa_finalizer|scratch|rccl|kokkos|rocdecode|rocjpeg|ompt|kfd)\w*_trace"
-    r"|advanced_thread_trace|att|pc_sampling\w*|preload|pid"
+    r"|advanced_thread_trace|att|preload|pid"
 )
 # These only adjust presentation, or a feature that has its own switch.
 _IGNORED = re.compile(
@@ -92,6 +98,7 @@ def _job(item: Item, warnings: list[str]) -> Job:
             periods=_words(fields.get("collection_period"), "collection_period"),
             period_unit=_text(fields, "collection_period_unit").strip().lower() or None,
         ),
+        sampling=_sampling(fields),
         output=OutputOptions(formats)._replace(**on),
         directory=_text(fields, "output_directory").strip() or None,
         prefix=_text(fields, "output_file").strip() or None,
@@ -99,7 +106,7 @@ def _job(item: Item, warnings: list[str]) -> Job:
         group_origins=tuple(place for _, place in groups),
         key_origins={key: value.place for key, value in fields.items()},
     )
-    if not job.groups and not job.traces.switches:
+    if not (job.groups or job.traces.switches or any(job.sampling)):
         warnings.append(
             f"{item.place}: this job names no counters and no trace. Add 'pmc' or 'kernel_trace'."
         )
@@ -137,11 +144,24 @@ def _rotation(fields: dict[str, Item], warnings: list[str]) -> int | None:
         if interval is not None:
             warnings.append(f"{interval.place}: 'pmc_group_interval' is ignored without 'pmc_groups'.")
         return None
-    if interval is None:
-        return 1
-    text = interval.text("pmc_group_interval").strip().removesuffix(".0")
-    if not re.fullmatch(r"[1-9][0-9]{0,8}", text):
-        raise interval.error(f"pmc_group_interval must be a whole number from 1, not {text[:40]!r}.")
+    return _whole_number(fields, "pmc_group_interval") or 1
+
+
+def _sampling(fields: dict[str, Item]) -> SamplingOptions:
+    return SamplingOptions(
+        enabled=_switch(fields, "pc_sampling") or _switch(fields, "pc_sampling_beta_enabled"),
+        method=_text(fields, "pc_sampling_method").strip() or None,
+        unit=_text(fields, "pc_sampling_unit").strip() or None,
+        interval=_whole_number(fields, "pc_sampling_interval"),
+    )
+
+
+def _whole_number(fields: dict[str, Item], key: str) -> int | None:
+    if key not in fields:
+        return None
+    text = _text(fields, key).strip().removesuffix(".0")
+    if not re.fullmatch(r"[1-9][0-9]{0,9}", text):
+        raise fields[key].error(f"{key} must be a whole number from 1, not {text[:40]!r}.")
     return int(text)
 
 
