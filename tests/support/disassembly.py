@@ -29,7 +29,11 @@ def disassemble(code_object, arch, *options):
             yield int(offset, 16), tuple(int(word, 16) for word in words.split()), name, operands
 
 
-def as_llvm_sees_it(words, name, operands):
+def is_radeon(arch):
+    return not arch.startswith("gfx9")
+
+
+def as_llvm_sees_it(words, name, operands, arch, lanes):
     """The length in bytes, the name, and the registers as BANK FIRST+COUNT, like the decoder's own."""
     registers = set()
     for bank, only, first, last, named, half in REGISTERS.findall(operands):
@@ -38,13 +42,17 @@ def as_llvm_sees_it(words, name, operands):
         else:
             index, count = int(only or first), int(last or only) - int(first or only) + 1
             registers.add(f"{bank.replace('ttmp', 's')}{index + NAMED_SCALARS.get(bank, 0)}+{count}")
-    # LLVM leaves out the one's VCC, and shows the other's result only as a part of its data.
-    if name.startswith("v_div_fmas"):
-        registers.add("s106+2")
-    if name.startswith("buffer_atomic_cmpswap") and re.search(r"\b(glc|sc0)", operands):
+    if second := re.search(r":: (\w+)", operands):
+        name += f"::{second[1]}"
+    # LLVM leaves out these masks, and shows that result only as a part of its data.
+    if re.search("v_div_fmas|v_dual_cndmask", name):
+        registers.add(f"s106+{lanes // 32}")
+    if name.startswith("v_cmpx") and is_radeon(arch):
+        registers.add(f"s126+{lanes // 32}")
+    if name.startswith("buffer_atomic_cmpswap") and re.search(r"\b(glc|sc0|TH_ATOMIC\w*RETURN)", operands):
         bank, _, first, last, *_ = REGISTERS.search(operands).groups()
         registers.add(f"{bank}{first}+{(int(last) - int(first) + 1) // 2}")
-    return 4 * len(words), re.sub("_(e32|e64|sdwa|dpp)$", "", name), registers
+    return 4 * len(words), re.sub("(_(e32|e64|sdwa|dpp))+$", "", name), registers
 
 
 @cache
@@ -52,7 +60,7 @@ def library():
     return ctypes.CDLL(str(LIBRARY))
 
 
-def as_decoded(words, arch, lanes=64):
+def as_decoded(words, arch, lanes):
     """The same, from the virtual GPU. The length is 0 if it does not simulate the instruction."""
     text = ctypes.create_string_buffer(256)
     padded = (ctypes.c_uint32 * 4)(*words[:4])
@@ -62,6 +70,7 @@ def as_decoded(words, arch, lanes=64):
 
 
 def disagreements(code_object, arch):
+    lanes = 32 if is_radeon(arch) else 64  # as LLVM assumes
     distinct = {words: text for _, words, *text in disassemble(code_object, arch)}
     assert distinct, f"{code_object} holds no instructions"
     return [
@@ -69,5 +78,5 @@ def disagreements(code_object, arch):
         for words, text in distinct.items()
         # Textures are not simulated, but HIP loads its kernels for copying them into every program.
         if not text[0].startswith("image_")
-        and (decoded := as_decoded(words, arch)) != as_llvm_sees_it(words, *text)
+        and (decoded := as_decoded(words, arch, lanes)) != as_llvm_sees_it(words, *text, arch, lanes)
     ]

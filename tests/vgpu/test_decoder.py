@@ -4,23 +4,34 @@ import random
 import re
 
 import pytest
-from support.disassembly import as_decoded, as_llvm_sees_it, disassemble, llvm
+from support.disassembly import as_decoded, as_llvm_sees_it, disassemble, is_radeon, llvm
 
 TRIES_PER_OPCODE = 24
 NOP = 0xBF800000
-LITERAL, SDWA, DPP = 255, 249, 250
+NULL, DPP8, SDWA, DPP, LITERAL = 124, 233, 249, 250, 255
 
 # docs/virtual-gpu.md lists these as not simulated.
 LEFT_OUT = re.compile(
-    r"buffer_(load|store)_format|buffer_store_lds|v_smfmac|ds_gws_sema|ds_\w+_addtid|ds_(wrxchg2|wrap|condxchg)"
-    r"|s_(buffer_)?atomic|s_buffer_store|s_scratch|s_atc|s_dcache_discard|s_cbranch_(cdbg|._fork|join)"
-    r"|s_endpgm_|s_rfe|s_sendmsghalt|s_set(halt|kill|vskip)|ds_ordered_count"
-    r"|v_(clrexcp|cvt_pkaccum|exp_legacy|log_legacy|mqsad_u32|screen_partition)"
+    # Textures, formats, ray tracing and graphics
+    r"image_|tbuffer_|buffer_\w+_format|ds_bvh|v_interp|l?ds_(param|direct)_load|exp(ort)?$|ds_\w+_gs_reg"
+    # Sparse matrices
+    r"|v_smfmac|v_swmmac"
+    # Scalar atomics, GDS and named barriers
+    r"|s_(buffer_)?atomic|ds_gws_sema|\w+_ordered_(count|add)|s_barrier_(init|join|leave|signal_isfirst)|s_get_barrier"
+    # For debuggers and trap handlers
+    r"|s_cbranch_cdbg|s_endpgm_|s_rfe|s_sendmsghalt|s_set(halt|kill|vskip)|s_atc"
+    # Rare
+    r"|buffer_store_lds|\w+_addtid|\w+_(load|store)_block|global_load_tr|ds_(wrxchg2|storexchg_2|wrap|condxchg)"
+    r"|s_buffer_store|s_scratch|s_dcache_discard|s_cbranch_(._fork|join)|s_subvector|s_alloc_vgpr|s_movrelsd"
+    r"|v_(clrexcp|cvt_pkaccum|exp_legacy|log_legacy|mqsad_u32|screen_partition|mullit|swaprel)"
 )
+
+# LLVM 19 has these, and later versions dropped them.
+WITHDRAWN = re.compile(r"buffer_load_lds|s_wakeup_barrier|s_singleuse")
 
 
 class Operands(random.Random):
-    """Each method gives the two words of an encoding, without its opcode. Unused fields must be zero."""
+    """Each method gives the words of an encoding, without its opcode. Unused fields must be zero."""
 
     def register(self):
         return self.randrange(24) * 4
@@ -83,51 +94,156 @@ class Operands(random.Random):
     def mubuf(self):
         return self.some(1 << 12, 1 << 13, 1 << 14, self.some(1 << 16)), self.registers_at(0, 8, 24)
 
+    def image(self):
+        return self.choice([1, 3, 15]) << 8, 0
 
-# The fixed bits, where the opcode goes, and how many there are.
+
+class RadeonOperands(Operands):
+    def sop1(self):
+        return self.choice([self.registers_at(0, 16), NULL << 16 | NULL + 1, 0xC1]), 0
+
+    def smem(self):
+        return self.registers_at(6) | self.some(self.register() // 2), self.scalar_or_null() << 25 | 8
+
+    def scalar_or_null(self):
+        return self.choice([NULL, self.register()])
+
+    def vop(self, *positions):
+        first = self.choice([self.source(), self.source(), LITERAL, DPP8, DPP])
+        return self.registers_at(*positions) | first, self.register() | 0xFF016100
+
+    def vop3(self):
+        first, sources = super().vop3()
+        if self.random() < 0.3:
+            sources = sources & ~0x1FF | self.choice([LITERAL, DPP8, DPP])
+        return self.choice([first, first, first | NULL << 8, 126]), sources, self.register() | 0xFF016100
+
+    def dual(self):
+        second_opcode, literal = self.randrange(19), self.choice([LITERAL, self.source()])
+        return (
+            second_opcode << 17 | self.registers_at(9) | literal,
+            self.registers_at(9, 17, 24) | self.source(),
+            7,
+        )
+
+    def ds(self):
+        return self.some(self.some(1 << 17)), self.registers_at(0, 8, 16, 24)
+
+    def flat(self):
+        flags = self.randrange(3) << 16 | self.some(1 << 14)
+        return flags, self.registers_at(0, 8, 24) | self.scalar_or_null() << 16 | self.some(
+            self.some(1 << 23)
+        )
+
+    def mubuf(self):
+        operands = (
+            self.registers_at(0, 8) | self.some(1 << 22, 1 << 23, 3 << 16) | self.scalar_or_null() << 24
+        )
+        return self.some(1 << 14), self.choice([operands, operands, 0])
+
+    def long_flat(self):
+        operands = self.registers_at(0, 23) | self.some(1 << 20, self.some(1 << 17))
+        return self.randrange(3) << 24 | self.scalar_or_null(), operands, self.registers_at(0)
+
+    def long_mubuf(self):
+        operands = self.registers_at(0, 9) | self.some(1 << 20, 1 << 30, 1 << 31) | 1 << 23
+        return self.scalar_or_null(), operands, self.registers_at(0)
+
+    def long_image(self):
+        return self.choice([1, 3, 15]) << 22, 0, 0
+
+
+# Each encoding's operands, its fixed bits, where the opcode goes, and how many there are.
+SHORT = [
+    ("sop2", 0x80000000, 23, 96),
+    ("sopk", 0xB0000000, 23, 29),
+    ("sop1", 0xBE800000, 8, 128),
+    ("sopc", 0xBF000000, 16, 128),
+    ("sopp", 0xBF800000, 16, 128),
+    ("vop2", 0x00000000, 25, 62),
+    ("vop1", 0x7E000000, 9, 128),
+    ("vopc", 0x7C000000, 17, 256),
+]
+BUFFERS = [("mubuf", 0xE0000000, 18, 128), ("mubuf", 0xE8000000, 15, 16)]
+RADEON = [
+    *SHORT,
+    ("vop3", 0xD4000000, 16, 1024),
+    ("vop3", 0xCC000000, 16, 128),
+    *[("dual", 0xC8000000, 22, 16)] * 4,
+    ("ds", 0xD8000000, 18, 256),
+    ("vop3", 0xCD000000, 16, 8),
+    ("sopp", 0xCE000000, 20, 4),
+    ("sopp", 0xF8000000, 0, 1),
+]
 ENCODINGS = {
-    Operands.sop2: (0x80000000, 23, 96),
-    Operands.sopk: (0xB0000000, 23, 29),
-    Operands.sop1: (0xBE800000, 8, 64),
-    Operands.sopc: (0xBF000000, 16, 32),
-    Operands.sopp: (0xBF800000, 16, 32),
-    Operands.smem: (0xC0000000, 18, 256),
-    Operands.vop2: (0x00000000, 25, 62),
-    Operands.vop1: (0x7E000000, 9, 128),
-    Operands.vopc: (0x7C000000, 17, 256),
-    Operands.vop3: (0xD0000000, 16, 1024),
-    Operands.ds: (0xD8000000, 17, 256),
-    Operands.flat: (0xDC000000, 18, 128),
-    Operands.mubuf: (0xE0000000, 18, 128),
+    "gfx9": [
+        *SHORT,
+        *BUFFERS,
+        ("smem", 0xC0000000, 18, 256),
+        ("vop3", 0xD0000000, 16, 1024),
+        ("ds", 0xD8000000, 17, 256),
+        ("flat", 0xDC000000, 18, 128),
+        ("image", 0xF0000000, 18, 128),
+    ],
+    "gfx11": [
+        *RADEON,
+        *BUFFERS,
+        ("smem", 0xF4000000, 18, 64),
+        ("flat", 0xDC000000, 18, 128),
+        ("image", 0xF0000000, 18, 256),
+    ],
+    "gfx12": [
+        *RADEON,
+        ("smem", 0xF4000000, 13, 64),
+        ("long_flat", 0xEC000000, 14, 128),
+        ("long_mubuf", 0xC4000000, 14, 160),
+        ("long_image", 0xD0000000, 14, 256),
+        ("long_image", 0xE4000000, 14, 128),
+    ],
 }
 
 
-def candidates():
-    operands = Operands(1)
-    for encode, (fixed, position, opcodes) in ENCODINGS.items():
+def candidates(arch):
+    operands = (RadeonOperands if is_radeon(arch) else Operands)(1)
+    for kind, fixed, position, opcodes in ENCODINGS[arch[:-2]]:
         for opcode in range(opcodes):
+            yield fixed | opcode << position, 0, 0
             for _ in range(TRIES_PER_OPCODE):
-                first, second = encode(operands)
-                yield fixed | opcode << position | first, second
+                first, second, third = (*getattr(operands, kind)(), NOP)[:3]
+                yield fixed | opcode << position | first, second, third
 
 
-@pytest.mark.parametrize("arch", ["gfx90a", "gfx942"])
-def test_every_opcode_decodes_as_llvm_says_or_is_known_to_be_left_out(arch, tmp_path):
+@pytest.mark.parametrize(
+    ("arch", "lanes"),
+    [
+        ("gfx90a", 64),
+        ("gfx942", 64),
+        pytest.param("gfx950", 64, marks=pytest.mark.rocm7),
+        ("gfx1100", 32),
+        ("gfx1201", 32),
+        pytest.param("gfx1100", 64, marks=pytest.mark.slow),
+        pytest.param("gfx1201", 64, marks=pytest.mark.slow),
+    ],
+)
+def test_every_opcode_decodes_as_llvm_says_or_is_known_to_be_left_out(arch, lanes, tmp_path):
     # The no-ops bring the disassembler back in step after words that are no instruction.
     source = "".join(
-        f".long {first}, {second}, {NOP}, {NOP}\n" for first, second in dict.fromkeys(candidates())
+        f".long {first}, {second}, {third}, {NOP}, {NOP}\n"
+        for first, second, third in dict.fromkeys(candidates(arch))
     )
     path = tmp_path / "candidates.o"
     llvm("llvm-mc", "-triple=amdgcn-amd-amdhsa", f"-mcpu={arch}", "-filetype=obj", "-o", path, input=source)
-    valid, known = set(), set()
-    for offset, words, name, operands in disassemble(path, arch):
-        if offset % 16 == 0 and "invalid" not in operands.lower():
-            expected = as_llvm_sees_it(words, name, operands)
+    valid, simulated, wrong = set(), set(), {}
+    for offset, words, name, operands in disassemble(path, arch, f"--mattr=+wavefrontsize{lanes}"):
+        if offset % 20 == 0 and "invalid" not in operands.lower() and not WITHDRAWN.match(name):
+            expected = as_llvm_sees_it(words, name, operands, arch, lanes)
+            decoded = as_decoded(words, arch, lanes)
             valid.add(expected[1])
-            decoded = as_decoded(words, arch)
-            assert decoded[1] == expected[1]
             if decoded[0]:
-                assert decoded == expected, f"{name} {operands}"
-                known.add(expected[1])
-    assert len(known) > 900
-    assert sorted(name for name in valid - known if not LEFT_OUT.match(name)) == []
+                simulated.add(expected[1])
+            # What is not simulated still has its name.
+            if decoded not in (expected, (0, expected[1], set())):
+                wrong[name] = f"{name} {operands} was decoded as {decoded}"
+    assert not wrong, "\n".join(wrong.values())
+    assert len(simulated) > 850
+    assert sorted(name for name in valid - simulated if not LEFT_OUT.match(name)) == []

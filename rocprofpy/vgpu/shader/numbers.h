@@ -41,6 +41,13 @@ INLINE uint32_t half_from_float(float value) {
     return sign >> 16 | magnitude;
 }
 
+INLINE float float_from_bfloat(uint32_t bits) { return float_from_bits(bits << 16); }
+
+INLINE uint32_t bfloat_from_float(float value) {
+    uint32_t bits = bits_of_float(value);
+    return value != value ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
 /* Narrows so that rounding the result again, to f16, gives what rounding `value` directly would. */
 INLINE float narrow_to_odd(double value) {
     uint64_t bits = bits_of_double(value), dropped = (1ull << 29) - 1;

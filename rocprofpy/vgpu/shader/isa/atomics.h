@@ -13,14 +13,17 @@ INLINE uint32_t add_halfs(uint32_t a, uint32_t b) {
 }
 
 INLINE uint32_t add_bfloats(uint32_t a, uint32_t b) {
-    float sum = float_from_bits(a << 16) + float_from_bits(b << 16);
-    uint32_t bits = bits_of_float(sum);
-    return sum != sum ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+    return bfloat_from_float(float_from_bfloat(a) + float_from_bfloat(b));
 }
 
 COMBINE(swap, data)
+COMBINE(cmpswap, old == extra ? data : old)
+COMBINE(cmpswap_f32, float_from_bits(old) == float_from_bits(extra) ? data : old)
+COMBINE(cmpswap_f64, double_from_bits(old) == double_from_bits(extra) ? data : old)
 COMBINE(add, old + data)
 COMBINE(sub, old - data)
+COMBINE(sub_clamp, old - MIN(old, data))
+COMBINE(cond_sub, old >= data ? old - data : old)
 COMBINE(and, (old & data))
 COMBINE(or, old | data)
 COMBINE(xor, old ^ data)

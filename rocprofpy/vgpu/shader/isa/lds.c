@@ -83,6 +83,12 @@ ENTRY(ds_read_i8_d16, LOAD, 1, LOW_HALF, .is_signed = true);
 ENTRY(ds_read_i8_d16_hi, LOAD, 1, HIGH_HALF, .is_signed = true);
 ENTRY(ds_read_u16_d16, LOAD, 2, LOW_HALF);
 ENTRY(ds_read_u16_d16_hi, LOAD, 2, HIGH_HALF);
+ENTRY(ds_load_u8_d16, LOAD, 1, LOW_HALF, .keeps_other_half = true);
+ENTRY(ds_load_u8_d16_hi, LOAD, 1, HIGH_HALF, .keeps_other_half = true);
+ENTRY(ds_load_i8_d16, LOAD, 1, LOW_HALF, .keeps_other_half = true, .is_signed = true);
+ENTRY(ds_load_i8_d16_hi, LOAD, 1, HIGH_HALF, .keeps_other_half = true, .is_signed = true);
+ENTRY(ds_load_u16_d16, LOAD, 2, LOW_HALF, .keeps_other_half = true);
+ENTRY(ds_load_u16_d16_hi, LOAD, 2, HIGH_HALF, .keeps_other_half = true);
 
 ENTRY(ds_write_b8, STORE, 1);
 ENTRY(ds_write_b16, STORE, 2);
@@ -126,9 +132,13 @@ BOTH_WIDTHS(xor, b, xor, xor, false);
 BOTH_WIDTHS(mskor, b, mskor, mskor, true);
 BOTH_WIDTHS(cmpst, b, cmpst, cmpst, true);
 BOTH_WIDTHS(cmpst, f, cmpst_f32, cmpst_f64, true);
+BOTH_WIDTHS(cmpstore, b, cmpswap, cmpswap, true);
+BOTH_WIDTHS(cmpstore, f, cmpswap_f32, cmpswap_f64, true);
 BOTH_WIDTHS(min, f, min_f32, min_f64, false);
 BOTH_WIDTHS(max, f, max_f32, max_f64, false);
 UPDATE(add, f32, 4, add_f32, false);
+UPDATE(sub_clamp, u32, 4, sub_clamp, false);
+UPDATE(cond_sub, u32, 4, cond_sub, false);
 UPDATE(add, f64, 8, add_f64, false);
 UPDATE(pk_add, f16, 4, pk_add_f16, false);
 UPDATE(pk_add, bf16, 4, pk_add_bf16, false);
@@ -151,14 +161,23 @@ INLINE uint32_t offered_by(const Wave *wave, const Operand *source, unsigned lan
     return active_lanes(wave) >> lane & 1 ? wave->v[source->index][lane] : 0;
 }
 
+/* On gfx11 each half of a wide wave keeps to itself. */
 INLINE unsigned addressed_lane(const Wave *wave, const Instruction *in, unsigned lane) {
-    return (wave->v[in->sources[0].index][lane] + in->immediate) / 4 % LANES;
+    unsigned reach = wave->gpu->description.chip->instructions->generation == GFX11 ? 31 : in->lanes - 1;
+    return (lane & ~reach) | ((wave->v[in->sources[0].index][lane] + in->immediate) / 4 & reach);
 }
 
 SPECIAL(ds_bpermute_b32, lds, U32, STORE, 4, .returns = true) {
     Row result;
     for (unsigned lane = 0; lane < LANES; lane++)
         result[lane] = offered_by(wave, &in->sources[1], addressed_lane(wave, in, lane));
+    return deliver(wave, in, result);
+}
+
+SPECIAL(ds_bpermute_fi_b32, lds, U32, STORE, 4, .returns = true) {
+    Row result;
+    EACH_ACTIVE_LANE(lane, active_lanes(wave))
+        result[lane] = wave->v[in->sources[1].index][addressed_lane(wave, in, lane)];
     return deliver(wave, in, result);
 }
 

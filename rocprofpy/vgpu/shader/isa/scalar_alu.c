@@ -52,6 +52,9 @@ SALU(s_max_u32, U32, U32, U32, (scc = a > b) ? a : b);
 SALU(s_mul_i32, U32, U32, U32, a * b);
 SALU(s_mul_hi_u32, U32, U32, U32, (uint64_t)a * b >> 32);
 SALU(s_mul_hi_i32, I32, I32, I32, (int64_t)a * b >> 32);
+SALU(s_add_u64, U64, U64, U64, a + b);
+SALU(s_sub_u64, U64, U64, U64, a - b);
+SALU(s_mul_u64, U64, U64, U64, a * b);
 SALU(s_lshl1_add_u32, U32, U32, U32, WITH_CARRY(((uint64_t)a << 1) + b));
 SALU(s_lshl2_add_u32, U32, U32, U32, WITH_CARRY(((uint64_t)a << 2) + b));
 SALU(s_lshl3_add_u32, U32, U32, U32, WITH_CARRY(((uint64_t)a << 3) + b));
@@ -70,6 +73,7 @@ SALU(s_sext_i32_i8, I32, I32, NONE, (int8_t)a);
 SALU(s_sext_i32_i16, I32, I32, NONE, (int16_t)a);
 SALU(s_pack_ll_b32_b16, U32, U32, U32, (a & 0xffff) | b << 16);
 SALU(s_pack_lh_b32_b16, U32, U32, U32, (a & 0xffff) | (b & 0xffff0000));
+SALU(s_pack_hl_b32_b16, U32, U32, U32, a >> 16 | b << 16);
 SALU(s_pack_hh_b32_b16, U32, U32, U32, a >> 16 | (b & 0xffff0000));
 
 LOGIC(s_and, a & b);

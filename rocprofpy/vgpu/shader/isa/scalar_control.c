@@ -1,6 +1,8 @@
 /* Branches, calls, barriers, messages and the hardware registers. */
+#include "device/layout.h"
 #include "driver/events.h"
 #include "shader/affine.h"
+#include "shader/isa/clocks.h"
 #include "shader/isa/vector.h"
 
 #define CONTROL(name, kind) SPECIAL(name, kind, NONE, NONE, NONE)
@@ -21,6 +23,10 @@ IGNORED(s_icache_inv);
 IGNORED(s_incperflevel);
 IGNORED(s_decperflevel);
 IGNORED(s_ttracedata);
+
+/* It has a register among its operands. */
+OPCODE(s_waitcnt_vscnt, "s_waitcnt_vscnt", EVENT_internal, NONE, {U32}, .handlers = {nothing, nothing},
+       .is_uniform = true);
 
 INLINE uint64_t address_after(const Instruction *in) { return in->address + in->words * 4; }
 
@@ -80,18 +86,56 @@ CONTROL(s_barrier, internal) {
     return leave(wave, address_after(in));
 }
 
+/* A barrier in two steps. Here a wave arrives only when it starts to wait, which is no earlier. */
+enum { WORKGROUP_BARRIER = -1 };
+
+static void check_barrier(const Wave *wave, const Instruction *in, int barrier) {
+    if (barrier != WORKGROUP_BARRIER) wave_fault(wave, in, "barrier %d is not simulated", barrier);
+}
+
+SPECIAL(s_barrier_signal, internal, NONE, U32) {
+    check_barrier(wave, in, scalar32(wave, &in->sources[0]));
+    return next(in);
+}
+
+CONTROL(s_barrier_wait, internal) {
+    check_barrier(wave, in, (int16_t)in->immediate);
+    return s_barrier(wave, in);
+}
+
+CONTROL(s_code_end, internal) { wave_fault(wave, in, "execution leaves the kernel's code"); }
+
 CONTROL(s_sleep, internal) {
     wave->budget = 0;
     return leave(wave, address_after(in));
 }
 
-/* How device printf and malloc wake the host. */
+SPECIAL(s_sleep_var, internal, NONE, U32) { return s_sleep(wave, in); }
+
+INLINE Generation generation_of(const Wave *wave) {
+    return wave->gpu->description.chip->instructions->generation;
+}
+
+/* An interrupt is how device printf and malloc wake the host. */
 CONTROL(s_sendmsg, message) {
-    enum { INTERRUPT = 1 };
+    enum { INTERRUPT = 1, FREE_REGISTERS = 3 };
+    if (in->immediate == FREE_REGISTERS && generation_of(wave) >= GFX11) return next(in);
     if (in->immediate != INTERRUPT) wave_fault(wave, in, "unknown message %#x", in->immediate);
     events_check_mailboxes();
     return next(in);
 }
+
+static const Instruction *ask_for_time(Wave *wave, const Instruction *in) {
+    enum { REAL_TIME = 131 };
+    if (in->immediate != REAL_TIME) wave_fault(wave, in, "unknown message %#x", in->immediate);
+    uint64_t ticks = real_time(wave);
+    memcpy(&wave->s[in->target], &ticks, in->target_registers * 4);
+    return next(in);
+}
+
+SPECIAL(s_sendmsg_rtn_b32, message, U32, NONE) { return ask_for_time(wave, in); }
+
+SPECIAL(s_sendmsg_rtn_b64, message, U64, NONE) { return ask_for_time(wave, in); }
 
 CONTROL(s_trap, internal) {
     enum { DEBUG_TRAP = 3 }; /* does nothing without a debugger */
@@ -103,6 +147,7 @@ CONTROL(s_trap, internal) {
 
 /* The immediate of s_getreg and s_setreg names a register and a field of it. */
 enum { REGISTER_MODE = 1, REGISTER_HW_ID = 4, REGISTER_MEMORY_BASES = 15, REGISTER_XCC_ID = 20 };
+enum { REGISTER_HW_ID1 = 23, REGISTER_CYCLES = 29, REGISTER_CYCLES_HIGH = 30 }; /* a Radeon's */
 
 INLINE unsigned field_position(const Instruction *in) { return in->immediate >> 6 & 31; }
 
@@ -110,16 +155,29 @@ INLINE uint32_t field_mask(const Instruction *in) {
     return UINT32_MAX >> (31 - (in->immediate >> 11)) << field_position(in);
 }
 
-static uint32_t hardware_register(const Wave *wave, const Instruction *in) {
+/* The wave's slot and SIMD, its pair of CUs, the shader array and the engine. */
+static uint32_t radeon_place(const Wave *wave) {
+    unsigned per_array = slots_per_array(&wave->gpu->description);
     const ComputeUnit *unit = wave->unit;
-    switch (in->immediate & 63) {
-    case REGISTER_MODE: return wave->mode;
-    case REGISTER_HW_ID:
+    return wave->index / 4 | wave->index % 4 << 8 | unit->slot % per_array / 2 << 10 |
+           unit->slot / per_array << 16 | unit->engine_in_xcc << 18;
+}
+
+static uint32_t hardware_register(Wave *wave, const Instruction *in) {
+    const ComputeUnit *unit = wave->unit;
+    unsigned number = in->immediate & 63;
+    Generation generation = generation_of(wave);
+    if (number == REGISTER_MODE) return wave->mode;
+    if (number == REGISTER_MEMORY_BASES && generation < GFX12)
+        return LDS_APERTURE >> 48 << 16 | SCRATCH_APERTURE >> 48;
+    if (number == REGISTER_HW_ID && generation == GFX9)
         return wave->index / 4 | wave->index % 4 << 4 | unit->slot << 8 | unit->engine_in_xcc << 13;
-    case REGISTER_MEMORY_BASES: return LDS_APERTURE >> 48 << 16 | SCRATCH_APERTURE >> 48;
-    case REGISTER_XCC_ID: return unit->xcc;
-    default: wave_fault(wave, in, "hardware register %d is not simulated", in->immediate & 63);
-    }
+    if (number == REGISTER_XCC_ID && generation == GFX9) return unit->xcc;
+    if (number == REGISTER_HW_ID1 && generation >= GFX11) return radeon_place(wave);
+    if (number == REGISTER_CYCLES && generation >= GFX11)
+        return shader_clock(wave) & (generation == GFX11 ? 0xfffff : UINT32_MAX);
+    if (number == REGISTER_CYCLES_HIGH && generation >= GFX12) return shader_clock(wave) >> 32;
+    wave_fault(wave, in, "hardware register %u is not simulated", number);
 }
 
 SPECIAL(s_getreg_b32, salu, U32, NONE, NONE) {
@@ -137,6 +195,17 @@ SPECIAL(s_setreg_b32, salu, NONE, U32, NONE) {
 }
 
 SPECIAL(s_setreg_imm32_b32, salu | LITERAL_B, NONE, U32, NONE) { return s_setreg_b32(wave, in); }
+
+CONTROL(s_round_mode, internal) {
+    set_mode(wave, (wave->mode & ~MODE_ROUNDING) | (in->immediate & 0xf));
+    return next(in);
+}
+
+CONTROL(s_denorm_mode, internal) {
+    set_mode(wave, (wave->mode & ~(MODE_KEEP_F32_DENORMALS | MODE_KEEP_OTHER_DENORMALS)) |
+                       (in->immediate & 0xf) << 4);
+    return next(in);
+}
 
 SPECIAL(s_set_gpr_idx_idx, salu, NONE, U32, NONE) {
     wave->s[M0] = (wave->s[M0] & ~0xff) | (scalar32(wave, &in->sources[0]) & 0xff);

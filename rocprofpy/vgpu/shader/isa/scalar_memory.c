@@ -1,6 +1,7 @@
 /* Scalar loads and stores, and the clocks. */
 #include <inttypes.h>
 
+#include "shader/isa/clocks.h"
 #include "shader/lockstep.h"
 #include "shader/stray_reads.h"
 
@@ -45,14 +46,35 @@ INLINE void *pointed_at(Wave *wave, const Instruction *in, unsigned size, unsign
     return checked(wave, in, scalar64(wave, &in->sources[0]) + offset_of(wave, in), size, access);
 }
 
-HANDLER(load_from_buffer) {
-    const uint32_t *descriptor = &wave->s[in->sources[0].index];
-    uint64_t base = descriptor[0] | (uint64_t)(descriptor[1] & 0xffff) << 32, offset = offset_of(wave, in);
+/* Beyond the descriptor's size, a word reads 0. */
+static uint32_t word_in_buffer(Wave *wave, const Instruction *in, const uint32_t descriptor[4],
+                               uint64_t offset) {
+    uint64_t base = descriptor[0] | (uint64_t)(descriptor[1] & 0xffff) << 32;
     uint32_t stride = descriptor[1] >> 16 & 0x3fff;
     uint64_t size = (uint64_t)descriptor[2] * (stride ? stride : 1);
-    for (unsigned i = 0; i < in->target_registers; i++, offset += 4)
-        wave->s[in->target + i] =
-            offset < size ? *(uint32_t *)checked(wave, in, base + offset, 4, ACCESS_READ) : 0;
+    return offset < size ? *(uint32_t *)checked(wave, in, base + offset, 4, ACCESS_READ) : 0;
+}
+
+/* The words may replace the descriptor. */
+HANDLER(load_from_buffer) {
+    uint32_t descriptor[4];
+    memcpy(descriptor, &wave->s[in->sources[0].index], sizeof descriptor);
+    uint64_t offset = offset_of(wave, in);
+    for (unsigned i = 0; i < in->target_registers; i++)
+        wave->s[in->target + i] = word_in_buffer(wave, in, descriptor, offset + i * 4);
+    return next(in);
+}
+
+/* A part of the word that holds it. */
+HANDLER(load_narrow) {
+    const Transfer *transfer = &in->opcode->transfer;
+    const Operand *base = &in->sources[0];
+    uint64_t offset = offset_of(wave, in), address = scalar64(wave, base) + offset;
+    uint32_t word = base->registers == 4 ? word_in_buffer(wave, in, &wave->s[base->index], offset)
+                                         : *(uint32_t *)checked(wave, in, address, 4, ACCESS_READ);
+    unsigned spare = 32 - transfer->bytes * 8;
+    word <<= spare - (address & (4 - transfer->bytes)) * 8;
+    wave->s[in->target] = transfer->is_signed ? (uint32_t)((int32_t)word >> spare) : word >> spare;
     return next(in);
 }
 
@@ -71,9 +93,19 @@ HANDLER(load_from_buffer) {
 
 LOADS(dword, 4);
 LOADS(dwordx2, 8);
+LOADS(dwordx3, 12);
 LOADS(dwordx4, 16);
 LOADS(dwordx8, 32);
 LOADS(dwordx16, 64);
+
+#define NARROW_LOADS(suffix, size, sign)                                                            \
+    ENTRY(s_load_##suffix, U64, size, load_narrow, .transfer.is_signed = sign, .is_uniform = true); \
+    ENTRY(s_buffer_load_##suffix, B64, size, load_narrow, .transfer.is_signed = sign)
+
+NARROW_LOADS(i8, 1, true);
+NARROW_LOADS(u8, 1, false);
+NARROW_LOADS(i16, 2, true);
+NARROW_LOADS(u16, 2, false);
 
 HANDLER(store) {
     unsigned size = in->opcode->transfer.bytes;
@@ -95,20 +127,21 @@ ENTRY(s_dcache_inv, NONE, 0, nothing);
 ENTRY(s_dcache_wb, NONE, 0, nothing);
 ENTRY(s_dcache_inv_vol, NONE, 0, nothing);
 ENTRY(s_dcache_wb_vol, NONE, 0, nothing);
+ENTRY(s_prefetch_inst, U64, 0, nothing);
+ENTRY(s_prefetch_data, U64, 0, nothing);
+ENTRY(s_buffer_prefetch_data, B64, 0, nothing);
+ENTRY(s_prefetch_inst_pc_rel, U32, 0, nothing);
+ENTRY(s_prefetch_data_pc_rel, U32, 0, nothing);
 
-/* Both clocks follow the host's, so a wave that waits on one is not stuck. */
-INLINE const Instruction *read_clock(Wave *wave, const Instruction *in, uint64_t value) {
-    set_scalar_pair(wave, in->target, value);
-    wave->touched |= ACCESS_BY_OTHERS;
+HANDLER(read_shader_clock) {
+    set_scalar_pair(wave, in->target, shader_clock(wave));
     return next(in);
 }
 
-HANDLER(read_shader_clock) {
-    return read_clock(wave, in,
-                      (unsigned __int128)host_nanoseconds() * wave->gpu->description.clock_mhz / 1000);
+HANDLER(read_real_time) {
+    set_scalar_pair(wave, in->target, real_time(wave));
+    return next(in);
 }
-
-HANDLER(read_real_time) { return read_clock(wave, in, gpu_ticks()); }
 
 ENTRY(s_memtime, NONE, 8, read_shader_clock);
 ENTRY(s_memrealtime, NONE, 8, read_real_time);

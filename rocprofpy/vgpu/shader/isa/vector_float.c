@@ -4,6 +4,9 @@
 #define FOR_TYPE(value, single, double_) _Generic(value, float: single, double: double_)
 #define SMALLER(a, b) FOR_TYPE(a, min_float, min_double)(a, b)
 #define LARGER(a, b) FOR_TYPE(a, max_float, max_double)(a, b)
+/* IEEE 754's minimum and maximum, in which a NaN wins. */
+#define MINIMUM(a, b) (((a) != (a)) | ((b) != (b)) ? (a) + (b) : SMALLER(a, b))
+#define MAXIMUM(a, b) (((a) != (a)) | ((b) != (b)) ? (a) + (b) : LARGER(a, b))
 
 INLINE float fma_half(float a, float b, float c) { return narrow_to_odd((double)a * b + c); }
 
@@ -48,6 +51,7 @@ OP2(v_subrev_f32, add_f32, F32, b - a);
 OP2(v_mul_f32, mul_f32, F32, a * b);
 OP2(v_mul_legacy_f32, mul_f32, F32, legacy_product(a, b));
 OP3(v_fma_f32, fma_f32, F32, fmaf(a, b, c));
+OP3(v_fma_dx9_zero_f32, fma_f32, F32, ((a == 0) | (b == 0)) ? c : fmaf(a, b, c));
 OP3(v_mad_f32, fma_f32 | NO_DENORMALS, F32, flush_denormal(a * b) + c);
 OP3(v_mad_legacy_f32, fma_f32 | NO_DENORMALS, F32,
     flush_denormal(legacy_product(a, b)) + c);
@@ -117,6 +121,34 @@ OP1(v_exp_f16, trans_f16, F16, exp2f(a));
 OP1(v_sin_f16, trans_f16, F16, sine_of_turns(a));
 OP1(v_cos_f16, trans_f16, F16, cosine_of_turns(a));
 
+#define EXTREMES(type, T)                                                  \
+    OP3(v_minmax_##type, valu_other, T, LARGER(SMALLER(a, b), c));              \
+    OP3(v_maxmin_##type, valu_other, T, SMALLER(LARGER(a, b), c));              \
+    OP2(v_minimum_##type, valu_other, T, MINIMUM(a, b));                       \
+    OP2(v_maximum_##type, valu_other, T, MAXIMUM(a, b));                       \
+    OP3(v_minimum3_##type, valu_other, T, a = MINIMUM(a, b), MINIMUM(a, c));       \
+    OP3(v_maximum3_##type, valu_other, T, a = MAXIMUM(a, b), MAXIMUM(a, c));       \
+    OP3(v_minimummaximum_##type, valu_other, T, a = MINIMUM(a, b), MAXIMUM(a, c)); \
+    OP3(v_maximumminimum_##type, valu_other, T, a = MAXIMUM(a, b), MINIMUM(a, c))
+
+EXTREMES(f16, F16);
+EXTREMES(f32, F32);
+OP2(v_minimum_f64, valu_other, F64, MINIMUM(a, b));
+OP2(v_maximum_f64, valu_other, F64, MAXIMUM(a, b));
+
+/* The forms whose source and result are scalars. */
+#define ON_SCALARS(name)                                                                                    \
+    SAME_LANE_FUNCTION(v_s_##name##_f32, v_s_##name##_f32, v_##name##_f32,                                  \
+                       trans_f32 | NO_DENORMALS | TO_SCALAR, F32, F32, NONE, NONE);                         \
+    SAME_LANE_FUNCTION(v_s_##name##_f16, v_s_##name##_f16, v_##name##_f16, trans_f16 | TO_SCALAR, F16, F16, \
+                       NONE, NONE)
+
+ON_SCALARS(exp);
+ON_SCALARS(log);
+ON_SCALARS(rcp);
+ON_SCALARS(rsq);
+ON_SCALARS(sqrt);
+
 /* Cube maps: the direction (a, b, c) points at the face of its longest axis, the last of any that tie. */
 #define ON_FACE(x, y, z) \
     (fabsf(c) >= fabsf(a) && fabsf(c) >= fabsf(b) ? (z) : fabsf(b) >= fabsf(a) ? (y) : (x))
@@ -132,11 +164,15 @@ OP3(v_cubema_f32, valu_other, F32, 2 * ON_FACE(a, b, c));
 FORM(v_fmac_f32, fma_f32 | ACCUMULATES, F32, v_fma_f32);
 FORM(v_fmamk_f32, fma_f32 | LITERAL_B, F32, v_fma_f32);
 FORM(v_fmaak_f32, fma_f32 | LITERAL_C, F32, v_fma_f32);
+FORM(v_fmac_dx9_zero_f32, fma_f32 | ACCUMULATES, F32, v_fma_dx9_zero_f32);
 FORM(v_mac_f32, fma_f32 | ACCUMULATES | NO_DENORMALS, F32, v_mad_f32);
 FORM(v_madmk_f32, fma_f32 | LITERAL_B | NO_DENORMALS, F32, v_mad_f32);
 FORM(v_madak_f32, fma_f32 | LITERAL_C | NO_DENORMALS, F32, v_mad_f32);
 FORM(v_fmac_f64, fma_f64 | ACCUMULATES, F64, v_fma_f64);
 FORM(v_fma_legacy_f16, fma_f16, F16, v_fma_f16);
+FORM(v_fmac_f16, fma_f16 | ACCUMULATES, F16, v_fma_f16);
+FORM(v_fmamk_f16, fma_f16 | LITERAL_B, F16, v_fma_f16);
+FORM(v_fmaak_f16, fma_f16 | LITERAL_C, F16, v_fma_f16);
 FORM(v_pk_fmac_f16, fma_f16 | ACCUMULATES | PACKED, F16, v_fma_f16);
 FORM(v_mad_legacy_f16, fma_f16 | NO_DENORMALS, F16, v_mad_f16);
 FORM(v_mac_f16, fma_f16 | ACCUMULATES | KEEPS_HALF | NO_DENORMALS, F16, v_mad_f16);
@@ -148,6 +184,10 @@ PACKED2(v_pk_add_f16, add_f16, F16, v_add_f16);
 PACKED2(v_pk_mul_f16, mul_f16, F16, v_mul_f16);
 PACKED2(v_pk_min_f16, valu_other, F16, v_min_f16);
 PACKED2(v_pk_max_f16, valu_other, F16, v_max_f16);
+PACKED2(v_pk_minimum_f16, valu_other, F16, v_minimum_f16);
+PACKED2(v_pk_maximum_f16, valu_other, F16, v_maximum_f16);
+PACKED3(v_pk_minimum3_f16, valu_other, F16, v_minimum3_f16);
+PACKED3(v_pk_maximum3_f16, valu_other, F16, v_maximum3_f16);
 PACKED3(v_pk_fma_f32, fma_f32, F32, v_fma_f32);
 PACKED2(v_pk_mul_f32, mul_f32, F32, v_mul_f32);
 PACKED2(v_pk_add_f32, add_f32, F32, v_add_f32);
@@ -156,11 +196,24 @@ FORM(v_fma_mix_f32, fma_f32 | MIXED, F32, v_fma_f32);
 TERNARY(v_fma_mixlo_f16, fma_f16 | MIXED | KEEPS_HALF, F16, F32, F32, F32, fmaf(a, b, c));
 TERNARY(v_fma_mixhi_f16, fma_f16 | MIXED | TO_HIGH_HALF, F16, F32, F32, F32, fmaf(a, b, c));
 
-INLINE float dot_halves(uint32_t a, uint32_t b, float c) {
+INLINE double dot_halves(uint32_t a, uint32_t b, float c) {
     double low = float_from_half(a) * float_from_half(b),
            high = float_from_half(a >> 16) * float_from_half(b >> 16);
     return low + high + c;
 }
 
-TERNARY(v_dot2_f32_f16, fma_f16, F32, PAIR, PAIR, F32, dot_halves(a, b, c));
-TERNARY(v_dot2c_f32_f16, fma_f16 | ACCUMULATES, F32, PAIR, PAIR, F32, dot_halves(a, b, c));
+INLINE double dot_bfloats(uint32_t a, uint32_t b, float c) {
+    return (double)float_from_bfloat(a) * float_from_bfloat(b) +
+           (double)float_from_bfloat(a >> 16) * float_from_bfloat(b >> 16) + c;
+}
+
+#define DOTS(type, flags, function)                                               \
+    TERNARY(v_dot2_f32_##type, fma_f16 | flags, F32, PAIR, PAIR, F32, function(a, b, c));   \
+    SAME_LANE_FUNCTION(v_dot2c_f32_##type, v_dot2c_f32_##type, v_dot2_f32_##type, \
+                       fma_f16 | flags | ACCUMULATES, F32, PAIR, PAIR, F32)
+
+DOTS(f16, 0, dot_halves);
+DOTS(bf16, BFLOAT_SOURCES, dot_bfloats);
+TERNARY(v_dot2_f16_f16, fma_f16, F16, PAIR, PAIR, F16, narrow_to_odd(dot_halves(a, b, c)));
+TERNARY(v_dot2_bf16_bf16, fma_f16 | BFLOAT_SOURCES, U16, PAIR, PAIR, U16,
+        bfloat_from_float(narrow_to_odd(dot_bfloats(a, b, float_from_bfloat(c)))));

@@ -87,6 +87,10 @@ OP3(v_max3_i32, int32, I32, MAX3(a, b, c));
 OP3(v_max3_u32, int32, U32, MAX3(a, b, c));
 OP3(v_med3_i32, int32, I32, MEDIAN(a, b, c));
 OP3(v_med3_u32, int32, U32, MEDIAN(a, b, c));
+OP3(v_minmax_i32, int32, I32, MAX(MIN(a, b), c));
+OP3(v_minmax_u32, int32, U32, MAX(MIN(a, b), c));
+OP3(v_maxmin_i32, int32, I32, MIN(MAX(a, b), c));
+OP3(v_maxmin_u32, int32, U32, MIN(MAX(a, b), c));
 
 OP2(v_lshrrev_b32, valu_other, U32, b >> a % 32);
 BINARY(v_ashrrev_i32, int32, I32, U32, I32, b >> a % 32);
@@ -103,6 +107,7 @@ OP1(v_not_b32, valu_other, U32, ~a);
 OP3(v_lshl_or_b32, valu_other, U32, a << b % 32 | c);
 OP3(v_and_or_b32, valu_other, U32, (a & b) | c);
 OP3(v_or3_b32, valu_other, U32, a | b | c);
+OP3(v_xor3_b32, valu_other, U32, a ^ b ^ c);
 
 INLINE int32_t extract_signed(int32_t value, uint32_t position, uint32_t width) {
     int32_t field = (int32_t)((uint32_t)(value >> position) << -width % 32) >> -width % 32;

@@ -18,6 +18,12 @@ ENTRY(load_sbyte_d16, LOAD, 1, LOW_HALF, .is_signed = true);
 ENTRY(load_sbyte_d16_hi, LOAD, 1, HIGH_HALF, .is_signed = true);
 ENTRY(load_short_d16, LOAD, 2, LOW_HALF);
 ENTRY(load_short_d16_hi, LOAD, 2, HIGH_HALF);
+ENTRY(load_d16_u8, LOAD, 1, LOW_HALF, .keeps_other_half = true);
+ENTRY(load_d16_hi_u8, LOAD, 1, HIGH_HALF, .keeps_other_half = true);
+ENTRY(load_d16_i8, LOAD, 1, LOW_HALF, .keeps_other_half = true, .is_signed = true);
+ENTRY(load_d16_hi_i8, LOAD, 1, HIGH_HALF, .keeps_other_half = true, .is_signed = true);
+ENTRY(load_d16_b16, LOAD, 2, LOW_HALF, .keeps_other_half = true);
+ENTRY(load_d16_hi_b16, LOAD, 2, HIGH_HALF, .keeps_other_half = true);
 ENTRY(load_lds_ubyte, LOAD, 1, .to_lds = true);
 ENTRY(load_lds_sbyte, LOAD, 1, .to_lds = true, .is_signed = true);
 ENTRY(load_lds_ushort, LOAD, 2, .to_lds = true);
@@ -33,8 +39,6 @@ ENTRY(store_dwordx2, STORE, 8);
 ENTRY(store_dwordx3, STORE, 12);
 ENTRY(store_dwordx4, STORE, 16);
 
-COMBINE(cmpswap, old == extra ? data : old)
-
 #define ONE_WIDTH(name, size, operation) ENTRY(atomic_##name, ATOMIC, size, .combine = atomic_##operation)
 #define BOTH_WIDTHS(name, narrow, wide) \
     ONE_WIDTH(name, 4, narrow);         \
@@ -43,6 +47,7 @@ COMBINE(cmpswap, old == extra ? data : old)
 BOTH_WIDTHS(swap, swap, swap);
 ENTRY(atomic_cmpswap, ATOMIC, 4, .combine = atomic_cmpswap, .has_extra = true);
 ENTRY(atomic_cmpswap_x2, ATOMIC, 8, .combine = atomic_cmpswap, .has_extra = true);
+ENTRY(atomic_cmpswap_f32, ATOMIC, 4, .combine = atomic_cmpswap_f32, .has_extra = true);
 BOTH_WIDTHS(add, add, add);
 BOTH_WIDTHS(sub, sub, sub);
 BOTH_WIDTHS(smin, min_i32, min_i64);
@@ -54,7 +59,11 @@ BOTH_WIDTHS(or, or, or);
 BOTH_WIDTHS(xor, xor, xor);
 BOTH_WIDTHS(inc, inc, inc);
 BOTH_WIDTHS(dec, dec, dec);
+ONE_WIDTH(sub_clamp_u32, 4, sub_clamp);
+ONE_WIDTH(cond_sub_u32, 4, cond_sub);
 ONE_WIDTH(add_f32, 4, add_f32);
+ONE_WIDTH(min_f32, 4, min_f32);
+ONE_WIDTH(max_f32, 4, max_f32);
 ONE_WIDTH(pk_add_f16, 4, pk_add_f16);
 ONE_WIDTH(add_f64, 8, add_f64);
 ONE_WIDTH(min_f64, 8, min_f64);

@@ -10,6 +10,10 @@ OP2(v_mul_lo_u16, int32, U16, a * b);
 OP2(v_lshlrev_b16, valu_other, U16, b << a % 16);
 OP2(v_lshrrev_b16, valu_other, U16, b >> a % 16);
 OP2(v_ashrrev_i16, int32, I16, b >> (a & 15));
+OP2(v_and_b16, valu_other, U16, a & b);
+OP2(v_or_b16, valu_other, U16, a | b);
+OP2(v_xor_b16, valu_other, U16, a ^ b);
+OP1(v_not_b16, valu_other, U16, ~a);
 OP2(v_max_u16, int32, U16, MAX(a, b));
 OP2(v_max_i16, int32, I16, MAX(a, b));
 OP2(v_min_u16, int32, U16, MIN(a, b));
@@ -65,16 +69,19 @@ INLINE int64_t element(uint32_t word, unsigned position, unsigned width, bool is
     return is_signed ? (int64_t)((int32_t)top >> (32 - width)) : (int64_t)(top >> (32 - width));
 }
 
-static int64_t dot(uint32_t a, uint32_t b, unsigned width, bool is_signed) {
+/* Bit 0 of `signs` says that the elements of `a` are signed, and bit 1 that those of `b` are. */
+INLINE int64_t dot(uint32_t a, uint32_t b, unsigned width, unsigned signs) {
     int64_t sum = 0;
+#pragma GCC unroll 8
     for (unsigned position = 0; position < 32; position += width)
-        sum += element(a, position, width, is_signed) * element(b, position, width, is_signed);
+        sum += element(a, position, width, signs & 1) * element(b, position, width, signs & 2);
     return sum;
 }
 
-#define DOT(name, T, A, width, low, high)                \
-    TERNARY(name, int32, T, A, A, T, dot(a, b, width, T == I32) + c); \
-    SATURATING(name, int32, T, A, A, T, CLAMP(dot(a, b, width, T == I32) + c, low, high))
+#define DOT_OF(name, kind, T, A, width, signs, low, high) \
+    TERNARY(name, kind, T, A, A, T, dot(a, b, width, signs) + c);    \
+    SATURATING(name, kind, T, A, A, T, CLAMP(dot(a, b, width, signs) + c, low, high))
+#define DOT(name, T, A, width, low, high) DOT_OF(name, int32, T, A, width, T == I32 ? 3 : 0, low, high)
 #define ACCUMULATING_DOT(name, A, lane_function) \
     SAME_LANE_FUNCTION(name, name, lane_function, int32 | ACCUMULATES, I32, A, A, I32)
 
@@ -84,6 +91,8 @@ DOT(v_dot4_i32_i8, I32, U32, 8, INT32_MIN, INT32_MAX);
 DOT(v_dot4_u32_u8, U32, U32, 8, 0, UINT32_MAX);
 DOT(v_dot8_i32_i4, I32, U32, 4, INT32_MIN, INT32_MAX);
 DOT(v_dot8_u32_u4, U32, U32, 4, 0, UINT32_MAX);
+DOT_OF(v_dot4_i32_iu8, int32 | NEG_MEANS_SIGNED, I32, U32, 8, mask, INT32_MIN, INT32_MAX);
+DOT_OF(v_dot8_i32_iu4, int32 | NEG_MEANS_SIGNED, I32, U32, 4, mask, INT32_MIN, INT32_MAX);
 ACCUMULATING_DOT(v_dot2c_i32_i16, PAIR, v_dot2_i32_i16);
 ACCUMULATING_DOT(v_dot4c_i32_i8, U32, v_dot4_i32_i8);
 ACCUMULATING_DOT(v_dot8c_i32_i4, U32, v_dot8_i32_i4);

@@ -148,7 +148,7 @@ const InstructionSet GFX1100_INSTRUCTIONS = {
         "ds_add_u32 ds_sub_u32 ds_rsub_u32 ds_inc_u32 ds_dec_u32 ds_min_i32 ds_max_i32 ds_min_u32 ds_max_u32 "
         "ds_and_b32 ds_or_b32 ds_xor_b32 ds_mskor_b32 ds_store_b32=ds_write_b32 "
         "ds_store_2addr_b32=ds_write2_b32 ds_store_2addr_stride64_b32=ds_write2st64_b32 "
-        "ds_cmpstore_b32=ds_cmpstore_dword ds_cmpstore_f32 ds_min_f32 ds_max_f32 ds_nop ds_add_f32 "
+        "ds_cmpstore_b32 ds_cmpstore_f32 ds_min_f32 ds_max_f32 ds_nop=s_nop ds_add_f32 "
         "0x18: ds_gws_sema_release_all ds_gws_init ds_gws_sema_v ds_gws_sema_br ds_gws_sema_p ds_gws_barrier "
         "ds_store_b8=ds_write_b8 ds_store_b16=ds_write_b16 ds_add_rtn_u32 ds_sub_rtn_u32 ds_rsub_rtn_u32 "
         "ds_inc_rtn_u32 ds_dec_rtn_u32 ds_min_rtn_i32 ds_max_rtn_i32 ds_min_rtn_u32 ds_max_rtn_u32 "
@@ -160,7 +160,7 @@ const InstructionSet GFX1100_INSTRUCTIONS = {
         "ds_consume ds_append ds_ordered_count ds_add_u64 ds_sub_u64 ds_rsub_u64 ds_inc_u64 ds_dec_u64 "
         "ds_min_i64 ds_max_i64 ds_min_u64 ds_max_u64 ds_and_b64 ds_or_b64 ds_xor_b64 ds_mskor_b64 "
         "ds_store_b64=ds_write_b64 ds_store_2addr_b64=ds_write2_b64 "
-        "ds_store_2addr_stride64_b64=ds_write2st64_b64 ds_cmpstore_b64=ds_cmpstore_dwordx2 ds_cmpstore_f64 "
+        "ds_store_2addr_stride64_b64=ds_write2st64_b64 ds_cmpstore_b64 ds_cmpstore_f64 "
         "ds_min_f64 ds_max_f64 0x60: ds_add_rtn_u64 ds_sub_rtn_u64 ds_rsub_rtn_u64 ds_inc_rtn_u64 "
         "ds_dec_rtn_u64 ds_min_rtn_i64 ds_max_rtn_i64 ds_min_rtn_u64 ds_max_rtn_u64 ds_and_rtn_b64 "
         "ds_or_rtn_b64 ds_xor_rtn_b64 ds_mskor_rtn_b64 ds_storexchg_rtn_b64=ds_wrxchg_rtn_b64 "
@@ -278,7 +278,7 @@ const InstructionSet GFX1201_INSTRUCTIONS = {
         "0x15: v_min_num_f32=v_min_f32 v_max_num_f32=v_max_f32 0x1f: v_lshlrev_b64 "
         "0x30: v_min_num_f16=v_min_f16 v_max_num_f16=v_max_f16 0x39: - -",
     .names[VOP1] =
-        "0x1c: - 0x66: - 0x6c: v_cvt_f32_fp8=v_cvt_f32_fp8_ocp v_cvt_f32_bf8=v_cvt_f32_bf8_ocp "
+        "0x6c: v_cvt_f32_fp8=v_cvt_f32_fp8_ocp v_cvt_f32_bf8=v_cvt_f32_bf8_ocp "
         "v_cvt_pk_f32_fp8=v_cvt_pk_f32_fp8_ocp v_cvt_pk_f32_bf8=v_cvt_pk_f32_bf8_ocp",
     .names[VOP3] =
         "0x219: - 0x21c: - 0x21f: - 0x229: v_min3_num_f32=v_min3_f32 v_max3_num_f32=v_max3_f32 "
