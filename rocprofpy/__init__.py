@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING, Any
 from rocprofpy._errors import RocprofpyError
 
 if TYPE_CHECKING:
+    from rocprofpy.analysis._ranking import Trial
+    from rocprofpy.analysis._report import Finding, GpuTimeline, Report, Row, Verdict
+    from rocprofpy.api._diff import Diff, diff
     from rocprofpy.api._probe_client import enable
+    from rocprofpy.api._profiled_function import ProfiledFunction
     from rocprofpy.api._queries import Queue, agents, counters, kernels, queues
     from rocprofpy.api._ranges import range as range
     from rocprofpy.api._ranges import timestamp
     from rocprofpy.api._result import Result, load
-    from rocprofpy.api._sessions import DeviceSession, Session, count_device, profile
+    from rocprofpy.api._sessions import DeviceSession, Session, active_session, count_device, profile
+    from rocprofpy.api._sweep import Sweep, sweep
     from rocprofpy.results._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
 
 # Without `range`, which a star import would put in place of Python's own.
@@ -21,30 +26,47 @@ __all__ = [
     "Counter",
     "Counts",
     "DeviceSession",
+    "Diff",
+    "Finding",
+    "GpuTimeline",
     "Process",
     "Profile",
+    "ProfiledFunction",
     "Queue",
+    "Report",
     "Result",
     "RocprofpyError",
+    "Row",
     "Samples",
     "Session",
+    "Sweep",
+    "Trial",
+    "Verdict",
+    "active_session",
     "agents",
     "count_device",
     "counters",
+    "diff",
     "enable",
     "kernels",
     "load",
     "profile",
     "queues",
+    "sweep",
     "timestamp",
 ]
 
 _MODULES = {
+    "analysis._ranking": "Trial",
+    "analysis._report": "Finding GpuTimeline Report Row Verdict",
+    "api._diff": "Diff diff",
     "api._probe_client": "enable",
+    "api._profiled_function": "ProfiledFunction",
     "api._queries": "Queue agents counters kernels queues",
     "api._ranges": "range timestamp",
     "api._result": "Result load",
-    "api._sessions": "DeviceSession Session count_device profile",
+    "api._sessions": "DeviceSession Session active_session count_device profile",
+    "api._sweep": "Sweep sweep",
     "results._profile": "Agent Batch Counter Counts Process Profile Samples",
 }
 

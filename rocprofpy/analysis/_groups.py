@@ -1,7 +1,7 @@
 """Groups of dispatches, such as kernels or ranges, with their sums, the costliest first."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from rocprofpy._errors import RocprofpyError
+from rocprofpy._notation import split_words
 from rocprofpy.analysis._columns import FLOOR, TIME, Column
 from rocprofpy.analysis._kernel_code import KernelCode
 from rocprofpy.analysis._rates import Rates, rates_of
@@ -126,6 +128,14 @@ class DispatchGroup:
     def mean_of(self, column: Column) -> float | None:
         found = self.sums.get(column)
         return found.total / found.covered if found else None
+
+
+def parse_groupings(option: str, given: str | Iterable[str]) -> list[str]:
+    words = [word.lower() for word in split_words(given)]
+    for word in words:
+        if word not in GROUPINGS:
+            raise RocprofpyError(f"{option} takes {', '.join(GROUPINGS)}, not {word!r}.")
+    return words or ["kernel"]
 
 
 def grouping_keys(groupings: Sequence[str]) -> list[str]:

@@ -4,10 +4,10 @@ import threading
 import time
 import zlib
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.api._owned_capture import OwnedCapture
 from rocprofpy.api._probe_client import ProbeClient
 from rocprofpy.api._ranges import timestamp
 from rocprofpy.run._plan import Plan
@@ -22,16 +22,17 @@ Timeout = float | Literal["auto"] | None  # auto waits for as long as kernels go
 
 
 class ActivePass:
-    """A pass of a session, started when this is made. The session lock has to be held until its end."""
+    """A pass of a session, started when this is made. The session slot has to be held until its end."""
 
-    def __init__(self, client: ProbeClient, plan: Plan, index: int) -> None:
+    def __init__(self, client: ProbeClient, plan: Plan, index: int, capture: OwnedCapture | None) -> None:
         client.check_attached()
         self._client = client
         self._watcher: threading.Thread | None = None
         self._is_ending = threading.Event()
         client.interpose()
         client.probe.rocprofpy_keep_markers(True)
-        self.capture: Path = client.call("begin_pass", plan, index, client.dispatches_used)
+        folder = client.call("begin_pass", plan, index, client.dispatches_used)
+        self.capture = capture or OwnedCapture(folder)
         if not client.probe.rocprofpy_begin():
             client.call("end_pass", 1)
             raise RocprofpyError("The session cannot record. Check that TMPDIR has room and can be written.")
@@ -93,7 +94,8 @@ class ActivePass:
 
     def _checksums(self) -> list[int]:
         """Checksums of the records, which after the last launch change only when a kernel finishes."""
-        return [zlib.crc32(path.read_bytes()) for path in sorted(self.capture.glob("*/*/dispatches.bin"))]
+        paths = sorted(self.capture.folder.glob("*/*/dispatches.bin"))
+        return [zlib.crc32(path.read_bytes()) for path in paths]
 
     def _wait_for_fence(self, timeout: float | None) -> bool:
         """Waits for the work before the probe's fence: in Python, so that Ctrl-C works."""

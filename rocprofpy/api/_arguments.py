@@ -7,7 +7,8 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import split_words
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.run._filters import Interval
-from rocprofpy.run._options import gather_definitions
+from rocprofpy.run._options import TraceOptions, gather_definitions
+from rocprofpy.run._switches import SWITCHES
 
 Names = str | Iterable[str]
 Numbers = int | Iterable[int]
@@ -29,6 +30,27 @@ def as_definitions(
         [extras] if isinstance(extras, str | os.PathLike) else extras,
         [f"{name}={formula}" for name, formula in (metrics or {}).items()],
     )
+
+
+def as_traces(
+    trace: Names,
+    ranges: str | None = None,
+    start_paused: bool = False,
+    periods: Iterable[tuple[float, float, int]] = (),
+) -> TraceOptions:
+    """The switches are those of `run`, with or without their last word."""
+    switches = {"kernel_trace", "marker_trace"}
+    for word in split_words(trace):
+        switch = word.lower().strip("-").replace("-", "_").removesuffix("_trace") + "_trace"
+        if switch not in SWITCHES:
+            known = ", ".join(name.removesuffix("_trace") for name, own in SWITCHES.items() if own.help)
+            raise RocprofpyError(f"There is no trace {word!r}. Choose from {known}.")
+        switches.add(switch)
+    try:
+        spelt = tuple(f"{delay}:{length}:{repeats}" for delay, length, repeats in periods)
+    except (TypeError, ValueError):
+        raise RocprofpyError("periods is a list of (delay, length, repeats), such as [(10, 2, 1)].") from None
+    return TraceOptions(frozenset(switches), start_paused, spelt, range_regex=ranges)
 
 
 def as_tuple(numbers: Numbers | None) -> tuple[int, ...]:

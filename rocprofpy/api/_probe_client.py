@@ -9,6 +9,7 @@ from typing import Any
 
 from rocprofpy._child import Child, ChildEnded
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.api._session_slot import SessionSlot
 from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE
 from rocprofpy.hsa.shim._environment import tool_variables
 from rocprofpy.hsa.shim._in_process import load_interposer, load_probe, runtime_is_started
@@ -29,7 +30,7 @@ class ProbeClient:
         if runtime_is_started():
             raise RocprofpyError(_TOO_LATE)
         self.probe = load_probe()
-        self.session_lock = threading.Lock()  # held by the session that is active
+        self.slot = SessionSlot()
         self.dispatches_used = 0
         self._server = Child("rocprofpy.api._session_server", sys.orig_argv, os.environ)
         atexit.register(self._at_exit)
@@ -56,8 +57,12 @@ class ProbeClient:
     def disown(self) -> None:
         atexit.unregister(self._at_exit)
         self._server.disown()
+        self.slot.release()
 
     def _at_exit(self) -> None:
+        self.slot.release()
+        with self.slot.lock:  # a dropped session may be ending
+            self.slot.open_pass = None
         if not _is_dying_of_an_exception():
             with suppress(RocprofpyError):
                 self.call("end_normally")

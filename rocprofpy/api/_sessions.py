@@ -1,14 +1,15 @@
 """Sessions: stretches of a Python program that are profiled."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from types import TracebackType
-from typing import Literal
-
-from typing_extensions import Self
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import split_words
+from rocprofpy.api import _probe_client
 from rocprofpy.api._active_pass import ActivePass, Timeout
 from rocprofpy.api._arguments import (
     File,
@@ -18,20 +19,24 @@ from rocprofpy.api._arguments import (
     as_definitions,
     as_groups,
     as_intervals,
+    as_traces,
     as_tuple,
 )
+from rocprofpy.api._owned_capture import OwnedCapture
 from rocprofpy.api._probe_client import ProbeClient, get_client
-from rocprofpy.api._result import OwnedCapture, Result, read_session
-from rocprofpy.capture._reader import read_device_totals
+from rocprofpy.api._profiled_function import Parameters, ProfiledFunction, Returned
 from rocprofpy.run._filters import Filters
-from rocprofpy.run._options import TraceOptions
 from rocprofpy.run._pass_config import counting_gpus, make_pass_config
 from rocprofpy.run._plan import Plan, make_plan
 from rocprofpy.run._request import Request, make_request
 from rocprofpy.run._tracing import poll_interval
 
+if TYPE_CHECKING:  # a result needs polars and numpy, which stay out of the program until one is read
+    from typing_extensions import Self
+
+    from rocprofpy.api._result import Result
+
 State = Literal["created", "running", "paused", "stopped", "closed"]
-_TRACES = TraceOptions(frozenset(["kernel_trace", "marker_trace"]))
 
 
 class _Lifetime:
@@ -41,7 +46,7 @@ class _Lifetime:
         self._client = client
         self._plan = plan
         self._state: State = "created"
-        self._pass: ActivePass | None = None
+        self._is_scoped = False
         self._capture: OwnedCapture | None = None
         self._result: Result | None = None
 
@@ -50,28 +55,23 @@ class _Lifetime:
         return self._state
 
     @property
-    def result(self) -> Result:
+    def result(self) -> "Result":
         """What was recorded. Before the session has stopped, each use gives what there is by then."""
+        from rocprofpy.api._result import read_session
+
         self._require("has no result", "running", "paused", "stopped")
         if self._result:
             return self._result
         assert self._capture
         self._client.probe.rocprofpy_queues_behind_fence()  # which retires what has finished
         self._client.call("process_wide_capture")
-        result = read_session(self._capture, self._plan, is_live=self._state != "stopped")
-        self._result = result if self._state == "stopped" else None
+        result = read_session(self._capture, self._plan, is_live=self._is_active)
+        self._result = None if self._is_active else result
         return result
 
-    def start(self) -> Self:
-        """Starts collecting. Only one session can be active at a time."""
-        if (passes := len(self._plan.passes)) > 1:
-            raise RocprofpyError(
-                f"These counters need {passes} passes. Give the work to session.replay() as a function, "
-                "or add rotate=True."
-            )
-        self._activate()
-        self._begin(0)
-        return self
+    def start(self) -> "Self":
+        """Starts collecting. An earlier session that was started this way and never stopped is stopped."""
+        return self._start(is_scoped=False)
 
     def stop(self, timeout: Timeout = "auto") -> None:
         """Waits for the session's kernels. After `timeout` seconds, the rest are listed as unfinished.
@@ -85,19 +85,30 @@ class _Lifetime:
     def close(self) -> None:
         """Stops it if need be, and frees its records once no result refers to them."""
         try:
-            if self._pass:
+            if self._is_active:
                 self.stop()
         finally:
             self._state, self._capture, self._result = "closed", None, None
 
-    def __enter__(self) -> Self:
-        return self.start()
+    def __enter__(self) -> "Self":
+        return self._start(is_scoped=True)
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if self._pass:
+        if self._is_active:
             self._end(0 if isinstance(error, KeyboardInterrupt) else "auto", is_last=True, failed=bool(kind))
+
+    def __repr__(self) -> str:
+        return f"<rocprofpy.{type(self).__name__}, {self._state}>"
+
+    @property
+    def _is_active(self) -> bool:
+        return self._state in ("running", "paused")
+
+    @property
+    def _pass(self) -> ActivePass:
+        return cast(ActivePass, self._client.slot.open_pass)
 
     def _require(self, problem: str, *states: State) -> None:
         if self._client is not get_client():
@@ -107,31 +118,47 @@ class _Lifetime:
                 f"A session that is {self._state} {problem}. It must be {' or '.join(states)}."
             )
 
-    def _activate(self) -> None:
-        self._require("cannot start", "created")
-        if not self._client.session_lock.acquire(blocking=False):
-            raise RocprofpyError("Another session is active, and only one can be. Stop that one first.")
+    def _start(self, *, is_scoped: bool) -> "Self":
+        if (passes := len(self._plan.passes)) > 1:
+            raise RocprofpyError(
+                f"These counters need {passes} passes. Give the work to session.replay() as a function, "
+                'or add replay_mode="kernel" or rotate=True.'
+            )
+        self._begin(0, is_scoped=is_scoped)
+        return self
 
-    def _begin(self, index: int) -> None:
-        try:
-            self._pass = ActivePass(self._client, self._plan, index)
-        except BaseException:
-            self._state = "stopped" if index else "created"
-            self._client.session_lock.release()
-            raise
-        self._state = "running"
-        self._capture = self._capture or OwnedCapture(self._pass.capture)
+    def _begin(self, index: int, *, is_scoped: bool) -> None:
+        slot = self._client.slot
+        self._require("cannot start", *(("running", "paused") if index else ("created",)))
+        with slot.lock:
+            if not index:
+                slot.take(self)
+            self._is_scoped = is_scoped
+            try:
+                slot.open_pass = ActivePass(self._client, self._plan, index, self._capture)
+            except BaseException:
+                self._state = "stopped" if index else "created"
+                slot.release()
+                raise
+            self._state = "paused" if self._plan.request.tracing.start_paused else "running"
+            self._capture = self._pass.capture
 
     def _end(self, timeout: Timeout, *, is_last: bool, failed: bool = False) -> None:
-        assert self._pass
-        ending, self._pass, goes_on = self._pass, None, False
-        try:
-            ending.end(timeout, failed=failed)
-            goes_on = not is_last
-        finally:
-            if not goes_on:
-                self._state = "stopped"
-                self._client.session_lock.release()
+        slot, goes_on = self._client.slot, False
+        if self._client is not _probe_client.current:  # a forked child leaves its parent's block
+            return
+        with slot.lock:
+            if slot.occupant is not self:  # another thread has stopped it
+                return
+            ending, slot.open_pass = self._pass, None
+            try:
+                if ending:
+                    ending.end(timeout, failed=failed)
+                goes_on = not is_last
+            finally:
+                if not goes_on:
+                    self._state = "stopped"
+                    slot.release()
 
 
 class Session(_Lifetime):
@@ -149,22 +176,29 @@ class Session(_Lifetime):
     def resume(self) -> None:
         self._switch("cannot resume", "running")
 
-    def replay(self, work: Callable[[], object]) -> Result:
+    def replay(self, work: Callable[[], object]) -> "Result":
         """Calls `work` once for each pass, and merges the passes. It should launch the same each time."""
-        self._activate()
         for index in range(self.passes):
-            self._begin(index)
-            try:
+            with self._replaying(index):
                 work()
-            except BaseException as error:
-                self.__exit__(type(error), error, None)
-                raise
-            self._end("auto", is_last=index + 1 == self.passes)
         return self.result
+
+    def __call__(self, function: Callable[Parameters, Returned]) -> ProfiledFunction[Parameters, Returned]:
+        """As a decorator, it gives each call of the function a session like this one."""
+        return ProfiledFunction(function, lambda: Session(get_client(), self._plan))
+
+    @contextmanager
+    def _replaying(self, index: int) -> Iterator[None]:
+        self._begin(index, is_scoped=True)
+        try:
+            yield
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
+        self._end("auto", is_last=index + 1 == self.passes)
 
     def _switch(self, problem: str, state: State) -> None:
         self._require(problem, "running", "paused")
-        assert self._pass
         self._pass.collect(state == "running")
         self._state = state
 
@@ -174,6 +208,8 @@ class DeviceSession(_Lifetime):
 
     def poll(self) -> dict[str, float | None]:
         """Reads the counters now, and gives their values since the start. It does not wait for kernels."""
+        from rocprofpy.capture._reader import read_device_totals
+
         self._require("cannot be polled", "running")
         assert self._capture
         if not self._client.probe.rocprofpy_poll():  # the runtime has not started, so nothing counts yet
@@ -183,10 +219,18 @@ class DeviceSession(_Lifetime):
         return totals.select(self._plan.names).row(0, named=True)
 
 
+def active_session() -> Session | DeviceSession | None:
+    """The session that is running or paused, if there is one."""
+    client = _probe_client.current
+    return cast(Session | DeviceSession | None, client and client.slot.occupant)
+
+
 def profile(
     pmc: Names = (),
     *,
     preset: Names = (),
+    trace: Names = (),
+    input_file: File | None = None,
     metrics: Mapping[str, str] | None = None,
     metrics_file: File | None = None,
     extra_counters: Files = (),
@@ -195,17 +239,29 @@ def profile(
     gpus: Numbers | None = None,
     dispatches: Numbers | None = None,
     iterations: Numbers | None = None,
+    ranges: str | None = None,
+    start_paused: bool = False,
+    periods: Iterable[tuple[float, float, int]] = (),
+    launch_stacks: bool = False,
+    replay_mode: Literal["application", "kernel"] = "application",
+    replay_budget: str | int | None = None,
+    single_pass: bool = False,
     rotate: bool = False,
     serialize: bool = True,
 ) -> Session:
-    """A session, to use in a `with` block or to start and stop. Without counters it only traces kernels.
+    """A session: for a `with` block, as a decorator, or to start and stop. It traces kernels and ranges.
 
     `pmc` names counters and metrics, `preset` sets of them, and `metrics` defines more by their formulas.
     `metrics_file` and `extra_counters` are files of definitions, as with -m and -E. The filters choose which
     dispatches are counted: `kernels` and `exclude` are regular expressions, and `gpus`, `dispatches` (of the
     session) and `iterations` (of each kernel) count from 0. `rotate` gives the passes to each kernel's
     launches in turn. Without `serialize`, kernels may overlap, and those that do get no counts.
+
+    `trace` names more to trace, such as "hip" or "memory_copy". With `ranges`, only kernels inside a range
+    that matches are recorded. Each of `periods` is a delay and a length in seconds, and a number of repeats.
     """
+    if callable(pmc):  # @profile, with no parentheses
+        return cast(Any, profile()(pmc))
     filters = Filters(
         include_regex=kernels,
         exclude_regex=exclude,
@@ -218,7 +274,12 @@ def profile(
         presets=split_words(preset),
         definitions=as_definitions(metrics, metrics_file, extra_counters),
         filters=filters,
-        traces=_TRACES,
+        traces=as_traces(trace, ranges, start_paused, periods),
+        input_file=None if input_file is None else Path(input_file),
+        launch_stacks=launch_stacks,
+        replay_mode=replay_mode,
+        replay_budget=replay_budget,
+        single_pass=single_pass,
         rotate=rotate,
         serialize=serialize,
     )
@@ -231,6 +292,7 @@ def count_device(
     metrics: Mapping[str, str] | None = None,
     metrics_file: File | None = None,
     extra_counters: Files = (),
+    trace: Names = (),
     gpu: int = 0,
     interval: float | None = None,
 ) -> DeviceSession:
@@ -239,7 +301,7 @@ def count_device(
         pmc=as_groups(pmc, metrics),
         definitions=as_definitions(metrics, metrics_file, extra_counters),
         filters=Filters(gpus=(gpu,)),
-        traces=_TRACES,
+        traces=as_traces(trace),
         poll_interval_ns=0 if interval is None else poll_interval(f"{interval}s"),
     )
     return DeviceSession(*_prepare(request))

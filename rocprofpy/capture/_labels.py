@@ -41,7 +41,7 @@ def _read_labels(path: Path) -> dict[str, list[_Label]]:
             with suppress(msgspec.MsgspecError, ValueError):  # the process died in the middle of it
                 label = msgspec.json.decode(line, type=_Label)
                 labels.setdefault(label["content_hash"], []).append(label)
-    return labels
+    return {name: sorted(own, key=lambda label: label["before_ns"]) for name, own in labels.items()}
 
 
 def _suffix(configuration: Mapping[str, str]) -> str:

@@ -38,21 +38,15 @@ def diff(before: Path, after: Path, everything: bool, form: str, as_json: bool, 
 
     BEFORE and AFTER are anything that `report` reads, or baseline files. To fail on a change, use `check`.
     """
-    from rocprofpy.analysis._comparison import compare, incomparable
-    from rocprofpy.analysis._earlier_baselines import with_derived_costs
+    from rocprofpy.analysis._difference import difference
     from rocprofpy.views._json import diff_json
     from rocprofpy.views._markdown import diff_markdown
     from rocprofpy.views.terminal._comparisons import diff_lines
     from rocprofpy.views.terminal._layout import show, terminal_width
 
-    earlier, later = _means(before, reading), _means(after, reading)
-    if reason := incomparable(earlier, later):
-        say(f"{reason} Differences may be the GPUs' and not the program's.")
-    for path, side in (before, earlier), (after, later):
-        if side.flaws:
-            say(f"Totals may differ for no fault of the kernels: {path} {side.flaws[0]}")
-    earlier, later = with_derived_costs(earlier, later.agent), with_derived_costs(later, earlier.agent)
-    comparison = compare(earlier, later, counts_must_match=False)
+    comparison, warnings = difference(_means(before, reading), _means(after, reading), (before, after))
+    for warning in warnings:
+        say(warning)
     if as_json or form == "json":
         click.echo(diff_json(comparison))
     elif form == "markdown":

@@ -12,8 +12,7 @@ import click
 from msgspec import structs
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy._notation import split_words
-from rocprofpy.analysis._groups import GROUPINGS
+from rocprofpy.analysis._groups import parse_groupings
 from rocprofpy.analysis._reporting import brief_report, build_report
 from rocprofpy.commands._common import say, say_written
 from rocprofpy.commands._inputs import ReadOptions, open_inputs
@@ -50,7 +49,7 @@ def make_report(
         output.formats or output.stats or output.summary_file
     ):
         output = output._replace(formats=DEFAULT_FORMATS)
-    groupings = _groupings(view.group_by)
+    groupings = parse_groupings("--group-by", view.group_by)
     selection = replace(reading.selection, in_symbols=output.mangled_kernels)
     profile = open_inputs(inputs, reading._replace(selection=selection))
     failures = []
@@ -74,14 +73,6 @@ def make_report(
     for failure in failures:
         say(failure)
     return int(bool(failures))
-
-
-def _groupings(given: Sequence[str]) -> list[str]:
-    words = [word.lower() for word in split_words(given)]
-    for word in words:
-        if word not in GROUPINGS:
-            raise RocprofpyError(f"--group-by takes {', '.join(GROUPINGS)}, not {word!r}.")
-    return words or ["kernel"]
 
 
 def _write(profile: Profile, output: OutputOptions, placement: Placement) -> list[str]:

@@ -28,6 +28,7 @@ class _Labeller:
         self._path = Path(os.fsdecode(folder), LABELS)
         self._pid = os.getpid()
         self._tuners: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._loaded: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
 
     def install(self) -> None:
         kernel_class = sys.modules["triton.compiler.compiler"].CompiledKernel
@@ -43,8 +44,11 @@ class _Labeller:
         @functools.wraps(initialize)
         def noted_initialize(tuner: Any, *arguments: Any, **keywords: Any) -> None:
             initialize(tuner, *arguments, **keywords)
-            with suppress(TypeError):
+            with suppress(Exception):
                 self._tuners.add(tuner)
+                for kernel, before_ns in list(self._loaded.items()):  # its function may have run by itself
+                    if _wraps(tuner, getattr(kernel.src, "fn", kernel)):
+                        self._note(kernel, before_ns)
 
         kernel_class._init_handles, tuner_class.__init__ = labelled_load, noted_initialize
         # What the program made before now. isinstance would wake its lazy objects.
@@ -56,6 +60,7 @@ class _Labeller:
 
     def _note(self, kernel: Any, before_ns: int) -> None:
         with suppress(Exception):
+            self._loaded[kernel] = before_ns
             if os.getpid() == self._pid and (configuration := self._configuration(kernel)):
                 content_hash = hashlib.sha256(kernel.kernel).hexdigest()[:32]
                 label = {"content_hash": content_hash, "before_ns": before_ns, "configuration": configuration}

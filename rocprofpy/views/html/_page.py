@@ -25,15 +25,19 @@ _MOST_COUNTER_ROWS = 20_000
 
 class HtmlWriter:
     def write(self, profile: Profile, files: OutputFiles) -> None:
-        page = report_page(build_report(profile, most_rows=_MOST_KERNELS))
+        page = profile_page(profile)
         with files.open("results.html") as file:
             file.write(page.encode())
+
+
+def profile_page(profile: Profile) -> str:
+    return report_page(build_report(profile, most_rows=_MOST_KERNELS))
 
 
 def report_page(report: Report) -> str:
     style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
     return (
-        _environment()
+        environment()
         .get_template("page.html")
         .render(
             report=report,
@@ -50,8 +54,8 @@ def report_page(report: Report) -> str:
     )
 
 
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
         finalize=_shown,
@@ -60,11 +64,11 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals["text"] = _formatting
-    environment.globals["timeline_text"] = _timeline
-    environment.globals["verdicts"] = _verdicts
-    environment.filters |= {"number": number, "counted": counted, "fit": fit}
-    return environment
+    made.globals["text"] = _formatting
+    made.globals["timeline_text"] = _timeline
+    made.globals["verdicts"] = _verdicts
+    made.filters |= {"number": number, "counted": counted, "fit": fit}
+    return made
 
 
 def _shown(value: object) -> object:
