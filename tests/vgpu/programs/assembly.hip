@@ -1,26 +1,5 @@
 // Instructions and modifiers that plain C++ seldom compiles to, each against its meaning in C++.
-// In the text, %0 is the result and starts as c, and %1, %2 and %3 are a, b and c.
-#include "differential.h"
-
-#define CLOBBERED "s90", "s91", "v20", "v21", "a0", "a1"
-#define ASSEMBLED(R, kind, text)                                                                 \
-    ({                                                                                           \
-        R d = R(c);                                                                              \
-        asm volatile(text : "+&" kind(d) : kind(a), kind(b), kind(c) : "scc", "vcc", CLOBBERED); \
-        d;                                                                                       \
-    })
-#define VECTOR(R, T, text, ...) \
-    FUNCTION(text, BY_LANE, R, T, 0, BUILTIN(ASSEMBLED(R, "v", text), __VA_ARGS__))
-#define SCALAR(T, text, ...) \
-    FUNCTION(text, BY_SINGLE_LANE_WAVE, T, T, 0, BUILTIN(ASSEMBLED(T, "s", text), __VA_ARGS__))
-#define WORDS(...) VECTOR(u32, u32, __VA_ARGS__)
-#define HALVES(...) VECTOR(f16, f16, __VA_ARGS__)
-#define FLOATS(...) VECTOR(f32, f32, __VA_ARGS__)
-
-inline u32 pack(u16 low, u16 high) { return low | u32(high) << 16; }
-inline f64 limited(f64 value, f64 low, f64 high) {
-    return value != value ? 0 : smaller(larger(value, low), high);
-}
+#include "assembly.h"
 
 template <class F> u64 from_bits(int count, F bit) {
     u64 result = 0;
@@ -148,35 +127,6 @@ FROM_FLOATS("v_mov_b32 %0, 7\n v_cvt_pk_fp8_f32 %0, %1, %2 op_sel:[0,0,1]",
             pack(7, to_f8<3>(a) | to_f8<3>(b) << 8));
 FROM_FLOATS("v_mov_b32 %0, 0\n v_cvt_pk_bf8_f32 %0, %1, %2", to_f8<2>(a) | to_f8<2>(b) << 8);
 #endif
-
-// Here memory at %1 starts as a. %2 is b and %3 is c. The result mixes %0 and what memory ends up as.
-__device__ u64 global_cells[4096];
-#define WITH_CELL(cells, Pointer, text)                           \
-    ({                                                            \
-        volatile T *cell = (T *)&cells;                           \
-        *cell = a;                                                \
-        T d = c;                                                  \
-        asm volatile(text "\n s_waitcnt 0"                        \
-                     : "+&v"(d)                                   \
-                     : "v"(Pointer(size_t(cell))), "v"(b), "v"(c) \
-                     : "memory");                                 \
-        mixed<T>(d, *cell);                                       \
-    })
-#define MEMORY(T, in_lds, in_global, returned, stored)                                 \
-    FUNCTION(in_lds, BY_LANE, T, T, 0,                                                 \
-             BUILTIN(({                                                                \
-                         __shared__ u64 cells[256];                                    \
-                         WITH_CELL(cells[lane], u32, in_lds);                          \
-                     }),                                                               \
-                     mixed<T>(returned, stored)));                                     \
-    FUNCTION(in_global, BY_LANE, T, T, 0,                                              \
-             BUILTIN(WITH_CELL(global_cells[blockIdx.x * 256 + lane], u64, in_global), \
-                     mixed<T>(returned, stored)))
-
-template <class T> BOTH T mixed(T returned, T stored) {
-    if constexpr (is_real<T>) return unsigned_zero(returned / 4 + stored);
-    else return returned * 3 + stored;
-}
 
 // With SRAM ECC, a load into half a register clears the other half.
 MEMORY(u32, "ds_read_i8 %0, %1 offset:1", "global_load_sbyte %0, %1, off offset:1", i8(a >> 8), a);

@@ -6,6 +6,13 @@
 
 #include "../../../examples/hip/example.h"
 
+#if defined(FOR_gfx1100) || defined(FOR_gfx1201)
+#define RADEON
+#endif
+#ifndef WAVE
+#define WAVE 64
+#endif
+
 #define REQUIRE(...)                                                          \
     do {                                                                      \
         if (!(__VA_ARGS__)) {                                                 \

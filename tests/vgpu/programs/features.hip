@@ -2,53 +2,38 @@
 #include <algorithm>
 #include <numeric>
 
-#include "check.h"
+#include "lanes.h"
 
-// Runs `device` in each lane of one wave and compares with `expected(lane)`.
-template <class F> __global__ void in_one_wave(long *results, F device) {
-    results[threadIdx.x] = device(int(threadIdx.x));
-}
-
-template <class F, class G> void check_lanes(int line, F device, G expected) {
-    DeviceArray<long> results(64);
-    in_one_wave<<<1, 64>>>(results.data, device);
-    auto values = results.read();
-    for (int lane = 0; lane < 64; lane++)
-        if (values[lane] != long(expected(lane))) {
-            fprintf(stderr, "line %d, lane %d: %ld, not %ld\n", line, lane, values[lane],
-                    long(expected(lane)));
-            exit(1);
-        }
-}
-
-#define LANES(on_gpu, expected) \
-    check_lanes(                \
-        __LINE__, [=] __device__(int lane) -> long { return on_gpu; }, [=](int lane) { return expected; })
-
-#define DPP(control, rows, banks, zeroes) \
-    __builtin_amdgcn_update_dpp(-1, lane + 100, control, rows, banks, zeroes)
+// How far LDS's crossbar reaches.
+#ifdef FOR_gfx1100
+constexpr int PERMUTED = 32;
+#else
+constexpr int PERMUTED = WAVE;
+#endif
 
 CASE(cross_lane) {
-    LANES(__shfl(lane * 3, 63 - lane), (63 - lane) * 3);
+    LANES(__shfl(lane * 3, lane % WAVE ^ (PERMUTED - 1)), (lane ^ (PERMUTED - 1)) * 3);
     LANES(__shfl_xor(lane * 0.5, 5) * 2, lane ^ 5);
     LANES(__shfl_up(lane, 3, 16), lane % 16 < 3 ? lane : lane - 3);
-    LANES(__ballot(lane % 3 == 0), 0x9249249249249249);
-    LANES(__all(lane < 63) + 2 * __any(lane == 63), 2);
-    LANES(__lane_id(), lane);
-    LANES(lane > 9 ? __builtin_amdgcn_readfirstlane(lane) : 0, lane > 9 ? 10 : 0);
-    LANES(__builtin_amdgcn_readlane(lane * 2, 41), 82);
-    LANES(__builtin_amdgcn_ds_permute((lane + 1) * 4, lane), (lane + 63) % 64);
+    LANES(__ballot(lane % WAVE % 3 == 0), 0x9249249249249249 & ~0ull >> (64 - WAVE));
+    LANES(__all(lane % 32 < 31) + 2 * __any(lane % 32 == 31), 2);
+    LANES(__lane_id(), lane % WAVE);
+    LANES(lane > 9 ? __builtin_amdgcn_readfirstlane(lane) : 0, lane >= WAVE ? WAVE : lane > 9 ? 10 : 0);
+    LANES(__builtin_amdgcn_readlane(lane * 2, WAVE - 9), (lane | (WAVE - 1)) * 2 - 16);
+    LANES(__builtin_amdgcn_ds_permute((lane + 1) * 4, lane), lane / PERMUTED * PERMUTED + (lane + 63) % PERMUTED);
     LANES(__builtin_amdgcn_ds_swizzle(lane, 0x801b), lane ^ 3);
     LANES(__builtin_amdgcn_ds_swizzle(lane, 0x401f), lane ^ 16);
     LANES(DPP(0x1b, 15, 15, false), (lane ^ 3) + 100);
     LANES(DPP(0x102, 15, 15, true), lane % 16 < 14 ? lane + 102 : 0);
     LANES(DPP(0x113, 15, 15, false), lane % 16 >= 3 ? lane + 97 : -1);
     LANES(DPP(0x121, 15, 5, false), lane / 4 % 2 ? -1 : lane % 16 ? lane + 99 : lane + 115);
+    LANES(DPP(0x140, 15, 15, false), lane / 16 * 16 + 115 - lane % 16);
+#ifndef RADEON
     LANES(DPP(0x130, 15, 15, false), lane < 63 ? lane + 101 : -1);
     LANES(DPP(0x13c, 15, 15, false), lane ? lane + 99 : 163);
-    LANES(DPP(0x140, 15, 15, false), lane / 16 * 16 + 115 - lane % 16);
     LANES(DPP(0x142, 10, 15, false), lane / 16 % 2 ? lane / 16 * 16 + 99 : -1);
     LANES(DPP(0x143, 12, 15, false), lane >= 32 ? 131 : -1);
+#endif
 }
 
 // `stride` is an argument, so that the compiler cannot see through the round trip.
@@ -222,9 +207,15 @@ __device__ int raw_load(Vector<int, 4>, int, int, int) __asm("llvm.amdgcn.raw.bu
 __device__ Vector<int, 4> raw_load4(Vector<int, 4>, int, int, int) __asm("llvm.amdgcn.raw.buffer.load.v4i32");
 __device__ void raw_store(int, Vector<int, 4>, int, int, int) __asm("llvm.amdgcn.raw.buffer.store.i32");
 
+#ifdef RADEON
+constexpr int RAW_WORDS = 0x31004000;
+#else
+constexpr int RAW_WORDS = 0x20000;
+#endif
+
 CASE(buffer_ranges) {
     DeviceArray<int> values(counting<int>(100));
-    Vector<int, 4> first_50 = {int(size_t(values.data)), int(size_t(values.data) >> 32), 50 * 4, 0x20000};
+    Vector<int, 4> first_50 = {int(size_t(values.data)), int(size_t(values.data) >> 32), 50 * 4, RAW_WORDS};
     LANES(raw_load(first_50, lane * 4, 0, 0), lane < 50 ? lane : 0);
     LANES(({ auto v = raw_load4(first_50, lane * 16, 0, 0); v.x + v.y + v.z + v.w; }), lane < 12 ? lane * 16 + 6 : lane == 12 ? 97 : 0);
     LANES((raw_store(-1, first_50, lane * 4, 0, 0), 0), 0);
