@@ -64,6 +64,9 @@ def read_captures(named: Sequence[tuple[Path, Sequence[Path]]], wanted_ranks: Co
         losses=list(dict.fromkeys([*(loss for profile in profiles for loss in profile.losses), *missing])),
         warnings=list(dict.fromkeys([*warnings, *missing, *([added_up(len(runs))] if runs[1:] else [])])),
         traces=list(dict.fromkeys(kind for profile in profiles for kind in profile.traces)),
+        instruction_counter_names=list(
+            dict.fromkeys(name for own in profiles for name in own.instruction_counter_names)
+        ),
         run_count=len(runs),
     )
 

@@ -14,6 +14,7 @@ from rocprofpy.importers._imported_process import ImportedProcess, by_process
 from rocprofpy.importers._kernel_identity import KernelIdentities
 from rocprofpy.importers._normalize import normalize, restore_registers
 from rocprofpy.importers._passes import join_passes
+from rocprofpy.importers._pc_samples import count_tables, sample_tables
 from rocprofpy.importers._runs import (
     count_runs,
     doubts_of_one_job,
@@ -24,6 +25,7 @@ from rocprofpy.importers._runs import (
 from rocprofpy.metrics._builtin import any_definition
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
+from rocprofpy.results._pc_samples import sample_counter_names, stall_reasons_in
 from rocprofpy.results._profile import Batch, Counter, Counts, Process, Profile, Samples, with_distinct_keys
 from rocprofpy.results._schemas import (
     CODE_OBJECT_SCHEMA,
@@ -70,6 +72,8 @@ def import_files(
     losses += lost_ranks(processes, wanted_ranks)
     processes = join_passes(processes, warnings)
     names = list(dict.fromkeys(name for imported in processes for name in imported.values))
+    samples = [imported.samples for imported in processes if imported.samples is not None]
+    stall_reasons = {reason for own in samples for reason in stall_reasons_in(own)}
     return Profile(
         command=next((imported.command for imported in processes if imported.command), []),
         device=device,
@@ -82,6 +86,7 @@ def import_files(
             dict.fromkeys([*warnings, *(own for imported in processes for own in imported.warnings), *losses])
         ),
         traces=[kind for kind in EVENT_SCHEMAS if any(kind in imported.events for imported in processes)],
+        instruction_counter_names=sample_counter_names(stall_reasons) if samples else (),
         run_count=run_count,
     )
 
@@ -173,6 +178,9 @@ def _process(imported: ImportedProcess, names: Sequence[str]) -> Process:
         read_events={
             kind: partial(events.iter_slices, _MOST_ROWS) for kind, events in imported.events.items()
         },
+        read_instruction_counts=partial(count_tables, imported),
+        read_pc_samples=partial(sample_tables, imported),
+        sampling=imported.sampling,
         rank=imported.rank,
         job_size=imported.job_size,
     )

@@ -10,6 +10,7 @@ from typing import get_args
 import polars as pl
 
 from rocprofpy.gpus._device_kind import DeviceKind
+from rocprofpy.gpus._pc_sampling import UNITS
 from rocprofpy.importers import _agents
 from rocprofpy.importers._columns import EVENT_HEADINGS, known_columns
 from rocprofpy.importers._compression import existing
@@ -17,19 +18,25 @@ from rocprofpy.importers._csv_table import CsvTable, folded
 from rocprofpy.importers._dispatch_tables import agent_numbers, read_dispatch_csv
 from rocprofpy.importers._events import by_domain
 from rocprofpy.importers._imported_process import GUID, ImportedProcess, join
+from rocprofpy.importers._pc_samples import TELLING_HEADING, read_sample_csv
 from rocprofpy.results._dispatch_matching import rows_among
+from rocprofpy.results._instruction_counts import Sampling
 
 _GUARDED = r"^'([=+\-@\t\r])"  # as our own files keep a name from becoming a formula
 
 
 def find_table(path: Path) -> CsvTable | None:
-    """The file's table, if it holds dispatches or traced events."""
+    """The file's table, if it holds dispatches, traced events or PC samples."""
 
     def is_header(headings: set[str]) -> bool:
         is_trace = "starttimestamp" in headings and bool(headings & {"function", "direction", "address"})
-        return is_trace or ("kernelname" in headings and len(headings) > 1)
+        return is_trace or TELLING_HEADING in headings or ("kernelname" in headings and len(headings) > 1)
 
     return CsvTable.find(path, is_header)
+
+
+def holds_samples(table: CsvTable) -> bool:
+    return TELLING_HEADING in map(folded, table.headings)
 
 
 def describe(process: ImportedProcess, prefix: Path) -> None:
@@ -60,6 +67,10 @@ def apply_facts(process: ImportedProcess, facts: Sequence[tuple[str, str]]) -> N
             process.command = command_words(value)
         elif name == "Warning":
             process.warnings.append(value)
+        elif name == "PC sampling method" and value in UNITS:
+            process.sampling = Sampling(value, UNITS[value])
+        elif name == "PC sampling interval" and process.sampling and _is_number(value):
+            process.sampling = process.sampling._replace(interval=int(value))
         elif name.startswith("Fidelity of "):
             process.fidelity[name.removeprefix("Fidelity of ")] = value
 
@@ -73,6 +84,10 @@ def read_run(tables: Sequence[CsvTable], prefix: Path) -> ImportedProcess:
         if "kernelname" in map(folded, table.headings):
             own.append(ImportedProcess(table.path, agents=process.agents))
             read_dispatch_csv(table, own[-1])
+        elif holds_samples(table):
+            earlier = [] if process.samples is None else [process.samples]
+            process.samples = pl.concat([*earlier, read_sample_csv(table)], how="diagonal")
+            process.warnings += table.warnings
         else:
             process.events |= _read_events(table, process)
             process.warnings += table.warnings
@@ -88,6 +103,8 @@ def read_run(tables: Sequence[CsvTable], prefix: Path) -> ImportedProcess:
         )
     if existing(f"{prefix}_run_info.csv"):
         process.dispatches = unguarded(process.dispatches, "kernel_name")
+        if process.samples is not None:
+            process.samples = unguarded(process.samples, "comment")
         process.events = {kind: unguarded(table, "name") for kind, table in process.events.items()}
     return process
 

@@ -28,6 +28,7 @@ MOST_JSON_BYTES = 4 << 30
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _KIND = re.compile(
     r"(_(kernel_trace|counter_collection(_trace)?|counters_wide|copies_wide|results"
+    r"|pc_sampling_(host_trap|stochastic)"
     r"|(\w{3,6}_api|regions|memory_copy|memory_allocation)_trace))?(\.\w+)?$"
 )
 _HOLDS_NO_RUN = re.compile(
@@ -94,7 +95,10 @@ def read_files(
 
 
 def _read_set(prefix: Path, paths: Sequence[Path]) -> list[ImportedProcess]:
-    """The processes under one prefix, from CSV if it will do: the first rocprof's lacks the API calls."""
+    """The processes under one prefix, from CSV if it will do.
+
+    The first rocprof's lacks the API calls, and one of PC samples the kernels' names.
+    """
     paths = list({plain_name(path): path for path in reversed(paths)}.values())[::-1]  # one of each copy
     if sentence := other_format(paths[0]):
         raise NoResultsError(sentence)
@@ -105,7 +109,8 @@ def _read_set(prefix: Path, paths: Sequence[Path]) -> list[ImportedProcess]:
     for path in paths:
         with reading(path):
             tables += [table] if formats[path] == "text" and (table := _csv_runs.find_table(path)) else []
-    if tables and not (has_calls and others):
+    lacks_more = has_calls or all(map(_csv_runs.holds_samples, tables))
+    if tables and not (lacks_more and others):
         with reading(tables[0].path):
             if _workloads.is_workload_file(tables[0].path):
                 return [_workloads.read_workload(tables[0])]

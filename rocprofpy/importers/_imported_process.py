@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
+from rocprofpy.results._instruction_counts import Sampling
 from rocprofpy.results._profile import Agent
 
 Rows = NDArray[np.integer]
@@ -31,6 +32,8 @@ class ImportedProcess:
     dispatches: pl.DataFrame = field(default_factory=pl.DataFrame)
     values: dict[str, Values] = field(default_factory=dict)  # by counter, in the order of the dispatches
     events: dict[str, pl.DataFrame] = field(default_factory=dict)
+    samples: pl.DataFrame | None = None  # of PC sampling
+    sampling: Sampling | None = None
     kernel_statistics: pl.DataFrame | None = None  # in place of dispatches
     agents: list[Agent] = field(default_factory=list)
     agents_by_guid: dict[str, list[Agent]] = field(default_factory=dict)
@@ -53,6 +56,10 @@ class ImportedProcess:
     def is_whole_run(self) -> bool:
         """Whether its files hold all of a run, or of a rank. rocprofv3 writes a set for each process."""
         return bool(self.workload or self.device) or self.kernel_statistics is not None
+
+    @property
+    def tables(self) -> list[pl.DataFrame]:
+        return [self.dispatches, *self.events.values(), *([] if self.samples is None else [self.samples])]
 
     @property
     def gpus(self) -> frozenset[int]:
@@ -93,7 +100,7 @@ def _take(values: Values, rows: Rows) -> Values:
 
 def by_process(process: ImportedProcess) -> Iterator[ImportedProcess]:
     """One file may hold several processes. Rows that name none go to the first."""
-    tables = (process.dispatches, *process.events.values())
+    tables = process.tables
     column = GUID if any(GUID in table.columns for table in tables) else "process_id"
     owners = _distinct(tables, column)
 
@@ -107,7 +114,9 @@ def by_process(process: ImportedProcess) -> Iterator[ImportedProcess]:
         if len(owners) > 1:
             events = {kind: table[rows_of(table, owner)] for kind, table in process.events.items()}
             own = replace(process.rows(rows_of(process.dispatches, owner)), events=events)
-        tables = (own.dispatches, *own.events.values())
+            if process.samples is not None:
+                own.samples = process.samples[rows_of(process.samples, owner)]
+        tables = own.tables
         # Without a pid, the first thread's id is the best guess, and keeps the processes apart.
         pids = _distinct(tables, "process_id") or (_distinct(tables, "thread_id") if owners[1:] else [])
         agents = process.agents_by_guid.get(str(owner), process.agents)
@@ -121,7 +130,7 @@ def _distinct(tables: Sequence[pl.DataFrame], column: str) -> list[Any]:
 
 def join(first: ImportedProcess, second: ImportedProcess, rows: Rows) -> ImportedProcess:
     """The dispatches of both. `rows` has the second's places. Where both know something, the first stands."""
-    before = len(first.dispatches)
+    before, second_ids = len(first.dispatches), second.dispatches.get_column("dispatch_id", default=None)
     if not np.array_equal(rows, np.arange(before)):
         dispatches = pl.concat(
             [first.dispatches, second.dispatches.filter(rows >= before)], how="diagonal_relaxed"
@@ -135,6 +144,9 @@ def join(first: ImportedProcess, second: ImportedProcess, rows: Rows) -> Importe
     both = {
         name: _either(own, second.values[name]) for name, own in first.values.items() if name in second.values
     }
+    if first.samples is None and second.samples is not None and second_ids is not None:
+        ids = pl.col("dispatch_id").replace(second_ids, dispatches["dispatch_id"][rows])
+        first = replace(first, samples=second.samples.with_columns(ids), sampling=second.sampling)
     return replace(
         first,
         dispatches=dispatches,

@@ -13,6 +13,7 @@ from rocprofpy.gpus._allocation import LDS_GRANULE_BYTES
 from rocprofpy.gpus._architectures import Architecture, find_architecture
 from rocprofpy.importers._events import MARKER_OPERATION, with_ranges
 from rocprofpy.importers._imported_process import GUID, ImportedProcess
+from rocprofpy.importers._pc_samples import normalize_samples
 from rocprofpy.metrics._dimensions import INSTANCE, XCC
 from rocprofpy.metrics._evaluation import Values
 from rocprofpy.results._distinct import distinct_rows
@@ -39,7 +40,7 @@ def normalize(process: ImportedProcess, architecture: str | None, gpus: Sequence
     if "marker_api" in events:
         operation = pl.coalesce("operation", MARKER_OPERATION.cast(pl.Categorical))
         events["marker_api"] = events["marker_api"].with_columns(operation=operation)
-    process = replace(process, events=events, symbols=dict(process.symbols))
+    process = normalize_samples(replace(process, events=events, symbols=dict(process.symbols)))
     if process.kernel_statistics is not None:
         named = replace(process, dispatches=process.kernel_statistics)
         _name_kernels(named)

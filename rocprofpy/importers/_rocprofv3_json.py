@@ -10,8 +10,10 @@ import numpy as np
 import polars as pl
 
 from rocprofpy.gpus._device_kind import DeviceKind
+from rocprofpy.gpus._pc_sampling import STOCHASTIC, UNITS
 from rocprofpy.importers._agents import from_records
 from rocprofpy.importers._imported_process import ImportedProcess
+from rocprofpy.importers._json_samples import JsonSample, sample_table, with_kernel_names
 from rocprofpy.importers._json_shapes import Int63, JsonObject, UInt32, decode
 from rocprofpy.metrics._dimensions import DIMENSION_ALIASES
 from rocprofpy.metrics._entries import Definition
@@ -94,6 +96,14 @@ class _Symbol(JsonObject):
     arch_vgpr_count: UInt32 | None = None
     accum_vgpr_count: UInt32 | None = None
     sgpr_count: UInt32 | None = None
+    code_object_id: int | None = None
+    kernel_object: int | None = None
+    kernel_code_entry_byte_offset: int | None = None
+
+
+class _CodeObject(JsonObject):
+    code_object_id: int | None = None
+    load_delta: int | None = None
 
 
 class _Dimension(JsonObject):
@@ -124,6 +134,8 @@ class _Message(JsonObject):
 class _Strings(JsonObject):
     buffer_records: Sequence[_Domain] = ()
     marker_api: Sequence[_Message] = ()
+    pc_sample_instructions: Sequence[str] = ()
+    pc_sample_comments: Sequence[str] = ()
 
 
 class _Metadata(JsonObject):
@@ -144,7 +156,11 @@ class _CallbackRecords(JsonObject):
 
 _BufferRecords: Any = msgspec.defstruct(
     "_BufferRecords",
-    [("kernel_dispatch", Sequence[_Dispatch], ()), *((kind, Sequence[_Event], ()) for kind in RECORD_KINDS)],
+    [
+        ("kernel_dispatch", Sequence[_Dispatch], ()),
+        *((kind, Sequence[_Event], ()) for kind in RECORD_KINDS),
+        *((f"pc_sample_{method}", Sequence[JsonSample], ()) for method in UNITS),
+    ],
 )
 
 
@@ -156,6 +172,7 @@ class _Process(JsonObject):
     callback_records: _CallbackRecords = msgspec.field(default_factory=_CallbackRecords)
     strings: _Strings = msgspec.field(default_factory=_Strings)
     counters: Sequence[_Counter] = ()
+    code_objects: Sequence[_CodeObject] = ()
 
 
 class _Document(JsonObject):
@@ -183,6 +200,7 @@ def _read_process(path: Path, stored: _Process) -> ImportedProcess:
     handles = (msgspec.convert(given.get("id"), _Handle).handle for given in stored.agents)
     agents = {handle: own.agent_id for handle, own in zip(handles, process.agents, strict=True)}
     _read_dispatches(process, stored, agents)
+    process.samples = _samples(stored)
     for kind in RECORD_KINDS:
         if records := getattr(stored.buffer_records, kind):
             process.events[kind] = _events(kind, records, stored.strings, agents)
@@ -223,6 +241,28 @@ def _read_dispatches(process: ImportedProcess, stored: _Process, agents: Mapping
     )
     process.dispatches = table.join(kernels.unique("kernel_id"), "kernel_id", "left", maintain_order="left")
     _read_counters(process, stored.counters, counted, {number: row for row, number in enumerate(by_id)})
+
+
+def _samples(stored: _Process) -> pl.DataFrame | None:
+    texts = stored.strings.pc_sample_instructions, stored.strings.pc_sample_comments
+    tables = [
+        sample_table(records, *texts, is_stochastic=method == STOCHASTIC)
+        for method in UNITS
+        if (records := getattr(stored.buffer_records, f"pc_sample_{method}"))
+    ]
+    deltas = {own.code_object_id: own.load_delta for own in stored.code_objects}
+    entries = [
+        (
+            own.code_object_id,
+            own.kernel_object + own.kernel_code_entry_byte_offset - delta,
+            own.formatted_kernel_name,
+        )
+        for own in (stored.kernel_symbols if tables else ())
+        if own.kernel_object
+        and own.kernel_code_entry_byte_offset
+        and (delta := deltas.get(own.code_object_id))
+    ]
+    return with_kernel_names(pl.concat(tables, how="diagonal"), entries) if tables else None
 
 
 def _table(**columns: list[Any]) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from rocprofpy.output._agents import agent_fields
 from rocprofpy.output._columns import ADDRESS, event_tables, labelled
 from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
+from rocprofpy.output._pc_samples import write_pc_samples
 from rocprofpy.output._provenance import run_facts
 from rocprofpy.results._profile import Batch, Profile
 from rocprofpy.results._record_kinds import RECORD_KINDS
@@ -97,6 +98,7 @@ class CsvWriter:
             with files.open("device_counter_collection.csv") as file:
                 header = [*_DEVICE_INTERVAL, "Counter_Name", "Counter_Value", *process_key(profile)]
                 write_table(file, header, _device_rows(profile))
+        write_pc_samples(profile, files, {name: _COLUMNS[name] for name in _header("", profile)})
         for kind in profile.traces:
             header = _header(EVENT_TRACES[kind], profile)
             write_events(profile, kind, header, files, f"{RECORD_KINDS[kind].file_stem}.csv")

@@ -12,6 +12,7 @@ from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._json_rows import ROW_SEPARATOR, lists, rows, text_column
 from rocprofpy.output._json_text import dump
 from rocprofpy.output._kind_numbers import KindNumbers
+from rocprofpy.output._pc_samples import DescribedSamples
 from rocprofpy.output._symbols import Symbols
 from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Process, Profile
@@ -106,6 +107,7 @@ def _describe(profile: Profile, process: Process, files: OutputFiles) -> describ
         "buffer_records": {
             "kernel_dispatch": records.dispatches() if profile.kernel_trace else [],
             **{kind: records.events(kind) for kind in (*_ROCPROFV3_LISTS.split(), *RECORD_KINDS)},
+            **records.samples.json_lists(),
         },
         "kernel_symbols": lambda: describe.kernel_symbols(records.symbols.rows),
         "strings": records.strings,
@@ -126,6 +128,7 @@ class _Records:
         self._kinds = KindNumbers()
         self._new_names: dict[str, int] = {}
         self.symbols = Symbols(process, dense_ids=True)
+        self.samples = DescribedSamples(process)
         self.tallies: dict[str, Tally] = {}
 
     def dispatches(self) -> Iterator[bytes]:
@@ -153,6 +156,8 @@ class _Records:
 
     def strings(self) -> describe.Json:
         return describe.strings(self._process) | {
+            "pc_sample_instructions": self.samples.instructions,
+            "pc_sample_comments": self.samples.comments,
             "buffer_records": self._kinds.names(),
             "marker_api": self._messages(),
             "correlation_id": {"external": [{"key": n, "value": to} for to, n in self._new_names.items()]},

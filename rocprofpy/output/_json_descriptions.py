@@ -179,8 +179,6 @@ def strings(process: Process) -> Json:
     return {
         "callback_records": [],
         "counters": {"dimension_ids": _dimensions(extents)},
-        "pc_sample_instructions": [],
-        "pc_sample_comments": [],
         "att_filenames": [],
         "code_object_snapshot_filenames": [],
     }

@@ -11,6 +11,8 @@ def run_facts(profile: Profile) -> list[tuple[str, str]]:
     if len(places := {(process.rank, process.job_size) for process in profile.processes}) == 1:
         named = zip(("Rank", "Job size"), places.pop(), strict=True)
         facts += [(name, str(number)) for name, number in named if number is not None]
+    for sampling in dict.fromkeys(filter(None, (process.sampling for process in profile.processes))):
+        facts += [(f"PC sampling {name}", str(value)) for name, value in sampling._asdict().items() if value]
     counters = (
         counter for process in profile.processes for counter in _described(process) if counter.fidelity
     )

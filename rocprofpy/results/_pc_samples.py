@@ -14,6 +14,7 @@ from rocprofpy.results._schemas import PROCESS_KEY, conform
 # What rocprofv3's files put before the names of types and reasons.
 TYPE_PREFIX = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_TYPE_"
 REASON_PREFIX = "ROCPROFILER_PC_SAMPLING_INSTRUCTION_NOT_ISSUED_REASON_"
+NO_CODE_COMMENT = "Unrecognized code object id, physical virtual address of PC:"
 NO_REASON = "NONE"
 PIPES = ("misc", "exp", "flat", "lds", "vmem_tex", "scalar", "matrix", "valu")  # by their bits
 
