@@ -14,9 +14,11 @@ _FLAT_WRITES = "flat_write flat_atomic"
 _VMEM_READS = f"{_FLAT_READS} buffer_read buffer_atomic_return"
 _VMEM_WRITES = f"{_FLAT_WRITES} buffer_write buffer_atomic"
 _VMEM = f"{_VMEM_READS} {_VMEM_WRITES} buffer_control"
-_MFMA = "mfma_i8 mfma_f8 mfma_f16 mfma_bf16 mfma_xf32 mfma_f32 mfma_f64"
+_MFMA = "mfma_i8 mfma_f6f4 mfma_f8 mfma_f16 mfma_bf16 mfma_xf32 mfma_f32 mfma_f64"
 _FLOAT = " ".join(f"{kind}_f{bits}" for bits in (16, 32, 64) for kind in ("add", "mul", "fma", "trans"))
-_VALU = f"{_FLOAT} int32 int64 cvt valu_other {_MFMA}"
+_PACKED = " ".join(f"packed_{kind}_f{bits}" for bits in (16, 32) for kind in ("add", "mul", "fma"))
+_LDS = "lds lds_load lds_store lds_atomic"
+_VALU = f"{_FLOAT} {_PACKED} int32 int64 cvt valu_other {_MFMA}"
 _TA_FLAT = "ta_flat_read ta_flat_write ta_flat_atomic"
 _TA_BUFFER = "ta_buffer_read ta_buffer_write ta_buffer_atomic"
 _TA = f"{_TA_FLAT} {_TA_BUFFER}"
@@ -24,6 +26,13 @@ _L2_HITS = "l2_read_hits l2_write_hits l2_atomic_hits"
 _L2_FILLS = "l2_read_misses l2_atomic_misses"
 _L2_MISSES = f"{_L2_FILLS} l2_write_misses"
 _LANES = "lanes_read lanes_written lanes_atomic lanes_atomic_return"
+
+
+def _flops(bits: int) -> str:
+    """Of one lane. A packed instruction has twice those of a plain one."""
+    plain = [f"{kind}_f{bits}" for kind in ("add", "mul", "fma", "fma")]
+    return " ".join(plain + [f"packed_{name}" for name in plain if bits < 64] * 2)
+
 
 EVENT_SUMS = {
     "SPI_CSN_NUM_THREADGROUPS": "workgroups",
@@ -35,15 +44,15 @@ EVENT_SUMS = {
     "SQ_WAVES_LT_32": "waves_under_16 waves_under_32",
     "SQ_WAVES_LT_16": "waves_under_16",
     "SQ_ITEMS": "work_items",
-    "SQ_INSTS": f"{_VALU} {_VMEM} salu smem lds gds branch message internal",
+    "SQ_INSTS": f"{_VALU} {_VMEM} {_LDS} salu smem gds branch message internal",
     "SQ_INSTS_VALU": _VALU,
-    "SQ_INSTS_VALU_ADD_F16": "add_f16",
-    "SQ_INSTS_VALU_MUL_F16": "mul_f16",
-    "SQ_INSTS_VALU_FMA_F16": "fma_f16",
+    "SQ_INSTS_VALU_ADD_F16": "add_f16 packed_add_f16",
+    "SQ_INSTS_VALU_MUL_F16": "mul_f16 packed_mul_f16",
+    "SQ_INSTS_VALU_FMA_F16": "fma_f16 packed_fma_f16",
     "SQ_INSTS_VALU_TRANS_F16": "trans_f16",
-    "SQ_INSTS_VALU_ADD_F32": "add_f32",
-    "SQ_INSTS_VALU_MUL_F32": "mul_f32",
-    "SQ_INSTS_VALU_FMA_F32": "fma_f32",
+    "SQ_INSTS_VALU_ADD_F32": "add_f32 packed_add_f32",
+    "SQ_INSTS_VALU_MUL_F32": "mul_f32 packed_mul_f32",
+    "SQ_INSTS_VALU_FMA_F32": "fma_f32 packed_fma_f32",
     "SQ_INSTS_VALU_TRANS_F32": "trans_f32",
     "SQ_INSTS_VALU_ADD_F64": "add_f64",
     "SQ_INSTS_VALU_MUL_F64": "mul_f64",
@@ -64,6 +73,13 @@ EVENT_SUMS = {
     "SQ_INSTS_VALU_MFMA_MOPS_F32": "mops_f32",
     "SQ_INSTS_VALU_MFMA_MOPS_F64": "mops_f64",
     "SQ_INSTS_VALU_MFMA_MOPS_F8": "mops_f8",
+    "SQ_INSTS_VALU_MFMA_F6F4": "mfma_f6f4",
+    "SQ_INSTS_VALU_MFMA_XF32": "mfma_xf32",
+    "SQ_INSTS_VALU_MFMA_MOPS_F6F4": "mops_f6f4",
+    "SQ_INSTS_VALU_MFMA_MOPS_XF32": "mops_xf32",
+    **{f"SQ_INSTS_VALU_FLOPS_FP{bits}": _flops(bits) for bits in (16, 32, 64)},
+    **{f"SQ_INSTS_VALU_FLOPS_FP{bits}_TRANS": f"trans_f{bits}" for bits in (16, 32, 64)},
+    "SQ_INSTS_VALU_IOPS": "int32 int64",  # AMD does not say which instructions count for more than one
     "SQ_INSTS_MFMA": _MFMA,
     "SQ_INSTS_VMEM_WR": _VMEM_WRITES,
     "SQ_INSTS_VMEM_RD": _VMEM_READS,
@@ -72,7 +88,14 @@ EVENT_SUMS = {
     "SQ_INSTS_SMEM": "smem",
     "SQ_INSTS_FLAT": f"{_FLAT_READS} {_FLAT_WRITES}",
     "SQ_INSTS_FLAT_LDS_ONLY": "flat_lds_only",
-    "SQ_INSTS_LDS": "lds flat_lds",
+    "SQ_INSTS_LDS": f"{_LDS} flat_lds",
+    "SQ_INSTS_LDS_LOAD": "lds_load",
+    "SQ_INSTS_LDS_STORE": "lds_store",
+    "SQ_INSTS_LDS_ATOMIC": "lds_atomic",
+    "SQ_INSTS_LDS_LOAD_BANDWIDTH": "lds_64b_loaded",
+    "SQ_INSTS_LDS_STORE_BANDWIDTH": "lds_64b_stored",
+    "SQ_INSTS_LDS_ATOMIC_BANDWIDTH": "lds_64b_updated",
+    "SQ_INSTS_EXP": "",  # only graphics exports
     "SQ_INSTS_GDS": "gds",
     "SQ_INSTS_EXP_GDS": "gds",
     "SQ_INSTS_BRANCH": "branch",
@@ -158,15 +181,21 @@ def simulated_counters(architecture: str) -> dict[tuple[str, int], CounterRow]:
     return {(row.block, event): row for row in rows if (event := row.event_on(architecture)) is not None}
 
 
+def events_of(architecture: str, name: str) -> str:
+    """The events that a counter adds up. TCC_BUBBLE counts large reads only where they have no other name."""
+    names_large_reads = COUNTERS["TCC_EA0_RDREQ_128B"].event_on(architecture) is not None
+    return "" if name == "TCC_BUBBLE" and names_large_reads else EVENT_SUMS[name]
+
+
 def event_sums(device: Device) -> dict[str, str]:
     """What each of a GPU's counters adds up, by its block and event id."""
-    sums = dict(EVENT_SUMS)
-    if COUNTERS["TCC_EA0_RDREQ_128B"].event_on(device.architecture) is not None:
-        sums["TCC_BUBBLE"] = ""  # which stands in for that counter on other GPUs
-    if device.power_level != STABLE_POWER_LEVEL:
-        sums = dict.fromkeys(sums, "") | {name: sums[name] for name in _ALWAYS_POWERED}
-    counters = simulated_counters(device.architecture)
-    return {f"{block} {event}": sums[row.name] for (block, event), row in counters.items()}
+    is_stable = device.power_level == STABLE_POWER_LEVEL
+    return {
+        f"{block} {event}": events_of(device.architecture, row.name)
+        if is_stable or row.name in _ALWAYS_POWERED
+        else ""
+        for (block, event), row in simulated_counters(device.architecture).items()
+    }
 
 
 def fidelity(architecture: str, block: str, event: int) -> Fidelity | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocprofpy.vgpu._counters import EVENT_SUMS, simulated_counters
+from rocprofpy.vgpu._counters import events_of, simulated_counters
 
 FOLDER_VARIABLE = "ROCPROFPY_VGPU_INSTRUCTION_COUNTS"
 _OF_NO_INSTRUCTION = ("waves", "workgroups", "work_items")  # how the names of such events start
@@ -12,7 +12,7 @@ _OF_NO_INSTRUCTION = ("waves", "workgroups", "work_items")  # how the names of s
 def events_by_instruction(architecture: str, block: str, event: int) -> Sequence[str] | None:
     """The events whose sum is that counter, or None unless instructions cause them all."""
     row = simulated_counters(architecture).get((block, event))
-    names = EVENT_SUMS[row.name].split() if row else None
+    names = events_of(architecture, row.name).split() if row else None
     return None if names is None or any(name.startswith(_OF_NO_INSTRUCTION) for name in names) else names
 
 

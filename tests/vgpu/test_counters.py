@@ -1,6 +1,7 @@
 """Counts that follow from a kernel's instructions and addresses. See programs/counters.hip."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -28,6 +29,10 @@ IN_EACH_WAVE_OF_MIXTURE = {
     "SQ_INSTS_SENDMSG": 1,
     "SQ_INSTS": sum(range(24)) + 1,
 }
+NOT_EXACT = re.compile(
+    r"SQ_INSTS_(VALU_IOPS|LDS_\w+_BANDWIDTH|FLAT_FLATSEG|FLAT_NO_LDS|WAVE32|VEC32_LEVEL)"
+    r"|TA_\w+_(READ_LDS|COALESCEABLE)_|TA_BUFFER_(LOAD|STORE)_|TD_WRITE_ACKT"
+)
 
 
 def test_the_simulator_counts_just_what_the_table_gives_a_fidelity():
@@ -35,10 +40,10 @@ def test_the_simulator_counts_just_what_the_table_gives_a_fidelity():
 
 
 @pytest.mark.parametrize("arch", DEVICES)
-def test_every_instruction_and_wavefront_counter_is_exact(arch):
+def test_instruction_and_wavefront_counters_are_exact_but_for_those_that_the_manual_names(arch):
     catalogue = load_catalogue(arch)
     names = [name for name in catalogue if name.startswith("SQ_INSTS") or "_WAVEFRONT" in name]
-    assert {name_fidelity(catalogue, name) for name in names} == {"exact"}
+    assert {name_fidelity(catalogue, name) for name in names if not NOT_EXACT.match(name)} == {"exact"}
 
 
 def test_instruction_classes_and_active_lanes(gpu):

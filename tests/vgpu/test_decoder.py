@@ -23,7 +23,7 @@ LEFT_OUT = re.compile(
     # Rare
     r"|buffer_store_lds|\w+_addtid|\w+_(load|store)_block|global_load_tr|ds_(wrxchg2|storexchg_2|wrap|condxchg)"
     r"|s_buffer_store|s_scratch|s_dcache_discard|s_cbranch_(._fork|join)|s_subvector|s_alloc_vgpr|s_movrelsd"
-    r"|v_(clrexcp|cvt_pkaccum|exp_legacy|log_legacy|mqsad_u32|screen_partition|mullit|swaprel)"
+    r"|v_(clrexcp|cvt_pkaccum|exp_legacy|log_legacy|mqsad_u32|screen_partition|mullit|swaprel|mfma_ld_scale)"
 )
 
 # LLVM 19 has these, and later versions dropped them.

@@ -5,12 +5,14 @@
 
 // clang-format off
 #define FLOAT_EVENTS(X, type) X(add_##type) X(mul_##type) X(fma_##type) X(trans_##type)
+#define PACKED_EVENTS(X, type) X(packed_add_##type) X(packed_mul_##type) X(packed_fma_##type)
 #define MATRIX_EVENTS(X, kind) \
-    X(kind##_i8) X(kind##_f8) X(kind##_f16) X(kind##_bf16) X(kind##_xf32) X(kind##_f32) X(kind##_f64)
+    X(kind##_i8) X(kind##_f6f4) X(kind##_f8) X(kind##_f16) X(kind##_bf16) X(kind##_xf32) X(kind##_f32) X(kind##_f64)
 
 /* Each instruction adds one to exactly one of these, in its shader engine. */
 #define INSTRUCTION_EVENTS(X)                                             \
     X(internal) X(salu) X(smem) X(branch) X(message) X(lds) X(gds)         \
+    X(lds_load) X(lds_store) X(lds_atomic) PACKED_EVENTS(X, f16) PACKED_EVENTS(X, f32) \
     X(flat_read) X(flat_write) X(flat_atomic) X(flat_atomic_return)        \
     X(buffer_read) X(buffer_write) X(buffer_atomic) X(buffer_atomic_return) \
     X(buffer_control) X(valu_other) X(int32) X(int64) X(cvt)               \
@@ -26,7 +28,8 @@
     X(ta_buffer_read) X(ta_buffer_write) X(ta_buffer_atomic)
 
 /* The rest cost time, and are kept only once a counter has asked for them. */
-#define LDS_MODEL_EVENTS(X) X(lds_passes) X(lds_conflict_cycles)
+#define LDS_MODEL_EVENTS(X) \
+    X(lds_passes) X(lds_conflict_cycles) X(lds_64b_loaded) X(lds_64b_stored) X(lds_64b_updated)
 
 #define COALESCER_EVENTS(X) \
     X(lanes_read) X(lanes_written) X(lanes_atomic) X(lanes_atomic_return) X(ta_coalesced) X(l1_lookups)

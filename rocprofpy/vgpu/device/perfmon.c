@@ -18,7 +18,6 @@ enum { STATE_RESET, STATE_RUN, STATE_STOP, STATE_FIELD = 0xf, LATCH_SAMPLE = 1 <
 typedef struct {
     unsigned count;
     uint8_t parts[EVENT_KINDS];
-    int8_t signs[EVENT_KINDS];
 } HardwareEvent;
 
 typedef struct CounterSlot {
@@ -60,10 +59,8 @@ static void read_event(Perfmon *perfmon, char *line) {
     const char *block = strtok_r(line, " \n", &line);
     unsigned number = strtoul(line, &line, 10) % MAX_EVENTS;
     HardwareEvent *event = allocate(sizeof *event);
-    for (const char *name; event->count < EVENT_KINDS && (name = strtok_r(line, " \n", &line));) {
-        event->signs[event->count] = *name == '-' ? -1 : 1;
-        event->parts[event->count++] = event_named(name + (*name == '-'));
-    }
+    for (const char *name; event->count < EVENT_KINDS && (name = strtok_r(line, " \n", &line));)
+        event->parts[event->count++] = event_named(name);
     for (unsigned i = 0; i < MAX_BLOCKS && perfmon->blocks[i].name; i++)
         if (strcmp(perfmon->blocks[i].name, block) == 0) perfmon->events[i][number] = event;
 }
@@ -89,7 +86,7 @@ Perfmon *perfmon_create(const Gpu *gpu, FILE *events) {
 static uint64_t running_total(const CounterSlot *counter) {
     uint64_t total = 0;
     const HardwareEvent *event = counter->event;
-    for (unsigned i = 0; i < event->count; i++) total += event->signs[i] * counter->counts[event->parts[i]];
+    for (unsigned i = 0; i < event->count; i++) total += counter->counts[event->parts[i]];
     return total;
 }
 

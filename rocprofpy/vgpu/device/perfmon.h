@@ -4,7 +4,7 @@
 #include "device/gpu.h"
 
 /* `events` has a line for each hardware event: its block, its number and the simulator's events that it adds
- * up, or with a minus sign takes away. */
+ * up. */
 struct Perfmon *perfmon_create(const Gpu *gpu, FILE *events);
 void perfmon_write(Gpu *gpu, unsigned xcc, uint32_t address, uint32_t value);
 uint32_t perfmon_read(Gpu *gpu, unsigned xcc, uint32_t address);

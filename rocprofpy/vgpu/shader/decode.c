@@ -2,6 +2,8 @@
 #include "shader/decode.h"
 
 #include "fault.h"
+#include "shader/finer_events.h"
+#include "shader/isa/block_matrices.h"
 #include "shader/scalar_floats.h"
 
 extern const Opcode __start_opcodes[] __attribute__((visibility("hidden")));
@@ -211,6 +213,7 @@ Decoder start_decoder(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chi
         decoder.encoding = format->encoding;
         decoder.number = value_of(&decoder, format->number);
         if (format->encoding == VOP3) find_short_form(&decoder);
+        if (format->encoding == VOP3P) find_scaled_matrix(&decoder);
         break;
     }
     return decoder;
@@ -246,5 +249,6 @@ bool decode(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip, unsigne
     decoder.allows_literal = in->words == 1 || (is_radeon(&decoder) && decoder.encoding < DS);
     decoder.format->decode(&decoder);
     if (!decoder.failed && lanes < LANES && writes_upper_exec(in)) in->execute = keep_to_32_lanes;
+    if (!decoder.failed) refine_event(in);
     return !decoder.failed;
 }

@@ -98,7 +98,8 @@ static bool decode_transfer(Decoder *decoder, const Layout *layout, bool to_lds)
     unsigned bank = value_of(decoder, layout->in_agprs) ? FIRST_AGPR : 0, registers = registers_for(transfer);
     unsigned data_registers = transfer->kind == LOAD ? 0 : transfer->has_extra ? 2 * registers : registers;
     in->to_lds = to_lds || transfer->to_lds;
-    decoder->failed |= in->to_lds && (transfer->kind != LOAD || registers > 1 || in->segment == SEGMENT_FLAT);
+    decoder->failed |=
+        in->to_lds && (transfer->kind != LOAD || registers == 2 || in->segment == SEGMENT_FLAT);
     in->returns =
         transfer->kind == LOAD ? !in->to_lds : transfer->kind == ATOMIC && value_of(decoder, layout->returns);
     in->sources[1] = vector_registers(value_of(decoder, layout->data) + bank, data_registers);

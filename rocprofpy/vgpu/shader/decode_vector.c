@@ -3,6 +3,7 @@
 #include "shader/decode.h"
 #include "shader/dpp.h"
 #include "shader/dual_issue.h"
+#include "shader/isa/block_matrices.h"
 #include "shader/isa/matrix.h"
 #include "shader/isa/wmma.h"
 #include "shader/scalar_floats.h"
@@ -215,7 +216,8 @@ static void decode_wmma(Decoder *decoder) {
     }
 }
 
-static void decode_matrix(Decoder *decoder) {
+/* `prefix` has the scales, if there are any. */
+static void decode_matrix(Decoder *decoder, Decoder *prefix) {
     Instruction *in = decoder->in;
     const Opcode *opcode = in->opcode;
     for (unsigned i = 0; i < 3; i++) {
@@ -230,6 +232,15 @@ static void decode_matrix(Decoder *decoder) {
     in->broadcast_size = field(decoder, 10, 8);
     in->broadcast_block = field(decoder, 14, 11);
     in->lane_pattern = field(decoder, 63, 61);
+    if (opcode->matrix.a_format == IN_BLOCKS) decode_block_matrix(decoder, prefix);
+}
+
+static void decode_scaled_matrix(Decoder *prefix) {
+    Decoder product = *prefix;
+    product.words += 2;
+    prefix->in->words += 2;
+    if (choose_opcode(&product)) decode_matrix(&product, prefix);
+    prefix->failed |= product.failed;
 }
 
 static void decode_packed(Decoder *decoder, const unsigned codes[3]) {
@@ -273,20 +284,24 @@ static void decode_long(Decoder *decoder, const unsigned codes[3]) {
     if (in->target_select == WORD_0 && (op_sel & 8)) in->target_select = WORD_1;
     if ((opcode->flags & ACCUMULATES) && is_half(decoder, opcode->result_type))
         in->sources[2].select = in->target_select;
-    if (opcode->flags & TO_BYTE) in->target_select = BYTE_0 + (op_sel >> 2);
     if ((opcode->flags & FROM_BYTE) && is_radeon(decoder))
         in->sources[0].select = BYTE_0 + (op_sel & 1) * 2 + (op_sel >> 1 & 1);
     in->output_scale = field(decoder, 60, 59);
+    if (opcode->flags & HAS_TRUTH_TABLE) {
+        in->mask = constant(in->output_scale << 6 | absolute << 3 | field(decoder, 63, 61));
+        in->output_scale = in->sources[0].modifiers = in->sources[1].modifiers = in->sources[2].modifiers = 0;
+    }
     set_mask_target(decoder, has_carry_field ? field(decoder, 14, 8) : field(decoder, 7, 0));
     set_mask(decoder, opcode->source_types[2] == NONE ? codes[2] : VCC);
     decoder->failed |= opcode->flags & (LITERAL_B | LITERAL_C);
 }
 
 void decode_vop3(Decoder *decoder) {
+    if (decoder->encoding == SCALED_MATRIX) return decode_scaled_matrix(decoder);
     Instruction *in = decoder->in;
     const Opcode *opcode = decoder->encoding == VOP3P ? choose_opcode(decoder) : NULL;
     if (opcode && opcode->event >= EVENT_mfma_i8 && opcode->event <= EVENT_mfma_f64)
-        return is_radeon(decoder) ? decode_wmma(decoder) : decode_matrix(decoder);
+        return is_radeon(decoder) ? decode_wmma(decoder) : decode_matrix(decoder, NULL);
     if (!choose_vector_opcode(decoder, flag(decoder, 15))) return;
     unsigned codes[] = {source_code(decoder, 0), source_code(decoder, 1), source_code(decoder, 2)};
     if (is_radeon(decoder) && is_dpp(decoder, codes[0])) codes[0] = take_dpp(decoder, codes[0]);

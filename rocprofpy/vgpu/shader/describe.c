@@ -45,10 +45,9 @@ __attribute__((visibility("default"))) int rocprofpy_vgpu_describe(const uint32_
     print_registers(text, false, in.mask_target, lanes / 32);
     print_sources(text, in.sources);
     print_registers(text, false, in.mask.index, in.mask.registers);
-    if (start_decoder(words, chip).encoding == DUAL) {
-        print_registers(text, true, in.second.target, 1);
-        print_sources(text, in.second.sources);
-    }
+    Encoding encoding = start_decoder(words, chip).encoding;
+    if (encoding == DUAL) print_registers(text, true, in.second.target, 1);
+    if (encoding == DUAL || encoding == SCALED_MATRIX) print_sources(text, in.second.sources);
     fclose(text);
     return in.words * 4;
 }

@@ -1,4 +1,5 @@
-/* The MODE register's rounding and denormal fields. Only the GPU's own thread changes its environment. */
+/* The MODE register's rounding, denormal and overflow fields. Only the GPU's own thread changes its
+ * environment. */
 #include <fenv.h>
 
 #include "shader/vector_unit.h"
@@ -22,6 +23,19 @@ static void flush_denormals(Row *rows, Type type) {
     }
 }
 
+static bool is_infinite(const Row *rows, Type type, size_t lane) {
+    return type == F32 ? rows[0][lane] << 1 == 0xff000000 : type == F16 && (rows[0][lane] & 0x7fff) == 0x7c00;
+}
+
+/* An f16 result stays infinite only if a source was, or it is a pole such as the reciprocal of 0. */
+static void limit_overflow(const Opcode *opcode, Row *result, Row sources[3][2]) {
+    for (size_t lane = 0; lane < LANES; lane++) {
+        bool is_true = opcode->event == EVENT_trans_f16 && !(sources[0][0][lane] & 0x7fff);
+        for (unsigned i = 0; i < 3; i++) is_true |= is_infinite(sources[i], opcode->source_types[i], lane);
+        result[0][lane] -= is_infinite(result, F16, lane) && !is_true;
+    }
+}
+
 uint64_t run_in_float_mode(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]) {
     static const int ROUNDINGS[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const Opcode *opcode = in->opcode;
@@ -37,5 +51,7 @@ uint64_t run_in_float_mode(const Wave *wave, const Instruction *in, Row *result,
 
     if (!(denormal_mode(wave, in, opcode->result_type) & KEEPS_RESULTS))
         flush_denormals(result, opcode->result_type);
+    if ((wave->mode & MODE_LIMIT_OVERFLOW) && opcode->result_type == F16)
+        limit_overflow(opcode, result, sources);
     return carry;
 }

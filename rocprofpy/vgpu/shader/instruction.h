@@ -15,8 +15,9 @@ typedef uint64_t LaneFunction(Row *result, const Row *a, const Row *b, const Row
 /* The new contents of memory after an atomic operation. */
 typedef uint64_t Combine(uint64_t old, uint64_t data, uint64_t extra);
 
-/* B64 is a 64-bit value as two halves. PAIR is two 16-bit values that a dot product takes together. */
-typedef enum { NONE, U16, I16, F16, U32, I32, F32, PAIR, U64, I64, F64, B64 } Type;
+/* B64 is a 64-bit value as two halves. PAIR is two 16-bit values that a dot product takes together. Only
+ * instructions with a handler of their own have the wider ones. */
+typedef enum { NONE, U16, I16, F16, U32, I32, F32, PAIR, U64, I64, F64, B64, B192, B512, B1024 } Type;
 
 /* A table entry gives its event and these flags as one value. */
 enum {
@@ -38,9 +39,9 @@ enum {
     TO_SCALAR = 1 << 25, /* a vector instruction whose destination is a scalar register */
     FROM_AGPR = 1 << 26,
     TO_AGPR = 1 << 27,
-    NO_DENORMALS = 1 << 28, /* flushes them in every mode */
-    JUMPS = 1 << 29,        /* the immediate is a distance in words */
-    TO_BYTE = 1 << 30,      /* op_sel names the byte that takes the result */
+    NO_DENORMALS = 1 << 28,    /* flushes them in every mode */
+    JUMPS = 1 << 29,           /* the immediate is a distance in words */
+    HAS_TRUTH_TABLE = 1 << 30, /* in the fields of the modifiers. It arrives as `mask` */
 };
 
 typedef enum { NO_TRANSFER, LOAD, STORE, ATOMIC } TransferKind;
@@ -172,7 +173,9 @@ INLINE uint64_t scratch_origin(const Wave *wave) {
                                                                 : scalar_pair(wave, FLAT_SCRATCH);
 }
 
-INLINE unsigned registers_of(Type type) { return type == NONE ? 0 : type >= U64 ? 2 : 1; }
+INLINE unsigned registers_of(Type type) {
+    return type == NONE ? 0 : type < U64 ? 1 : type <= B64 ? 2 : type == B192 ? 6 : type == B512 ? 16 : 32;
+}
 
 INLINE bool is_16_bit(Type type) { return type == U16 || type == I16 || type == F16; }
 

@@ -150,11 +150,13 @@ INLINE Access begin(Wave *wave, const Instruction *in, Row *staging) {
     return (Access){transfer, target, data, data + transfer->bytes / 4};
 }
 
+/* Each lane gets a word, or four of them for a wider load. M0 has as many bits as the LDS needs. */
 static void store_in_lds(Wave *wave, const Instruction *in, const Row *staging) {
-    static const Transfer WORD = {.kind = STORE, .bytes = 4};
+    Transfer store = {.kind = STORE, .bytes = MAX(in->opcode->transfer.bytes, 4)};
+    uint32_t first = wave->s[M0] & (wave->gpu->description.lds_bytes > 0x10000 ? 0x3ffff : 0xffff);
     Row offsets;
-    EACH_LANE(lane) offsets[lane] = (wave->s[M0] & 0xffff) + in->immediate + lane * 4;
-    access_lds(wave, in, &(Access){.transfer = &WORD, .data = staging}, offsets, active_lanes(wave));
+    EACH_LANE(lane) offsets[lane] = first + in->immediate + lane * (store.bytes == 4 ? 4 : 16);
+    access_lds(wave, in, &(Access){.transfer = &store, .data = staging}, offsets, active_lanes(wave));
 }
 
 INLINE const Instruction *finish(Wave *wave, const Instruction *in, const Row *staging) {
@@ -214,12 +216,12 @@ static bool must_pause_at_pointer(Wave *wave, const Instruction *in) {
 
 INLINE const Instruction *flat_or_global(Wave *wave, const Instruction *in) {
     if (in->may_pause && must_pause_at_pointer(wave, in)) return pause_before(wave, in);
-    _Alignas(32) Row staging;
-    Access access = begin(wave, in, &staging);
+    _Alignas(32) Row staging[WIDEST_ACCESS / 4];
+    Access access = begin(wave, in, staging);
     uint64_t lanes = active_lanes(wave);
     if (in->segment == SEGMENT_FLAT) lanes = access_apertures(wave, in, &access, lanes);
     if (lanes) access_by_pointer(wave, in, &access, lanes);
-    return finish(wave, in, &staging);
+    return finish(wave, in, staging);
 }
 HANDLER_BUILDS(static, flat_or_global)
 
@@ -254,21 +256,21 @@ INLINE const Instruction *affine_store(Wave *wave, const Instruction *in) {
 HANDLER_BUILDS(static, affine_store)
 
 HANDLER(scratch) {
-    Row staging, offsets;
-    Access access = begin(wave, in, &staging);
+    Row staging[WIDEST_ACCESS / 4], offsets;
+    Access access = begin(wave, in, staging);
     fill_row(offsets, scalar32(wave, &in->sources[2]) + in->immediate);
     if (in->sources[0].registers)
         EACH_LANE(lane) offsets[lane] += wave->v[in->sources[0].index][lane];
     access_scratch(wave, in, &access, scratch_origin(wave), offsets, active_lanes(wave));
-    return finish(wave, in, &staging);
+    return finish(wave, in, staging);
 }
 
 HANDLER(buffer) {
     if (in->may_pause && must_pause_at_buffer(wave, in)) return pause_before(wave, in);
-    Row staging;
-    Access access = begin(wave, in, &staging);
+    Row staging[WIDEST_ACCESS / 4];
+    Access access = begin(wave, in, staging);
     access_buffer(wave, in, &access, active_lanes(wave));
-    return finish(wave, in, &staging);
+    return finish(wave, in, staging);
 }
 
 void choose_memory_handler(Instruction *in, bool has_avx2) {

@@ -59,18 +59,6 @@ INLINE float flush_denormal(float value) {
     return float_from_bits(bits & 0x7f800000 ? bits : bits & 0x80000000);
 }
 
-/* These 8-bit floats have no infinity and no negative zero. 0x80 is NaN. */
-enum { FP8_FRACTION_BITS = 3, BF8_FRACTION_BITS = 2 };
-
-INLINE int bias_of_f8(int fraction_bits) { return 64 >> fraction_bits; }
-
-static inline float float_from_f8(uint8_t bits, int fraction_bits) {
-    int exponent = (bits & 0x7f) >> fraction_bits, one = 1 << fraction_bits;
-    int significand = (bits & (one - 1)) + (exponent ? one : 0);
-    float magnitude = ldexpf(significand, MAX(exponent, 1) - bias_of_f8(fraction_bits) - fraction_bits);
-    return bits == 0x80 ? NAN : bits & 0x80 ? -magnitude : magnitude;
-}
-
 INLINE uint64_t reverse_bits(uint64_t value) {
     value = (value & 0x5555555555555555) << 1 | (value >> 1 & 0x5555555555555555);
     value = (value & 0x3333333333333333) << 2 | (value >> 2 & 0x3333333333333333);

@@ -20,7 +20,7 @@ enum { FIRST_AFFINE = 136, AFFINE_REGISTERS = 64, SCALAR_SLOTS = FIRST_AFFINE + 
 enum { FIRST_AGPR = 256, VECTOR_SLOTS = 512 + 32 };
 
 enum { MODE_KEEP_F32_DENORMALS = 0x30, MODE_KEEP_OTHER_DENORMALS = 0xc0, MODE_ROUNDING = 0xf };
-enum { MODE_DX10_CLAMP = 1 << 8, MODE_IEEE = 1 << 9, MODE_INDEXING = 1 << 27 };
+enum { MODE_DX10_CLAMP = 1 << 8, MODE_IEEE = 1 << 9, MODE_LIMIT_OVERFLOW = 1 << 23, MODE_INDEXING = 1 << 27 };
 /* States that take some vector instructions off the fast path. */
 enum { UNUSUAL_F32 = 1, UNUSUAL_F16_F64 = 2, UNUSUAL_INDEXING = 4 };
 
@@ -84,7 +84,8 @@ static inline uint64_t active_lanes(const Wave *wave) { return scalar_pair(wave,
 
 static inline void set_mode(Wave *wave, uint32_t mode) {
     wave->mode = mode;
-    wave->unusual = ((mode & 0x33) != MODE_KEEP_F32_DENORMALS ? UNUSUAL_F32 : 0) |
-                    ((mode & 0xcc) != MODE_KEEP_OTHER_DENORMALS ? UNUSUAL_F16_F64 : 0) |
-                    (mode & MODE_INDEXING ? UNUSUAL_INDEXING : 0);
+    wave->unusual =
+        ((mode & 0x33) != MODE_KEEP_F32_DENORMALS ? UNUSUAL_F32 : 0) |
+        ((mode & (0xcc | MODE_LIMIT_OVERFLOW)) != MODE_KEEP_OTHER_DENORMALS ? UNUSUAL_F16_F64 : 0) |
+        (mode & MODE_INDEXING ? UNUSUAL_INDEXING : 0);
 }

@@ -1,4 +1,6 @@
 /* Local data share instructions, the lane exchanges that use its crossbar, and grid barriers. */
+#include "shader/isa/lds.h"
+
 #include "shader/isa/atomics.h"
 #include "shader/lds_banks.h"
 #include "shader/lockstep.h"
@@ -61,6 +63,10 @@ INLINE const Instruction *move(Wave *wave, const Instruction *in) {
     return next(in);
 }
 HANDLER_BUILDS(static, move)
+
+const Instruction *move_in_lds(Wave *wave, const Instruction *in) {
+    return (wave->gpu->has_avx2 ? move_avx2 : move_baseline)(wave, in);
+}
 
 #define ENTRY(name, ...) \
     OPCODE(name, #name, EVENT_lds, NONE, {U32}, .handlers = BOTH_BUILDS(move), .transfer = {__VA_ARGS__})

@@ -1,18 +1,22 @@
 /* Matrix fused multiply-add. These ignore EXEC. */
 #include "shader/isa/matrix.h"
 
+#include "shader/isa/block_matrices.h"
+#include "shader/isa/small_floats.h"
 #include "shader/isa/types.h"
 #include "shader/vector_unit.h"
 
-enum { MOST_INPUTS = 512, MOST_RESULT_REGISTERS = 32, OPERATIONS_PER_MOP = 512 };
+enum { MOST_INPUTS = 2048, MOST_RESULT_REGISTERS = 32, OPERATIONS_PER_MOP = 512 };
 
 static double read_input(const Row *rows, MatrixFormat format, unsigned lane, unsigned item) {
     unsigned byte = item * bytes_of_format(format);
     uint32_t bits = rows[byte / 4][lane] >> byte % 4 * 8;
     switch (format) {
     case IN_I8: return (int8_t)bits;
-    case IN_FP8: return float_from_f8(bits, FP8_FRACTION_BITS);
-    case IN_BF8: return float_from_f8(bits, BF8_FRACTION_BITS);
+    case IN_FP8: return float_from_small(bits, AS_FP8);
+    case IN_BF8: return float_from_small(bits, AS_BF8);
+    case IN_FP8_FNUZ: return float_from_small(bits, AS_FP8_FNUZ);
+    case IN_BF8_FNUZ: return float_from_small(bits, AS_BF8_FNUZ);
     case IN_F16: return float_from_half(bits);
     case IN_BF16: return float_from_bits(bits << 16);
     case IN_XF32: return float_from_bits(bits & 0xffffe000);
@@ -35,6 +39,7 @@ static unsigned lane_of_b(unsigned pattern, unsigned lane) {
 /* Unpacks A or B as values[block][row or column][k]. */
 static void unpack(const Wave *wave, const Instruction *in, bool is_b, double *values) {
     const MatrixShape *shape = &in->opcode->matrix;
+    if (shape->a_format == IN_BLOCKS) return unpack_blocks(wave, in, is_b, values);
     bool is_f64 = shape->a_format == IN_F64; /* which uses the BLGP field to negate */
     unsigned per_lane = shape->n * shape->k * shape->blocks / LANES;
     unsigned shared = is_b || is_f64 ? 0 : (1 << in->broadcast_size) - 1;
@@ -146,9 +151,21 @@ MFMA(f32_4x4x4_16b_bf16, bf16, F32, 4, 4, 16, BF16);
 MFMA(f32_32x32x8_bf16, bf16, F32, 32, 8, 1, BF16);
 MFMA(f32_16x16x16_bf16, bf16, F32, 16, 16, 1, BF16);
 
-#define EIGHT_BIT(formats, A, B)                             \
+MFMA(f32_16x16x32_f16, f16, F32, 16, 32, 1, F16);
+MFMA(f32_32x32x16_f16, f16, F32, 32, 16, 1, F16);
+MFMA(f32_16x16x32_bf16, bf16, F32, 16, 32, 1, BF16);
+MFMA(f32_32x32x16_bf16, bf16, F32, 32, 16, 1, BF16);
+MFMA(i32_16x16x64_i8, i8, I32, 16, 64, 1, I8);
+MFMA(i32_32x32x32_i8, i8, I32, 32, 32, 1, I8);
+MFMA(f32_16x16x128_f8f6f4, f8, F32, 16, 128, 1, BLOCKS);
+MFMA(f32_32x32x64_f8f6f4, f8, F32, 32, 64, 1, BLOCKS);
+
+#define BOTH_SHAPES(formats, A, B)                           \
     ENTRY(f32_16x16x32_##formats, f8, F32, 16, 32, 1, A, B); \
     ENTRY(f32_32x32x16_##formats, f8, F32, 32, 16, 1, A, B)
+#define EIGHT_BIT(formats, A, B)              \
+    BOTH_SHAPES(formats, A##_FNUZ, B##_FNUZ); \
+    BOTH_SHAPES(formats##_ocp, A, B)
 
 EIGHT_BIT(bf8_bf8, BF8, BF8);
 EIGHT_BIT(bf8_fp8, BF8, FP8);

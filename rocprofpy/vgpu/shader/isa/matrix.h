@@ -2,10 +2,15 @@
 
 #include "shader/instruction.h"
 
-typedef enum { IN_I8, IN_FP8, IN_BF8, IN_F16, IN_BF16, IN_XF32, IN_F32, IN_F64 } MatrixFormat;
+/* See small_floats.h, and for IN_BLOCKS block_matrices.h. */
+// clang-format off
+typedef enum {
+    IN_I8, IN_FP8, IN_BF8, IN_FP8_FNUZ, IN_BF8_FNUZ, IN_BLOCKS, IN_F16, IN_BF16, IN_XF32, IN_F32, IN_F64
+} MatrixFormat;
+// clang-format on
 
 INLINE unsigned bytes_of_format(MatrixFormat format) {
-    return format <= IN_BF8 ? 1 : format <= IN_BF16 ? 2 : format <= IN_F32 ? 4 : 8;
+    return format <= IN_BLOCKS ? 1 : format <= IN_BF16 ? 2 : format <= IN_F32 ? 4 : 8;
 }
 
 INLINE unsigned matrix_input_registers(const MatrixShape *shape) {

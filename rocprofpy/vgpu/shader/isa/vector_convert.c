@@ -24,30 +24,6 @@ static uint32_t insert_byte(float value, uint32_t position, uint32_t word) {
     return (word & ~(0xffu << position)) | (uint32_t)roundeven(limited(value, 0, 255)) << position;
 }
 
-/* `dither` in [0, 1) is added before truncating. A negative one means round to nearest even. */
-static uint32_t f8_from_float(float value, int fraction_bits, double dither) {
-    if (!isfinite(value)) return 0x80;
-    int lowest = 1 - bias_of_f8(fraction_bits), exponent = value == 0 ? lowest : MAX(ilogbf(value), lowest);
-    double steps = ldexp(fabsf(value), fraction_bits - exponent);
-    int bits =
-        ((exponent - lowest) << fraction_bits) + (dither < 0 ? roundeven(steps) : floor(steps + dither));
-    return bits > 0x7f ? 0x80 : bits | (bits && value < 0 ? 0x80 : 0);
-}
-
-static uint32_t two_f8(float low, float high, int fraction_bits) {
-    return f8_from_float(low, fraction_bits, -1) | f8_from_float(high, fraction_bits, -1) << 8;
-}
-
-/* The random bits line up with those that the conversion drops. */
-static uint32_t stochastic_f8(float value, uint32_t random, int fraction_bits) {
-    return f8_from_float(value, fraction_bits, (random << (9 + fraction_bits)) * 0x1p-32);
-}
-
-static Halves two_floats(uint32_t bytes, int fraction_bits) {
-    return (Halves){bits_of_float(float_from_f8(bytes, fraction_bits)),
-                    bits_of_float(float_from_f8(bytes >> 8, fraction_bits))};
-}
-
 #define CONVERT(name, D, A, ...) UNARY(name, cvt, D, A, __VA_ARGS__)
 #define CONVERT_TWO(name, A, ...) BINARY(name, cvt, U32, A, A, __VA_ARGS__)
 
@@ -93,12 +69,3 @@ CONVERT_TWO(v_cvt_pknorm_i16_f16, F16, pack(signed_norm(a), signed_norm(b)));
 CONVERT_TWO(v_cvt_pknorm_u16_f16, F16, pack(unsigned_norm(a), unsigned_norm(b)));
 TERNARY(v_cvt_pk_u8_f32, cvt, U32, F32, U32, U32, insert_byte(a, b % 4 * 8, c));
 BINARY(v_pack_b32_f16, valu_other, U32, F16, F16, pack(half_from_float(a), half_from_float(b)));
-
-#define F8_CONVERSIONS(format, bits)                                                      \
-    UNARY(v_cvt_f32_##format, cvt | FROM_BYTE, F32, U32, float_from_f8(a, bits));         \
-    CONVERT(v_cvt_pk_f32_##format, B64, U16, two_floats(a, bits));                        \
-    BINARY(v_cvt_pk_##format##_f32, cvt | KEEPS_HALF, U16, F32, F32, two_f8(a, b, bits)); \
-    BINARY(v_cvt_sr_##format##_f32, cvt | TO_BYTE, U32, F32, U32, stochastic_f8(a, b, bits))
-
-F8_CONVERSIONS(fp8, FP8_FRACTION_BITS);
-F8_CONVERSIONS(bf8, BF8_FRACTION_BITS);

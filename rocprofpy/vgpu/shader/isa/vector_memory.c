@@ -29,6 +29,8 @@ ENTRY(load_lds_sbyte, LOAD, 1, .to_lds = true, .is_signed = true);
 ENTRY(load_lds_ushort, LOAD, 2, .to_lds = true);
 ENTRY(load_lds_sshort, LOAD, 2, .to_lds = true, .is_signed = true);
 ENTRY(load_lds_dword, LOAD, 4, .to_lds = true);
+ENTRY(load_lds_dwordx3, LOAD, 12, .to_lds = true);
+ENTRY(load_lds_dwordx4, LOAD, 16, .to_lds = true);
 
 ENTRY(store_byte, STORE, 1);
 ENTRY(store_byte_d16_hi, STORE, 1, HIGH_HALF);
