@@ -43,6 +43,7 @@ static unsigned instruction_type(const Instruction *in) {
     case EVENT_salu:
     case EVENT_smem: return TYPE_SCALAR;
     case EVENT_lds:
+    case EVENT_lds_load ... EVENT_lds_atomic:
     case EVENT_gds: return TYPE_LDS;
     case EVENT_flat_read ... EVENT_flat_atomic_return: return TYPE_FLAT;
     case EVENT_buffer_read ... EVENT_buffer_control: return TYPE_TEX;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "fault.h"
 #include "shader/affine.h"
 #include "shader/lockstep.h"
 #include "shader/stray_reads.h"
