@@ -47,6 +47,9 @@ class Place(TypedDict):
 
 
 class _OptionalInManifest(TypedDict, total=False):
+    implied_traces: list[str]  # those of `traces` that are left out of the results if they have no record
+    domains: list[str]  # those that were asked for
+    signatures: list[str | None]  # by the number in a call's record, as hsa/pyhsa/_signatures.py reads them
     job_size: int | None
     named_counters: list[str]  # those of `counters` that were asked for by name, and not by a preset
     contents: list[dict[str, dict[str, int | None]]]  # of each pass that ended; see _contents.py

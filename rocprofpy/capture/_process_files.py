@@ -1,6 +1,7 @@
 """What one process recorded in one pass."""
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,13 @@ from rocprofpy.capture._markers import Markers
 from rocprofpy.capture._numbering import Numbering
 from rocprofpy.capture._sample_groups import read_groups
 from rocprofpy.capture._streams import Stream
-from rocprofpy.hsa.pyhsa import _records
+from rocprofpy.hsa.pyhsa import _records, _trace_records
 from rocprofpy.results._record_kinds import RECORD_KINDS
 
 Positions = NDArray[np.int32]
 NOWHERE = -1
 _EVENT_RECORDS = {kind.stream: kind.record for kind in RECORD_KINDS.values()}
+_OPTIONAL_FILES = (*_EVENT_RECORDS, "arguments")
 _STATE = _records.dispatch_state_t
 
 
@@ -51,7 +53,7 @@ class ProcessFiles:
 
         def stream(name: str, record: Any) -> Stream:
             path = folder / f"{name}.bin"
-            streams.append(Stream(path, np.dtype(record), damage, optional=name in _EVENT_RECORDS))
+            streams.append(Stream(path, np.dtype(record), damage, optional=name in _OPTIONAL_FILES))
             return streams[-1]
 
         strings, files = stream("strings", np.uint8), code_files(folder, damage)
@@ -64,6 +66,7 @@ class ProcessFiles:
         self.kernels = with_labels(self.kernels, self.code_objects, folder, self.clock)
 
         self._events = {name: stream(name, record) for name, record in _EVENT_RECORDS.items()}
+        self.arguments = stream("arguments", _trace_records.argument_record_t)
         self._dispatches = stream("dispatches", _records.dispatch_record_t)
         self.start_ns = self.clock.time(self._dispatches.header.opened_at)
         self.end_ns = self.clock.time(self._dispatches.header.closed_at)
@@ -93,6 +96,7 @@ class ProcessFiles:
             _format.read_json(folder / _format.SESSION, _format.SessionFile) if self._is_session else None
         )
         self._spans = session.get("spans", {}) if session else {}
+        self.arguments_span = self._spans.get("arguments.bin", [])
         since = self._dispatches.header.opened_at if session else 0
         self.markers = Markers(self._events["markers"], strings, since, session)
         self.ids = (
@@ -118,7 +122,7 @@ class ProcessFiles:
         skipped, *end = self._spans.get(f"{name}.bin") or [skipped]
         first_id = skipped + 1
         for records in self._events[name].windows(skipped, *end[:1]):
-            records = self._corrected(records) if name == "copies" else records
+            records = self._corrected(records) if name in ("copies", "barriers") else records
             table = _as_table(records).with_row_index("id", first_id).filter(pl.col("thread_id") != 0)
             if name == "copies":
                 table = table.with_columns(stream_id=self.hip_streams(table["correlation_id"]))
@@ -137,6 +141,22 @@ class ProcessFiles:
             return pl.lit(None, pl.UInt32)
         stored = self._of_calls(call_ids.to_numpy(), "stream").astype(np.uint32)
         return pl.lit(pl.Series(stored)).replace(0, None) - 1
+
+    def calls_of(self, correlation_ids: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+        """The ids that the probe gave these calls, and their functions' numbers."""
+        ids = correlation_ids.cast(pl.Int64).fill_null(0).to_numpy() - self.ids.correlations_before["calls"]
+        return ids, self._of_calls(ids, "function")
+
+    def launching_calls(self) -> NDArray[np.uint32]:
+        """For each dispatch, the id that the probe gave its call."""
+        return self._dispatches.column("correlation_id")
+
+    @cached_property
+    def called_functions(self) -> set[int]:
+        windows = self._events["calls"].windows(*self._spans.get("calls.bin", [])[:2])
+        return {
+            int(number) for records in windows for number in np.bincount(records["function"]).nonzero()[0]
+        }
 
     def count_impossible_times(self) -> int:
         """The number of dispatches and copies whose times need correcting."""

@@ -59,7 +59,12 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
         partial=bool(losses),
         losses=losses,
         warnings=list(dict.fromkeys(manifest["warnings"] + losses + gaps)),
-        traces=manifest["traces"],
+        traces=[
+            kind
+            for kind in manifest["traces"]
+            if kind not in manifest.get("implied_traces", ())
+            or any(kind in own.read_events for own in processes)
+        ],
         device_counter_names=manifest["device_counters"],
         instruction_counter_names=by_instruction.counter_names(),
     )
@@ -117,6 +122,7 @@ def _process(
     agents = [make_agent(agent, products.get(agent["agent_id"])) for agent in stored]
     counters = ProcessCounters(merged, manifest, agents)
     table = DispatchTable(merged, counters)
+    recorded = RecordedEvents(first, manifest, agents)
     series = [RecordedSeries(group, manifest, agents, first.clock) for group in first.device_groups]
     process = Process(
         pid=first.description["pid"],
@@ -130,7 +136,8 @@ def _process(
         code_objects=first.code_objects,
         dispatch_count=merged.row_count,
         read_batches=table.batches,
-        read_events=RecordedEvents(first, manifest, agents).events,
+        read_events=recorded.events,
+        read_arguments=recorded.arguments,
         rank=place["rank"] if place else manifest["rank"],
         job_size=place["size"] if place else manifest.get("job_size"),
         device_series=series,

@@ -1,6 +1,6 @@
 """Options of rocprofv3 and rocprof that we lack, each refused by name with what to do instead."""
 
-_NO_SUCH_TRACE = "rocprofpy traces kernels, HIP and HSA calls, markers, copies and allocations."
+_NO_SUCH_TRACE = "`rocprofpy run --help` lists what can be traced."
 _NO_THREAD_TRACE = "rocprofpy has no thread trace. --pc-sampling finds the hot instructions."
 LISTING_OPTIONS = ("-L", "--list-avail", "--list-basic", "--list-derived", "--list-counters")
 

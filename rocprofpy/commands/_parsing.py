@@ -28,6 +28,23 @@ class WordList(click.Option):
         super().__init__(*arguments, **settings)
 
 
+class Switch(click.Option):
+    """A flag. Some of its `parts` may follow it, each for a narrower flag: `--a-trace b` is `--a-b-trace`."""
+
+    def __init__(self, *arguments: Any, parts: Sequence[str] = (), **settings: Any) -> None:
+        super().__init__(*arguments, **settings | {"is_flag": True})
+        self.parts = (*parts, "all") if parts else ()
+
+    def take_parts(self, word: str, rest: deque[str]) -> list[str]:
+        named: list[str] = []
+        while rest and set(words := rest[0].lower().split(",")) <= set(self.parts):
+            named += words
+            rest.popleft()
+        if self.parts and "--" in rest and not rest[0].startswith("-") and truth(rest[0]) is None:
+            raise RocprofpyError(f"{word} takes {', '.join(self.parts)}, not {rest[0]!r}.")
+        return [word] if "all" in named else [word.replace("-trace", f"-{part}-trace") for part in named]
+
+
 class _Command(click.Command):
     """A command that joins the words of each list, and takes the true or false after a switch."""
 
@@ -45,6 +62,8 @@ class _Command(click.Command):
                 parsed += [word, rest.popleft()] if rest else [word]
             elif not word.startswith("-"):
                 parsed.append(word)
+            elif isinstance(option, Switch) and (narrower := option.take_parts(word, rest)):
+                parsed += narrower
             elif option:
                 parsed += [word] if self._take_switch(rest, args) else []
             else:

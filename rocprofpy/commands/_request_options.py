@@ -11,12 +11,13 @@ from rocprofpy._notation import parse_indices
 from rocprofpy.commands._common import definition_options
 from rocprofpy.commands._completion import complete_counters, complete_presets
 from rocprofpy.commands._output_options import output_options
-from rocprofpy.commands._parsing import WordList, accepted, bundled
+from rocprofpy.commands._parsing import Switch, WordList, accepted, bundled
 from rocprofpy.commands._rocprof_options import RocprofOptions, rocprof_options
 from rocprofpy.commands._sampling_options import sampling_options
 from rocprofpy.commands._writing import writers_for
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.output._writers import DEFAULT_FORMATS
+from rocprofpy.results._record_kinds import OMPT_CATEGORIES
 from rocprofpy.run._filters import Filters, parse_dispatch_range, parse_iteration_ranges
 from rocprofpy.run._kernel_replay import REPLAY_MODES
 from rocprofpy.run._options import OutputOptions, TraceOptions
@@ -34,10 +35,12 @@ def _read_traces(
     selected_regions: bool,
     collection_period: Sequence[str],
     collection_period_unit: str | None,
+    no_call_arguments: bool,
     **on: bool,
 ) -> TraceOptions:
     return TraceOptions(
         switches=frozenset(switch for switch in SWITCHES if on[switch]),
+        no_arguments=no_call_arguments,
         selected_regions=selected_regions,
         periods=tuple(" ".join(collection_period).split()),
         period_unit=collection_period_unit,
@@ -52,7 +55,8 @@ _trace_options = bundled(
         click.option(
             *_SHORT_SWITCHES.get(name, ()),
             "--" + name.replace("_", "-"),
-            is_flag=True,
+            cls=Switch,
+            parts=OMPT_CATEGORIES if name == "ompt_trace" else (),
             help=switch.help,
             hidden=not switch.help,
         )
@@ -63,6 +67,10 @@ _trace_options = bundled(
         "range_regex",
         metavar="REGEX",
         help="Trace and count only kernels launched inside a range that matches, as in 'outer > inner'.",
+    ),
+    accepted("--hsa-finalizer-trace", is_flag=True),  # ROCr loads no finalizer
+    click.option(
+        "--no-call-arguments", is_flag=True, help="Trace calls without their arguments and results."
     ),
     click.option("--selected-regions", is_flag=True, help="Collect nothing until roctxProfilerResume."),
     click.option(

@@ -50,6 +50,13 @@ EVENT_TRACES = {
     "memory_allocation": """
         Kind Operation Agent_Id Allocation_Size Address Correlation_Id Start_Timestamp End_Timestamp
     """,
+    "scratch_memory": """
+        Kind Operation Agent_Id Queue_Id Thread_Id Alloc_Flags Start_Timestamp End_Timestamp Allocation_Size
+    """,
+    **dict.fromkeys(("rccl_api", "rocshmem_api", "hipfile_api", "ompt"), _API_TRACE),
+    "hip_graph": f"{_API_TRACE} Stream_Id Graph_Exec_Id Kernel_Dispatch_Count",
+    "hip_event": f"{_API_TRACE} Agent_Id Queue_Id Stream_Id Event_Handle Source_Queue_Id",
+    "kfd": f"{_API_TRACE} Agent_Id Source_Agent_Id Address Bytes Dropped_Count",
 }
 _COLUMNS = {
     **dict.fromkeys(("Function", "Direction", "Operation"), pl.col("name")),
@@ -59,6 +66,18 @@ _COLUMNS = {
     "Bytes": pl.col("bytes"),
     "Allocation_Size": pl.col("bytes").fill_null(0),  # what a free allocates
     "Address": ADDRESS,
+    "Alloc_Flags": pl.col("flags"),
+    **{
+        name: pl.col(name.lower())
+        for name in (
+            "Result",
+            "Graph_Exec_Id",
+            "Kernel_Dispatch_Count",
+            "Event_Handle",
+            "Source_Queue_Id",
+            "Dropped_Count",
+        )
+    },
     "Correlation_Id": pl.col("correlation_id"),
     "Dispatch_Id": pl.col("dispatch_id"),
     "Agent_Id": labelled("agent_id", "Agent {}"),

@@ -18,6 +18,7 @@ from rocprofpy.output._csv import (
 from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.results._profile import Batch, Profile, Samples
+from rocprofpy.results._record_kinds import RECORD_KINDS
 
 
 class WideCsvWriter:
@@ -30,6 +31,10 @@ class WideCsvWriter:
             header = [*EVENT_TRACES["memory_copy"].split(), "Process_Id", "Thread_Id", "Bytes"]
             header += process_key(profile)
             write_events(profile, "memory_copy", header, files, "copies_wide.csv")
+        for kind in profile.traces:
+            if "result" in RECORD_KINDS[kind].columns:
+                header = [*EVENT_TRACES[kind].split(), "Result", "Bytes", *process_key(profile)]
+                write_events(profile, kind, header, files, f"{kind}_wide.csv")
 
     def _rows(self, profile: Profile) -> Iterator[pl.DataFrame]:
         for batch in profile.batches():

@@ -7,6 +7,7 @@ import polars as pl
 
 from rocprofpy.analysis._statistics import KERNELS, Tally
 from rocprofpy.output import _json_descriptions as describe
+from rocprofpy.output._arguments import ARGUMENTS_GO_HERE, with_json_lists
 from rocprofpy.output._columns import ADDRESS, counter_values
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._json_rows import ROW_SEPARATOR, lists, rows, text_column
@@ -62,8 +63,49 @@ _DISPATCH = {
         "grid_size": _xyz("grid"),
     },
 }
+_SIZED = {**_EVENT, "args": ARGUMENTS_GO_HERE, "bytes": pl.col("bytes")}
+_CALL = {"size": 64, **_SIZED, "retval": {"int64_t_retval": pl.col("result")}}
+_ADDRESS = pl.format('"{}"', ADDRESS)
 _EVENTS = {
-    "hip_api": {"size": 176, **_EVENT, "args": [], "retval": {"uint64_t_retval": None}, **_NO_STREAM},
+    "hip_api": {
+        "size": 176,
+        **_SIZED,
+        "retval": {"uint64_t_retval": pl.col("result").reinterpret(signed=False)},
+        **_NO_STREAM,
+    },
+    **dict.fromkeys(("rccl_api", "rocshmem_api", "hipfile_api"), _CALL),
+    "ompt": {"size": 64, **_SIZED},
+    "hip_graph": {
+        "size": 96,
+        **_EVENT,
+        "graph_exec_id": pl.col("graph_exec_id"),
+        "kernel_dispatch_count": pl.col("kernel_dispatch_count"),
+        **_STREAM,
+    },
+    "hip_event": {
+        "size": 96,
+        **_EVENT,
+        **{name: _handle(name) for name in ("agent_id", "queue_id", "source_queue_id")},
+        "event_handle": pl.col("event_handle"),
+        **_STREAM,
+    },
+    "kfd": {
+        "size": 96,
+        **_EVENT,
+        "agent_id": _handle("agent_id"),
+        "src_agent_id": _handle("source_agent_id"),
+        "address": _ADDRESS,
+        "bytes": pl.col("bytes"),
+        "dropped_count": pl.col("dropped_count"),
+    },
+    "scratch_memory": {
+        "size": 96,
+        **_EVENT,
+        "agent_id": _handle("agent_id"),
+        "queue_id": _handle("queue_id"),
+        "flags": pl.col("flags"),
+        "allocation_size": pl.col("bytes").fill_null(0),
+    },
     "hsa_api": {"size": 64, **_EVENT},
     "marker_api": {"size": 64, **_EVENT},
     "memory_copy": {
@@ -79,7 +121,7 @@ _EVENTS = {
         "size": 88,
         **_EVENT,
         "agent_id": _handle("agent_id"),
-        "address": pl.format('"{}"', ADDRESS),
+        "address": _ADDRESS,
         "allocation_size": pl.col("bytes").fill_null(0),
         **_NO_STREAM,
     },
@@ -152,7 +194,9 @@ class _Records:
     def events(self, kind: str) -> Iterator[bytes]:
         for table in self._process.event_batches(kind):
             self.tallies.setdefault(kind, Tally()).add(table)
-            yield from rows(self._kinds.numbered(kind, table), _EVENTS[kind])
+            pieces = rows(self._kinds.numbered(kind, table), _EVENTS[kind])
+            has_arguments = RECORD_KINDS[kind].has_arguments
+            yield from with_json_lists(pieces, self._process.arguments_of(table)) if has_arguments else pieces
 
     def strings(self) -> describe.Json:
         return describe.strings(self._process) | {

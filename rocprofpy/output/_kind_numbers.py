@@ -5,6 +5,7 @@ import polars as pl
 from rocprofpy.binaries._names import function_name
 from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain
 from rocprofpy.hsa.pyhsa._records import allocation_kind_t
+from rocprofpy.hsa.pyhsa._trace_records import scratch_kind_t
 from rocprofpy.results._record_kinds import RECORD_KINDS
 
 _KINDS = """
@@ -20,6 +21,7 @@ _OPERATIONS = {
     "KERNEL_DISPATCH": [f"KERNEL_DISPATCH_{stage}" for stage in ("NONE", "ENQUEUE", "COMPLETE")],
     "MEMORY_COPY": ["MEMORY_COPY_NONE", *(f"MEMORY_COPY_{a}_TO_{b}" for a in _SIDES for b in _SIDES)],
     "MEMORY_ALLOCATION": ["MEMORY_ALLOCATION_NONE", *(kind.name for kind in allocation_kind_t)],
+    "SCRATCH_MEMORY": ["SCRATCH_MEMORY_NONE", *(kind.name for kind in scratch_kind_t)],
     "MARKER_CONTROL_API": ["roctxProfilerPause", "roctxProfilerResume"],
     "MARKER_CORE_RANGE_API": ["roctxMarkA", "roctxThreadRangeA", "roctxProcessRangeA"],
 }

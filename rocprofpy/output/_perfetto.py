@@ -4,6 +4,7 @@ from collections import Counter
 
 import polars as pl
 
+from rocprofpy.output._arguments import by_position
 from rocprofpy.output._columns import labelled
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._kind_numbers import KindNumbers
@@ -11,6 +12,7 @@ from rocprofpy.output._perfetto_packets import Packets
 from rocprofpy.output._perfetto_tracks import Tracks
 from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Batch, Process, Profile
+from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.results._schemas import DURATION_NS, GRID_SIZE, WORKGROUP_SIZE
 from rocprofpy.results._stacks import stack_lines
 
@@ -18,6 +20,20 @@ _MOST_PIDS = 1 << 22  # on Linux
 _FLOWS_OF_A_PROCESS = 1 << 40
 # What has no start has no place to be drawn at. What has no end is drawn open.
 _DRAWN = (pl.col("start_ns") >= 0) & (DURATION_NS >= 0).fill_null(True)
+
+# Outermost first.
+_ON_THREADS = (
+    "marker_api",
+    "ompt",
+    "rccl_api",
+    "rocshmem_api",
+    "hipfile_api",
+    "hip_api",
+    "hip_graph",
+    "hsa_api",
+)
+_ON_AGENTS = {"scratch_memory": "SCRATCH on", "hip_event": "HIP EVENTS on", "kfd": "DRIVER on"}
+_ALTERNATE = 2  # the flag of a queue's second piece of scratch memory
 
 _COMMON = {
     "begin_ns": pl.col("start_ns"),
@@ -80,13 +96,19 @@ class _Timeline:
         self._kinds = KindNumbers()
         # Perfetto draws an arrow from each slice to the next one of its flow.
         flow = pl.col("correlation_id") + process_number * _FLOWS_OF_A_PROCESS
-        self._flow = {"flow": flow} if {"hip_api", "hsa_api"} & set(profile.traces) else {}
+        self._flow = {"flow": flow} if set(profile.traces) & (set(_ON_THREADS) - {"marker_api"}) else {}
 
     def draw(self, process: Process) -> None:
         """Draws a process, outermost slices first, which is how Perfetto nests those that begin together."""
-        for kind in "marker_api", "hip_api", "hsa_api":
+        for kind in _ON_THREADS:
             for events in process.event_batches(kind):
-                self._calls(kind, self._kinds.numbered(kind, events.filter(_DRAWN)))
+                self._calls(process, kind, self._kinds.numbered(kind, events.filter(_DRAWN)))
+        for kind, title in _ON_AGENTS.items():
+            for events in process.event_batches(kind):
+                placed = self._tracks.on_agents(title, self._kinds.numbered(kind, events.filter(_DRAWN)))
+                flow = self._flow if kind == "hip_event" else {}
+                self._packets.slices(kind, placed.with_columns(**flow), _details(kind, placed))
+        self._bytes("SCRATCH MEMORY on", _scratch_changes(process))
         for events in process.event_batches("memory_copy"):
             copies = self._kinds.numbered("memory_copy", events.filter(_DRAWN))
             copies = self._tracks.on_copy_tracks(copies).with_columns(**self._flow)
@@ -105,14 +127,15 @@ class _Timeline:
                 track = self._tracks.counter(known["agent_id"][0], f"{name} (device-wide)")
                 self._packets.samples(track, known["start_ns"], known[name])
 
-    def _calls(self, kind: str, events: pl.DataFrame) -> None:
+    def _calls(self, process: Process, kind: str, events: pl.DataFrame) -> None:
         if kind == "marker_api":
             nests = pl.col("operation") != "roctxProcessRangeA"
             ranges = self._tracks.across_threads(events.filter(~nests))
             placed = pl.concat([self._tracks.on_threads(events.filter(nests)), ranges])
         else:
             placed = self._tracks.on_threads(events).with_columns(**self._flow)
-        self._packets.slices(kind, placed, placed.select(**_CALL))
+        named = by_position(process.arguments_of(placed)) if RECORD_KINDS[kind].has_arguments else None
+        self._packets.slices(kind, placed, _details(kind, placed), named)
 
     def _dispatches(self, batch: Batch) -> None:
         names = self._profile.counter_names
@@ -146,6 +169,22 @@ class _Timeline:
             ordered = changes.filter(pl.col("time") >= 0).drop_nulls("change").sort("time", "change")
             for (agent,), own in ordered.group_by("agent", maintain_order=True):
                 self._packets.samples(self._tracks.bytes(title, agent), own["time"], own["change"].cum_sum())
+
+
+def _details(kind: str, events: pl.DataFrame) -> pl.DataFrame:
+    return events.select(
+        **_CALL | {name: pl.col(name) for name in RECORD_KINDS[kind].details if name not in _CALL}
+    )
+
+
+def _scratch_changes(process: Process) -> pl.DataFrame | None:
+    """The changes in each agent's scratch memory. A queue's next operation undoes its last allocation."""
+    tables = list(process.event_batches("scratch_memory"))
+    if not tables:
+        return None
+    held = pl.col("bytes").cast(pl.Int64).fill_null(0)
+    before = held.shift(fill_value=0).over("queue_id", pl.col("flags") & _ALTERNATE)
+    return pl.concat(tables).sort("end_ns").select(agent="agent_id", time="end_ns", change=held - before)
 
 
 def _copy_changes(process: Process) -> pl.DataFrame | None:

@@ -33,16 +33,25 @@ class Packets:
             self._declare(track_descriptor={"uuid": self._tracks[key], **description})
         return self._tracks[key]
 
-    def slices(self, category: str, table: pl.DataFrame, arguments: pl.DataFrame) -> None:
-        """Writes slices from track, name, start_ns, end_ns and perhaps flow. With no end, one stays open."""
-        step = _BYTES_AT_A_TIME // (_BYTES_OF_AN_ARGUMENT * (arguments.width + 4))
-        for piece, own in zip(table.iter_slices(step), arguments.iter_slices(step), strict=True):
+    def slices(
+        self, category: str, table: pl.DataFrame, arguments: pl.DataFrame, named: pl.DataFrame | None = None
+    ) -> None:
+        """Writes slices from track, name, start_ns, end_ns and perhaps flow. With no end, one stays open.
+
+        `named` has further arguments whose names differ by row: a column of names, then one of values.
+        """
+        named = pl.DataFrame() if named is None else named
+        step = _BYTES_AT_A_TIME // (_BYTES_OF_AN_ARGUMENT * (arguments.width + named.width // 2 + 4))
+        for first in range(0, len(table), step):
+            piece, own, pairs = (whole.slice(first, step) for whole in (table, arguments, named))
+            texts = pairs.get_columns()
             begin = {
                 "type": TrackEvent.TYPE_SLICE_BEGIN,
                 "track_uuid": piece["track"],
                 "category_iids": self._intern("event_categories", category),
                 "name_iid": self._intern_column("event_names", piece["name"].fill_null("")),
-                "debug_annotations": [self._argument(column) for column in own if column.count()],
+                "debug_annotations": [self._argument(column) for column in own if column.count()]
+                + list(map(self._named_argument, texts[::2], texts[1::2])),
             }
             if "flow" in piece.columns:
                 begin["flow_ids"] = [piece["flow"]]
@@ -61,9 +70,17 @@ class Packets:
 
     def _argument(self, column: pl.Series) -> Fields:
         name = {"name_iid": self._intern("debug_annotation_names", column.name)}
+        if column.name == "result":  # the only one that can be negative
+            return name | {"int_value": column}
         if column.dtype.is_numeric():
             return name | {"double_value" if column.dtype.is_float() else "uint_value": column}
         return name | {"string_value_iid": self._intern_column(_VALUES, column)}
+
+    def _named_argument(self, names: pl.Series, values: pl.Series) -> Fields:
+        return {
+            "name_iid": self._intern_column("debug_annotation_names", names),
+            "string_value_iid": self._intern_column(_VALUES, values),
+        }
 
     def _intern(self, table: str, text: str) -> int:
         known = self._interned[table]

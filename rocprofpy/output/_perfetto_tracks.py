@@ -73,6 +73,9 @@ class Tracks:
     def across_threads(self, table: pl.DataFrame) -> pl.DataFrame:
         return self._in_lanes(table, ["process_id"], lambda _: "ROCTx ranges")
 
+    def on_agents(self, title: str, table: pl.DataFrame) -> pl.DataFrame:
+        return self._in_lanes(table, ["agent_id"], lambda agent: f"{title} Agent [{_shown(agent)}]")
+
     def counter(self, agent: int | None, name: str) -> int:
         return self._child(f"Agent [{_shown(agent)}] PMC {name}", 0, counter={})
 

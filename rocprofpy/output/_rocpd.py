@@ -15,7 +15,8 @@ from rocprofpy.output._kind_numbers import with_operations
 from rocprofpy.output._provenance import run_facts
 from rocprofpy.output._rocpd_database import Database
 from rocprofpy.output._rocpd_descriptions import Descriptions
-from rocprofpy.results._profile import Batch, Profile
+from rocprofpy.results._profile import Batch, Process, Profile
+from rocprofpy.results._record_kinds import RECORD_KINDS
 
 
 class RocpdWriter:
@@ -29,7 +30,7 @@ class RocpdWriter:
                 records = _Records(database, Descriptions(database, process, profile.counter_names))
                 for kind in profile.traces:
                     for events in process.event_batches(kind):
-                        records.add_events(kind, with_operations(kind, events))
+                        records.add_events(process, kind, with_operations(kind, events))
                 for batch in process.batches():
                     event_ids = records.add_dispatches(batch.dispatches)
                     if profile.counter_names:
@@ -37,6 +38,12 @@ class RocpdWriter:
                 for intervals in process.device_batches():
                     records.add_device_counters(intervals, profile.device_counter_names)
             connection.commit()
+
+
+def _as_json(table: pl.DataFrame) -> pl.Series:
+    """Each row as an object, without the nulls, at which AMD's readers stop."""
+    texts = table.to_struct().struct.json_encode()
+    return texts.str.replace_all(r'"\w+":null,?', "").str.replace(",}", "}", literal=True)
 
 
 class _Records:
@@ -88,16 +95,35 @@ class _Records:
                 "device_counter", spans.with_columns(name=pl.lit(name), value=intervals[name])
             )
 
-    def add_events(self, kind: str, table: pl.DataFrame) -> None:
+    def add_events(self, process: Process, kind: str, table: pl.DataFrame) -> None:
         if kind == "memory_copy":
             self._add_copies(self._with_events(table))
         elif kind == "memory_allocation":
             self._add_allocations(self._with_events(table))
+        elif kind == "scratch_memory":
+            self._add_scratch(self._with_events(table))
         elif kind == "marker_api":
             message = '{"message":' + text_column(table["name"].fill_null("")) + "}"
             self._add_markers(self._with_events(table, parent_stack_id=0, extdata=message))
         else:
-            self._add_regions(self._with_events(table, parent_stack_id=0))
+            details = RECORD_KINDS[kind].details
+            described = {"extdata": _as_json(table.select(details))} if details else {}
+            table = self._with_events(table, parent_stack_id=0, **described)
+            self._add_regions(table)
+            if RECORD_KINDS[kind].has_arguments:
+                self._database.extend("arg", process.arguments_of(table).beside(table.select("event_id")))
+
+    def _add_scratch(self, table: pl.DataFrame) -> None:
+        self._add(
+            "memory_allocate",
+            table,
+            agent_id=self._described.ids("agent", table["agent_id"]),
+            queue_id=self._described.ids("queue", table["queue_id"]),
+            type=pl.col("name").cast(pl.String).str.split("_").list.last(),
+            level=pl.lit("SCRATCH"),
+            size=pl.col("bytes").fill_null(0),
+            extdata=_as_json(table.select("flags")),
+        )
 
     def _add_markers(self, table: pl.DataFrame) -> None:
         is_mark = pl.col("operation") == "roctxMarkA"

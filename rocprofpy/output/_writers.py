@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 ENTRY_POINT_GROUP = "rocprofpy.writers"
 DEFAULT_FORMATS = ("csv", "json", "pftrace")
 _OTHER_NAMES = {"perfetto": "pftrace"}
+_EXTRAS = ("otf2",)  # formats that need the package of their name
 
 
 class Writer(Protocol):
@@ -25,6 +26,7 @@ class Writer(Protocol):
 def find_writers(formats: Iterable[str]) -> dict[str, "EntryPoint"]:
     """The entry points of these formats. They are not imported, which can wait until the program runs."""
     from importlib.metadata import entry_points
+    from importlib.util import find_spec
 
     installed = {entry.name.lower(): entry for entry in entry_points(group=ENTRY_POINT_GROUP)}
     names = [_OTHER_NAMES.get(name.lower(), name.lower()) for name in formats]
@@ -33,6 +35,8 @@ def find_writers(formats: Iterable[str]) -> dict[str, "EntryPoint"]:
             raise RocprofpyError(
                 f"There is no output format {name!r}. Choose from {', '.join(sorted(installed))}."
             )
+        if name in _EXTRAS and not find_spec(name):
+            raise RocprofpyError(f"-f {name} needs a further package: pip install 'rocprofpy[{name}]'")
     return {name: installed[name] for name in names}
 
 

@@ -162,9 +162,11 @@ LEFT JOIN rocpd_info_stream stream ON stream.id = m.stream_id;
 
 CREATE VIEW scratch_memory AS
 SELECT id, guid, nid, pid, type AS operation, agent_name, agent_abs_index, agent_log_index, agent_type_index,
-    agent_type, queue_id, tid, NULL AS alloc_flags, start, "end", duration, size, address,
+    agent_type, queue_id, tid,
+    (SELECT json_extract(extdata, '$.flags') FROM rocpd_memory_allocate m WHERE m.id = own.id) AS alloc_flags,
+    start, "end", duration, size, address,
     corr_id AS correlation_id, stack_id, parent_stack_id, corr_id, category, '{}' AS event_extdata
-FROM memory_allocations WHERE level = 'SCRATCH';
+FROM memory_allocations own WHERE level = 'SCRATCH';
 
 -- Summaries. Their durations are microseconds, and an average is first cut to whole nanoseconds.
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._secrets import masked
 from rocprofpy.gpus._device_kind import DeviceKind
+from rocprofpy.results._arguments import ARGUMENT_SCHEMA, CallArguments
 from rocprofpy.results._instruction_counts import (
     INSTRUCTION_COUNT_SCHEMA,
     Sampling,
@@ -113,6 +114,10 @@ class Process:
     dispatch_count: int
     read_batches: Callable[[], Iterator[Batch]] = field(repr=False)
     read_events: Mapping[str, Callable[[], Iterator[pl.DataFrame]]] = field(repr=False, default_factory=dict)
+    # Of calls, by their correlation ids.
+    read_arguments: Callable[[pl.Series], CallArguments] | None = field(
+        repr=False, default=None, kw_only=True
+    )
     rank: int | None = None
     job_size: int | None = None  # how many ranks there are
     namesakes_before: int = 0  # processes of the profile with the same host name and pid
@@ -155,6 +160,11 @@ class Process:
     def pc_sample_batches(self) -> Iterator[pl.DataFrame]:
         """Tables with a row for each PC sample."""
         return map(self._keyed, self.read_pc_samples())
+
+    def arguments_of(self, calls: pl.DataFrame) -> CallArguments:
+        """The arguments of some rows of `event_batches`."""
+        read = self.read_arguments
+        return read(calls["correlation_id"]) if read else CallArguments.unknown(len(calls))
 
     def device_batches(self) -> Iterator[pl.DataFrame]:
         """Tables of device-wide counters, each of one GPU."""
@@ -230,9 +240,20 @@ class Profile:
             yield from process.batches()
 
     def events(self, kind: str) -> pl.DataFrame:
-        """A row for each hip_api, hsa_api, marker_api, memory_copy or memory_allocation event."""
+        """A row for each event of a kind, such as hip_api, rccl_api, marker_api or memory_copy."""
         tables = (table for process in self.processes for table in process.event_batches(kind))
         return pl.concat([EVENT_SCHEMAS[kind].to_frame(), *tables])
+
+    def arguments(self, kind: str = "hip_api") -> pl.DataFrame:
+        """A row for each argument of each call of a kind."""
+        keys = {name: EVENT_SCHEMAS[kind][name] for name in ("process_id", "correlation_id")}
+        schema = pl.Schema(keys | ARGUMENT_SCHEMA | PROCESS_KEY)
+        tables = (
+            process.arguments_of(calls).beside(calls.select(*keys, *PROCESS_KEY)).select(schema.names())
+            for process in self.processes
+            for calls in process.event_batches(kind)
+        )
+        return pl.concat([schema.to_frame(), *tables])
 
     @cached_property
     def dispatches(self) -> pl.DataFrame:

@@ -16,6 +16,7 @@ class TraceOptions(NamedTuple):
     selected_regions: bool = False
     periods: tuple[str, ...] = ()  # each as DELAY:LENGTH:REPEATS
     period_unit: str | None = None
+    no_arguments: bool = False
     range_regex: str | None = None  # only kernels that are launched inside ranges that match
 
 

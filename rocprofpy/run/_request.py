@@ -98,6 +98,7 @@ def make_request(
     formats = output.formats or tuple(dict.fromkeys(name for job in jobs for name in job.output.formats))
     traces = _overlaid(traces._replace(switches=switches), *(job.traces for job in jobs))
     output = _overlaid(output._replace(formats=formats), *(job.output for job in jobs))
+    output = output._replace(kernel_rename=output.kernel_rename or "kokkos_trace" in switches)
     extras = dict.fromkeys(path for job in jobs for path in job.extra_counters)
     directory = directory or _first("output_directory", [job.directory for job in jobs], warnings)
     prefix = prefix or _first("output_file", [job.prefix for job in jobs], warnings)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rocprofpy.results._record_kinds import RECORD_KINDS
 
 KERNELS = "kernel"
-_KINDS_BELOW_HIP = ("hsa_api",)
+BUNDLES = ("runtime_trace", "sys_trace")
 
 
 class Switch(NamedTuple):
@@ -21,16 +21,20 @@ def _make_switches() -> dict[str, Switch]:
         for position, (name, domains) in enumerate(kind.switches.items()):
             help_text = "" if position else f"Trace {kind.label}."
             switches[name] = Switch(frozenset([kind.name]), frozenset(domains), help_text)
-    usual = [kind for kind in RECORD_KINDS.values() if kind.name not in _KINDS_BELOW_HIP]
+    switches["kokkos_trace"] = switches["kokkos_trace"]._replace(
+        help="Make ranges of Kokkos's labels, and name kernels after them."
+    )
+    usual = [kind for kind in RECORD_KINDS.values() if kind.bundle == "runtime_trace"]
     switches["runtime_trace"] = Switch(
         kernels.kinds | {kind.name for kind in usual},
         frozenset(kind.usual_domain for kind in usual),
-        "All of these but HSA calls.",
+        "Trace kernels, markers, memory, and the calls of HIP and the libraries above it.",
     )
+    bundled = [kind for kind in RECORD_KINDS.values() if kind.bundle]
     switches["sys_trace"] = Switch(
-        kernels.kinds.union(RECORD_KINDS),
-        frozenset(domain for switch in switches.values() for domain in switch.domains),
-        "All of these.",
+        kernels.kinds | {kind.name for kind in bundled},
+        frozenset(domain for kind in bundled for domain in kind.domains),
+        "The same, and HSA's and the HIP compiler's calls.",
     )
     return switches
 

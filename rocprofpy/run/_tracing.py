@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain
+from rocprofpy.hsa.pyhsa._functions import TRACED_FUNCTIONS, function_domain, recorded_signatures
 from rocprofpy.hsa.pyhsa._messages import MAX_PERIODS, trace_t
 from rocprofpy.hsa.shim._pass_config import Period, Settings
 from rocprofpy.results._range_names import messages_test, path_test
 from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.run._options import TraceOptions
-from rocprofpy.run._switches import KERNELS, SWITCHES
+from rocprofpy.run._switches import BUNDLES, KERNELS, SWITCHES
 
 PERIOD_UNITS = {"hour": 3600e9, "min": 60e9, "sec": 1e9, "msec": 1e6, "usec": 1e3, "nsec": 1.0}
 _POLL_UNITS = {"min": 60e9, "s": 1e9, "ms": 1e6, "us": 1e3}
@@ -29,6 +29,8 @@ class Tracing(NamedTuple):
     start_paused: bool
     periods: tuple[Period, ...]
     range_regex: str | None
+    implied_kinds: tuple[str, ...] = ()  # the rare ones that only a bundle asked for
+    no_arguments: bool = False
 
     @property
     def functions(self) -> list[str | None]:
@@ -36,13 +38,22 @@ class Tracing(NamedTuple):
         names = [name if function_domain(name) in self.domains else None for name in TRACED_FUNCTIONS]
         return names if any(names) else []
 
+    @property
+    def signatures(self) -> list[str | None]:
+        return recorded_signatures(self.settings(is_first_pass=True).traces)
+
     def settings(self, is_first_pass: bool) -> Settings:
         """The probe's settings. Later passes trace only markers, which pause and name the kernels."""
-        bits: int = sum(trace_t[f"TRACE_{kind.upper()}"] for kind in self.kinds)
+        names = {f"TRACE_{name.upper()}" for name in (*self.kinds, *self.domains)}
+        bits: int = sum(bit for bit in trace_t if bit.name in names)
+        if self.no_arguments:
+            bits |= trace_t.TRACE_NO_ARGUMENTS
+        if bits & trace_t.TRACE_SCRATCH_MEMORY and "scratch_memory" not in self.implied_kinds:
+            bits |= trace_t.TRACE_SCRATCH_BY_NAME
         if self.needs_markers:
             bits |= trace_t.TRACE_MARKER_API
         if not is_first_pass:
-            bits &= trace_t.TRACE_MARKER_API
+            bits &= trace_t.TRACE_MARKER_API | trace_t.TRACE_KOKKOS
         selects_ranges = None if self.range_regex is None else messages_test(self.range_regex)
         return Settings(bits, self.start_paused, self.periods, selects_ranges=selects_ranges)
 
@@ -51,6 +62,7 @@ def make_tracing(traces: TraceOptions, *, counts_dispatches: bool, by_range: boo
     """Resolves the switches, of which --kernel-trace is the default. `by_range` is --kernel-rename."""
     names = traces.switches or (() if counts_dispatches else ["kernel_trace"])
     kinds = {kind for name in names for kind in SWITCHES[name].kinds}
+    named = {kind for name in names if name not in BUNDLES for kind in SWITCHES[name].kinds}
     if traces.range_regex is not None:
         path_test(traces.range_regex)  # refuses a bad pattern before anything runs
     return Tracing(
@@ -59,6 +71,10 @@ def make_tracing(traces: TraceOptions, *, counts_dispatches: bool, by_range: boo
         domains=frozenset(domain for name in names for domain in SWITCHES[name].domains),
         needs_markers=traces.selected_regions or by_range or traces.range_regex is not None,
         range_regex=traces.range_regex,
+        implied_kinds=tuple(
+            name for name, kind in RECORD_KINDS.items() if kind.is_rare and name in kinds - named
+        ),
+        no_arguments=traces.no_arguments,
         start_paused=traces.selected_regions,
         periods=tuple(_parse_periods(traces.periods, traces.period_unit or "sec")),
     )

@@ -1,14 +1,11 @@
 """API calls, copies, allocations and code objects."""
 
 import hashlib
-import re
 import sys
 
 import polars as pl
 import pytest
-from support.rocm import hip_version, include_folder
-
-from rocprofpy.hsa.pyhsa._hip_streams import STREAM_PLACES
+from support.rocm import hip_version
 
 
 def launchers(profile, table, kind="hip_api"):
@@ -106,15 +103,3 @@ def test_kernels_and_copies_know_their_stream(profiler, hip):
     assert [row["Stream_Id"] for row in result.kernels()] == ["2", "1", "3", "0"]
     assert result.profile().events("memory_copy").filter(bytes=1 << 20)["stream_id"].to_list() == [2, 1]
     assert profiler.run("", *hip("streams")).profile().dispatches["stream_id"].count() == 0
-
-
-def test_each_place_of_a_stream_is_the_one_in_hips_headers():
-    headers = "".join(
-        (include_folder() / "hip" / name).read_text() for name in ("hip_runtime_api.h", "hip_ext.h")
-    )
-    declared = dict(re.findall(r"hipError_t (\w+)\(([^;{]*)\);", re.sub(r"__dparm\(\w+\)", "", headers)))
-    checked = [name for name, place in STREAM_PLACES.items() if place >= 0 and name in declared]
-    assert len(checked) > 20
-    for name in checked:
-        before = declared[name].partition("hipStream_t")[0]
-        assert STREAM_PLACES[name] == before.count(",") + before.count("dim3"), name

@@ -197,7 +197,7 @@ def test_another_tools_events_may_give_only_names_and_times(write):
     for kind in events:
         assert csv_column(files[f"{kind}_trace.csv"], "Start_Timestamp") == ["5", "10", ""]
         assert [record["end_timestamp"] for record in records[kind]] == [9, None, None]
-    assert sql(files["results.db"], "select count(*), sum(duration) from regions") == [(9, 12)]
+    assert sql(files["results.db"], "select count(*), sum(duration) from regions") == [(30, 40)]
     kinds = [packet.track_event.type for packet in perfetto_packets(files)]
     assert (kinds.count(1), kinds.count(2)) == (4 * 2 + 3, 4 + 3)
 
@@ -267,7 +267,7 @@ def test_device_wide_counters_reach_each_format_that_has_a_timeline(profiler, pr
 
 @pytest.mark.parametrize("kind", RECORD_KINDS.values(), ids=list(RECORD_KINDS))
 def test_each_kind_of_record_reaches_each_format_that_has_a_timeline(write, kind):
-    whole = full_profile()
+    whole = full_profile(rare=True)
     count = len(whole.events(kind.name))
     only = {kind.name: whole.processes[0].read_events[kind.name]}
     files = write(make_profile(make_process(read_events=only)), EVERYTHING)

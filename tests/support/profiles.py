@@ -122,6 +122,43 @@ def make_process(dispatches=(), counters=None, events=None, *, pid=PID, batch_ro
     return replace(process, **changes)
 
 
+def _rare(domain, name, number, **more):
+    times = {"start_ns": 6000 + 100 * number, "end_ns": 6050 + 100 * number}
+    common = {"process_id": 100, "thread_id": 100, "correlation_id": 40 + number}
+    return [common | times | {"domain": domain, "name": name} | more]
+
+
+RARE_EVENTS = {
+    "scratch_memory": _rare(None, "SCRATCH_MEMORY_ALLOC", 1, agent_id=1, queue_id=2, flags=1, bytes=65536),
+    "rccl_api": _rare("RCCL_API", "ncclAllReduce", 2, result=0, bytes=4000),
+    "rocshmem_api": _rare("ROCSHMEM_API", "rocshmem_putmem_on_stream", 3, result=0, bytes=64),
+    "hipfile_api": _rare("HIPFILE_API", "hipFileRead", 4, result=-1, bytes=4096),
+    "ompt": _rare("OMPT", "omp_target_data_op_emi", 5, bytes=8),
+    "hip_graph": _rare(
+        "HIP_GRAPH", "hipGraphLaunch", 6, stream_id=1, graph_exec_id=1, kernel_dispatch_count=2
+    ),
+    "hip_event": _rare(
+        "HIP_EVENT",
+        "HIP_EVENT_WAIT",
+        7,
+        agent_id=1,
+        queue_id=2,
+        stream_id=1,
+        event_handle=77,
+        source_queue_id=1,
+    ),
+    "kfd": _rare(
+        "KFD_PAGE_MIGRATE",
+        "KFD_PAGE_MIGRATE_PREFETCH",
+        8,
+        agent_id=1,
+        source_agent_id=0,
+        address=4096,
+        bytes=8192,
+    ),
+}
+
+
 def make_profile(*processes, **changes):
     names = dict.fromkeys(counter.name for process in processes for counter in process.counters)
     traces = dict.fromkeys(kind for process in processes for kind in process.read_events)
@@ -129,7 +166,7 @@ def make_profile(*processes, **changes):
     return replace(profile, **changes)
 
 
-def full_profile(**changes):
+def full_profile(*, rare=False, **changes):
     """A little of everything: a launch and a copy inside a range, two queues, and two counters."""
     dispatches = [
         dispatch(1, FILL, correlation_id=13, stream_id=0),
@@ -154,6 +191,7 @@ def full_profile(**changes):
             marker("across", 34, 1850, 2850, "roctxProcessRangeA"),
         ],
         "memory_copy": [copy(12, 400, 600)],
+        **(RARE_EVENTS if rare else {}),
         "memory_allocation": [
             allocation(11, 110, 0x7F00_0000_1000, 4096),
             allocation(16, 4600, 0x7F00_0000_1000),

@@ -10,17 +10,18 @@ from typing import Any
 from . import (
     _amd,
     _aqlprofile,
+    _c_wrappers,
     _core,
     _development,
-    _functions,
-    _hip_streams,
     _loader,
     _messages,
     _pc_sampling,
     _records,
     _session,
+    _signatures,
     _stack_records,
     _table,
+    _trace_records,
 )
 
 MODULES = (
@@ -34,7 +35,8 @@ MODULES = (
     _records,
     _stack_records,
     _messages,
-    _hip_streams,
+    _signatures,
+    _trace_records,
 )
 _SCALARS: dict[Any, str] = {
     None: "void",
@@ -101,13 +103,7 @@ def _api() -> Iterator[str]:
         yield f"#define FOR_EACH_{table}_SLOT(X) " + " ".join(entries)
     later = (f"X({name}, {slot})" for name, slot in _table.LATER_AMD_EXT_SLOTS.items())
     yield "#define FOR_EACH_LATER_AMD_EXT_SLOT(X) " + " ".join(later)
-    numbers = {name: number for number, name in enumerate(_functions.TRACED_FUNCTIONS)}
-    places, nowhere = _hip_streams.STREAM_PLACES, int(_hip_streams.stream_use_t.STREAM_NONE)
-    hip = [
-        f"X({name}, {numbers.pop(name)}, {places.get(name, nowhere)})" for name in _functions.HIP_FUNCTIONS
-    ]
-    yield "#define FOR_EACH_HIP_FUNCTION(X) " + " ".join(hip)
-    yield "#define FOR_EACH_HSA_FUNCTION(X) " + " ".join(f"X({name}, {n})" for name, n in numbers.items())
+    yield from _c_wrappers.wrapper_macros()
 
 
 def _exports() -> Iterator[str]:

@@ -6,6 +6,7 @@ from enum import IntEnum
 from ._aqlprofile import hsa_ext_amd_aql_pm4_packet_t
 
 CONTROLLER_VARIABLE = "ROCPROFPY_CONTROLLER"
+KOKKOS_VARIABLE = "KOKKOS_TOOLS_LIBS"
 MAX_AGENTS = 256
 MAX_INTERVALS = 256
 MAX_PERIODS = 64
@@ -32,6 +33,37 @@ class trace_t(IntEnum):
     TRACE_MARKER_API = 4
     TRACE_MEMORY_COPY = 8
     TRACE_MEMORY_ALLOCATION = 16
+    TRACE_RCCL_API = 1 << 5
+    TRACE_ROCSHMEM_API = 1 << 6
+    TRACE_HIPFILE_API = 1 << 7
+    TRACE_OMPT = 1 << 8
+    TRACE_HIP_GRAPH = 1 << 9
+    TRACE_HIP_EVENT = 1 << 10
+    TRACE_SCRATCH_MEMORY = 1 << 11
+    TRACE_KFD = 1 << 12
+    # The rest adjust those. With none of OpenMP's categories, all are recorded.
+    TRACE_NO_ARGUMENTS = 1 << 13
+    TRACE_SCRATCH_BY_NAME = 1 << 14  # so that a runtime which cannot report it is worth a message
+    TRACE_KOKKOS = 1 << 15
+    TRACE_OMPT_THREAD = 1 << 16
+    TRACE_OMPT_PARALLEL = 1 << 17
+    TRACE_OMPT_TASK = 1 << 18
+    TRACE_OMPT_SYNC = 1 << 19
+    TRACE_OMPT_MUTEX = 1 << 20
+    TRACE_OMPT_TARGET = 1 << 21
+    TRACE_OMPT_DEVICE = 1 << 22
+    TRACE_OMPT_ERROR = 1 << 23
+
+
+# The traces that are made from HIP's calls, and from those of any library that the interposer serves.
+HIP_CALLS = trace_t.TRACE_HIP_API | trace_t.TRACE_HIP_GRAPH | trace_t.TRACE_HIP_EVENT
+LIBRARY_CALLS = (
+    HIP_CALLS
+    | trace_t.TRACE_RCCL_API
+    | trace_t.TRACE_ROCSHMEM_API
+    | trace_t.TRACE_HIPFILE_API
+    | trace_t.TRACE_OMPT
+)
 
 
 class message_t(Structure):

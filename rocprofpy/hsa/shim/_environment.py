@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from rocprofpy._errors import RocprofpyError
 from rocprofpy._preload import preloading
-from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE, trace_t
+from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE, KOKKOS_VARIABLE, LIBRARY_CALLS, trace_t
 
 PROBE = Path(__file__).with_name("librocprofpy_probe.so")
 INTERPOSER = Path(__file__).with_name("librocprofpy_interposer.so")
@@ -24,10 +25,20 @@ def tool_variables(environment: Mapping[str, str]) -> dict[str, str]:
     }
 
 
+def kokkos_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    for name in KOKKOS_VARIABLE, "KOKKOS_PROFILE_LIBRARY":
+        if (tool := environment.get(name)) and Path(tool).name != INTERPOSER.name:
+            raise RocprofpyError(
+                f"{name} names {tool}, and Kokkos loads only one tool. Unset it, or leave out --kokkos-trace."
+            )
+    return {KOKKOS_VARIABLE: str(INTERPOSER)}
+
+
 @contextmanager
 def with_probe(
     environment: Mapping[str, str], controller_address: str, traces: int
 ) -> Iterator[dict[str, str]]:
-    interposed = traces & (trace_t.TRACE_HIP_API | trace_t.TRACE_MARKER_API)
+    interposed = traces & (LIBRARY_CALLS | trace_t.TRACE_MARKER_API)
+    kokkos = kokkos_variables(environment) if traces & trace_t.TRACE_KOKKOS else {}
     with preloading([PROBE, INTERPOSER] if interposed else [PROBE], environment) as preloaded:
-        yield preloaded | tool_variables(environment) | {CONTROLLER_VARIABLE: controller_address}
+        yield preloaded | kokkos | tool_variables(environment) | {CONTROLLER_VARIABLE: controller_address}

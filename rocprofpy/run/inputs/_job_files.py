@@ -43,13 +43,13 @@ _SUPPORTED = {
 }
 # Going on without one of these would give other data than the author meant.
 _REFUSED = re.compile(
-    r"(hsa_image|hsa_finalizer|scratch|rccl|kokkos|rocdecode|rocjpeg|ompt|kfd)\w*_trace"
+    r"(hsa_image|rocdecode|rocjpeg)\w*_trace"
     r"|advanced_thread_trace|att|preload|pid"
 )
 # These only adjust presentation, or a feature that has its own switch.
 _IGNORED = re.compile(
     r"(summary|perfetto|att)\w*|agent_index|disable_signal_handlers|group_by_queue"
-    r"|log_level|minimum_output_data|output_config|suppress_marker_preload|rocm_root|benchmark_mode"
+    r"|hsa_finalizer_trace|log_level|minimum_output_data|output_config|suppress_marker_preload|rocm_root|benchmark_mode"
 )
 
 

@@ -1,4 +1,4 @@
-/* Records HIP and HSA calls, and knows which call a thread is in. */
+/* Records the calls of HIP, HSA and other libraries, and knows which call a thread is in. */
 #include "probe.h"
 
 static call_record_t *begin_call(uint32_t function, uint32_t *current) {
@@ -12,7 +12,7 @@ static call_record_t *begin_call(uint32_t function, uint32_t *current) {
 
 /* HIP calls its own public functions too. Those are not the application's calls. */
 call_record_t *rocprofpy_hip_call_begin(uint32_t function) {
-    if (this_thread.hip_call || !capture_start() || !(probe.settings.traces & TRACE_HIP_API)) return NULL;
+    if (this_thread.hip_call || !capture_start() || !(probe.settings.traces & HIP_CALLS)) return NULL;
     return begin_call(function, &this_thread.hip_call);
 }
 
@@ -20,6 +20,32 @@ void rocprofpy_hip_call_end(call_record_t *call) {
     call->end = boot_time();
     this_thread.hip_call = 0;
 }
+
+bool rocprofpy_library_call_begin(LibraryCall *call, uint32_t function, uint32_t trace) {
+    if (!(rocprofpy_traces() & trace)) return false;
+    call->outer = this_thread.library_call;
+    return (call->record = begin_call(function, &this_thread.library_call));
+}
+
+void rocprofpy_library_call_end(const LibraryCall *call) {
+    if (!this_thread.library_call) return; /* it began before a fork, and its record is the parent's */
+    call->record->end = boot_time();
+    this_thread.library_call = call->outer;
+}
+
+argument_record_t *rocprofpy_arguments_append(bool of_hip, uint32_t count) {
+    if (!probe.arguments.header || (probe.settings.traces & TRACE_NO_ARGUMENTS)) return NULL;
+    uint64_t position;
+    argument_record_t *records = stream_append(&probe.arguments, count, &position);
+    if (!records) return NULL;
+    records->call = of_hip ? this_thread.hip_call : this_thread.library_call;
+    records->record_count = count;
+    return records;
+}
+
+uint32_t rocprofpy_traces(void) { return capture_start() ? probe.settings.traces : 0; }
+
+void rocprofpy_say(const char *sentence) { say("%s", sentence); }
 
 #define LIST(name, number) [number] = NULL,
 static AnyFunction originals[] = {FOR_EACH_HSA_FUNCTION(LIST)};

@@ -20,8 +20,13 @@ static bool open_if(bool wanted, Stream *stream, const char *name, uint32_t reco
 
 /* A file that a session has asked for stays open, as a thread may still be in one of its calls. */
 bool capture_open_traces(uint32_t traces) {
-    return open_if(traces & (TRACE_HIP_API | TRACE_HSA_API), &probe.calls, "calls.bin",
+    return open_if(traces & (LIBRARY_CALLS | TRACE_HSA_API), &probe.calls, "calls.bin",
                    sizeof(call_record_t)) &&
+           open_if((traces & LIBRARY_CALLS) && !(traces & TRACE_NO_ARGUMENTS), &probe.arguments,
+                   "arguments.bin", sizeof(argument_record_t)) &&
+           open_if(traces & TRACE_SCRATCH_MEMORY, &probe.scratch, "scratch.bin", sizeof(scratch_record_t)) &&
+           open_if(traces & TRACE_HIP_EVENT, &probe.barriers, "barriers.bin", sizeof(barrier_record_t)) &&
+           open_if(traces & TRACE_KFD, &probe.kfd_events, "kfd.bin", sizeof(kfd_record_t)) &&
            open_if(traces & TRACE_MARKER_API, &probe.markers, "markers.bin", sizeof(marker_record_t)) &&
            open_if(traces & TRACE_MEMORY_COPY, &probe.copies, "copies.bin", sizeof(copy_record_t)) &&
            open_if(traces & TRACE_MEMORY_ALLOCATION, &probe.allocations, "allocations.bin",
@@ -63,6 +68,7 @@ void capture_finish(void) {
         if (gpu->counting.device_wide) counters_stop(gpu);
     }
     pthread_mutex_unlock(&probe.setup_lock);
+    kfd_events_drain();
     probe.dispatches.header->closed_at = boot_time();
 }
 

@@ -35,7 +35,7 @@ static bool send_batch(Queue *queue) {
         const Packet *packet = front_slot(queue, index);
         Launch *launch = launch_at(queue, index);
         if (is_held_back(queue, packet, launch)) break;
-        rewrite_packet(&batch, queue, packet, launch);
+        if (!barriers_rewrite(&batch, queue, packet, index)) rewrite_packet(&batch, queue, packet, launch);
     }
     if (!batch.count) return false;
     ring_write(&queue->ring, batch.packets, batch.count);

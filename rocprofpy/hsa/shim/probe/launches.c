@@ -149,6 +149,7 @@ void launches_retire(Queue *queue) {
 void launches_advance(Gpu *gpu) {
     for (Queue *queue = gpu->queues; queue; queue = queue->next) launches_retire(queue);
     copies_retire(gpu);
+    barriers_retire(gpu, NULL);
     serializer_open_gates(gpu);
     for (Queue *queue = gpu->queues; queue; queue = queue->next) {
         if (!queue->inactive && front_was_rung_unseen(queue->front)) {
@@ -161,6 +162,7 @@ void launches_advance(Gpu *gpu) {
 
 /* For a queue that the hardware no longer runs. Its unfinished dispatches stay in the capture as such. */
 void launches_abandon(Queue *queue) {
+    barriers_retire(queue->gpu, queue);
     launches_retire(queue);
     for (Launch *launch; (launch = queue->oldest);) {
         queue->oldest = launch->next;

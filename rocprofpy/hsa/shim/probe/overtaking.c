@@ -60,6 +60,7 @@ static Queue *add_siding(Queue *queue) {
                                         queue->on_error ? queue_report_error : NULL, queue, 0, 0, &made)) {
         if (!hsa.hsa_amd_queue_cu_get_mask(like, CU_MASK_BITS, mask))
             hsa.hsa_amd_queue_cu_set_mask(made, CU_MASK_BITS, mask);
+        scratch_note_queue(made, queue);
         *siding = (Queue){.gpu = gpu, .ring = ring_open(made), .inactive = true};
     }
     pthread_mutex_lock(&gpu->lock);

@@ -88,7 +88,23 @@ Kernel *find_kernel(Gpu *gpu, uint64_t kernel_object);
 
 /* calls.c */
 void calls_hook(void);
-static inline uint32_t current_call(void) { return this_thread.hip_call ?: this_thread.hsa_call; }
+static inline uint32_t current_call(void) {
+    return this_thread.hip_call ?: this_thread.hsa_call ?: this_thread.library_call;
+}
+
+/* scratch.c */
+void scratch_attach(HsaApiTable *root);
+void scratch_hook(void);
+void scratch_note_queue(const hsa_queue_t *hardware, const Queue *queue);
+
+/* barriers.c: these want the GPU's lock held. Rewriting gives false for a packet that is not HIP's for an
+ * event. Retiring also gives up on those of `stopped`, which may be null. */
+bool barriers_rewrite(Batch *batch, Queue *queue, const Packet *packet, uint64_t index);
+void barriers_retire(Gpu *gpu, const Queue *stopped);
+
+/* kfd_events.c */
+void kfd_events_start(void);
+void kfd_events_drain(void);
 
 /* markers.c: the marker that a dispatch of this thread would name just now, or zero. */
 uint32_t range_at_launch(Thread *thread);

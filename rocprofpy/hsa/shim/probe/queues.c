@@ -45,6 +45,7 @@ static hsa_queue_t *adopt(Queue *queue, hsa_queue_t *hardware) {
     }
     queue->id = ++queues_made;
     queue->ring = ring_open(hardware);
+    scratch_note_queue(hardware, queue);
     if (hardware->type == HSA_QUEUE_TYPE_COOPERATIVE) gpu->cooperative = queue;
     pthread_mutex_lock(&gpu->lock);
     queue->next = gpu->queues;

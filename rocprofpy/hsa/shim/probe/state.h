@@ -19,6 +19,7 @@
 typedef struct Gpu Gpu;
 typedef struct Queue Queue;
 typedef struct Copy Copy;
+typedef struct Barrier Barrier;
 typedef struct DeviceCounters DeviceCounters;
 typedef void (*QueueErrorCallback)(uint32_t status, hsa_queue_t *source, void *data);
 
@@ -96,7 +97,7 @@ typedef struct {
 
 typedef struct {
     uint32_t id;
-    uint32_t hip_call, hsa_call, range; /* the ids of those that it is in, or zero */
+    uint32_t hip_call, hsa_call, library_call, range; /* the ids of those that it is in, or zero */
     int range_depth, unrecorded_ranges;
     uint32_t launch_marker, starts_and_stops; /* its latest, and the probe's count when that was made */
     JudgedRanges judged;
@@ -145,6 +146,7 @@ struct Gpu {
     Map code_objects;     /* loaded code object -> its record */
     Map copy_times;       /* the application's completion signal -> the times of its last copy */
     Copy *copies;
+    Barrier *barriers;
     Launch *spare_launches;
     struct {
         hsa_signal_t *items;
@@ -190,6 +192,7 @@ typedef struct {
     uint32_t gpu_count;
     struct IndexEntry *queue_index[QUEUE_INDEX_BUCKETS];
     Stream dispatches, kernels, code_objects, strings, calls, markers, copies, allocations;
+    Stream arguments, scratch, barriers, kfd_events;
     uint32_t started_ranges, starts_and_stops; /* how many are open, and how often that has changed */
     pthread_mutex_t messages_lock;
     Map messages; /* the hash of a marker's message -> text_t */

@@ -48,7 +48,9 @@ static uint32_t shut_down(void) {
 
 /* Hooks go in once, in their order. So the first session that needs one brings in all, for later ones. */
 void traces_hook(void) {
-    uint32_t traces = probe.settings.traces & ~(TRACE_HIP_API | TRACE_MARKER_API);
+    if (probe.settings.traces & TRACE_SCRATCH_MEMORY) scratch_hook();
+    if (probe.settings.traces & TRACE_KFD) kfd_events_start();
+    uint32_t traces = probe.settings.traces & (TRACE_MEMORY_COPY | TRACE_MEMORY_ALLOCATION | TRACE_HSA_API);
     if (!traces || probe.traces_are_hooked) return;
     probe.traces_are_hooked = true;
     if (probe.settings.in_sessions) traces = UINT32_MAX;
@@ -70,6 +72,7 @@ EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, 
     probe.dispatches.header->closed_at = 0;
     runtime_users = 1;
     pc_sampling_attach(table);
+    scratch_attach(table);
     HOOK(hsa_init, initialize);
     HOOK(hsa_shut_down, shut_down);
     code_objects_hook();

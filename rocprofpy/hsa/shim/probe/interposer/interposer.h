@@ -1,4 +1,5 @@
-/* The interposer stands in front of HIP and ROCTx. It is preloaded only when one of them is traced. */
+/* The interposer stands in front of HIP, ROCTx and other libraries. It is preloaded only when one is traced.
+ */
 #pragma once
 
 #include "interface.h"
@@ -6,6 +7,6 @@
 /* lookup.c */
 void *real_dlsym(void *handle, const char *name);
 
-/* hip.c and roctx.c: our function of that name, or null. */
-void *hip_wrapper(const char *name, void **original);
+/* wrappers.c and roctx.c: our function of that name, or null. */
+void *wrapper_of(const char *name, void **original);
 void *roctx_function(const char *name);

@@ -1,4 +1,4 @@
-/* Hands our functions to programs that open HIP or ROCTx themselves and look names up in the handle. */
+/* Hands our functions to programs that open a traced library themselves and look names up in the handle. */
 #include <dlfcn.h>
 #include <stddef.h>
 
@@ -16,8 +16,8 @@ static SymbolLookup find_dlsym(void) {
 void *real_dlsym(void *handle, const char *name) { return find_dlsym()(handle, name); }
 
 static void *find_ours(void *handle, const char *name) {
-    void *original = NULL, *wrapper = hip_wrapper(name, &original);
-    /* We export names that this HIP may lack, and programs test for them. */
+    void *original = NULL, *wrapper = wrapper_of(name, &original);
+    /* We export names that this release may lack, and programs test for them. */
     void *found = real_dlsym(wrapper && !original ? RTLD_NEXT : handle, name);
     void *ours = wrapper ? (found == original ? wrapper : NULL) : roctx_function(name);
     return found && ours ? ours : found;
@@ -34,8 +34,9 @@ static bool contains(const char *text, const char *part) {
 /* Called from the assembly below. */
 __attribute__((used)) static SymbolLookup choose_lookup(void *handle, const char *name) {
     void *original;
-    if (handle == RTLD_NEXT || !(contains(name, "hip") || contains(name, "roctx"))) return find_dlsym();
-    return roctx_function(name) || hip_wrapper(name, &original) ? find_ours : find_dlsym();
+    bool may_be_ours = contains(name, "hip") || contains(name, "roctx") || contains(name, "ccl");
+    if (handle == RTLD_NEXT || !may_be_ours) return find_dlsym();
+    return roctx_function(name) || wrapper_of(name, &original) ? find_ours : find_dlsym();
 }
 
 /* dlsym tells by its return address who is asking, so it must be jumped to and not called. */
