@@ -65,12 +65,21 @@ SCALAR(f32, "s_cvt_f16_f32 %0, %1\n s_lshl_b32 %0, %0, 16\n s_cvt_hi_f32_f16 %0,
 SCALAR(f32, "v_s_sqrt_f32 %0, |%1|", std::fabs(a) < 0x1p-126f ? 0 : std::sqrt(std::fabs(a)));
 FLOATS("v_minimummaximum_f32 %0, %1, %2, %3\n v_add_f32 %0, 0, %0",
        a != a || b != b || c != c ? NAN : larger(smaller(a, b), c) + 0);
+// BF8 is the upper byte of an f16. In FP8, 0x38 is 1 and 0xc0 is -2.
+inline f32 bf8(u8 bits) { return bits_as<f16>(u16(bits << 8)); }
+VECTOR(f32, u32, "v_cvt_f32_bf8 %0, %1 byte_sel:1", bf8(a >> 8));
+VECTOR(f32, u32, "v_cvt_pk_f32_bf8 v[20:21], %1 op_sel:[1,0]\n v_mov_b32 %0, v21", bf8(a >> 24));
+VECTOR(f32, u32, "v_dot4_f32_fp8_bf8 %0, 0x3838c038, %1, 1.0", f64(bf8(a)) - 2 * bf8(a >> 8) + bf8(a >> 16) + bf8(a >> 24) + 1);
+WORDS("v_cvt_pk_fp8_f32 %0, 1.0, -2.0 op_sel:[0,0,1]", pack(c, 0xc038));
+
 #define RETURNING " th:TH_ATOMIC_RETURN"
 MEMORY(u32, "ds_cond_sub_rtn_u32 %0, %1, %2", "global_atomic_cond_sub_u32 %0, %1, %2, off" RETURNING, a, a >= b ? a - b : a);
 MEMORY(u32, "ds_sub_clamp_rtn_u32 %0, %1, %2", "global_atomic_sub_clamp_u32 %0, %1, %2, off" RETURNING, a, a - smaller(a, b));
 
 __global__ void load_narrow(const i8 *bytes, int *results) {
-    asm volatile("s_load_i8 %0, %2, 3\n s_load_u16 %1, %2, 6\n s_wait_kmcnt 0" : "=&s"(results[0]), "=&s"(results[1]) : "s"(bytes));
+    asm volatile("s_load_i8 %0, %2, 3\n s_load_u16 %1, %2, 6\n s_wait_kmcnt 0"
+                 : "=&s"(results[0]), "=&s"(results[1])
+                 : "s"(bytes));
 }
 
 CASE(narrow_scalar_loads) {
@@ -92,11 +101,11 @@ MEMORY(f32, "ds_max_rtn_f32 %0, %1, %2", "global_atomic_max_f32 %0, %1, %2, off"
 #define ODD_LANES(...) (lane % 2 ? (__VA_ARGS__) : 0)
 #define ROWS(name, reads_inactive, zeroes) \
     int(__builtin_amdgcn_##name(-1, lane + 100, 0x89abcdef, 0x01234567, reads_inactive, zeroes))
-#define WITH_DPP(text)                                                                        \
-    ({                                                                                        \
-        int result = -1;                                                                      \
-        asm volatile(text : "+&v"(result) : "v"(lane), "v"(lane * 100), "v"(5));              \
-        result;                                                                               \
+#define WITH_DPP(text)                                                           \
+    ({                                                                           \
+        int result = -1;                                                         \
+        asm volatile(text : "+&v"(result) : "v"(lane), "v"(lane * 100), "v"(5)); \
+        result;                                                                  \
     })
 
 CASE(exchanges) {

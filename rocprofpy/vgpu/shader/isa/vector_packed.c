@@ -1,4 +1,5 @@
 /* 16-bit integers, their packed forms, and operations on the bytes and nibbles of a word. */
+#include "shader/isa/small_floats.h"
 #include "shader/isa/vector.h"
 
 INLINE int32_t saturate_i16(int32_t value) { return CLAMP(value, INT16_MIN, INT16_MAX); }
@@ -96,6 +97,18 @@ DOT_OF(v_dot8_i32_iu4, int32 | NEG_MEANS_SIGNED, I32, U32, 4, mask, INT32_MIN, I
 ACCUMULATING_DOT(v_dot2c_i32_i16, PAIR, v_dot2_i32_i16);
 ACCUMULATING_DOT(v_dot4c_i32_i8, U32, v_dot4_i32_i8);
 ACCUMULATING_DOT(v_dot8c_i32_i4, U32, v_dot8_i32_i4);
+
+static double dot_of_floats(uint32_t a, FloatFormat of_a, uint32_t b, FloatFormat of_b) {
+    double sum = 0;
+    for (unsigned position = 0; position < 32; position += 8)
+        sum += (double)float_from_small(a >> position, of_a) * float_from_small(b >> position, of_b);
+    return sum;
+}
+
+TERNARY(v_dot4_f32_fp8_fp8, valu_other, F32, U32, U32, F32, dot_of_floats(a, AS_FP8, b, AS_FP8) + c);
+TERNARY(v_dot4_f32_fp8_bf8, valu_other, F32, U32, U32, F32, dot_of_floats(a, AS_FP8, b, AS_BF8) + c);
+TERNARY(v_dot4_f32_bf8_fp8, valu_other, F32, U32, U32, F32, dot_of_floats(a, AS_BF8, b, AS_FP8) + c);
+TERNARY(v_dot4_f32_bf8_bf8, valu_other, F32, U32, U32, F32, dot_of_floats(a, AS_BF8, b, AS_BF8) + c);
 
 /* The masked form leaves out elements that are 0 in `b`. */
 static uint32_t sum_of_differences(uint32_t a, uint32_t b, unsigned width, bool is_masked) {

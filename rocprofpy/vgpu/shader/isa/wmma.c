@@ -1,6 +1,7 @@
 /* A Radeon's matrix multiply-add, D = A B + C, of 16 x K by K x 16. It ignores EXEC. */
 #include "shader/isa/wmma.h"
 
+#include "shader/isa/small_floats.h"
 #include "shader/isa/types.h"
 #include "shader/vector_unit.h"
 
@@ -19,6 +20,10 @@ INLINE void read_line(Line line, const uint32_t *words, unsigned position, WmmaF
         uint32_t top = words[i] << (spare - position);
         line[i] = modifiers & NEGATE ? (int32_t)top >> spare : (int32_t)(top >> spare);
     }
+    for (unsigned i = 0; format == OF_FP8 && i < SIZE; i++)
+        line[i] = float_from_small(words[i] >> position, AS_FP8);
+    for (unsigned i = 0; format == OF_BF8 && i < SIZE; i++)
+        line[i] = float_from_small(words[i] >> position, AS_BF8);
     for (unsigned i = 0; format == OF_F16 && i < SIZE; i++)
         line[i] = float_from_half(words[i] >> position ^ sign);
     for (unsigned i = 0; format == OF_BF16 && i < SIZE; i++)
@@ -113,3 +118,7 @@ ENTRY(bf16_16x16x16_bf16, bf16 | BFLOAT_SOURCES, U16, 16, BF16, BF16);
 ENTRY(i32_16x16x16_iu8, i8, I32, 16, INT8, INT8);
 ENTRY(i32_16x16x16_iu4, i8, I32, 16, INT4, INT4);
 ENTRY(i32_16x16x32_iu4, i8, I32, 32, INT4, INT4);
+ENTRY(f32_16x16x16_fp8_fp8, f8, F32, 16, FP8, FP8);
+ENTRY(f32_16x16x16_fp8_bf8, f8, F32, 16, FP8, BF8);
+ENTRY(f32_16x16x16_bf8_fp8, f8, F32, 16, BF8, FP8);
+ENTRY(f32_16x16x16_bf8_bf8, f8, F32, 16, BF8, BF8);
