@@ -24,7 +24,11 @@ def waves_of_grid(row, wave_size):
     return int(row["Grid_Size"]) / workgroup_size * math.ceil(workgroup_size / wave_size)
 
 
-@pytest.fixture(params=["gfx90a", pytest.param("gfx942", marks=pytest.mark.virtual_only)])
+# Debian builds no library for gfx950.
+OTHER_GPUS = [pytest.param(arch, marks=pytest.mark.virtual_only) for arch in ("gfx942", "gfx1100", "gfx1201")]
+
+
+@pytest.fixture(params=["gfx90a", *OTHER_GPUS])
 def _each_gpu(request, profiler):
     """Runs a test on each virtual GPU, or once on the real one."""
     if profiler.device != "hardware":

@@ -55,8 +55,12 @@ def test_amdsmi_finds_each_gpu(profiler):
     assert (ended.status, ended.stdout) == (0, "2 GPUs\n")
 
 
+@pytest.mark.parametrize(
+    "_each_gpu", ["gfx90a", pytest.param("gfx1100", marks=pytest.mark.virtual_only)], indirect=True
+)
+@pytest.mark.usefixtures("_each_gpu")
 def test_llama_writes_on_the_gpu_what_it_writes_on_the_cpu(count, tmp_path):
-    """On the default GPU alone: Debian's build has no kernels for gfx942."""
+    """Debian's build has no kernels for the other GPUs."""
     model = tmp_path / "tiny.gguf"
     subprocess.run([sys.executable, PROGRAMS / "tiny_llama.py", model], check=True)
     command = ["llama-completion", "-m", model, "-p", "a_long_enough_prompt_for_matrices", "-n", "24"]
