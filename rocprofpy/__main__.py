@@ -8,7 +8,11 @@ from rocprofpy.commands._results_process import ResultsProcess
 
 def main() -> None:
     words = sys.argv[1:]
-    will_profile = "--" in words and words[0].startswith(("run", "-")) and "--dry-run" not in words
+    will_profile = (
+        "--" in words
+        and words[0].startswith(("run", "-"))
+        and {"--dry-run", "--attachable"}.isdisjoint(words)
+    )
     results = ResultsProcess() if will_profile else None
     from rocprofpy.cli import main as command_line
 

@@ -10,13 +10,14 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy._interruption import Interrupted, interruptible
 from rocprofpy._secrets import masked
 from rocprofpy._standard_streams import guard_streams, lost_output
+from rocprofpy.commands._attach import attach
 from rocprofpy.commands._check import check
 from rocprofpy.commands._common import say
 from rocprofpy.commands._completion import completion
 from rocprofpy.commands._diff import diff
 from rocprofpy.commands._doctor import doctor
 from rocprofpy.commands._emulate import emulate
-from rocprofpy.commands._foreign_options import LISTING_OPTIONS
+from rocprofpy.commands._foreign_options import LISTING_OPTIONS, PID_OPTIONS
 from rocprofpy.commands._kernels import kernels
 from rocprofpy.commands._list_agents import list_agents
 from rocprofpy.commands._list_counters import list_counters
@@ -40,10 +41,12 @@ class _Commands(click.Group):
             raise
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """A command line of AMD's tools starts with an option, and means `run` or `list-counters`."""
+        """A command line of AMD's tools starts with an option, and means one of our commands."""
         first = args[0] if args else ""
         if first in LISTING_OPTIONS:
             args = ["list-counters", *args]
+        elif first.startswith("-") and "--" not in args and not set(PID_OPTIONS).isdisjoint(args):
+            args = ["attach", *args]
         elif first.startswith("-") and first not in ("-h", "--help", "-v", "--version"):
             args = ["run", *args]
         return super().parse_args(ctx, args)
@@ -67,7 +70,19 @@ def _own_command() -> str:
 @click.group(
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"]},
-    commands=[run, report, diff, check, emulate, kernels, list_counters, list_agents, doctor, completion],
+    commands=[
+        run,
+        attach,
+        report,
+        diff,
+        check,
+        emulate,
+        kernels,
+        list_counters,
+        list_agents,
+        doctor,
+        completion,
+    ],
 )
 @click.version_option(None, "-v", "--version", package_name="rocprofpy")
 def main() -> None:

@@ -3,12 +3,11 @@
 _NO_SUCH_TRACE = "`rocprofpy run --help` lists what can be traced."
 _NO_THREAD_TRACE = "rocprofpy has no thread trace. --pc-sampling finds the hot instructions."
 LISTING_OPTIONS = ("-L", "--list-avail", "--list-basic", "--list-derived", "--list-counters")
+PID_OPTIONS = ("-p", "--pid", "--attach")
 
 _BY_NAME = {
     **dict.fromkeys(LISTING_OPTIONS, "Put it first, or use `rocprofpy list-counters`."),
-    "-p": "rocprofpy has to start the program itself.",
-    "--attach": "rocprofpy has to start the program itself.",
-    "--pid": "rocprofpy has to start the program itself.",
+    **dict.fromkeys(PID_OPTIONS, "Use `rocprofpy attach PID`."),
     "--minimum-output-data": "Files are always written.",
     "--output-config": "The capture's capture.json holds the configuration.",
     "--advanced-thread-trace": _NO_THREAD_TRACE,

@@ -6,13 +6,14 @@ import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import click
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import truth
-from rocprofpy.commands._foreign_options import advice_for
+from rocprofpy.commands._foreign_options import PID_OPTIONS, advice_for
 
 OPEN_LIST = "rocprofpy.open_list"  # the option that a further word would belong to, in the context's meta
 
@@ -110,6 +111,24 @@ class Launcher(_Command):
         if self._take_switch(rest, args):
             raise RocprofpyError(f"{name} is not supported. {advice}")
         return False
+
+
+class Attacher(Launcher):
+    """A command whose one argument is a pid, which may follow a list, as in `--pmc SQ_WAVES 1234`."""
+
+    allow_interspersed_args = True
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        self._lacks_pid = bool(args) and not args[0].isdigit() and set(PID_OPTIONS).isdisjoint(args)
+        return super().parse_args(ctx, args)
+
+    def _ends_list(self, word: str, args: Sequence[str]) -> bool:
+        """The pid is the last number that is not an option's first value."""
+        numbers = [own for before, own in pairwise(args) if own.isdigit() and not _OPTION.match(before)]
+        return self._lacks_pid and [word] == numbers[-1:]
+
+    def _is_argument(self, rest: deque[str], args: Sequence[str]) -> bool:
+        return self._lacks_pid and len(rest) == 1 and rest[0].isdigit()
 
 
 class Reader(_Command):

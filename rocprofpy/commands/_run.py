@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.commands._common import device_option, program_argument
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 @click.option(
     "--require-kernels", is_flag=True, help="Exit with 1 if the program succeeds but no kernel is seen."
 )
+@click.option("--attachable", is_flag=True, help="Collect nothing, until `rocprofpy attach` does.")
 @click.option("--dry-run", is_flag=True, help="Print the passes and run nothing.")
 @click.option("--arch", metavar="ARCH", help="With --dry-run: plan for this GPU, such as gfx942.")
 @click.option("--json", "as_json", is_flag=True, help="With --dry-run: print JSON.")
@@ -37,6 +39,7 @@ def run(
     request: "Request",
     device: str,
     require_kernels: bool,
+    attachable: bool,
     dry_run: bool,
     arch: str | None,
     as_json: bool,
@@ -46,6 +49,8 @@ def run(
 
     Its arguments, input, output and exit status pass through. Our own messages go to stderr.
     """
+    if attachable:
+        raise SystemExit(_run_attachable(command, device, preload))
     if dry_run:
         from rocprofpy.commands._dry_run import print_plan
 
@@ -64,3 +69,18 @@ def run(
                 command, request, results, device=device, preload=preload, require_kernels=require_kernels
             )
         )
+
+
+def _run_attachable(command: Sequence[str], device: str, preload: Sequence[str]) -> int:
+    from rocprofpy.commands._unprofiled import run_unprofiled
+    from rocprofpy.run._process import program_environment
+
+    context = click.get_current_context()
+    for option in context.command.params:
+        is_given = context.get_parameter_source(option.name or "") == ParameterSource.COMMANDLINE
+        if is_given and option.name not in ("command", "attachable", "device", "preload"):
+            raise RocprofpyError(
+                f"--attachable collects nothing itself, so leave out {option.opts[-1]}. What to collect, and "
+                "where to write it, goes with each `rocprofpy attach`."
+            )
+    return run_unprofiled(command, device, program_environment(preload), attachable=True)

@@ -38,16 +38,22 @@ def children(pid: int) -> set[int]:
     return found
 
 
-def descendants(roots: Iterable[int]) -> list[Descendant]:
+def family(roots: Iterable[int]) -> list[int]:
     """These processes, and all below them."""
-    found, pending = [], sorted(roots)
-    for pid in pending:
+    found = sorted(roots)
+    for pid in found:
+        found += sorted(children(pid))
+    return found
+
+
+def descendants(roots: Iterable[int]) -> list[Descendant]:
+    found = []
+    for pid in family(roots):
         with suppress(OSError):
             name, _, rest = Path(f"/proc/{pid}/stat").read_bytes().partition(b"(")[2].rpartition(b")")
             ticks = sum(map(int, rest.split()[11:13]))
             uses_gpu = has_loaded(pid, "libhsa-runtime64")
             found.append(Descendant(pid, os.fsdecode(name), ticks / os.sysconf("SC_CLK_TCK"), uses_gpu))
-        pending += sorted(children(pid))
     return found
 
 

@@ -15,6 +15,8 @@ def why_empty(profile: Profile, gaps: PlannedGaps, exit_status: int) -> str | No
     if profile.dispatch_count or (profile.processes and not wants_kernels):
         return None
     ended = f"It ended with status {exit_status}, perhaps before it got that far. " if exit_status else ""
+    if gaps.was_attached:
+        return "No kernel was launched while rocprofpy was collecting. Attach while the program has work."
     if profile.processes and gaps.range_regex is not None:
         return (
             f"No kernel was launched inside a range that matches {gaps.range_regex!r}. {ended}Run with "

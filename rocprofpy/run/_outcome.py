@@ -17,6 +17,7 @@ class PlannedGaps(NamedTuple):
     uncounted: Mapping[str, str]  # the reason, by architecture
     filtered: Sequence[tuple[Sequence[str], str]]  # a pass's counters, and its filters in words
     range_regex: str | None = None
+    was_attached: bool = False
 
 
 class Outcome(NamedTuple):

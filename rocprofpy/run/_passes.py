@@ -3,38 +3,27 @@
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from pathlib import Path
-from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._interruption import Interrupted
 from rocprofpy.capture._ranks import is_one_of_several
-from rocprofpy.capture._recording import PassRecorder, Recording
+from rocprofpy.capture._recording import PassRecorder
 from rocprofpy.hsa.shim._builders import Builders
-from rocprofpy.hsa.shim._controller import Controller
 from rocprofpy.hsa.shim._environment import with_probe
-from rocprofpy.hsa.shim._pass_controller import PassController
 from rocprofpy.hsa.shim._server import Server
 from rocprofpy.run._by_line import counting_by_line, gather_by_line
+from rocprofpy.run._collector import Collector
 from rocprofpy.run._descendants import listed
 from rocprofpy.run._descriptors import RepeatedInput, named_pipe_in
-from rocprofpy.run._destination import Destination, capture_folder
 from rocprofpy.run._late_workers import wait_for_workers
 from rocprofpy.run._lost_preload import watching_for_lost_calls
 from rocprofpy.run._machine import Machine
-from rocprofpy.run._manifest import make_manifest
-from rocprofpy.run._outcome import Outcome, planned_gaps
-from rocprofpy.run._pass_config import groups_by_agent, make_pass_config
+from rocprofpy.run._outcome import Outcome
 from rocprofpy.run._plan import Plan
 from rocprofpy.run._process import Supervisor
 from rocprofpy.run._sampling import check_runtime
 
 _NAMES_IN_PROGRESS_LINE = 6
-
-
-class _Started(NamedTuple):
-    prefix: Path
-    recording: Recording
 
 
 class Run:
@@ -54,14 +43,8 @@ class Run:
         self._supervisor = supervisor
         self._say = say
         request = plan.request
-        self._destination = Destination(
-            request.directory, request.prefix, command, machine.environment, request.output.rocprof_names
-        )
-        self._configs = [make_pass_config(plan, planned, machine) for planned in plan.passes]
+        self._collector = Collector(command, machine, plan, say)
         self._input = RepeatedInput(len(plan.passes))
-        self._started: _Started | None = None
-        self._failed = False
-        self._destination.check()
         if request.sampling:
             check_runtime(command[0], machine.environment)
         _check_repeatable(len(plan.passes), command, machine)
@@ -81,12 +64,9 @@ class Run:
                     )
                 if index + 1 < count and (number := supervisor.check_interruption()):
                     status = status or 128 + number
-                if status or self._failed:
+                if status or self._collector.has_failed:
                     break
-        assert self._started
-        prefix, recording = self._started
-        output, gaps = self._plan.request.output, planned_gaps(self._plan)
-        return Outcome(output, gaps, capture_folder(prefix), prefix, status, recording.warnings, self._failed)
+        return self._collector.outcome(status)
 
     def _run_pass(self, index: int, builders: Builders) -> int:
         settings = self._plan.request.tracing.settings(index == 0)
@@ -96,21 +76,17 @@ class Run:
             """Starts the controller. Probes wait for it until then, as the default prefix holds the pid."""
             nonlocal recorder
             try:
-                self._started = self._started or self._start_recording(pid)
+                controller, recorder = self._collector.begin_pass(index, pid, settings, builders)
             except (OSError, RocprofpyError) as error:
                 self._say(f"The capture cannot be made, so the program runs unprofiled: {error}")
                 server.serve(lambda *_: b"")
                 return
-            groups = groups_by_agent(self._plan.passes[index], self._machine.gpus)
-            recorder = PassRecorder(self._started.recording, index + 1, groups, self._say)
-            this_pass = PassController(self._configs[index], builders, recorder)
-            controller = Controller(self._machine.nodes, settings, this_pass)
             server.serve(watching_for_lost_calls(controller.answer, environment, recorder.fail))
 
         with ExitStack() as cleanup:
             server = cleanup.enter_context(closing(Server()))
             descriptors = cleanup.enter_context(self._input.for_pass())
-            by_line = cleanup.enter_context(counting_by_line(self._configs[index].by_line))
+            by_line = cleanup.enter_context(counting_by_line(self._collector.configs[index].by_line))
             environment: Mapping[str, str] = cleanup.enter_context(
                 with_probe({**self._machine.environment, **by_line}, server.address, settings.traces)
             )
@@ -119,26 +95,17 @@ class Run:
             left = wait_for_workers(self._supervisor, status, self._say, launches)
             if recorder:
                 gather_by_line(by_line, recorder, self._machine.nodes)
-        if not (self._started and recorder):
+        if not recorder:
             raise SystemExit(status or 1)
         if number := self._supervisor.check_interruption():  # the program may well end with 0, but early
-            self._started.recording.note_loss(f"The run was interrupted by {signal.Signals(number).name}.")
+            self._collector.recording.note_loss(f"The run was interrupted by {signal.Signals(number).name}.")
         if left:
             recorder.warn(
                 f"The program ended before {listed(left)}. GPU work that starts later is not profiled. "
                 "To include it, make the launcher wait for its workers."
             )
-        recorder.gather_code_objects()
-        self._started.recording.end_pass(status, [process.pid for process in left if process.uses_gpu])
-        self._failed |= bool(recorder.failures)
+        self._collector.end_pass(recorder, status, [process.pid for process in left if process.uses_gpu])
         return status
-
-    def _start_recording(self, pid: int) -> _Started:
-        prefix, wanted = self._destination.claim(pid), self._destination.wanted(pid)
-        if prefix.name != wanted.name:
-            self._say(f"Another run has the name {wanted}, so this one is {prefix}.")
-        manifest = make_manifest(self._command, self._machine, self._plan)
-        return _Started(prefix, Recording(capture_folder(prefix), manifest, self._machine.nodes))
 
     def _title(self, index: int) -> str:
         planned = self._plan.passes[index]

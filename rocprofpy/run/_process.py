@@ -29,6 +29,13 @@ def own_environment() -> dict[str, str]:
     return environment
 
 
+def program_environment(preload: Sequence[str]) -> dict[str, str]:
+    environment = own_environment()
+    if preload:
+        environment["LD_PRELOAD"] = " ".join([*preload, environment.get("LD_PRELOAD", "")])
+    return environment
+
+
 def check_program(command: Sequence[str]) -> None:
     if not command:
         raise RocprofpyError(

@@ -15,7 +15,7 @@ from rocprofpy.run._options import TraceOptions
 from rocprofpy.run._switches import BUNDLES, KERNELS, SWITCHES
 
 PERIOD_UNITS = {"hour": 3600e9, "min": 60e9, "sec": 1e9, "msec": 1e6, "usec": 1e3, "nsec": 1.0}
-_POLL_UNITS = {"min": 60e9, "s": 1e9, "ms": 1e6, "us": 1e3}
+_TIME_UNITS = {"h": 3600e9, "min": 60e9, "s": 1e9, "ms": 1e6, "us": 1e3}
 _SHORTEST_POLL, _LONGEST_POLL = 100e3, 3600e9
 
 
@@ -101,10 +101,23 @@ def _parse_period(word: str, unit_ns: float) -> Period:
     raise RocprofpyError(f"{word!r} is not a collection period. Write DELAY:LENGTH:REPEATS, such as 10:2:1.")
 
 
+def _nanoseconds(text: str) -> float:
+    """Those in a time such as 10ms, or zero if it is none."""
+    found = re.fullmatch(r"([\d.]+(?:e[-+]?\d+)?)\s*(h|min|s|ms|us)(?:ec)?", text.strip().lower())
+    with suppress(ValueError):
+        return float(found[1]) * _TIME_UNITS[found[2]] if found else 0
+    return 0
+
+
+def collection_seconds(text: str) -> float:
+    """The seconds in a time such as 500ms, or in a plain number."""
+    if length := _nanoseconds(text) or _nanoseconds(f"{text}s" if text[-1:].isdigit() else ""):
+        return length / 1e9
+    raise RocprofpyError(f"{text!r} is not a duration. Write it as 500ms, 10s, 2min or 1h.")
+
+
 def poll_interval(text: str) -> int:
     """The nanoseconds in a time such as 10ms."""
-    found = re.fullmatch(r"([\d.]+(?:e[-+]?\d+)?)\s*(min|s|ms|us)(?:ec)?", text.strip().lower())
-    with suppress(ValueError):
-        if found and _SHORTEST_POLL <= (length := float(found[1]) * _POLL_UNITS[found[2]]) <= _LONGEST_POLL:
-            return round(length)
+    if _SHORTEST_POLL <= (length := _nanoseconds(text)) <= _LONGEST_POLL:
+        return round(length)
     raise RocprofpyError(f"{text!r} is not an interval from 100us to 60min. Write it as 500us, 10ms or 1s.")

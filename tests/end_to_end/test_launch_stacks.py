@@ -95,7 +95,9 @@ def test_the_flame_graph_has_each_kernel_under_its_stack(native):
     names = [frame["name"].partition("(")[0].partition(":")[0] for frame in document["shared"]["frames"]]
     time, launches, waves = document["profiles"]
     stacks = [[names[number] for number in sample] for sample in launches["samples"]]
-    stacks = [[name for name in stack if name != "hipLaunchKernel"] for stack in stacks]  # perhaps a tail call
+    stacks = [
+        [name for name in stack if name != "hipLaunchKernel"] for stack in stacks
+    ]  # perhaps a tail call
     assert launches["weights"][stacks.index(["main", "step", "launch", "work"])] == 3
     dispatches = native.profile().dispatches
     assert sum(time["weights"]) == time["endValue"] == (dispatches["end_ns"] - dispatches["start_ns"]).sum()

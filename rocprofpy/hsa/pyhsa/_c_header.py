@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import zlib
 from collections.abc import Iterator
 from enum import IntEnum
 from types import ModuleType
@@ -10,6 +11,7 @@ from typing import Any
 from . import (
     _amd,
     _aqlprofile,
+    _attach,
     _c_wrappers,
     _core,
     _development,
@@ -34,6 +36,7 @@ MODULES = (
     _pc_sampling,
     _records,
     _stack_records,
+    _attach,
     _messages,
     _signatures,
     _trace_records,
@@ -113,8 +116,14 @@ def _exports() -> Iterator[str]:
         yield f"EXPORT {c_type(declared.result)} {declared.name}({arguments});"
 
 
+def abi_checksum() -> int:
+    """Equal for a probe and a controller that understand each other."""
+    return zlib.crc32("".join(line for module in MODULES for line in _declarations(module)).encode())
+
+
 def header() -> str:
     declarations = [line for module in MODULES for line in _declarations(module)]
+    declarations.append(f"#define ABI_CHECKSUM {abi_checksum()}u")
     return "\n".join(["#pragma once", "#include <stdint.h>", *declarations, *_api(), *_exports()])
 
 

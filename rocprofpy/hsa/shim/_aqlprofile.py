@@ -11,6 +11,7 @@ from rocprofpy._child import Child, ChildEnded
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa._libraries import first_library, usual_folders
 from rocprofpy.hsa._topology import Node
+from rocprofpy.hsa.pyhsa._attach import ATTACHABLE_VARIABLE
 from rocprofpy.hsa.shim._packet_builder import (
     UNPLACED_OUTPUT,
     CounterStreams,
@@ -21,7 +22,7 @@ from rocprofpy.hsa.shim._packet_builder import (
 
 LOCATION_VARIABLE = "ROCPROFPY_AQLPROFILE"
 _UNVERSIONED = "libhsa-amd-aqlprofile64.so"
-_HIDDEN_FROM_WORKER = ("HSA_TOOLS_LIB", "ROCR_VISIBLE_DEVICES", "ROCP_TOOL_LIBRARIES")
+_HIDDEN_FROM_WORKER = ("HSA_TOOLS_LIB", "ROCR_VISIBLE_DEVICES", "ROCP_TOOL_LIBRARIES", ATTACHABLE_VARIABLE)
 
 
 def find_aqlprofile(runtime: Path | None, environment: Mapping[str, str]) -> Path | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._preload import preloading
+from rocprofpy.hsa.pyhsa._attach import ATTACHABLE_VARIABLE
 from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE, KOKKOS_VARIABLE, LIBRARY_CALLS, trace_t
 
 PROBE = Path(__file__).with_name("librocprofpy_probe.so")
@@ -32,6 +33,17 @@ def kokkos_variables(environment: Mapping[str, str]) -> dict[str, str]:
                 f"{name} names {tool}, and Kokkos loads only one tool. Unset it, or leave out --kokkos-trace."
             )
     return {KOKKOS_VARIABLE: str(INTERPOSER)}
+
+
+def attachable_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """With these, only a program that starts the GPU runtime loads the probe, so they suit a whole shell."""
+    return tool_variables(environment) | {ATTACHABLE_VARIABLE: "1"}
+
+
+@contextmanager
+def as_attachable(environment: Mapping[str, str]) -> Iterator[Mapping[str, str]]:
+    with preloading([PROBE], environment) as preloaded:
+        yield preloaded | attachable_variables(environment)
 
 
 @contextmanager

@@ -15,6 +15,13 @@ _CREDENTIALS = struct.Struct("iII")
 Answer = Callable[[int, message_t, bytes], bytes]  # from the asker's pid, its message and what follows that
 
 
+def peer_of(connection: socket.socket) -> tuple[int, int]:
+    """The pid and the user at the other end."""
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+    pid, user, _ = _CREDENTIALS.unpack(credentials)
+    return pid, user
+
+
 class Server:
     """Listens from the start, so that a probe can connect, but answers only after `serve`.
 
@@ -47,8 +54,7 @@ class Server:
 
     def _converse(self, connection: socket.socket, answer: Answer) -> None:
         with connection, connection.makefile("rb") as incoming, suppress(ConnectionError):
-            credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
-            pid, user, _ = _CREDENTIALS.unpack(credentials)
+            pid, user = peer_of(connection)
             message = message_t()
             if user != os.geteuid() or incoming.readinto(message) != ctypes.sizeof(message):
                 return

@@ -59,6 +59,11 @@ static uint32_t note_pool(hsa_amd_memory_pool_t pool, void *id) {
     return HSA_STATUS_SUCCESS;
 }
 
+static void number_agent(hsa_agent_t agent, uint8_t *id) {
+    note_owner(agent.handle, *id);
+    hsa.hsa_amd_agent_iterate_memory_pools(agent, note_pool, id);
+}
+
 static uint32_t consider_host_pool(hsa_amd_memory_pool_t pool, void *unused) {
     (void)unused;
     uint32_t segment = 0, flags = 0;
@@ -77,8 +82,7 @@ static bool adopt_agents(const Census *census, uint8_t *ids) {
     probe.gpu_count = 0;
     probe.cpu.handle = probe.system_pool.handle = probe.kernarg_pool.handle = 0;
     for (uint32_t i = 0; probe.gpus && i < census->report.agent_count; i++) {
-        note_owner(census->handles[i].handle, ids[i]);
-        hsa.hsa_amd_agent_iterate_memory_pools(census->handles[i], note_pool, &ids[i]);
+        number_agent(census->handles[i], &ids[i]);
         uint32_t type = census->report.agents[i].device_type;
         if (type == HSA_DEVICE_TYPE_GPU)
             initialize_gpu(&probe.gpus[probe.gpu_count++], census->handles[i], ids[i],
@@ -90,18 +94,32 @@ static bool adopt_agents(const Census *census, uint8_t *ids) {
     return probe.gpus;
 }
 
-bool agents_introduce(void) {
+static bool renumber_agents(const Census *census, uint8_t *ids) {
+    for (uint32_t i = 0; i < census->report.agent_count; i++) {
+        number_agent(census->handles[i], &ids[i]);
+        Gpu *gpu = find_gpu(census->handles[i]);
+        if (gpu) gpu->id = ids[i];
+    }
+    return true;
+}
+
+/* Without a controller, every id is zero. */
+static bool with_ids(bool (*use)(const Census *, uint8_t *), bool asks) {
     Census *census = calloc(1, sizeof *census);
     if (!census) return false;
     describe_runtime(&census->report);
     hsa.hsa_iterate_agents(add_agent, census);
-    size_t size;
-    uint8_t *ids = ask(ASK_AGENTS, 0, &census->report, sizeof census->report, &size);
-    bool ready = size && size == census->report.agent_count && adopt_agents(census, ids);
+    size_t size = census->report.agent_count;
+    uint8_t *ids = asks ? ask(ASK_AGENTS, 0, &census->report, sizeof census->report, &size) : calloc(size, 1);
+    bool ready = ids && size && size == census->report.agent_count && use(census, ids);
     free(ids);
     free(census);
     return ready;
 }
+
+bool agents_introduce(void) { return with_ids(adopt_agents, !probe.is_attachable); }
+
+bool agents_introduce_again(void) { return with_ids(renumber_agents, true); }
 
 Gpu *find_gpu(hsa_agent_t agent) {
     for (uint32_t i = 0; probe.active && i < probe.gpu_count; i++)

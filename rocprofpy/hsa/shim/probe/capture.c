@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "attach.h"
 #include "probe.h"
 
 #define TIME_FOR_A_SUDDEN_EXIT (100 * MILLISECOND)
@@ -33,12 +34,22 @@ bool capture_open_traces(uint32_t traces) {
                    sizeof(allocation_record_t));
 }
 
+bool capture_open_code_streams(void) {
+    const char *folder = probe.settings.folder;
+    return stream_open(&probe.strings, folder, "strings.bin", 1) &&
+           stream_open(&probe.code_objects, folder, "code_objects.bin", sizeof(code_object_record_t)) &&
+           stream_open(&probe.kernels, folder, "kernels.bin", sizeof(kernel_record_t));
+}
+
+void capture_close_code_streams(void) {
+    stream_close(&probe.strings);
+    stream_close(&probe.code_objects);
+    stream_close(&probe.kernels);
+}
+
 static bool open_streams(void) {
     const char *folder = probe.settings.folder;
-    return (!probe.settings.config.launch_stacks || stacks_start(folder)) &&
-           stream_open(&probe.strings, folder, "strings.bin", 1) &&
-           stream_open(&probe.code_objects, folder, "code_objects.bin", sizeof(code_object_record_t)) &&
-           stream_open(&probe.kernels, folder, "kernels.bin", sizeof(kernel_record_t)) &&
+    return (!probe.settings.config.launch_stacks || stacks_start(folder)) && capture_open_code_streams() &&
            stream_open(&probe.dispatches, folder, "dispatches.bin", sizeof(dispatch_record_t)) &&
            capture_open_traces(probe.settings.traces);
 }
@@ -69,6 +80,7 @@ void capture_finish(void) {
     }
     pthread_mutex_unlock(&probe.setup_lock);
     kfd_events_drain();
+    attachment_finish();
     probe.dispatches.header->closed_at = boot_time();
 }
 
@@ -108,10 +120,14 @@ static void watch_process(void) {
     pthread_atfork(NULL, NULL, disown_in_child);
 }
 
-static bool open_capture(void) {
+static void own_process(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_process);
     owner = getpid();
+}
+
+static bool open_capture(void) {
+    own_process();
     size_t size;
     settings_t *settings = ask(ASK_SETTINGS, 0, NULL, 0, &size);
     if (size == sizeof *settings) probe.settings = *settings;
@@ -131,6 +147,18 @@ bool capture_start(void) {
         pthread_mutex_unlock(&opening);
     }
     return state == OPEN;
+}
+
+/* For a runtime that starts with no controller. The header says, as ever, whether the process has finished.
+ */
+bool capture_start_attachable(void) {
+    static stream_header_t header;
+    if (state != UNTRIED || !attach_is_allowed()) return false;
+    own_process();
+    probe.is_attachable = probe.paused = true;
+    probe.dispatches = (Stream){.header = &header, .full = true};
+    __atomic_store_n(&state, OPEN, __ATOMIC_RELEASE);
+    return true;
 }
 
 static bool inside_a_period(uint64_t elapsed) {

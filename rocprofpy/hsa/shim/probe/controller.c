@@ -32,6 +32,7 @@ bool controller_is_known(void) {
 void controller_choose(const char *name) {
     set_address(name);
     chosen_by_program = true;
+    controller_lost = false;
 }
 
 void controller_disown_in_child(void) {
@@ -40,7 +41,7 @@ void controller_disown_in_child(void) {
     controller_lost = false;
 }
 
-static bool transfer(int connection, void *data, size_t size, bool sending) {
+bool transfer(int connection, void *data, size_t size, bool sending) {
     while (size) {
         ssize_t done = sending ? send(connection, data, size, MSG_NOSIGNAL) : recv(connection, data, size, 0);
         if (done < 0 && errno == EINTR) continue;
@@ -51,16 +52,26 @@ static bool transfer(int connection, void *data, size_t size, bool sending) {
     return true;
 }
 
-/* The controller's answers become GPU commands, so they must come from our own user. */
-static bool connect_to_controller(int connection) {
-    struct timeval timeout = {.tv_sec = ANSWER_TIMEOUT_SECONDS};
+void limit_waits(int connection, int seconds) {
+    struct timeval timeout = {.tv_sec = seconds};
     setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
-    while (connect(connection, (struct sockaddr *)&address, address_size))
-        if (errno != EINTR) return false;
+}
+
+bool is_own_user(int connection, pid_t *peer_pid) {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    return !getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) && peer.uid == geteuid();
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size)) return false;
+    if (peer_pid) *peer_pid = peer.pid;
+    return peer.uid == geteuid();
+}
+
+/* The controller's answers become GPU commands, so they must come from our own user. */
+static bool connect_to_controller(int connection) {
+    limit_waits(connection, ANSWER_TIMEOUT_SECONDS);
+    while (connect(connection, (struct sockaddr *)&address, address_size))
+        if (errno != EINTR) return false;
+    return is_own_user(connection, NULL);
 }
 
 static void *converse(int connection, message_t *message, const void *data) {

@@ -82,7 +82,7 @@ static uint32_t group_in_turn(uint64_t turn, uint32_t group_count) {
 BufferSet *counters_choose_set(Queue *queue, Kernel *kernel, uint64_t dispatch_id) {
     const pass_config_t *config = &probe.settings.config;
     const Counting *counting = &queue->gpu->counting;
-    if (!inside(&config->iterations, ++kernel->launches) || !kernel->selected ||
+    if (!inside(&config->iterations, ++kernel->launches) || !kernel->selected || queue->gpu->is_crowded ||
         !inside(&config->dispatches, dispatch_id))
         return NULL;
     uint64_t turn = kernel->counted_launches++ / config->launches_per_group;

@@ -57,6 +57,11 @@ static void ring_doorbell(Queue *queue) {
     queue->borrowers--;
 }
 
+void queue_send_own(Queue *queue, Packet packet) {
+    ring_write(&queue->ring, &packet, 1);
+    ring_doorbell(queue);
+}
+
 void queue_forward(Queue *queue) {
     while (queue->sent < queue->recorded && !queue->inactive && send_batch(queue)) {
         serializer_open_gates(queue->gpu);

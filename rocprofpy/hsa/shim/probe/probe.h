@@ -18,6 +18,9 @@ void traces_hook(void);
 
 /* capture.c */
 bool capture_start(void);
+bool capture_start_attachable(void);
+bool capture_open_code_streams(void);
+void capture_close_code_streams(void);
 bool capture_open_traces(uint32_t traces);
 void capture_finish(void);
 bool collecting(void);
@@ -69,15 +72,28 @@ extern __thread Thread this_thread;
 bool controller_is_known(void);
 void controller_choose(const char *name);
 void controller_disown_in_child(void);
+bool transfer(int connection, void *data, size_t size, bool sending);
+void limit_waits(int connection, int seconds);
+bool is_own_user(int connection, pid_t *peer_pid);
 void *ask(uint32_t question, uint32_t agent_id, const void *data, size_t size, size_t *answer_size);
 
 /* agents.c */
 bool agents_introduce(void);
+/* Takes the ids that a new controller gives them. */
+bool agents_introduce_again(void);
 Gpu *find_gpu(hsa_agent_t agent);
 uint32_t agent_id_of(uint64_t agent_or_pool);
 
 /* code_objects.c */
 void code_objects_hook(void);
+/* The binary is read from `*copy`, unless `copy` is null. */
+code_object_record_t *code_object_record(hsa_executable_t executable, hsa_loaded_code_object_t loaded,
+                                         void *const *copy);
+void *code_object_copy(hsa_loaded_code_object_t loaded);
+void code_objects_unload(hsa_executable_t executable);
+
+/* session.c: leaves collection paused. */
+bool session_begin(const settings_t *settings);
 
 /* kernels.c: these want the setup lock held. */
 void kernels_add(Gpu *gpu, hsa_executable_t executable, const code_object_record_t *code_object, uint32_t id);
@@ -188,9 +204,11 @@ void dispatches_record(Queue *queue);
 /* rewrite.c: wants the GPU's lock held. */
 void rewrite_packet(Batch *batch, Queue *queue, const Packet *packet, Launch *launch);
 
-/* forwarding.c: these two want the GPU's lock held, and forwarding lets go of it for moments. */
+/* forwarding.c: all but the hook want the GPU's lock held, and forwarding lets go of it for moments. */
 void queue_forward(Queue *queue);
 void queue_note_needs(Queue *queue);
+/* The ring has to have room. */
+void queue_send_own(Queue *queue, Packet packet);
 void forwarding_hook(void);
 
 /* waits.c */

@@ -34,13 +34,11 @@ static void adopt(const settings_t *settings) {
     FOR_EACH_GPU(gpu) pthread_mutex_unlock(&gpu->lock);
 }
 
-/* Leaves collection paused. A GPU that has no queue yet starts its counters with the first. */
-bool rocprofpy_begin(void) {
-    size_t size;
-    settings_t *settings = ask(ASK_PASS_CONFIG, 0, NULL, 0, &size);
-    bool ready = size == sizeof *settings && capture_open_traces(settings->traces) &&
-                 stream_open(&session_dispatches, settings->config.folder, "dispatches.bin",
-                             sizeof(dispatch_record_t));
+/* A GPU that has no queue yet starts its counters with the first. */
+bool session_begin(const settings_t *settings) {
+    bool ready =
+        capture_open_traces(settings->traces) && stream_open(&session_dispatches, settings->config.folder,
+                                                             "dispatches.bin", sizeof(dispatch_record_t));
     pthread_mutex_lock(&probe.setup_lock);
     if (ready) {
         between_sessions = probe.settings;
@@ -57,6 +55,13 @@ bool rocprofpy_begin(void) {
         record_to(&session_dispatches);
     }
     pthread_mutex_unlock(&probe.setup_lock);
+    return ready;
+}
+
+bool rocprofpy_begin(void) {
+    size_t size;
+    settings_t *settings = ask(ASK_PASS_CONFIG, 0, NULL, 0, &size);
+    bool ready = size == sizeof *settings && session_begin(settings);
     free(settings);
     return ready;
 }

@@ -115,6 +115,7 @@ struct Queue {
     SubmitterEntry *submitters;
     uint64_t recorded, sent; /* indices in the front queue, of the first packets that are not */
     uint64_t fence;          /* a session waits for the packets before this one */
+    bool lacks_barrier;      /* after them; see attachment.c */
     Launch *oldest, *first_unsent, *newest;
     uint32_t sent_launches;
     uint32_t borrowers; /* threads that use the ring's handle, having let go of the GPU's lock */
@@ -163,6 +164,9 @@ struct Gpu {
     uint64_t tickets;
     uint64_t stalled_for, last_guest_at; /* see stalls.c */
     uint32_t courtesies;
+    /* Work from before an attachment may still run, so nothing is counted. See attachment.c. */
+    bool is_crowded;
+    hsa_signal_t barriers_ahead;
     /* See sharing.c. */
     struct Board *board; /* null if no other process can use this GPU */
     struct Seat *seat;
@@ -177,6 +181,7 @@ struct Gpu {
 typedef struct {
     bool active; /* between OnLoad and OnUnload */
     bool paused;
+    bool is_attachable; /* then it has a controller and files only while it is attached to */
     bool traces_are_hooked, looks_for_triton;
     /* For rare, slow work: making queues, loading code, beginning a pass. Taken before any GPU's lock. */
     pthread_mutex_t setup_lock;

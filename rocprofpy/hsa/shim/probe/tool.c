@@ -1,6 +1,7 @@
 /* The probe's life in the runtime: loading, hooking, and leaving before it shuts down. */
 #include <stdlib.h>
 
+#include "attach.h"
 #include "probe.h"
 
 Probe probe;
@@ -63,13 +64,12 @@ void traces_hook(void) {
 /* Always succeeds: ROCr 5.2 crashes at shutdown after a tool has failed. */
 EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, const char *const *failed) {
     (void)version, (void)failed_count, (void)failed;
-    if (probe.active || !capture_start() || !api_attach(table)) return true;
+    if (probe.active || !(capture_start() || capture_start_attachable()) || !api_attach(table)) return true;
+    kept_code_drop_all();
     pthread_mutex_lock(&probe.setup_lock);
     probe.active = agents_introduce();
     pthread_mutex_unlock(&probe.setup_lock);
     if (!probe.active) return true;
-    /* After hsa_shut_down and another hsa_init, the same files and ids go on. */
-    probe.dispatches.header->closed_at = 0;
     runtime_users = 1;
     pc_sampling_attach(table);
     scratch_attach(table);
@@ -83,6 +83,9 @@ EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, 
     waits_hook();
     probe.traces_are_hooked = false;
     traces_hook();
+    /* After hsa_shut_down and another hsa_init, the same files and ids go on. */
+    probe.dispatches.header->closed_at = 0;
+    attach_listen();
     return true;
 }
 

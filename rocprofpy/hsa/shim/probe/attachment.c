@@ -1,0 +1,161 @@
+/* One attachment: a session with a capture of its own, which is begun and ended from outside the program. */
+#include <stdlib.h>
+
+#include "attach.h"
+#include "probe.h"
+
+pthread_mutex_t attachment_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool is_open;
+
+bool attachment_is_open(void) { return __atomic_load_n(&is_open, __ATOMIC_RELAXED); }
+
+static bool runtime_is_usable(void) { return probe.active && !probe.dispatches.header->closed_at; }
+
+uint32_t attachment_readiness(void) {
+    if (!probe.is_attachable) return ATTACH_PROFILED;
+    pthread_mutex_lock(&attachment_lock);
+    bool is_usable = runtime_is_usable();
+    pthread_mutex_unlock(&attachment_lock);
+    return is_usable ? ATTACH_READY : ATTACH_NO_RUNTIME;
+}
+
+/* Both maps point into the capture's files. */
+static void close_capture(void) {
+    pthread_mutex_lock(&probe.setup_lock);
+    FOR_EACH_GPU(gpu) {
+        pthread_mutex_lock(&gpu->lock);
+        map_free(&gpu->kernels);
+        map_free(&gpu->code_objects);
+        pthread_mutex_unlock(&gpu->lock);
+    }
+    capture_close_code_streams();
+    pthread_mutex_unlock(&probe.setup_lock);
+}
+
+static bool open_capture(const settings_t *settings) {
+    pthread_mutex_lock(&probe.setup_lock);
+    probe.settings.process = settings->process;
+    __builtin_memcpy(probe.settings.folder, settings->folder, sizeof settings->folder);
+    bool ready = capture_open_code_streams() && agents_introduce_again();
+    pthread_mutex_unlock(&probe.setup_lock);
+    if (ready) kept_code_record_all();
+    return ready;
+}
+
+/* Kernels from before were not watched, and would add to the counts of the first that are. */
+static void doubt_earlier_work(void) {
+    rocprofpy_set_fence();
+    pthread_mutex_lock(&probe.setup_lock);
+    FOR_EACH_GPU(gpu) {
+        pthread_mutex_lock(&gpu->lock);
+        gpu->is_crowded = gpu->counting.group_count;
+        for (Queue *queue = gpu->queues; queue; queue = queue->next) queue->lacks_barrier = true;
+        pthread_mutex_unlock(&gpu->lock);
+    }
+    pthread_mutex_unlock(&probe.setup_lock);
+}
+
+/* Leaves collection paused. */
+bool attachment_begin(const char *controller_address) {
+    pthread_mutex_lock(&attachment_lock);
+    size_t size = 0;
+    controller_choose(controller_address);
+    settings_t *settings = runtime_is_usable() ? ask(ASK_SETTINGS, 0, NULL, 0, &size) : NULL;
+    if (size == sizeof *settings) {
+        is_open = open_capture(settings) && session_begin(settings);
+        if (is_open) doubt_earlier_work();
+        else close_capture();
+    }
+    bool has_begun = is_open;
+    pthread_mutex_unlock(&attachment_lock);
+    free(settings);
+    return has_begun;
+}
+
+/* Sends a barrier after each queue's earlier work. Returns whether all have been sent, and have been passed.
+ */
+static bool earlier_work_has_ended(Gpu *gpu) {
+    if (!gpu->barriers_ahead.handle &&
+        hsa.hsa_amd_signal_create(0, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, &gpu->barriers_ahead))
+        return false;
+    bool all_are_sent = true;
+    for (Queue *queue = gpu->queues; queue; queue = queue->next) {
+        if (queue->inactive) continue;
+        if (queue->lacks_barrier && queue->sent >= queue->fence && ring_has_room(&queue->ring, 1)) {
+            queue->lacks_barrier = false;
+            signal_add(gpu->barriers_ahead, 1);
+            queue_send_own(queue, barrier_packet(BARRIER_BIT, NO_SIGNAL, gpu->barriers_ahead));
+        }
+        all_are_sent &= !queue->lacks_barrier && !has_left_work_behind(queue);
+    }
+    return all_are_sent && signal_value(gpu->barriers_ahead) <= 0;
+}
+
+static uint64_t count_crowded(Gpu *gpu) {
+    gpu->is_crowded = gpu->is_crowded && !earlier_work_has_ended(gpu);
+    return gpu->is_crowded;
+}
+
+static uint64_t count_unfinished(Gpu *gpu) {
+    uint64_t count = 0;
+    for (const Queue *queue = gpu->queues; queue; queue = queue->next)
+        for (const Launch *launch = queue->oldest; launch; launch = launch->next) count += !!launch->record;
+    return count;
+}
+
+static uint64_t sum_over_gpus(uint64_t (*count)(Gpu *)) {
+    uint64_t sum = 0;
+    pthread_mutex_lock(&attachment_lock);
+    for (uint32_t i = 0; is_open && i < probe.gpu_count; i++) {
+        Gpu *gpu = &probe.gpus[i];
+        pthread_mutex_lock(&gpu->lock);
+        launches_advance(gpu);
+        sum += count(gpu);
+        pthread_mutex_unlock(&gpu->lock);
+    }
+    pthread_mutex_unlock(&attachment_lock);
+    return sum;
+}
+
+bool attachment_is_crowded(void) { return sum_over_gpus(count_crowded); }
+
+uint64_t attachment_unfinished(void) { return sum_over_gpus(count_unfinished); }
+
+void attachment_collect(bool wanted) {
+    pthread_mutex_lock(&attachment_lock);
+    rocprofpy_collect(wanted && is_open);
+    pthread_mutex_unlock(&attachment_lock);
+}
+
+static void end(void) {
+    if (!is_open || !probe.active) return;
+    is_open = false;
+    rocprofpy_end();
+    close_capture();
+    /* A barrier that is still ahead, perhaps in a queue that is gone, keeps the signal. */
+    FOR_EACH_GPU(gpu) {
+        if (gpu->barriers_ahead.handle && !signal_value(gpu->barriers_ahead))
+            hsa.hsa_signal_destroy(gpu->barriers_ahead);
+        gpu->barriers_ahead = NO_SIGNAL;
+    }
+}
+
+void attachment_end(void) {
+    pthread_mutex_lock(&attachment_lock);
+    end();
+    pthread_mutex_unlock(&attachment_lock);
+}
+
+/* The time of closing keeps the next attachment out. */
+void attachment_finish(void) {
+    if (!probe.is_attachable || !lock_is_obtainable(&attachment_lock)) return;
+    pthread_mutex_lock(&attachment_lock);
+    end();
+    probe.dispatches.header->closed_at = boot_time();
+    pthread_mutex_unlock(&attachment_lock);
+}
+
+void attachment_disown_in_child(void) {
+    attachment_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    is_open = false;
+}
