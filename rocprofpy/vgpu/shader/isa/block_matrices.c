@@ -3,7 +3,7 @@
 #include "shader/affine.h"
 #include "shader/isa/small_floats.h"
 
-enum { SCALE_PREFIX = 0x2c, VOP3P_BITS = 0x1a7, BLOCK = 32, UNIT_SCALE = 127 };
+enum { SCALE_PREFIX = 0x2c, VOP3P_BITS = 0x1a7, BLOCK = 32 };
 
 void find_scaled_matrix(Decoder *decoder) {
     if (is_radeon(decoder) || decoder->number != SCALE_PREFIX || field(decoder, 95, 87) != VOP3P_BITS) return;
@@ -11,12 +11,9 @@ void find_scaled_matrix(Decoder *decoder) {
     decoder->number = field(decoder, 86, 80);
 }
 
-/* A register gives the byte that op_sel names, and a constant the exponent that it has as a float. */
 static Operand decode_scale(Decoder *prefix, unsigned position) {
     Operand scale = decode_operand(prefix, field(prefix, 40 + 9 * position, 32 + 9 * position), F32);
-    bool is_constant = !scale.is_vector && scale.index == ALWAYS_ZERO;
-    scale.constant >>= 23;
-    scale.select = is_constant ? BYTE_0 : flag(prefix, 11 + position) | flag(prefix, 59 + position) << 1;
+    scale.select = flag(prefix, 11 + position) | flag(prefix, 59 + position) << 1;
     if (scale.is_vector) prefix->in->rows_read |= rows_from(scale.index, 1);
     return scale;
 }
@@ -28,11 +25,17 @@ void decode_block_matrix(Decoder *decoder, Decoder *prefix) {
     for (unsigned i = 0; i < 2; i++) {
         decoder->failed |= formats[i] > AS_FP4;
         in->sources[i].registers = FLOAT_LAYOUTS[formats[i]].bits;
-        in->second.sources[i] = prefix ? decode_scale(prefix, i) : constant(UNIT_SCALE);
+        in->second.sources[i] = prefix ? decode_scale(prefix, i) : constant(bits_of_float(1));
     }
     in->second.sources[2] = vector_registers(0, 0);
     in->immediate = formats[0] | formats[1] << 8;
     if (formats[0] > AS_BF8 && formats[1] > AS_BF8) in->event = EVENT_mfma_f6f4;
+}
+
+/* A vector register gives the byte that op_sel names, and a scalar the exponent that it has as a float. */
+static double scale_in_lane(const Wave *wave, const Operand *scales, unsigned lane) {
+    return scale_from_byte(scales->is_vector ? wave->v[scales->index][lane] >> 8 * scales->select
+                                             : scalar32(wave, scales) >> 23);
 }
 
 /*
@@ -48,9 +51,7 @@ void unpack_blocks(const Wave *wave, const Instruction *in, bool is_b, double *v
     for (unsigned i = 0; i < shape->n; i++) {
         for (unsigned k = 0; k < shape->k; k += run) {
             unsigned lane = i + shape->n * (k / run % groups), first = k / run / groups * run;
-            uint32_t word = scales->is_vector ? wave->v[scales->index][i + shape->n * (k / BLOCK)]
-                                              : scalar32(wave, scales);
-            double scale = scale_from_byte(word >> 8 * scales->select);
+            double scale = scale_in_lane(wave, scales, i + shape->n * (k / BLOCK));
             for (unsigned item = first; item < first + run; item++)
                 *values++ =
                     scale * float_from_small(
