@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._notation import split_words
@@ -25,11 +27,20 @@ def as_groups(pmc: Names, metrics: Mapping[str, str] | None) -> list[str]:
 def as_definitions(
     metrics: Mapping[str, str] | None, metrics_file: File | None, extras: Files
 ) -> Definitions:
-    return gather_definitions(
-        metrics_file,
-        [extras] if isinstance(extras, str | os.PathLike) else extras,
-        [f"{name}={formula}" for name, formula in (metrics or {}).items()],
+    return _gathered(
+        metrics_file and Path(metrics_file),
+        tuple(map(Path, [extras] if isinstance(extras, str | os.PathLike) else extras)),
+        tuple(f"{name}={formula}" for name, formula in (metrics or {}).items()),
+        tuple(map(os.environ.get, ("ROCP_METRICS", "ROCM_PATH", "PATH", "LD_LIBRARY_PATH"))),
     )
+
+
+@lru_cache(maxsize=64)
+def _gathered(
+    file: File | None, extras: tuple[Path, ...], inline: tuple[str, ...], _environment: object
+) -> Definitions:
+    """Kept, since it searches for installations of ROCm."""
+    return gather_definitions(file, extras, inline)
 
 
 def as_traces(

@@ -1,9 +1,11 @@
 """A session's records, which are deleted once nothing refers to them."""
 
 import os
-import shutil
 import weakref
+from contextlib import suppress
 from pathlib import Path
+
+DISCARDED = "discarded"  # the folder beside the sessions that the controller empties
 
 
 class OwnedCapture:
@@ -21,8 +23,9 @@ def is_unwritten(folder: Path) -> bool:
 
 def _remove(folder: Path, owner: int) -> None:
     if os.getpid() == owner:
-        shutil.rmtree(folder, ignore_errors=True)
-        _mark(folder).unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rename(folder.parent / DISCARDED / folder.name)
+            _mark(folder).unlink()
 
 
 def _mark(folder: Path) -> Path:

@@ -9,11 +9,14 @@ from typing import Any
 
 from rocprofpy._child import Child, ChildEnded
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.api._arguments import as_definitions
+from rocprofpy.api._planning import Planner
 from rocprofpy.api._session_slot import SessionSlot
 from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE
 from rocprofpy.hsa.shim._environment import tool_variables
 from rocprofpy.hsa.shim._in_process import load_interposer, load_probe, runtime_is_started
 from rocprofpy.run._machine import own_machine
+from rocprofpy.run._request import make_request
 
 _TOO_LATE = (
     "The GPU runtime was started before rocprofpy's shim could load. Call rocprofpy.enable() at the top of "
@@ -35,6 +38,9 @@ class ProbeClient:
         self._server = Child("rocprofpy.api._session_server", sys.orig_argv, os.environ)
         atexit.register(self._at_exit)
         self._calling = threading.Lock()
+        self.planner = Planner(self.machine)
+        with suppress(RocprofpyError):  # reads the table of counters while the controller starts
+            self.planner.plan(make_request(pmc=["SQ_WAVES"], definitions=as_definitions(None, None, ())))
         if not self.probe.rocprofpy_enable(self.call("address").encode()):
             raise RocprofpyError("The shim cannot record. Check that TMPDIR has room and can be written.")
         self.interpose = load_interposer()
@@ -77,15 +83,6 @@ def _is_dying_of_an_exception() -> bool:
 
 current: ProbeClient | None = None
 _enabling = threading.Lock()
-
-
-def enable() -> None:
-    """Make sure that the shim loads when the GPU runtime starts. Call it at the top of a script.
-
-    It does nothing the second time, or under `rocprofpy run`.
-    """
-    if CONTROLLER_VARIABLE not in os.environ:
-        get_client()
 
 
 def get_client() -> ProbeClient:

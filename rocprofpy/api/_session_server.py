@@ -3,21 +3,28 @@
 It is a process of its own, because the probe may ask a question on a thread that holds the program's GIL.
 """
 
+import itertools
 import os
 import shutil
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rocprofpy._child import serve
+from rocprofpy._errors import RocprofpyError
 from rocprofpy._standard_streams import guard_streams
+from rocprofpy.api._owned_capture import DISCARDED, is_unwritten
 from rocprofpy.api._rescue import rescue
 from rocprofpy.capture import _format
 from rocprofpy.capture._open_markers import OpenMarkers
-from rocprofpy.capture._recording import PassRecorder, Recording, SessionRecorder
+from rocprofpy.capture._recording import PassRecorder, Recording
+from rocprofpy.capture._session_recording import SessionRecorder, SessionRecording
 from rocprofpy.hsa.pyhsa._messages import trace_t
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._controller import Controller
@@ -31,6 +38,7 @@ from rocprofpy.run._plan import Plan, make_plan
 from rocprofpy.run._request import make_request
 
 _SETTINGS = Settings(trace_t.TRACE_MARKER_API, start_paused=True, in_sessions=True)
+_SECONDS_BETWEEN_CLEARINGS = 2
 
 
 def _say(message: str) -> None:
@@ -47,19 +55,23 @@ class SessionServer:
         self._folder = folder
         self._command = command
         self._pid = os.getppid()
-        self._sessions: list[Path] = []
+        self._sessions: dict[Path, SessionRecording] = {}
+        self._numbers = itertools.count(1)
+        self._needs_rescue = True
         self._builders = builders
         self._machine = own_machine(os.environ)
-        self._process_wide = self._recording = self._new_recording(
-            make_plan(make_request(), (), virtual=False)
-        )
-        self._processes = self._recorder = PassRecorder(self._process_wide, 1, {}, _say)
+        manifest = make_manifest(command, self._machine, make_plan(make_request(), (), virtual=False))
+        for name in "process", DISCARDED:
+            (folder / name).mkdir()
+        self._process_wide = Recording(folder / "process", manifest, self._machine.nodes)
+        self._processes = PassRecorder(self._process_wide, 1, {}, _say)
         self._process_folder = _format.pass_folder(self._process_wide.folder, 1) / "process-1"
         self._markers = OpenMarkers(self._process_folder)
         self._idle = PassController(PassConfig(), builders, self._processes)
         self._controller = Controller(self._machine.nodes, _SETTINGS, self._idle)
         self._server = Server()
         self._server.serve(self._controller.answer)
+        threading.Thread(target=self._clear_discarded, daemon=True).start()
 
     def address(self) -> str:
         return self._server.address
@@ -70,35 +82,31 @@ class SessionServer:
         config = make_pass_config(plan, planned, self._machine)
         if index == 0:
             self._recording = self._new_recording(plan)
-            self._sessions.append(self._recording.folder)
-        recorder = SessionRecorder(self._recording, index + 1, groups_by_agent(planned, gpus), _say)
         self._markers.update()
         session = _format.SessionFile(
             dispatches_before=dispatches_before,
             markers_before=self._markers.count,
             open_markers=self._markers.ids,
         )
-        recorder.join(self._process_folder, session)
+        groups = groups_by_agent(planned, gpus)
+        recorder = SessionRecorder(self._recording, index + 1, groups, _say, self._process_folder, session)
         self._recorder = recorder
         self._controller.settings = replace(plan.request.tracing.settings(index == 0), in_sessions=True)
         self._controller.current_pass = PassController(config, self._builders, recorder)
         return self._recording.folder
 
     def mark_crowded(self, until_ns: int) -> None:
-        assert isinstance(self._recorder, SessionRecorder)
         self._recorder.mark_crowded(until_ns)
 
     def mark_start(self) -> list[str]:
         """Returns what has failed, as `end_pass` does."""
-        assert isinstance(self._recorder, SessionRecorder)
         self._recorder.mark_start()
         return self._recorder.failures
 
     def end_pass(self, status: int) -> list[str]:
-        assert isinstance(self._recorder, SessionRecorder)
         self._controller.settings, self._controller.current_pass = _SETTINGS, self._idle
         self._recorder.mark_end()
-        self._recording.end_pass(status)
+        self._recording.later(partial(self._recording.end_pass, status))
         return self._recorder.failures
 
     def process_wide_capture(self) -> Path:
@@ -106,19 +114,50 @@ class SessionServer:
         self._processes.gather_code_objects()
         return self._process_wide.folder
 
+    def complete(self, session: Path) -> None:
+        """Makes a session's capture ready to be read."""
+        try:
+            self._sessions[session].catch_up()
+        except OSError as error:
+            raise _unwritable(error) from None
+
     def end_normally(self) -> None:
         """Forgets the sessions, as a process that ends by its own choice has written all that it wants."""
-        self._sessions.clear()
+        self._needs_rescue = False
 
     def rescue_sessions(self) -> bool:
         """Keeps the sessions of a process that has died. Returns whether the temporary folder may go."""
-        if self._sessions:
+        sessions = list(filter(is_unwritten, list(self._sessions))) if self._needs_rescue else []
+        if sessions:
             self._processes.gather_code_objects()
-        return rescue(self._sessions, self._command, self._pid, _say)
+        for session in sessions:
+            with suppress(RocprofpyError):
+                self.complete(session)
+        return rescue(sessions, self._command, self._pid, _say)
 
-    def _new_recording(self, plan: Plan) -> Recording:
-        manifest = make_manifest(self._command, self._machine, plan)
-        return Recording(Path(tempfile.mkdtemp(dir=self._folder)), manifest, self._machine.nodes)
+    def _new_recording(self, plan: Plan) -> SessionRecording:
+        folder = self._folder / f"session-{next(self._numbers)}"
+        try:
+            folder.mkdir(0o700)
+        except OSError as error:
+            raise _unwritable(error) from None
+        manifest = partial(make_manifest, self._command, self._machine, plan)
+        recording = self._sessions[folder] = SessionRecording(folder, manifest, self._machine.nodes)
+        return recording
+
+    def _clear_discarded(self) -> None:
+        """Deleting files can take milliseconds each, which the program is spared."""
+        while True:
+            time.sleep(_SECONDS_BETWEEN_CLEARINGS)
+            for discarded in (self._folder / DISCARDED).glob("*"):
+                self._sessions.pop(self._folder / discarded.name, None)
+                shutil.rmtree(discarded, ignore_errors=True)
+
+
+def _unwritable(error: OSError) -> RocprofpyError:
+    return RocprofpyError(
+        f"The session cannot record: {error}. Check that TMPDIR has room and can be written."
+    )
 
 
 def _main() -> None:

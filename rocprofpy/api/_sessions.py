@@ -1,5 +1,6 @@
 """Sessions: stretches of a Python program that are profiled."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -25,9 +26,10 @@ from rocprofpy.api._arguments import (
 from rocprofpy.api._owned_capture import OwnedCapture
 from rocprofpy.api._probe_client import ProbeClient, get_client
 from rocprofpy.api._profiled_function import Parameters, ProfiledFunction, Returned
+from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE
 from rocprofpy.run._filters import Filters
-from rocprofpy.run._pass_config import counting_gpus, make_pass_config
-from rocprofpy.run._plan import Plan, make_plan
+from rocprofpy.run._pass_config import counting_gpus
+from rocprofpy.run._plan import Plan
 from rocprofpy.run._request import Request, make_request
 from rocprofpy.run._tracing import poll_interval
 
@@ -65,6 +67,7 @@ class _Lifetime:
         assert self._capture
         self._client.probe.rocprofpy_queues_behind_fence()  # which retires what has finished
         self._client.call("process_wide_capture")
+        self._client.call("complete", self._capture.folder)
         result = read_session(self._capture, self._plan, is_live=self._is_active)
         self._result = None if self._is_active else result
         return result
@@ -215,8 +218,18 @@ class DeviceSession(_Lifetime):
         if not self._client.probe.rocprofpy_poll():  # the runtime has not started, so nothing counts yet
             self._client.check_attached()
             return dict.fromkeys(self._plan.names)
+        self._client.call("complete", self._capture.folder)
         [totals] = read_device_totals(self._capture.folder)
         return totals.select(self._plan.names).row(0, named=True)
+
+
+def enable() -> None:
+    """Make sure that the shim loads when the GPU runtime starts. Call it at the top of a script.
+
+    It does nothing the second time, or under `rocprofpy run`.
+    """
+    if CONTROLLER_VARIABLE not in os.environ:
+        get_client()
 
 
 def active_session() -> Session | DeviceSession | None:
@@ -310,8 +323,7 @@ def count_device(
 def _prepare(request: Request) -> tuple[ProbeClient, Plan]:
     client = get_client()
     machine = client.machine
-    plan = make_plan(request, machine.architectures, virtual=machine.is_virtual)
-    make_pass_config(plan, plan.passes[0], machine)  # refuses a bad filter now
+    plan = client.planner.plan(request)
     for warning in *plan.warnings, *machine.power_state_warnings(counting_gpus(plan, machine.gpus)):
         warnings.warn(warning, stacklevel=3)
     return client, plan

@@ -14,11 +14,11 @@ Contents = Mapping[str, Mapping[str, int | None]]  # by process folder, then by 
 _READ_AT_A_TIME = 1 << 20
 
 
-def list_contents(pass_folder: Path) -> dict[str, dict[str, int | None]]:
+def list_contents(pass_folder: Path, *, with_checksums: bool) -> dict[str, dict[str, int | None]]:
     """The binary files of a process that has ended get a checksum. Those of others may still grow."""
     contents = {}
     for folder in sorted(pass_folder.glob("process-*")):
-        has_ended = not _is_running(folder)
+        has_ended = with_checksums and not _is_running(folder)
         files = [
             path for path in sorted(folder.iterdir()) if path.suffix in (".bin", ".json") and path.exists()
         ]

@@ -7,29 +7,20 @@ from pathlib import Path
 
 from rocprofpy.binaries._names import as_text
 from rocprofpy.capture import _format
-from rocprofpy.capture._code_files import INDEX, shared_folder, store_once
+from rocprofpy.capture._code_files import store_once
 from rocprofpy.capture._contents import list_contents
 from rocprofpy.capture._processes import describe_process
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._records import stream_header_t
 from rocprofpy.hsa.pyhsa._stack_records import STACK_FRAMES_FILE
 from rocprofpy.hsa.shim._pass_config import GroupSetup, SamplingConfig
-from rocprofpy.hsa.shim._triton_script import LABELS
 from rocprofpy.metrics._dimensions import FROM_AQLPROFILE
 from rocprofpy.metrics._grouping import CounterGroup
 
-_PROCESS_WIDE_FILES = (
-    _format.PROCESS,
-    INDEX,
-    "strings.bin",
-    "kernels.bin",
-    "code_objects.bin",
-    "markers.bin",
-    LABELS,
-)
-
 
 class Recording:
+    has_checksums = True
+
     def __init__(self, folder: Path, manifest: _format.Manifest, nodes: Sequence[Node]) -> None:
         self.folder = folder
         self.warnings = manifest["warnings"]
@@ -46,7 +37,7 @@ class Recording:
             from rocprofpy.capture._stack_names import keep_names  # which loads numpy
 
             keep_names(frames.parent)
-        contents = list_contents(pass_folder)
+        contents = list_contents(pass_folder, with_checksums=self.has_checksums)
         self._manifest.setdefault("contents", []).append(contents)
         self._manifest.setdefault("still_running", []).extend(still_running)
         self._save()
@@ -135,7 +126,7 @@ class PassRecorder:
 
     def count_dispatches(self) -> int:
         """How many the processes have launched so far."""
-        return sum(_count_records(folder / "dispatches.bin") for folder in list(self._processes))
+        return sum(count_records(folder / "dispatches.bin") for folder in list(self._processes))
 
     def gather_code_objects(self) -> None:
         for folder in list(self._processes):
@@ -152,48 +143,7 @@ class PassRecorder:
         self.warn(message)
 
 
-class SessionRecorder(PassRecorder):
-    """A session has its own dispatches and counts. For all else it links to the files of its process."""
-
-    def join(self, process_wide: Path, session: _format.SessionFile) -> None:
-        """Attaches the session to its process's folder in the process-wide capture."""
-        self._process_wide = process_wide
-        self._session = session
-
-    def mark_crowded(self, until_ns: int) -> None:
-        self._session["crowded_until_ns"] = until_ns
-        self._save()
-
-    def mark_start(self) -> None:
-        """Links to the files of further traces, which are open by now, and notes their lengths."""
-        own = ("dispatches.bin", *_PROCESS_WIDE_FILES)
-        for path in self._process_wide.glob("*.bin"):
-            if path.name not in own:
-                (self._folder / self._process_wide.name / path.name).symlink_to(path)
-                self._session.setdefault("spans", {})[path.name] = []
-        self.mark_end()
-
-    def mark_end(self) -> None:
-        for name, span in self._session.get("spans", {}).items():
-            span.append(_count_records(self._process_wide / name))
-        if "spans" in self._session:
-            self._save()
-
-    def _save(self) -> None:
-        _format.write_json(self._folder / self._process_wide.name / _format.SESSION, self._session)
-
-    def add_process(self, pid: int) -> Path:
-        folder = self._folder / self._process_wide.name
-        folder.mkdir(parents=True)
-        for name in _PROCESS_WIDE_FILES:
-            (folder / name).symlink_to(self._process_wide / name)
-        with suppress(FileExistsError):
-            shared_folder(folder).symlink_to(shared_folder(self._process_wide))
-        _format.write_json(folder / _format.SESSION, self._session)
-        return folder
-
-
-def _count_records(path: Path) -> int:
+def count_records(path: Path) -> int:
     header = stream_header_t()
     with suppress(OSError), path.open("rb") as file:
         file.readinto(header)

@@ -1,6 +1,6 @@
 """Chooses who builds a GPU's counter packets: AMD's aqlprofile where it is installed, otherwise we do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
@@ -12,10 +12,13 @@ from rocprofpy.hsa.shim._aqlprofile import (
     AqlprofileProcess,
     find_aqlprofile,
 )
+from rocprofpy.hsa.shim._buffer_sets import BufferSets
 from rocprofpy.hsa.shim._gfx9_blocks import BLOCKS
 from rocprofpy.hsa.shim._gfx9_builder import Gfx9Builder
-from rocprofpy.hsa.shim._packet_builder import PacketBuilder
+from rocprofpy.hsa.shim._packet_builder import BlockEvent, PacketBuilder
 from rocprofpy.hsa.shim._radeon_builder import RadeonBuilder
+
+_MOST_GROUPS_KEPT = 256
 
 
 class Builders:
@@ -26,6 +29,7 @@ class Builders:
         self._warn = warn
         self._processes: dict[tuple[Path, bool], AqlprofileProcess | None] = {}
         self._chosen: dict[tuple[Path, int, bool], PacketBuilder] = {}
+        self._laid_out: dict[tuple[PacketBuilder, tuple[BlockEvent, ...]], BufferSets] = {}
 
     def for_gpu(self, gpu: Node, runtime: Path, reads_apart: bool) -> PacketBuilder:
         """A GPU's builder. With `reads_apart`, its streams can read the counters without stopping them."""
@@ -33,6 +37,16 @@ class Builders:
         if key not in self._chosen:
             self._chosen[key] = self._choose(gpu, runtime, reads_apart)
         return self._chosen[key]
+
+    def buffer_sets(
+        self, builder: PacketBuilder, gpu: Node, counters: Sequence[BlockEvent], device_wide: bool
+    ) -> BufferSets:
+        """Kept, since sessions ask for the same again. The builder is the one that `for_gpu` gave."""
+        if (key := (builder, tuple(counters))) not in self._laid_out:
+            if len(self._laid_out) >= _MOST_GROUPS_KEPT:
+                self._laid_out.clear()
+            self._laid_out[key] = BufferSets(builder, gpu, counters, device_wide)
+        return self._laid_out[key]
 
     def close(self) -> None:
         for process in filter(None, self._processes.values()):

@@ -8,7 +8,7 @@ from rocprofpy.hsa.pyhsa._aqlprofile import hsa_ext_amd_aql_pm4_packet_t
 from rocprofpy.hsa.shim._pm4 import relocate
 
 # After the header and the format, the vendor packet holds one INDIRECT_BUFFER command.
-_BUFFER_OFFSET = 8
+BUFFER_OFFSET = 8
 _BUFFER = struct.Struct("<QI")
 _DWORD_COUNT_MASK = 0xFFFFF
 
@@ -76,12 +76,12 @@ def relocated(streams: CounterStreams, old: int, new: int) -> CounterStreams:
 
 def packet_buffer(packet: bytes) -> tuple[int, int]:
     """The address and size in bytes of the commands that a vendor packet runs."""
-    address, control = _BUFFER.unpack_from(packet, _BUFFER_OFFSET)
+    address, control = _BUFFER.unpack_from(packet, BUFFER_OFFSET)
     return address, 4 * (control & _DWORD_COUNT_MASK)
 
 
 def point_packet(packet: bytes, address: int, size: int) -> hsa_ext_amd_aql_pm4_packet_t:
-    _, control = _BUFFER.unpack_from(packet, _BUFFER_OFFSET)
+    _, control = _BUFFER.unpack_from(packet, BUFFER_OFFSET)
     pointed = bytearray(packet)
-    _BUFFER.pack_into(pointed, _BUFFER_OFFSET, address, control & ~_DWORD_COUNT_MASK | size // 4)
+    _BUFFER.pack_into(pointed, BUFFER_OFFSET, address, control & ~_DWORD_COUNT_MASK | size // 4)
     return hsa_ext_amd_aql_pm4_packet_t.from_buffer_copy(pointed)

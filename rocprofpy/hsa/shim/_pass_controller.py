@@ -55,12 +55,12 @@ class PassController:
         sizes = b""
         for turn, counters in enumerate(groups):
             number = len(self._groups)
-            sets = BufferSets(number, builder, gpu, counters, self._device_wide)
-            words = sets.sizes.output_bytes // 8
+            sets = self._builders.buffer_sets(builder, gpu, counters, self._device_wide)
+            words = sets.output_bytes // 8
             group = GroupSetup(number, gpu, turn, builder.name, sets.layouts, words, self._device_wide)
             self.recorder.add_group(folder, group)
             self._groups.append(sets)
-            sizes += bytes(sets.sizes)
+            sizes += bytes(sets.sizes(number))
         return sizes
 
     def packets(self, addresses: messages.group_addresses_t) -> bytes:

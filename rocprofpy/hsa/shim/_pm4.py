@@ -73,6 +73,8 @@ def unpack(stream: bytes) -> Iterator[Command]:
 
 def relocate(stream: bytes, old: int, new: int, size: int) -> bytes:
     """A stream that leaves `size` bytes of samples at `old`, changed to leave them at `new`."""
+    if old == new:
+        return stream
     moved = bytearray(stream)
     copies, flush_commands = _uses_of(stream, old, size)
     for offset, target in copies:
@@ -82,7 +84,14 @@ def relocate(stream: bytes, old: int, new: int, size: int) -> bytes:
     return bytes(moved)
 
 
-@lru_cache(maxsize=4)  # a group's streams are relocated for each of its buffer sets in turn
+def address_fields(stream: bytes, address: int, size: int) -> list[tuple[int, int, int]]:
+    """Each 64-bit field that points into some memory: its offset, its place there, and its unit in bytes."""
+    copies, flush_commands = _uses_of(stream, address, size)
+    fields = [(offset, target - address, 1) for offset, target in copies]
+    return fields + [(offset + 16, 0, 256) for offset, _ in flush_commands]
+
+
+@lru_cache(maxsize=4)
 def _uses_of(
     stream: bytes, address: int, size: int
 ) -> tuple[list[tuple[int, int]], list[tuple[int, Command]]]:
