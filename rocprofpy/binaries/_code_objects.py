@@ -124,8 +124,8 @@ def _kernels_in(content: Content, problems: list[str]) -> Iterator[CompiledKerne
         start = content.find(_HSA_ELF, end)
 
 
-def _described_kernels(code: bytes) -> list[CompiledKernel]:
-    elf: Any = ELFFile(io.BytesIO(code))
+def metadata_documents(elf: Any) -> list[Any]:
+    """What the compiler says of a code object, given as an ELFFile."""
     documents = [
         msgpack.unpackb(note["n_descdata"], unicode_errors="backslashreplace")
         for section in elf.iter_sections("SHT_NOTE")
@@ -134,6 +134,12 @@ def _described_kernels(code: bytes) -> list[CompiledKernel]:
     ]
     if not documents:
         raise ValueError("it has no metadata, which code object version 3 and later carry")
+    return documents
+
+
+def _described_kernels(code: bytes) -> list[CompiledKernel]:
+    elf: Any = ELFFile(io.BytesIO(code))
+    documents = metadata_documents(elf)
     descriptors = {name: _DESCRIPTOR.unpack_from(code, at) for name, at in descriptor_offsets(code).items()}
     return [
         _kernel(kernel, target_in(document.get("amdhsa.target", "")), descriptors)

@@ -27,7 +27,7 @@ _SECTION = np.dtype(
 _SYMBOL = np.dtype(
     [("name", "u4"), ("info", "u1"), ("other", "u1"), ("section", "u2"), ("address", "u8"), ("size", "u8")]
 )
-_SHT_SYMTAB, _SHT_DYNSYM, _STT_FUNC, _SHF_COMPRESSED = 2, 11, 2, 0x800
+_SHT_SYMTAB, _SHT_DYNSYM, _STT_OBJECT, _STT_FUNC, _SHF_COMPRESSED = 2, 11, 1, 2, 0x800
 _COMPRESSION = struct.Struct("<I4xQ8x")  # the method, and the size before it
 _ZLIB, _ZSTANDARD = 1, 2
 _DEBUG = ".debug_"
@@ -73,6 +73,16 @@ class Symbols:
         ends = np.where(sizes > 0, starts + sizes, following)
         rows = zip(starts.tolist(), ends.tolist(), self._names, self._offsets, strict=True)
         return [Function(*row) for row, is_one in zip(rows, is_function.tolist(), strict=True) if is_one]
+
+    def variables(self) -> list[range]:
+        """The addresses of each, the kernels' descriptors aside."""
+        is_variable = ((self._symbols["info"] & 0xF) == _STT_OBJECT) & (self._symbols["size"] > 0)
+        rows = zip(
+            self._symbols[["address", "size"]].tolist(), self._names, is_variable.tolist(), strict=True
+        )
+        return [
+            range(at, at + size) for (at, size), name, is_one in rows if is_one and not name.endswith(".kd")
+        ]
 
 
 def has_line_tables(content: Content) -> bool:

@@ -47,6 +47,14 @@ def code_files(process_folder: Path, damage: list[str]) -> dict[int, CodeFile]:
     return found
 
 
+def read_code(process_folder: Path, number: int) -> bytes:
+    """A code object from whichever of its two places it is in. Raises OSError or LookupError."""
+    try:
+        return (process_folder / f"code-{number}.hsaco").read_bytes()
+    except FileNotFoundError:
+        return _indexed(process_folder, [])[number].read_bytes()
+
+
 def _indexed(process_folder: Path, damage: list[str]) -> dict[int, Path]:
     try:
         index = _format.read_json(process_folder / INDEX, dict[str, str])

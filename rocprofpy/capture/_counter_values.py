@@ -108,10 +108,7 @@ class ProcessCounters:
         """Each group that counted some of these rows, with which they are here and in its own file."""
         for files, positions in zip(self._merged.passes, self._merged.positions, strict=True):
             if files and files.groups:
-                numbers, sample_rows = files.find_samples(positions[rows.start : rows.stop])
-                for number, group in enumerate(files.groups):
-                    if len(members := np.flatnonzero(numbers == number)):
-                        yield group, members, sample_rows[members]
+                yield from files.find_samples(positions[rows.start : rows.stop])
 
 
 class _Sheet:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,9 +18,10 @@ from rocprofpy.capture._labels import with_labels
 from rocprofpy.capture._launch_stacks import LaunchStacks
 from rocprofpy.capture._markers import Markers
 from rocprofpy.capture._numbering import Numbering
-from rocprofpy.capture._sample_groups import read_groups
+from rocprofpy.capture._sample_groups import SampleGroup, read_groups
 from rocprofpy.capture._streams import Stream
 from rocprofpy.hsa.pyhsa import _records, _trace_records
+from rocprofpy.hsa.pyhsa._replay import unreplayed_record_t
 from rocprofpy.results._record_kinds import RECORD_KINDS
 
 Positions = NDArray[np.int32]
@@ -28,6 +29,13 @@ NOWHERE = -1
 _EVENT_RECORDS = {kind.stream: kind.record for kind in RECORD_KINDS.values()}
 _OPTIONAL_FILES = (*_EVENT_RECORDS, "arguments")
 _STATE = _records.dispatch_state_t
+
+
+class _Layer(NamedTuple):
+    """Each dispatch's group, and its row there. Only replayed kernels have groups enough for several."""
+
+    groups: NDArray[np.int16]
+    rows: Positions
 
 
 class ProcessFiles:
@@ -80,6 +88,7 @@ class ProcessFiles:
 
         self.stacks = LaunchStacks(folder, damage)
         streams += self.stacks.streams
+        self.unreplayed = [stream(path.stem, unreplayed_record_t) for path in folder.glob("unreplayed-*.bin")]
         self.groups = read_groups(folder, "samples", damage)
         self.device_groups = read_groups(folder, "device", damage)
         self.counter_keys = frozenset(
@@ -168,18 +177,19 @@ class ProcessFiles:
     def totals(self, key: str, positions: Positions) -> NDArray[np.float64]:
         """The sum of a counter's instances in each of these dispatches, or NaN."""
         totals = np.full(len(positions), np.nan)
-        numbers, rows = self.find_samples(positions)
-        for number, group in enumerate(self.groups):
-            members = numbers == number
-            totals[members] = group.totals(key)[rows[members]]
+        for group, members, rows in self.find_samples(positions):
+            totals[members] = np.where(np.isnan(totals[members]), group.totals(key)[rows], totals[members])
         return totals
 
-    def find_samples(self, positions: Positions) -> tuple[NDArray[np.int16], Positions]:
-        """Each dispatch's group, and its row there. NOWHERE gives NOWHERE."""
-        return self._group_of[positions], self._row_of[positions]
+    def find_samples(self, positions: Positions) -> Iterator[tuple[SampleGroup, NDArray[np.intp], Positions]]:
+        """Each group that counted some of these dispatches, with which they are here and in its file."""
+        for number, (group, layer) in enumerate(zip(self.groups, self._layer_of, strict=True)):
+            if len(members := np.flatnonzero(layer.groups[positions] == number)):
+                yield group, members, layer.rows[positions[members]]
 
     def forget_samples(self, positions: Positions) -> None:
-        self._group_of[positions] = NOWHERE
+        for layer in self._layer_of:
+            layer.groups[positions] = NOWHERE
 
     def _corrected(self, records: NDArray[Any]) -> NDArray[Any]:
         correct_times(records, self._launch_times(records))
@@ -211,16 +221,20 @@ class ProcessFiles:
     def _index_samples(self, changed: Collection[Path]) -> None:
         # One more than there are dispatches, so that the position -1 finds nothing.
         size = self._dispatches.count + 1 if self.groups else 0
-        self._group_of = np.full(size, NOWHERE, np.int16)
-        self._row_of = np.full(size, NOWHERE, np.int32)
+        layers: list[_Layer] = []
+        self._layer_of: list[_Layer] = []
         marks = np.zeros(size, np.uint64)
         for number, group in enumerate(self.groups):
             ids = group.stream.column("key")
             if group.stream.path in changed:
                 ids[group.stream.doubtful_records()] = 0
             rows = np.flatnonzero((ids > 0) & (ids < size))
-            self._group_of[ids[rows] - 1] = number
-            self._row_of[ids[rows] - 1] = rows
+            positions = ids[rows] - 1
+            layer = next((own for own in layers if (own.groups[positions] == NOWHERE).all()), None)
+            if layer is None:
+                layers.append(layer := _Layer(np.full(size, NOWHERE, np.int16), np.empty(size, np.int32)))
+            layer.groups[positions], layer.rows[positions] = number, rows
+            self._layer_of.append(layer)
             plain = ids & ~np.uint64(_records.OVERLAPPED | _records.GPU_SHARED)
             marked = (plain != ids) & (plain > 0) & (plain < size)
             marks[plain[marked] - 1] = ids[marked] - plain[marked]

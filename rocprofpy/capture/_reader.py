@@ -18,6 +18,7 @@ from rocprofpy.capture._events import RecordedEvents
 from rocprofpy.capture._merging import MergedProcess, merge_passes
 from rocprofpy.capture._process_files import ProcessFiles
 from rocprofpy.capture._sample_groups import read_groups
+from rocprofpy.capture._unreplayed import unreplayed
 from rocprofpy.results._process_matching import doubles_warning
 from rocprofpy.results._profile import Process, Profile, with_distinct_keys
 
@@ -38,6 +39,7 @@ def read_capture(folder: Path, clock_offset_ns: int = 0) -> Profile:
     merged = merge_passes(passes)
     gaps = [gap for own in everything for gap in _warnings.discard_overlapping(own, manifest["serialized"])]
     gaps += _differences(merged)
+    gaps += unreplayed(everything)
     gaps += (warning for files in everything for warning in files.stacks.warnings)
     gaps += _warnings.corrected_times([process.first for process in merged])
     by_instruction = ByInstruction()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rocprofpy.binaries._names import as_text
 from rocprofpy.capture import _format
-from rocprofpy.capture._code_files import store_once
+from rocprofpy.capture._code_files import read_code, store_once
 from rocprofpy.capture._contents import list_contents
 from rocprofpy.capture._processes import describe_process
 from rocprofpy.hsa._topology import Node
@@ -127,6 +127,9 @@ class PassRecorder:
     def count_dispatches(self) -> int:
         """How many the processes have launched so far."""
         return sum(count_records(folder / "dispatches.bin") for folder in list(self._processes))
+
+    def read_code(self, folder: Path, number: int) -> bytes:
+        return read_code(folder, number)
 
     def gather_code_objects(self) -> None:
         for folder in list(self._processes):

@@ -22,6 +22,9 @@ AFTER_ROCM_5_2 = {
     "HSA_AMD_QUEUE_INFO_DOORBELL_ID",
     "HSA_AMD_AGENT_INFO_ASIC_FAMILY_ID",
     "HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG",
+    "HSA_AMD_MEMORY_POOL_PCIE_FLAG",
+    "HSA_AMD_MEMORY_POOL_UNCACHED_FLAG",
+    "hsa_amd_memory_access_desc_t",
 }
 
 
@@ -48,7 +51,7 @@ def test_sizes_offsets_and_constants_equal_the_headers(headers, tmp_path):
     for module in MODULES:
         for structure in declared_in(module, ctypes.Structure):
             name = structure.__name__
-            if name in IN_NO_HEADER:
+            if name in IN_NO_HEADER or (name in AFTER_ROCM_5_2 and name not in text):
                 continue
             if structure is not _table.HsaApiTable:  # later releases append to it
                 ours[f"sizeof({name})"] = ctypes.sizeof(structure)

@@ -45,10 +45,13 @@ class hsa_amd_memory_pool_info_t(IntEnum):
 class hsa_amd_memory_pool_global_flag_t(IntEnum):
     HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT = 1
     HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED = 2
+    HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED = 4
 
 
 class hsa_amd_memory_pool_flag_t(IntEnum):
+    HSA_AMD_MEMORY_POOL_PCIE_FLAG = 1
     HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG = 4
+    HSA_AMD_MEMORY_POOL_UNCACHED_FLAG = 8
 
 
 class hsa_amd_copy_direction_t(IntEnum):
@@ -64,6 +67,10 @@ class hsa_amd_memory_pool_t(Structure):
 
 class hsa_amd_profiling_dispatch_time_t(Structure):
     _fields_ = (("start", c_uint64), ("end", c_uint64))
+
+
+class hsa_amd_memory_access_desc_t(Structure):
+    _fields_ = (("permissions", enum), ("agent_handle", hsa_agent_t))
 
 
 class amd_signal_t(Structure):
@@ -101,6 +108,7 @@ _COPY_ARGUMENTS = (
     *(pointer, hsa_agent_t, pointer, hsa_agent_t, c_size_t),  # destination, source, bytes
     *(c_uint32, pointer, hsa_signal_t),  # dependencies, completion
 )
+_LOCK_ARGUMENTS = (pointer, c_size_t, POINTER(hsa_agent_t), c_int32)
 
 FUNCTIONS = [
     function("hsa_amd_profiling_async_copy_enable", status, c_bool),
@@ -134,6 +142,28 @@ FUNCTIONS = [
     ),
     function("hsa_amd_memory_pool_free", status, pointer),
     function("hsa_amd_agents_allow_access", status, c_uint32, POINTER(hsa_agent_t), pointer, pointer),
+    function("hsa_amd_memory_fill", status, pointer, c_uint32, c_size_t),
+    function("hsa_amd_memory_lock", status, *_LOCK_ARGUMENTS, POINTER(pointer)),
+    function(
+        "hsa_amd_memory_lock_to_pool",
+        status,
+        *_LOCK_ARGUMENTS,
+        hsa_amd_memory_pool_t,
+        c_uint32,
+        POINTER(pointer),
+    ),
+    function("hsa_amd_memory_unlock", status, pointer),
+    function("hsa_amd_svm_attributes_set", status, pointer, c_size_t, pointer, c_size_t),
+    function("hsa_amd_ipc_memory_create", status, pointer, c_size_t, pointer),
+    function("hsa_amd_ipc_memory_attach", status, pointer, c_size_t, c_uint32, pointer, POINTER(pointer)),
+    function("hsa_amd_ipc_memory_detach", status, pointer),
+    function(
+        "hsa_amd_interop_map_buffer",
+        status,
+        *(c_uint32, pointer, c_int32, c_uint32),  # agents, file, flags
+        *(POINTER(c_size_t), POINTER(pointer), pointer, pointer),  # the memory, its metadata
+    ),
+    function("hsa_amd_interop_unmap_buffer", status, pointer),
     # In the API table only; the library does not export it.
     function("hsa_amd_queue_intercept_register", status, queue, pointer, pointer),
 ]
@@ -152,4 +182,17 @@ LATER_FUNCTIONS = [
         POINTER(c_uint64),
     ),
     function("hsa_amd_vmem_handle_release", status, c_uint64),
+    function("hsa_amd_vmem_address_reserve", status, POINTER(pointer), c_size_t, c_uint64, c_uint64),
+    function("hsa_amd_vmem_address_reserve_align", status, POINTER(pointer), c_size_t, *[c_uint64] * 3),
+    function("hsa_amd_vmem_address_free", status, pointer, c_size_t),
+    function("hsa_amd_vmem_map", status, pointer, c_size_t, c_size_t, c_uint64, c_uint64),
+    function("hsa_amd_vmem_unmap", status, pointer, c_size_t),
+    function(
+        "hsa_amd_vmem_set_access", status, pointer, c_size_t, POINTER(hsa_amd_memory_access_desc_t), c_size_t
+    ),
+    function("hsa_amd_vmem_export_shareable_handle", status, pointer, c_uint64, c_uint64),
+    function("hsa_amd_vmem_import_shareable_handle", status, c_int32, POINTER(c_uint64)),
+    function("hsa_amd_portable_export_dmabuf", status, pointer, c_size_t, pointer, pointer),
+    function("hsa_amd_portable_export_dmabuf_v2", status, pointer, c_size_t, pointer, pointer, c_uint64),
+    function("hsa_amd_ais_file_read", status, c_uint64, pointer, c_uint64, c_int64, pointer, pointer),
 ]

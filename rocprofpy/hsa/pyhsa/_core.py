@@ -22,6 +22,7 @@ class hsa_status_t(IntEnum):
 class hsa_system_info_t(IntEnum):
     HSA_SYSTEM_INFO_TIMESTAMP = 2
     HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY = 3
+    HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT = 0x202
 
 
 class hsa_extension_t(IntEnum):
@@ -209,6 +210,7 @@ FUNCTIONS = [
     ),
     function("hsa_memory_allocate", status, hsa_region_t, c_size_t, POINTER(pointer)),
     function("hsa_memory_free", status, pointer),
+    function("hsa_memory_copy", status, pointer, pointer, c_size_t),
     function("hsa_signal_subtract_screlease", None, hsa_signal_t, c_int64),
     *(function(f"hsa_signal_store_{order}", None, hsa_signal_t, c_int64) for order in _STORE_ORDERINGS),
     function("hsa_signal_create", status, c_int64, c_uint32, pointer, POINTER(hsa_signal_t)),

@@ -23,6 +23,7 @@ class question_t(IntEnum):
     ASK_RANGES = 7  # the messages of a launch's ranges, each ended by a NUL -> a byte, non-zero to record it
     ASK_TRITON_SCRIPT = 8  # nothing -> the Python source that labels Triton's kernels
     TELL_SAMPLING_FAILED = 9  # sampling_failure_t -> nothing
+    ASK_ROOTS = 10  # a code object's id, then a kernel's name -> each root_t of that kernel
 
 
 class trace_t(IntEnum):
@@ -141,6 +142,7 @@ class pass_config_t(Structure):
         ("launch_stacks", c_uint8),
         ("poll_interval", c_uint64),  # for device-wide counters, in nanoseconds; zero is only when asked
         ("launches_per_group", c_uint32),
+        ("replay_budget", c_uint64),  # in bytes; zero if kernels are not replayed
         ("iterations", intervals_t),
         ("dispatches", intervals_t),
         ("records_keys", c_uint8),

@@ -68,6 +68,8 @@ class Controller:
                 return Path(__file__).with_name("_triton_script.py").read_bytes()
             case _QUESTION.TELL_SAMPLING_FAILED:
                 self.current_pass.recorder.fail(sampling_failure(target.pid, target.runtime, body))
+            case _QUESTION.ASK_ROOTS:
+                return self.current_pass.roots(target.folder, body)
             case _QUESTION.ASK_SIZES:
                 gpu = self._nodes[int(message.agent_id)]
                 return self.current_pass.sizes(target.runtime, target.counts_folder, gpu)

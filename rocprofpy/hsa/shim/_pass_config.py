@@ -84,6 +84,9 @@ class Recorder(Protocol):
 
     def add_sampling(self, folder: Path, config: SamplingConfig) -> None: ...
 
+    def read_code(self, folder: Path, number: int) -> bytes:
+        """The code object with this id, which the process of this folder has loaded."""
+
     def warn(self, message: str) -> None: ...
 
     def fail(self, message: str) -> None: ...

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa import _messages as messages
@@ -10,6 +12,9 @@ from rocprofpy.hsa.shim._buffer_sets import BufferSets
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._pass_config import GroupSetup, Intervals, PassConfig, Recorder
 from rocprofpy.hsa.shim._sampling_messages import sampling_message
+
+if TYPE_CHECKING:
+    from rocprofpy.hsa.shim._replay_roots import RootFinder
 
 _ENDLESS = 2**64 - 1
 
@@ -23,6 +28,8 @@ class PassController:
         self._device_wide = config.poll_interval_ns is not None
         self._builders = builders
         self._groups: list[BufferSets] = []
+        if config.replay_budget:  # its imports are slow, so they go on while the program starts
+            self._root_finder = ThreadPoolExecutor(1).submit(_make_root_finder, recorder)
 
     def config_for(self, folder: Path) -> messages.pass_config_t:
         config = self._config
@@ -37,6 +44,7 @@ class PassController:
             device_wide=self._device_wide,
             poll_interval=config.poll_interval_ns or 0,
             launches_per_group=config.launches_per_group,
+            replay_budget=config.replay_budget,
             iterations=_intervals(config.iterations),
             dispatches=_intervals(config.dispatches),
             records_keys=config.by_line or config.sampling is not None,
@@ -46,6 +54,9 @@ class PassController:
     def selected(self, symbols: Sequence[str]) -> bytes:
         selects = self._config.selects_kernel
         return bytes(not selects or selects(symbol) for symbol in symbols)
+
+    def roots(self, folder: Path, question: bytes) -> bytes:
+        return self._root_finder.result().answer(folder, question) if self._config.replay_budget else b""
 
     def sizes(self, runtime: Path, folder: Path, gpu: Node) -> bytes:
         groups = self._config.groups.get(gpu.agent_id)
@@ -65,6 +76,12 @@ class PassController:
 
     def packets(self, addresses: messages.group_addresses_t) -> bytes:
         return self._groups[int(addresses.group)].build(addresses)
+
+
+def _make_root_finder(recorder: Recorder) -> "RootFinder":
+    from rocprofpy.hsa.shim._replay_roots import RootFinder
+
+    return RootFinder(recorder.read_code)
 
 
 def _intervals(intervals: Intervals) -> messages.intervals_t:

@@ -84,7 +84,7 @@ static bool earlier_work_has_ended(Gpu *gpu) {
         if (queue->lacks_barrier && queue->sent >= queue->fence && ring_has_room(&queue->ring, 1)) {
             queue->lacks_barrier = false;
             signal_add(gpu->barriers_ahead, 1);
-            queue_send_own(queue, barrier_packet(BARRIER_BIT, NO_SIGNAL, gpu->barriers_ahead));
+            queue_send_own(queue, (Packet[]){barrier_packet(BARRIER_BIT, NO_SIGNAL, gpu->barriers_ahead)}, 1);
         }
         all_are_sent &= !queue->lacks_barrier && !has_left_work_behind(queue);
     }

@@ -14,14 +14,25 @@
         loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_##what, value)
 
 static void locate(hsa_loaded_code_object_t loaded, code_object_record_t *record) {
-    INFO(loaded, LOAD_BASE, &record->load_base);
-    INFO(loaded, LOAD_SIZE, &record->load_size);
+    locate_code_object(loaded, record);
     INFO(loaded, LOAD_DELTA, &record->load_delta);
     INFO(loaded, CODE_OBJECT_STORAGE_TYPE, &record->storage_type);
     if (record->storage_type == HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY) {
         INFO(loaded, CODE_OBJECT_STORAGE_MEMORY_BASE, &record->memory_base);
         INFO(loaded, CODE_OBJECT_STORAGE_MEMORY_SIZE, &record->memory_size);
     }
+}
+
+static Gpu *gpu_of(hsa_loaded_code_object_t loaded) {
+    hsa_agent_t agent = {0};
+    INFO(loaded, AGENT, &agent);
+    return find_gpu(agent);
+}
+
+Gpu *locate_code_object(hsa_loaded_code_object_t loaded, code_object_record_t *record) {
+    INFO(loaded, LOAD_BASE, &record->load_base);
+    INFO(loaded, LOAD_SIZE, &record->load_size);
+    return gpu_of(loaded);
 }
 
 static void describe(hsa_loaded_code_object_t loaded, code_object_record_t *record) {
@@ -61,12 +72,6 @@ void *code_object_copy(hsa_loaded_code_object_t loaded) {
         return to.iov_base;
     free(to.iov_base);
     return NULL;
-}
-
-static Gpu *gpu_of(hsa_loaded_code_object_t loaded) {
-    hsa_agent_t agent = {0};
-    INFO(loaded, AGENT, &agent);
-    return find_gpu(agent);
 }
 
 code_object_record_t *code_object_record(hsa_executable_t executable, hsa_loaded_code_object_t loaded,

@@ -41,8 +41,11 @@ void counters_start(Gpu *gpu) {
     packet_keys_open(gpu);
     pc_sampling_start(gpu);
     Counting counting = prepare(gpu);
+    bool replays = counting.group_count > 1 && probe.settings.config.replay_budget && probe.may_replay;
+    Replayer *replayer = replays ? replay_start(gpu) : NULL;
     pthread_mutex_lock(&gpu->lock);
     gpu->counting = counting;
+    gpu->replay.replayer = replayer;
     pthread_mutex_unlock(&gpu->lock);
 }
 
@@ -55,6 +58,7 @@ static bool is_in_use(const Gpu *gpu) {
 
 /* Memory that the GPU may still read or write is never freed. */
 void counters_stop(Gpu *gpu) {
+    replay_stop(gpu);
     pc_sampling_stop(gpu);
     packet_keys_close(gpu);
     pthread_mutex_lock(&gpu->lock);

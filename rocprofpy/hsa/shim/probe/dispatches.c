@@ -58,6 +58,7 @@ static void record_dispatch(Queue *queue, const Packet *packet, uint64_t index) 
     /* Dispatches that are left out pass a gate too, or they would add to the others' counts. */
     launch->gated = gpu->counting.group_count;
     launch->set = record && launch->gated ? counters_choose_set(queue, kernel, dispatch_id) : NULL;
+    if (launch->set && gpu->replay.replayer) replay_consider(queue, launch);
 }
 
 void dispatches_record(Queue *queue) {

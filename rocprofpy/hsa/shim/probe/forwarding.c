@@ -34,7 +34,7 @@ static bool send_batch(Queue *queue) {
     for (; index < queue->recorded && has_room(queue, &batch); index++) {
         const Packet *packet = front_slot(queue, index);
         Launch *launch = launch_at(queue, index);
-        if (is_held_back(queue, packet, launch)) break;
+        if (queue->replay.launch || is_held_back(queue, packet, launch)) break;
         if (!barriers_rewrite(&batch, queue, packet, index)) rewrite_packet(&batch, queue, packet, launch);
     }
     if (!batch.count) return false;
@@ -57,8 +57,8 @@ static void ring_doorbell(Queue *queue) {
     queue->borrowers--;
 }
 
-void queue_send_own(Queue *queue, Packet packet) {
-    ring_write(&queue->ring, &packet, 1);
+void queue_send_own(Queue *queue, const Packet *packets, uint32_t count) {
+    ring_write(&queue->ring, packets, count);
     ring_doorbell(queue);
 }
 
@@ -91,6 +91,7 @@ static bool answer_doorbell(hsa_signal_t signal) {
     pthread_mutex_lock(&queue->gpu->lock);
     if (!queue->inactive) dispatches_record(queue);
     queue_forward(queue);
+    if (queue->replay.awaited < queue->replay.recorded) replay_hold_launcher(queue);
     pthread_mutex_unlock(&queue->gpu->lock);
     return true;
 }

@@ -86,7 +86,7 @@ void launch_stands_in_for(Gpu *gpu, Launch *launch, hsa_signal_t application_sig
 }
 
 bool launch_has_finished(const Launch *launch) {
-    if (launch->set) return signal_value(launch->gate) == GATE_COUNTERS_READ;
+    if (launch->set) return !launch->is_replayed && signal_value(launch->gate) == GATE_COUNTERS_READ;
     return !launch->timing.handle || signal_value(launch->timing) <= 0;
 }
 
@@ -106,7 +106,7 @@ static void recycle(Queue *queue, Launch *launch, hsa_amd_profiling_dispatch_tim
     count_in_flight(gpu, -1);
 }
 
-static void save_counts(const Gpu *gpu, const Launch *launch) {
+void launch_save_counts(const Gpu *gpu, const Launch *launch) {
     uint64_t mark = launch->overlapped                              ? OVERLAPPED
                     : others_used_gpu_since(gpu, launch->opened_at) ? GPU_SHARED
                                                                     : 0;
@@ -119,7 +119,7 @@ static void finish(Queue *queue, Launch *launch) {
         hsa.hsa_amd_profiling_get_dispatch_time(queue->gpu->agent, launch->timing, &times);
     if (launch->opened) serializer_remove(queue, launch);
     if (launch->guests) stalls_learn_from(queue->gpu, launch);
-    if (launch->set) save_counts(queue->gpu, launch);
+    if (launch->set) launch_save_counts(queue->gpu, launch);
     if (launch->record) {
         launch->record->start = ticks_to_time(times.start);
         launch->record->end = ticks_to_time(times.end);
@@ -162,6 +162,7 @@ void launches_advance(Gpu *gpu) {
 
 /* For a queue that the hardware no longer runs. Its unfinished dispatches stay in the capture as such. */
 void launches_abandon(Queue *queue) {
+    replay_forget(queue);
     barriers_retire(queue->gpu, queue);
     launches_retire(queue);
     for (Launch *launch; (launch = queue->oldest);) {
@@ -179,6 +180,7 @@ void launches_abandon(Queue *queue) {
 void launches_drain(Gpu *gpu, const Queue *only) {
     for (uint64_t deadline = monotonic_time() + DRAIN_TIME;; sleep_for(50 * MICROSECOND)) {
         pthread_mutex_lock(&gpu->lock);
+        if ((!only || only->replay.launch) && replay_wait(gpu)) deadline = monotonic_time() + DRAIN_TIME;
         launches_advance(gpu);
         bool busy = only ? only->oldest || has_left_work_behind(only) : gpu->in_flight != 0;
         pthread_mutex_unlock(&gpu->lock);

@@ -91,10 +91,12 @@ static void leave_behind(Queue *queue, Queue *siding) {
 
 /* Lets go of the GPU's lock for moments. */
 void overtake(Queue *queue) {
+    /* A replay has yet to write to this ring. The next try comes soon. */
+    if (queue->replay.launch) return replay_interrupt(queue->gpu);
     Queue *siding = queue->sidings;
     while (siding && !is_idle(siding)) siding = siding->next_siding;
     siding = siding ?: add_siding(queue);
-    if (!siding || !may_overtake(queue)) return;
+    if (!siding || queue->replay.launch || !may_overtake(queue)) return;
     leave_behind(queue, siding);
     queue_forward(queue);
 }

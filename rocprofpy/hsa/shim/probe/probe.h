@@ -86,6 +86,8 @@ uint32_t agent_id_of(uint64_t agent_or_pool);
 
 /* code_objects.c */
 void code_objects_hook(void);
+/* Fills in its base and size. Null if it is no GPU's. */
+Gpu *locate_code_object(hsa_loaded_code_object_t loaded, code_object_record_t *record);
 /* The binary is read from `*copy`, unless `copy` is null. */
 code_object_record_t *code_object_record(hsa_executable_t executable, hsa_loaded_code_object_t loaded,
                                          void *const *copy);
@@ -203,12 +205,13 @@ void dispatches_record(Queue *queue);
 
 /* rewrite.c: wants the GPU's lock held. */
 void rewrite_packet(Batch *batch, Queue *queue, const Packet *packet, Launch *launch);
+void rewrite_for_replay(Batch *batch, Queue *queue);
 
 /* forwarding.c: all but the hook want the GPU's lock held, and forwarding lets go of it for moments. */
 void queue_forward(Queue *queue);
 void queue_note_needs(Queue *queue);
 /* The ring has to have room. */
-void queue_send_own(Queue *queue, Packet packet);
+void queue_send_own(Queue *queue, const Packet *packets, uint32_t count);
 void forwarding_hook(void);
 
 /* waits.c */
@@ -226,6 +229,7 @@ static inline Launch *launch_at(const Queue *queue, uint64_t packet_index) {
 bool launch_take_signals(Queue *queue, Launch *launch, bool with_gate);
 void launch_stands_in_for(Gpu *gpu, Launch *launch, hsa_signal_t application_signal);
 bool launch_has_finished(const Launch *launch);
+void launch_save_counts(const Gpu *gpu, const Launch *launch);
 void launches_retire(Queue *queue);
 void launches_abandon(Queue *queue);
 void launches_advance(Gpu *gpu);

@@ -18,8 +18,18 @@ static hsa_signal_t own_dependency(const Packet *packet) {
  * one that takes turns, and of one that may have to be overtaken. */
 static bool needs_arrival(const Queue *queue, const Launch *launch, const Packet *packet) {
     bool may_be_blocked = queue->may_be_blocked || own_dependency(packet).handle;
-    if (launch->gated) return may_be_blocked || queue->follows_ungated;
+    if (launch->gated) return may_be_blocked || queue->follows_ungated || launch->is_replayed;
     return may_be_blocked && packet->dispatch.completion_signal.handle;
+}
+
+static void add_kernel(Batch *batch, Queue *queue, const Packet *packet, const Launch *launch) {
+    if (launch->set) add(batch, pm4_packet(launch->set->packets.start, BARRIER_BIT, NO_SIGNAL));
+    packet_keys_note(batch, queue, launch);
+    Packet *timed = add(batch, *packet);
+    timed->dispatch.completion_signal = launch->timing;
+    if (launch->waits_for_earlier) timed->header |= BARRIER_BIT;
+    if (launch->set)
+        add(batch, pm4_packet(launch->set->packets.stop, BARRIER_BIT | SYSTEM_RELEASE, launch->gate));
 }
 
 static void rewrite_dispatch(Batch *batch, Queue *queue, const Packet *packet, Launch *launch, bool arrival) {
@@ -29,7 +39,8 @@ static void rewrite_dispatch(Batch *batch, Queue *queue, const Packet *packet, L
     uint16_t order = launch->waits_for_earlier ? BARRIER_BIT : 0;
     if (arrival) {
         signal_set(launch->gate, GATE_UNREACHED);
-        add(batch, barrier_packet(order, own_dependency(packet), launch->gate));
+        add(batch,
+            barrier_packet(launch->is_replayed ? FENCED : order, own_dependency(packet), launch->gate));
         queue->may_be_blocked = false;
     }
     if (launch->gated) {
@@ -44,19 +55,25 @@ static void rewrite_dispatch(Batch *batch, Queue *queue, const Packet *packet, L
         add(batch, pm4_packet(*enable, 0, NO_SIGNAL));
         queue->ring.waves_count = true;
     }
-    if (launch->set) add(batch, pm4_packet(launch->set->packets.start, BARRIER_BIT, NO_SIGNAL));
-    packet_keys_note(batch, queue, launch);
-    Packet *timed = add(batch, *packet);
-    timed->dispatch.completion_signal = launch->timing;
-    timed->header |= order;
-    if (launch->set)
-        add(batch, pm4_packet(launch->set->packets.stop, BARRIER_BIT | SYSTEM_RELEASE, launch->gate));
+    add_kernel(batch, queue, packet, launch);
 
     hsa_signal_t application_signal = packet->dispatch.completion_signal;
-    if (application_signal.handle) {
-        launch_stands_in_for(queue->gpu, launch, application_signal);
+    if (application_signal.handle) launch_stands_in_for(queue->gpu, launch, application_signal);
+    if (launch->is_replayed) {
+        queue->replay.launch = launch;
+        queue->replay.packet = *packet;
+    } else if (application_signal.handle) {
         add(batch, barrier_packet(BARRIER_BIT, NO_SIGNAL, application_signal));
     }
+}
+
+/* A further run of the queue's replayed launch, behind the same fences as its first. */
+void rewrite_for_replay(Batch *batch, Queue *queue) {
+    Packet packet = queue->replay.packet;
+    if (is_extended_dispatch(&packet)) packet.extended.dep_signal = NO_SIGNAL;
+    batch->count = 0;
+    add(batch, barrier_packet(FENCED, NO_SIGNAL, NO_SIGNAL));
+    add_kernel(batch, queue, &packet, queue->replay.launch);
 }
 
 static bool may_block(const Packet *packet) {

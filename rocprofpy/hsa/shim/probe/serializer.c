@@ -43,7 +43,8 @@ void serializer_open_next(Queue *queue) {
     queue->first_closed = next && next->sent ? next : NULL;
     queue->ticket = 0;
     count_open(queue, launch, true);
-    signal_set(launch->gate, GATE_OPEN);
+    if (!queue->gpu->replay.replayer || !replay_takes_turn(queue->gpu, launch))
+        signal_set(launch->gate, GATE_OPEN);
     queue->gpu->stalled_for = 0;
     if (launch->set) queue->gpu->courtesies = 0;
 }

@@ -97,6 +97,7 @@ static void watch_line(Gpu *gpu, uint64_t time_passed) {
 }
 
 void stalls_watch(Gpu *gpu, uint64_t time_passed) {
+    if (gpu->replay.phase == REPLAY_DRAINING || gpu->replay.phase == REPLAY_COPYING) return;
     for (Queue *queue = gpu->queues; queue; queue = queue->next) watch_held_packet(queue, time_passed);
     watch_line(gpu, time_passed);
 }

@@ -7,6 +7,7 @@
 #include "abi.h" /* generated from pyhsa */
 #include "map.h"
 #include "pc_sampling.h"
+#include "replay_state.h"
 #include "ring.h"
 #include "stacks.h"
 #include "stream.h"
@@ -68,6 +69,7 @@ typedef struct Launch {
     uint64_t opened_at; /* only if other processes can use the GPU */
     uint32_t guests;    /* launches that were let in beside it */
     bool sent, gated, opened, overlapped, waits_for_earlier, follows_enable;
+    bool is_replayed; /* until its last run has begun */
 } Launch;
 
 /* The kernel's times, for a signal of the application's that we moved to a later packet. */
@@ -126,6 +128,7 @@ struct Queue {
     Launch *overtakable; /* the last that was sent, unless it has ended or the program waits for something */
     Queue *sidings, *next_siding;
     uint64_t held_for;
+    QueueReplay replay;
     /* The serializer's view. */
     Launch *first_closed;
     uint32_t open_launches, open_counted;
@@ -158,6 +161,7 @@ struct Gpu {
     /* Changed with both `lock` and the setup lock held. */
     Stream *dispatches; /* null between sessions */
     Counting counting;
+    GpuReplay replay;
     PcSampler sampler;
     /* The serializer's view. */
     uint32_t open_launches, open_counted;
@@ -181,6 +185,7 @@ struct Gpu {
 typedef struct {
     bool active; /* between OnLoad and OnUnload */
     bool paused;
+    bool may_replay;    /* so memory and copies are followed */
     bool is_attachable; /* then it has a controller and files only while it is attached to */
     bool traces_are_hooked, looks_for_triton;
     /* For rare, slow work: making queues, loading code, beginning a pass. Taken before any GPU's lock. */

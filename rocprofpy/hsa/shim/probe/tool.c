@@ -73,6 +73,9 @@ EXPORT bool OnLoad(HsaApiTable *table, uint64_t version, uint64_t failed_count, 
     runtime_users = 1;
     pc_sampling_attach(table);
     scratch_attach(table);
+    /* Any later session may replay kernels, and then has to know all memory. */
+    if (probe.settings.in_sessions || probe.is_attachable || probe.settings.config.replay_budget)
+        replay_hook();
     HOOK(hsa_init, initialize);
     HOOK(hsa_shut_down, shut_down);
     code_objects_hook();

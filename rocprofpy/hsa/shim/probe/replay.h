@@ -1,0 +1,207 @@
+/* Kernel replay: what its parts share. replay.c says how it works. A reason is a once_reason_t, or zero. */
+#pragma once
+
+#include "probe.h"
+
+#define KIB 1024ull
+#define MIB (1024 * KIB)
+
+/* Appends to an array that has `items`, `count` and `capacity`. False without memory. */
+#define APPEND(list, ...)                                                                          \
+    (make_room_for_one(&(list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items) && \
+     ((list)->items[(list)->count++] = (__VA_ARGS__), true))
+bool make_room_for_one(void *items, size_t count, size_t *capacity, size_t item_bytes);
+
+/* A step of a checksum. With either argument fixed, no two of the other give the same. */
+static inline uint64_t summed(uint64_t sum, uint64_t word) {
+    uint64_t product = (sum ^ word) * 0x9e3779b97f4a7c15ull;
+    return product << 29 | product >> 35;
+}
+
+/* Memory that a kernel could reach. */
+typedef struct {
+    uint64_t start, end;
+    uint64_t family_start,
+        family_end;   /* a pointer in these bounds reaches it: its own, or its reservation's */
+    uint64_t handle;  /* of virtual memory; of registered host memory, the GPU's address */
+    const Gpu *gpu;   /* its owner; null for the host */
+    uint8_t hazard;   /* the reason why it cannot be restored */
+    bool is_readable; /* by its owner, for as long as it is listed */
+    bool has_peers;
+} Region;
+
+typedef struct {
+    Region *items;
+    size_t count, capacity;
+} Regions;
+
+/* The memory of the process as one GPU sees it. Each list is sorted, and none of its regions overlap. */
+typedef struct {
+    Regions allocated, borrowed;
+} MemoryMap;
+
+/* replay_hooks.c: the entry points beneath its hooks, for our own copies. */
+extern hsa_api_t unwatched;
+
+/* replay_regions.c */
+void regions_reset(void);
+void regions_add(Region region);
+void regions_remove(uint64_t start, uint64_t end);
+bool regions_hold_device_memory(uint64_t address);
+void regions_add_hazard(uint64_t start, uint64_t end, uint8_t hazard);
+void regions_borrow(Region region);
+void regions_borrow_for_good(uint64_t start, uint64_t end);
+void regions_return(uint64_t start);
+void regions_reserve(uint64_t start, uint64_t end);
+void regions_unreserve(uint64_t start);
+void regions_note_handle(uint64_t handle, Region kind);
+void regions_share_handle(uint64_t handle);
+void regions_map_handle(uint64_t handle, uint64_t start, uint64_t end);
+void regions_set_access(uint64_t start, uint64_t end, const Gpu *gpu, bool is_allowed);
+void regions_note_unseen_work(void);
+uint8_t regions_take_map(const Gpu *gpu, MemoryMap *map);
+bool another_gpu_is_used(const Gpu *gpu);
+/* The first whose family ends at this address or after it. */
+Region *first_region_from(const Regions *regions, uint64_t address);
+
+/* replay_holds.c: a writer is a call of the program's that changes device memory, or takes some away. */
+void holds_reset(void);
+void writer_begin(void);
+void writer_end(void);
+void copy_begin(uint32_t dependency_count, const hsa_signal_t *dependencies);
+uint32_t copy_end(uint32_t status, uint32_t dependency_count, const hsa_signal_t *dependencies,
+                  hsa_signal_t done);
+void forget_finished_copies(void);
+bool writers_are_waiting(void);
+bool wait_for_writers(void);
+/* Wants the GPU's lock held. */
+void set_replay_phase(Gpu *gpu, ReplayPhase phase);
+
+/* replay_threads.c: lets the program's threads that are ready run a little. Returns their time so far. */
+uint64_t settle_threads(uint32_t held_thread);
+
+#define PIECE_BYTES MIB
+#define TRANSFERS_AT_ONCE 4
+
+/* Host memory that the GPU's copy engines can reach. */
+typedef struct {
+    char *bytes, *for_gpu;
+} Pinned;
+
+/* A part of device memory on its way to the host, or back. */
+typedef struct Piece {
+    uint64_t address, size;
+    uint64_t offset; /* in the saved copy */
+    const char *bytes;
+    bool continues; /* the piece before it */
+    void (*on_arrival)(const struct Piece *, void *data);
+    void *data;
+} Piece;
+
+typedef struct {
+    const Gpu *gpu;
+    Pinned staging;
+    hsa_signal_t done[TRANSFERS_AT_ONCE];
+    Piece pieces[TRANSFERS_AT_ONCE];
+    uint64_t started, finished;
+    bool failed; /* for good, since the GPU may still write to our memory */
+} Transfers;
+
+/* replay_transfers.c */
+char *reserve_host_memory(uint64_t size);
+bool pin(const Gpu *gpu, char *bytes, uint64_t size, Pinned *pinned);
+void back_off(uint64_t since);
+bool transfers_open(Transfers *transfers, const Gpu *gpu);
+void transfers_close(Transfers *transfers);
+/* Without a place to go to, the piece's bytes last only for its `on_arrival`. */
+void transfer_to_host(Transfers *transfers, Piece piece, const Pinned *to);
+void transfer_to_gpu(Transfers *transfers, uint64_t address, Pinned from, uint64_t size);
+bool transfers_finish(Transfers *transfers);
+
+/* A stretch of device memory, and its place in the saved copy. */
+typedef struct {
+    uint64_t address, size, offset;
+    bool may_hold_pointers;
+} Span;
+
+/* The copy's pages are kept from one launch to the next, since touching them first is the dearest step. */
+typedef struct {
+    Transfers *transfers;
+    uint64_t budget, used;
+    char *bytes;
+    uint8_t *changed; /* for each block */
+    struct {
+        Pinned *items;
+        size_t count, capacity;
+    } slabs;
+    struct {
+        Span *items;
+        size_t count, capacity;
+    } spans;
+} SavedCopy;
+
+/* replay_copy.c */
+void saved_start_afresh(SavedCopy *copy);
+uint8_t saved_add_span(SavedCopy *copy, uint64_t address, uint64_t size, bool may_hold_pointers);
+bool saved_take_span(SavedCopy *copy, Span span, void (*on_arrival)(const Piece *, void *), void *data);
+bool saved_find_changes(SavedCopy *copy);
+bool span_has_changed(const SavedCopy *copy, const Span *span);
+void saved_restore(SavedCopy *copy);
+void saved_release(SavedCopy *copy);
+
+#define MOST_AUDITS 16
+/* A hostcall buffer starts with its stacks of packets, whose tags count every call. */
+#define HOSTCALL_STATE_BYTES 48
+
+/* What is known of a kernel from one launch to the next. */
+typedef struct {
+    root_t *roots;
+    uint64_t load_delta, argument_bytes;
+    uint64_t audited[MOST_AUDITS]; /* the signatures of launches that kept to their reach */
+    uint32_t audit_count;
+    uint8_t always_once; /* the reason, if one holds for every launch */
+    bool has_strayed;
+} KernelFacts;
+
+/* The memory that one launch can get at. */
+typedef struct {
+    MemoryMap map;
+    SavedCopy *copy;
+    bool *is_reached; /* for each allocated region */
+    uint8_t hazard;
+    bool has_peers;
+    uint64_t signature; /* of the arguments that may be distances in memory */
+    const void *hostcall_buffer;
+    const Region *own_code; /* if only its variables are reached */
+    /* For the search. */
+    uint64_t lowest_high, highest, lowest, highest_low, known_start, known_end;
+} Reach;
+
+/* replay_reach.c: finds the reach, and saves it. */
+uint8_t reach_save(Reach *reach, const Gpu *gpu, const KernelFacts *facts, const Packet *packet);
+void reach_release(Reach *reach);
+
+/* replay_audit.c: checksums of memory outside a reach. */
+bool is_cheap_to_audit(const Reach *reach);
+uint64_t audit(const Reach *reach, bool on_host);
+
+/* What keeps one GPU's replays safe. Only its thread uses it, with no lock. */
+typedef struct {
+    Gpu *gpu;
+    Transfers transfers;
+    SavedCopy copy;
+    Reach reach;
+    Map facts_by_id;
+    /* Of the launch in hand. */
+    KernelFacts *facts;
+    bool is_on_trial, audits_device, audits_host;
+    uint64_t device_checksum, host_checksum;
+    char hostcall_state[HOSTCALL_STATE_BYTES];
+} Guard;
+
+/* replay_guard.c */
+void guard_open(Guard *guard, Gpu *gpu, uint64_t budget);
+void guard_close(Guard *guard);
+uint8_t guard_look_up(Guard *guard, uint32_t kernel_id);
+uint8_t guard_save(Guard *guard, const Packet *packet, uint32_t held_thread);
+uint8_t guard_undo(Guard *guard);
