@@ -73,8 +73,8 @@ class RecordedSamples:
     def counter_names(self) -> list[str]:
         streams = (own for streams in self._streams.values() for own in streams if self._is_stochastic)
         reasons: set[int] = set()
-        for snapshots in (stream.column("snapshot") for stream in streams):
-            stalled = snapshots[snapshots & (_VALID | _ISSUED | _ERROR) == _VALID]
+        for records in (window for stream in streams for window in stream.windows()):
+            stalled = records["snapshot"][self._are_valid(records) & (records["snapshot"] & _ISSUED == 0)]
             reasons.update(np.flatnonzero(np.bincount(_field(stalled, _REASON_BITS))).tolist())
         return sample_counter_names({_REASONS[reason] for reason in reasons})
 

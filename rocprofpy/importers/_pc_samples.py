@@ -81,7 +81,10 @@ def normalize_samples(process: ImportedProcess) -> ImportedProcess:
 
 def sample_tables(process: ImportedProcess) -> Iterator[pl.DataFrame]:
     for piece in () if process.samples is None else process.samples.iter_slices(_MOST_ROWS):
-        yield conform(_with_lines(piece).with_columns(process_id=process.pid), PC_SAMPLE_SCHEMA)
+        table = conform(_with_lines(piece).with_columns(process_id=process.pid), PC_SAMPLE_SCHEMA)
+        yield table.with_columns(
+            offset=pl.coalesce("offset", map_distinct(table["comment"], _address_in, pl.UInt64()))
+        )
 
 
 def count_tables(process: ImportedProcess) -> Iterator[pl.DataFrame]:
@@ -92,6 +95,11 @@ def count_tables(process: ImportedProcess) -> Iterator[pl.DataFrame]:
         offset = pl.when(pl.col("code_object_id").is_not_null()).then("offset")
         samples = samples.with_columns(offset=offset).drop("code_object_id")
     yield sample_counts(_with_lines(samples)).with_columns(process_id=pl.lit(process.pid, pl.UInt32))
+
+
+def _address_in(comment: str) -> int | None:
+    digits = comment.removeprefix(NO_CODE_COMMENT)
+    return int(digits) if digits != comment and digits.isdecimal() and len(digits) < 20 else None
 
 
 def _tidied(text: str) -> str | None:

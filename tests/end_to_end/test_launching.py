@@ -44,7 +44,7 @@ def test_a_rocprofv3_command_line_needs_no_run(profiler, hsa):
         ("--pmc SQ_WAVES --gpu 99", "matches nothing"),
         ("-i absent.txt", "absent.txt"),
         ("--rccl-trace", "--rccl-trace is not supported"),
-        ("--pc-sampling-method=host_trap", "--pc-sampling-method is not supported"),
+        ("--att-target-cu=1", "--att-target-cu is not supported"),
         ("-P 1:2", "not a collection period"),
     ],
 )
