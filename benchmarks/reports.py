@@ -26,10 +26,10 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def measure(command: list[str | Path]) -> Cost:
+def measure(command: list[str | Path], stderr: int | None = None) -> Cost:
     """Of the whole process, with its start-up."""
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=stderr)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")
