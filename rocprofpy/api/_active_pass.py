@@ -4,12 +4,14 @@ import threading
 import time
 import zlib
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.api._owned_capture import OwnedCapture
 from rocprofpy.api._probe_client import ProbeClient
 from rocprofpy.api._ranges import timestamp
+from rocprofpy.hsa.pyhsa._messages import settings_t
 from rocprofpy.run._plan import Plan
 
 _PATIENCE_WITH_EARLIER_WORK = 5.0
@@ -31,9 +33,10 @@ class ActivePass:
         self._is_ending = threading.Event()
         client.interpose()
         client.probe.rocprofpy_keep_markers(True)
-        folder = client.call("begin_pass", plan, index, client.dispatches_used)
-        self.capture = capture or OwnedCapture(folder)
-        if not client.probe.rocprofpy_begin():
+        folder, settings = client.call("begin_pass", plan, index, client.dispatches_used)
+        self.capture = capture or OwnedCapture(Path(folder))
+        if not client.probe.rocprofpy_begin(settings_t.from_buffer_copy(settings)):
+            client.probe.rocprofpy_keep_markers(False)
             client.call("end_pass", 1)
             raise RocprofpyError("The session cannot record. Check that TMPDIR has room and can be written.")
         try:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.capture._session_copies import copy_session
 from rocprofpy.run._destination import Destination, capture_folder
 
 
@@ -13,6 +12,8 @@ def rescue(sessions: Iterable[Path], command: Sequence[str], pid: int, say: Call
     """Copies sessions to where `run` would write. Returns False if one had to stay."""
     destination, all_saved = Destination(None, None, command, os.environ), True
     for session in sessions:
+        from rocprofpy.capture._session_copies import copy_session  # which loads numpy and polars
+
         try:
             kept = capture_folder(destination.claim(pid)).absolute()
             copy_session(session, kept)

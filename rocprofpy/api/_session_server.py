@@ -38,6 +38,7 @@ from rocprofpy.run._plan import Plan, make_plan
 from rocprofpy.run._request import make_request
 
 _SETTINGS = Settings(trace_t.TRACE_MARKER_API, start_paused=True, in_sessions=True)
+_BYTES_OF_A_GROUP = 192 << 10  # less than in a run, since each session has to fill them
 _SECONDS_BETWEEN_CLEARINGS = 2
 
 
@@ -76,8 +77,8 @@ class SessionServer:
     def address(self) -> str:
         return self._server.address
 
-    def begin_pass(self, plan: Plan, index: int, dispatches_before: int) -> Path:
-        """Returns the session's capture."""
+    def begin_pass(self, plan: Plan, index: int, dispatches_before: int) -> tuple[str, bytes]:
+        """Returns the session's capture, and its settings for the probe."""
         planned, gpus = plan.passes[index], self._machine.gpus
         config = make_pass_config(plan, planned, self._machine)
         if index == 0:
@@ -91,9 +92,14 @@ class SessionServer:
         groups = groups_by_agent(planned, gpus)
         recorder = SessionRecorder(self._recording, index + 1, groups, _say, self._process_folder, session)
         self._recorder = recorder
-        self._controller.settings = replace(plan.request.tracing.settings(index == 0), in_sessions=True)
-        self._controller.current_pass = PassController(config, self._builders, recorder)
-        return self._recording.folder
+        settings = replace(plan.request.tracing.settings(index == 0), in_sessions=True)
+        try:
+            message = self._controller.begin_session(
+                settings, PassController(config, self._builders, recorder)
+            )
+        except OSError as error:
+            raise _unwritable(error) from None
+        return os.fspath(self._recording.folder), bytes(message)
 
     def mark_crowded(self, until_ns: int) -> None:
         self._recorder.mark_crowded(until_ns)
@@ -164,7 +170,7 @@ def _main() -> None:
     guard_streams()
     folder, may_go = Path(tempfile.mkdtemp(prefix="rocprofpy-")), True
     try:
-        with closing(Builders(os.environ, _say)) as builders:
+        with closing(Builders(os.environ, _say, _BYTES_OF_A_GROUP)) as builders:
             may_go = serve(lambda: SessionServer(folder, sys.argv[1:], builders)).rescue_sessions()
     finally:
         if may_go:

@@ -1,5 +1,6 @@
 """A process's ROCTx markers, and the ranges around its dispatches."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 
 from rocprofpy.binaries._names import as_text
 from rocprofpy.capture._format import SessionFile
-from rocprofpy.capture._open_markers import ids_not_ended_by
 from rocprofpy.capture._streams import Stream
 from rocprofpy.hsa.pyhsa._records import marker_kind_t
 from rocprofpy.results._range_names import range_name
@@ -88,6 +88,19 @@ class Markers:
                 own[outer], outer = name, enclosing[outer]
             stack_of[row] = stacks.number(stack_from(own, started.ends()))
         return range_columns(stacks.distinct), np.array(stack_of, np.uint32)
+
+
+def ids_not_ended_by(
+    time: int, stream: Stream, open_before: Sequence[int], count_before: int
+) -> NDArray[np.intp]:
+    """The ids of the markers that outlast `time`. Of the first `count_before`, only `open_before` can."""
+    earlier = np.array([own for own in open_before if 0 < own <= min(count_before, stream.count)], np.intp)
+    start = max(count_before, 0)
+    ends = np.concatenate(
+        [stream.take(earlier - 1)["end"], *(own["end"].copy() for own in stream.windows(start))]
+    )
+    ids = np.concatenate([earlier, np.arange(start, stream.count) + 1])
+    return ids[np.flatnonzero((ends == 0) | (ends >= time))]
 
 
 class _Stacks:

@@ -1,15 +1,13 @@
 """Finds the markers that concern a session, at a cost that does not grow with the sessions before it."""
 
-from collections.abc import Sequence
+import ctypes
+import os
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
+from rocprofpy.hsa.pyhsa._records import marker_record_t, stream_header_t
 
-from rocprofpy.capture._streams import Stream
-from rocprofpy.hsa.pyhsa._records import marker_record_t
-
-_NEVER = 2**63
+_HEADER_BYTES, _RECORD_BYTES = ctypes.sizeof(stream_header_t), ctypes.sizeof(marker_record_t)
+_READ_AT_A_TIME = 1 << 14
 
 
 class OpenMarkers:
@@ -21,19 +19,18 @@ class OpenMarkers:
         self._path = process_folder / "markers.bin"
 
     def update(self) -> None:
-        stream = Stream(self._path, np.dtype(marker_record_t), [], optional=True)
-        self.ids = ids_not_ended_by(_NEVER, stream, self.ids, self.count).tolist()
-        self.count = stream.count
+        with self._path.open("rb", buffering=0) as file:
+            header = stream_header_t.from_buffer_copy(file.read(_HEADER_BYTES))
+            count = header.reserved_records - header.dropped_records
+            spans = [(number - 1, 1) for number in self.ids]
+            spans += [
+                (at, min(_READ_AT_A_TIME, count - at)) for at in range(self.count, count, _READ_AT_A_TIME)
+            ]
+            self.ids = [number for span in spans for number in _open_among(file.fileno(), *span)]
+        self.count = count
 
 
-def ids_not_ended_by(
-    time: int, stream: Stream, open_before: Sequence[int], count_before: int
-) -> NDArray[np.intp]:
-    """The ids of the markers that outlast `time`. Of the first `count_before`, only `open_before` can."""
-    earlier = np.array([own for own in open_before if 0 < own <= min(count_before, stream.count)], np.intp)
-    start = max(count_before, 0)
-    ends = np.concatenate(
-        [stream.take(earlier - 1)["end"], *(own["end"].copy() for own in stream.windows(start))]
-    )
-    ids = np.concatenate([earlier, np.arange(start, stream.count) + 1])
-    return ids[np.flatnonzero((ends == 0) | (ends >= time))]
+def _open_among(file: int, first: int, count: int) -> list[int]:
+    records = os.pread(file, count * _RECORD_BYTES, _HEADER_BYTES + first * _RECORD_BYTES)
+    ends = memoryview(records).cast("Q")[marker_record_t.end.offset // 8 :: _RECORD_BYTES // 8].tolist()
+    return [] if all(ends) else [number for number, end in enumerate(ends, first + 1) if not end]

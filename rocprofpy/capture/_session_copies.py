@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rocprofpy.capture import _format
-from rocprofpy.capture._open_markers import ids_not_ended_by
+from rocprofpy.capture._markers import ids_not_ended_by
 from rocprofpy.capture._streams import Stream
 from rocprofpy.hsa.pyhsa import _records
 

@@ -19,7 +19,7 @@ COMMANDS, OUTPUTS = 0x7A12_FFFF_0000, 0x7AFF_FFFF_F000  # both cross a multiple 
 def test_each_set_has_the_streams_for_its_own_output(architecture, xccs, engines, device_wide):
     builder = Gfx9Builder(architecture, xccs, engines)
     gpu = SimpleNamespace(engines_per_xcc=engines, arrays_per_engine=1)
-    sets = BufferSets(builder, gpu, COUNTERS, device_wide)
+    sets = BufferSets(builder, gpu, COUNTERS, device_wide, 1 << 20)
     sizes, built = sets.sizes(0), sets.build(group_addresses_t(0, COMMANDS, OUTPUTS))
     packets = (set_packets_t * sizes.set_count).from_buffer_copy(built)
     commands = built[ctypes.sizeof(packets) :]

@@ -190,7 +190,7 @@ def test_every_built_in_counter_can_be_set_up(architecture, not_in_this_release)
     with shaped_gpu(architecture, engines=2) as (gpu, builder):
         for planned in group_counters(catalogue, [names]).groups:
             counters = [BlockEvent(slot.block, slot.event) for slot in planned.slots]
-            sets = BufferSets(builder, gpu, counters, device_wide=False)
+            sets = BufferSets(builder, gpu, counters, device_wide=False, budget=1 << 20)
             assert sets.build(group_addresses_t(0, 0x2A00_0000_0000, 0x2B00_0000_0000))
             positions = [position for layout in sets.layouts for position in layout.positions]
             assert len(set(positions)) == len(positions) >= len(counters)

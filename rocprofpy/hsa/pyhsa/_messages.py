@@ -19,7 +19,6 @@ class question_t(IntEnum):
     ASK_SELECTION = 3  # kernel names, each ended by a NUL -> a byte each, non-zero if it is to be counted
     ASK_SIZES = 4  # nothing -> a group_sizes_t for each group of counters
     ASK_PACKETS = 5  # group_addresses_t -> a set_packets_t for each buffer set, then all their commands
-    ASK_PASS_CONFIG = 6  # nothing -> the settings_t of the session that begins
     ASK_RANGES = 7  # the messages of a launch's ranges, each ended by a NUL -> a byte, non-zero to record it
     ASK_TRITON_SCRIPT = 8  # nothing -> the Python source that labels Triton's kernels
     TELL_SAMPLING_FAILED = 9  # sampling_failure_t -> nothing

@@ -3,12 +3,12 @@
 from ctypes import POINTER, c_bool, c_char_p, c_uint32, c_uint64, c_void_p
 
 from ._declare import function
-from ._messages import queue_report_t
+from ._messages import queue_report_t, settings_t
 
 FUNCTIONS = [
     function("rocprofpy_enable", c_bool, c_char_p),
     function("rocprofpy_is_attached", c_bool),
-    function("rocprofpy_begin", c_bool),
+    function("rocprofpy_begin", c_bool, POINTER(settings_t)),
     function("rocprofpy_collect", None, c_bool),
     function("rocprofpy_end", c_uint64),
     function("rocprofpy_set_fence", None),

@@ -3,6 +3,7 @@
 import ctypes
 from array import array
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.hsa._topology import Node
@@ -19,7 +20,6 @@ from rocprofpy.hsa.shim._pm4 import address_fields
 from rocprofpy.hsa.shim._sample_layout import lay_out
 
 _ALIGNMENT = 256
-_MEMORY_BUDGET = 1 << 20
 _FEWEST_SETS, _MOST_SETS = 4, 64
 
 _Field = tuple[int, int, int]  # its offset, the place that it points at, and its unit in bytes
@@ -33,7 +33,12 @@ class BufferSets:
     """The output address is part of the commands, so each set needs its own copy of them."""
 
     def __init__(
-        self, builder: PacketBuilder, gpu: Node, counters: Sequence[BlockEvent], device_wide: bool
+        self,
+        builder: PacketBuilder,
+        gpu: Node,
+        counters: Sequence[BlockEvent],
+        device_wide: bool,
+        budget: int,
     ) -> None:
         events = on_every_instance(builder, counters)
         streams = builder.streams(events, UNPLACED_OUTPUT)
@@ -58,7 +63,7 @@ class BufferSets:
                 self._command_fields += [(start + offset, place, unit) for offset, place, unit in fields]
             self._commands += stream.ljust(_aligned(len(stream)), b"\0")
         self._packets = bytes(set_packets_t(*packets))
-        affordable = _MEMORY_BUDGET // (len(self._commands) + _aligned(self.output_bytes))
+        affordable = budget // (len(self._commands) + _aligned(self.output_bytes))
         self._count = 1 if device_wide else min(max(affordable, _FEWEST_SETS), _MOST_SETS)
 
     def sizes(self, group: int) -> group_sizes_t:
@@ -67,11 +72,12 @@ class BufferSets:
 
     def build(self, addresses: group_addresses_t) -> bytes:
         """Each set's packets, then the commands that they point at."""
-        packets = self._repeated(self._packets, self._packet_fields, addresses.commands, len(self._commands))
+        return _built(self, addresses.commands, addresses.outputs)
+
+    def _build(self, commands: int, outputs: int) -> bytes:
+        packets = self._repeated(self._packets, self._packet_fields, commands, len(self._commands))
         stride = _aligned(self.output_bytes)
-        return b"".join(
-            [packets, self._repeated(self._commands, self._command_fields, addresses.outputs, stride)]
-        )
+        return b"".join([packets, self._repeated(self._commands, self._command_fields, outputs, stride)])
 
     def _repeated(self, one: bytes, fields: Sequence[_Field], first: int, stride: int) -> bytearray:
         """A copy for each set, with its fields pointing into the memory that starts at `first`."""
@@ -82,3 +88,6 @@ class BufferSets:
             values = array("Q", range(start, start + self._count * step, step))
             views[offset % 8 // 4][offset // 8 :: len(one) // 8] = values
         return copies
+
+
+_built = lru_cache(maxsize=16)(BufferSets._build)  # the next session tends to get the same memory

@@ -24,7 +24,11 @@ _MOST_GROUPS_KEPT = 256
 class Builders:
     """The builders of a whole run. They are kept, since starting aqlprofile means starting a runtime."""
 
-    def __init__(self, environment: Mapping[str, str], warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, environment: Mapping[str, str], warn: Callable[[str], None], group_bytes: int = 1 << 20
+    ) -> None:
+        """`group_bytes` is the memory that the buffer sets of one group of counters should keep to."""
+        self._group_bytes = group_bytes
         self._environment = environment
         self._warn = warn
         self._processes: dict[tuple[Path, bool], AqlprofileProcess | None] = {}
@@ -45,7 +49,7 @@ class Builders:
         if (key := (builder, tuple(counters))) not in self._laid_out:
             if len(self._laid_out) >= _MOST_GROUPS_KEPT:
                 self._laid_out.clear()
-            self._laid_out[key] = BufferSets(builder, gpu, counters, device_wide)
+            self._laid_out[key] = BufferSets(builder, gpu, counters, device_wide, self._group_bytes)
         return self._laid_out[key]
 
     def close(self) -> None:

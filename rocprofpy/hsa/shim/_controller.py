@@ -56,9 +56,6 @@ class Controller:
         match message.question:
             case _QUESTION.ASK_AGENTS:
                 return self._agents(target, messages.runtime_report_t.from_buffer_copy(body))
-            case _QUESTION.ASK_PASS_CONFIG:
-                target.counts_folder = self.current_pass.recorder.add_process(target.pid)
-                return bytes(self._settings_for(target))
             case _QUESTION.ASK_SELECTION:
                 return self.current_pass.selected(_names(body))
             case _QUESTION.ASK_RANGES:
@@ -76,6 +73,13 @@ class Controller:
             case _QUESTION.ASK_PACKETS:
                 return self.current_pass.packets(messages.group_addresses_t.from_buffer_copy(body))
         return b""
+
+    def begin_session(self, settings: Settings, current_pass: PassController) -> messages.settings_t:
+        """The settings for the probe of a script, which is the only process."""
+        self.settings, self.current_pass = settings, current_pass
+        [target] = self._targets
+        target.counts_folder = current_pass.recorder.add_process(target.pid)
+        return self._settings_for(target)
 
     def _welcome(self, pid: int) -> messages.settings_t:
         folder = self._recorder.add_process(pid)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from rocprofpy.hsa.pyhsa._messages import message_t
 
 _CREDENTIALS = struct.Struct("iII")
+_MOST_FREE_THREADS = 2
 
 Answer = Callable[[int, message_t, bytes], bytes]  # from the asker's pid, its message and what follows that
 
@@ -35,6 +36,8 @@ class Server:
         self._listener.listen(socket.SOMAXCONN)
         self._turn = threading.Lock()
         self._closed = False
+        self._counting = threading.Lock()
+        self._free_threads = 0
 
     def serve(self, answer: Answer) -> None:
         threading.Thread(target=self._accept, args=(answer,), daemon=True).start()
@@ -46,11 +49,19 @@ class Server:
         self._listener.close()
 
     def _accept(self, answer: Answer) -> None:
+        """One thread is always free, so that a stopped process cannot keep the others from their answers."""
         with suppress(OSError):
             while True:
+                with self._counting:
+                    if self._free_threads >= _MOST_FREE_THREADS:
+                        return
+                    self._free_threads += 1
                 connection, _ = self._listener.accept()
-                # A thread each, so that a stopped process cannot keep the others from their answers.
-                threading.Thread(target=self._converse, args=(connection, answer), daemon=True).start()
+                with self._counting:
+                    self._free_threads -= 1
+                    if not self._free_threads:
+                        self.serve(answer)
+                self._converse(connection, answer)
 
     def _converse(self, connection: socket.socket, answer: Answer) -> None:
         with connection, connection.makefile("rb") as incoming, suppress(ConnectionError):

@@ -58,13 +58,7 @@ bool session_begin(const settings_t *settings) {
     return ready;
 }
 
-bool rocprofpy_begin(void) {
-    size_t size;
-    settings_t *settings = ask(ASK_PASS_CONFIG, 0, NULL, 0, &size);
-    bool ready = size == sizeof *settings && session_begin(settings);
-    free(settings);
-    return ready;
-}
+bool rocprofpy_begin(settings_t *settings) { return session_begin(settings); }
 
 /* Returns how many dispatch ids the session used. */
 uint64_t rocprofpy_end(void) {

@@ -139,9 +139,7 @@ bool stream_take_back(Stream *stream, uint64_t position, uint64_t count) {
     uint64_t end = position + count, *reserved = &stream->header->reserved_records;
     if (__atomic_load_n(reserved, __ATOMIC_RELAXED) != end) return false;
     memset(stream_record(stream, position), 0, count * stream->header->record_bytes);
-    /* If another thread comes between, they stay as records that were never filled in. */
-    __atomic_compare_exchange_n(reserved, &end, position, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
-    return true;
+    return __atomic_compare_exchange_n(reserved, &end, position, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
 }
 
 void stream_close(Stream *stream) {

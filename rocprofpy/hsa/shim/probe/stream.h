@@ -25,6 +25,6 @@ void *stream_append(Stream *stream, uint64_t count, uint64_t *position);
 void stream_prepare(Stream *stream);
 void *stream_record(const Stream *stream, uint64_t position);
 bool stream_holds(const Stream *stream, uint64_t position);
-/* Zeroes records and frees their room, if nothing has been appended after them. */
+/* Frees the room of the last records. False if they are not the last, though they may be zeroed by then. */
 bool stream_take_back(Stream *stream, uint64_t position, uint64_t count);
 void stream_close(Stream *stream);
