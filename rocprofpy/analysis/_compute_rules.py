@@ -5,7 +5,7 @@ from bisect import bisect_left
 from rocprofpy.analysis._figures import active_lanes_percent
 from rocprofpy.analysis._groups import DEMAND, DispatchGroup, occupancy_of
 from rocprofpy.analysis._quantities import FLOPS_OF_OPERATION
-from rocprofpy.analysis._verdict import LEAST_UNITS_PERCENT
+from rocprofpy.analysis._verdict import LEAST_UNITS_PERCENT, units_with_work_percent
 from rocprofpy.analysis._waste import NOTABLE_SPEEDUP, JudgedKernel, Waste
 from rocprofpy.analysis._wording import counted
 from rocprofpy.gpus._occupancy import SIMDS, Limiter
@@ -31,9 +31,9 @@ _SHRINKING: dict[Limiter, tuple[str, str]] = {
 
 def small_grid(kernel: JudgedKernel) -> Waste | None:
     workgroups, units = kernel.group.workgroups, kernel.group.rates.compute_units
-    if not (workgroups and units) or 100 * workgroups >= LEAST_UNITS_PERCENT * units or _is_brief(kernel):
+    in_use = units_with_work_percent(kernel.group) / 100
+    if 100 * in_use >= LEAST_UNITS_PERCENT or not workgroups or _is_brief(kernel):
         return None
-    in_use = workgroups / units
     speedup = kernel.speedup(**dict.fromkeys((*_FOR_EACH_WAVE, "matrix", "lds", "l1"), in_use))
     if speedup is not None and speedup < NOTABLE_SPEEDUP:
         return None  # they keep memory busy as it is
@@ -184,7 +184,8 @@ def _needs_more_waves(kernel: JudgedKernel) -> bool:
 
 def _all_fit_at_once(group: DispatchGroup, waves_per_simd: float) -> bool:
     items, units, lanes = group.launch["grid_size"], group.rates.compute_units, _wave_size(group)
-    return bool(items and units and lanes and items / _fill(group) <= waves_per_simd * SIMDS * units * lanes)
+    waves_per_unit = waves_per_simd * SIMDS / group.rates.cus_per_workgroup
+    return bool(items and units and lanes and items / _fill(group) <= waves_per_unit * units * lanes)
 
 
 def _next_step(group: DispatchGroup, limiters: tuple[Limiter, ...], waves_now: float) -> str:

@@ -59,6 +59,8 @@ def spreads_of(kernel: DispatchGroup) -> dict[SpreadKind, Spread]:
 
 def spread_over(kernel: DispatchGroup, kind: SpreadKind) -> Spread | None:
     counter, means = kernel.per_instance(kind) or ("", [])
+    if kind == "channels" and not any(means[kernel.rates.l2_channels or len(means) :]):
+        means = means[: kernel.rates.l2_channels]  # a Radeon has counters for more than it has
     return Spread(counter, means, max(means) * len(means) / sum(means)) if sum(means) else None
 
 

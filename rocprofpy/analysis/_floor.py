@@ -71,10 +71,11 @@ class _Rows:
 def _unit_times(rows: _Rows) -> tuple[Mapping[str, Array], Mapping[str, Array]]:
     """Each unit's time on the compute units that get a workgroup, and spread over the whole GPU."""
     clock, units = rows.rate(lambda gpu: gpu.cycles_per_ns), rows.rate(lambda gpu: gpu.compute_units)
+    issue_rate = rows.rate(lambda gpu: gpu.instructions_per_cycle)
     each_unit = {
-        "valu": rows.quantity("vector_alu", "vector_alu_cycles"),
+        "valu": rows.quantity("vector_alu", "vector_alu_cycles") / issue_rate,
         "matrix": _matrix_cycles(rows),
-        "salu": rows.quantity("scalar_alu", "scalar_alu_cycles"),
+        "salu": rows.quantity("scalar_alu", "scalar_alu_cycles") / issue_rate,
         "lds": _first_known([rows.quantity("lds_cycles"), _zero_without(rows.quantity("lds"))]),
         "l1": rows.quantity("l1_lookups"),
     }
@@ -84,7 +85,7 @@ def _unit_times(rows: _Rows) -> tuple[Mapping[str, Array], Mapping[str, Array]]:
     bandwidth = rows.rate(lambda gpu: gpu.memory_bytes_per_ns)
 
     workgroups = _workgroups(rows)
-    crowding = units / np.fmin(units, workgroups)
+    crowding = units / np.fmin(units, workgroups * rows.rate(lambda gpu: gpu.cus_per_workgroup))
     floors = counts | {unit: counts[unit] * crowding for unit in _IN_EACH_COMPUTE_UNIT}
     # One direction alone still bounds the time, though it is no share of the peak.
     floors["memory"] = _sum_of_known(traffic) / bandwidth

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from rocprofpy.binaries._instructions import InstructionWeights, instruction_weights
+from rocprofpy.binaries._instructions import InstructionWeights, instruction_weights, may_use_wmma
 from rocprofpy.gpus._architectures import Architecture
 from rocprofpy.results._profile import Process
 
@@ -33,6 +33,8 @@ class KernelCode:
 
     def lacks(self, kind: str) -> bool:
         """Whether the kernel is known to execute no instruction of this kind."""
+        if kind == "matrix" and self._gpu and kind in self._gpu.uncounted_units and self._place:
+            return not may_use_wmma(*self._place)
         return self.instructions is not None and not self.instructions.of(kind, "call")
 
     @cached_property

@@ -50,8 +50,8 @@ _QUANTITIES: Mapping[str, tuple[str, ...]] = {
     "vector_memory": (
         "SQ_INSTS_VMEM",
         "SQ_INSTS_VMEM_RD+SQ_INSTS_VMEM_WR",
+        "SQ_INSTS_FLAT+SQ_INSTS_TEX_LOAD+SQ_INSTS_TEX_STORE",
         "TA_TOTAL_WAVEFRONTS_sum",
-        "SQ_INSTS_TEX_LOAD+SQ_INSTS_TEX_STORE",
     ),
     "lds": ("SQ_INSTS_LDS", "LDSInsts*Wavefronts"),
     "branch": ("SQ_INSTS_BRANCH",),
@@ -67,7 +67,7 @@ _QUANTITIES: Mapping[str, tuple[str, ...]] = {
     "lds_cycles": ("SQ_LDS_IDX_ACTIVE", "SQC_LDS_IDX_ACTIVE"),
     "lds_unaligned_cycles": ("SQ_LDS_UNALIGNED_STALL",),
     "vector_loads": ("SQ_INSTS_VMEM_RD", "TA_FLAT_READ_WAVEFRONTS_sum+TA_BUFFER_READ_WAVEFRONTS_sum"),
-    "l2_requests": ("TCC_REQ_sum", "TCC_HIT_sum+TCC_MISS_sum"),
+    "l2_requests": ("TCC_REQ_sum", "TCC_HIT_sum+TCC_MISS_sum", "GL2C_HIT_sum+GL2C_MISS_sum"),
     "l2_atomics": ("TCP_TCC_ATOMIC_WITH_RET_REQ_sum+TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum", "TCC_ATOMIC_sum"),
     "conversions": ("SQ_INSTS_VALU_CVT",),
     "vector_alu_cycles": ("SQ_ACTIVE_INST_VALU",),
@@ -135,8 +135,11 @@ class DerivedColumns:
 
 def lacking_counters(process: Process | None, quantity: str) -> list[str]:
     """What to collect for a quantity: the inputs that are absent, or its usual name if all of them are."""
-    names = [used.name for used, _ in references(_quantity_formulas()[Column("quantity", quantity)][0])]
+    formulas = _quantity_formulas()[Column("quantity", quantity)]
+    choices = [[used.name for used, _ in references(formula)] for formula in formulas]
+    names = choices[0]
     for source in stored_counters(process)[:1] if process else ():
+        names = next((own for own in choices if all(name in source.catalogue for name in own)), names)
         needed = source.catalogue.to_json([name for name in names if name in source.catalogue])
         inputs = [entry["name"] for entry in needed if entry.get("block")]
         absent = [name for name in inputs if source.counters.keys().isdisjoint((name, f"{name}_sum"))]

@@ -9,7 +9,7 @@ from rocprofpy.results._profile import Agent
 
 
 class Rates(NamedTuple):
-    """None is unknown. A clock is given only where a cycle's work is known too, which excludes Radeon."""
+    """None is unknown. A clock is given only where the architecture is known, and so a cycle's work."""
 
     compute_units: int | None = None
     cycles_per_ns: float | None = None
@@ -18,6 +18,8 @@ class Rates(NamedTuple):
     memory_bytes_per_ns: float | None = None
     flops_per_clock: Mapping[str, int] = {}  # of one compute unit
     lacking: tuple[str, ...] = ()  # what the results do not say, each in words that follow "lack"
+    instructions_per_cycle: int = 1
+    cus_per_workgroup: int = 1
 
 
 def compute_units(agent: Agent | None) -> int | None:
@@ -31,7 +33,7 @@ def rates_of(agent: Agent | None) -> Rates:
     if agent is None or agent.architecture is None:
         return Rates(units, lacking=("the GPU's architecture (--arch)",))
     gpu = find_architecture(agent.architecture)
-    if gpu is None or not gpu.has_known_rates:
+    if gpu is None:
         return Rates(units, lacking=(f"the peak rates of {agent.architecture}",))
     given = agent.properties
     megahertz = given.get("max_engine_clk_fcompute")
@@ -42,7 +44,9 @@ def rates_of(agent: Agent | None) -> Rates:
         compute_units=units,
         cycles_per_ns=megahertz / 1000 if megahertz else None,
         dies=dies,
-        l2_channels=gpu.blocks["TCC"].instances * dies,
+        instructions_per_cycle=gpu.instructions_per_cycle,
+        cus_per_workgroup=gpu.cus_per_workgroup,
+        l2_channels=gpu.l2_channels or gpu.blocks["TCC"].instances * dies,
         memory_bytes_per_ns=bandwidth,
         flops_per_clock=gpu.flops_per_clock.by_kind if gpu.flops_per_clock else {},
         lacking=tuple(f"the GPU's {name}" for name, value in needed.items() if not value),

@@ -26,6 +26,10 @@ _TOO_SHORT_NS = 25_000  # filling and draining the GPU takes 4 to 12 us
 _BUSY_ADDRESS_PERCENT = 70
 _BUSY_CACHE_PERCENT = 30
 LEAST_UNITS_PERCENT = 50
+# On a Radeon, waves of 64 and the LDS can be twice as busy as their counts show.
+_SURELY_IDLE_PERCENT = _BUSY_PERCENT / 2
+_MOST_CYCLES_OF_WAVE_STATES = 2**32 // 64  # its counters have 32 bits, and each adds up 64 waves
+_WITHOUT_COUNTERS = {"matrix": "a counter for the matrix cores", "l1": "a counter for L0 lookups"}
 
 _ADVICE: Mapping[Limit, str] = {
     "valu": "Do less arithmetic: use cheaper functions, packed types or the matrix cores.",
@@ -62,11 +66,16 @@ def verdict_of(group: DispatchGroup, has_real_times: bool, lacking: Callable[[st
     if busy and not time_ns and has_real_times:
         missing.append("times")
     for unit in (unit for unit in _UNITS if unit not in busy and not _is_ruled_out(group, unit)):
+        if unit in _uncounted_units(group):
+            missing.append(_WITHOUT_COUNTERS[unit])
+            continue
         names = _UNITS[unit] if has_real_times or unit != "matrix" else ("matrix_f16",)
         missing += [name for own in names if group.quantity(own) is None for name in lacking(own)]
 
     limit = None
-    if ranked and time_ns:
+    if _is_gated_off(group):
+        missing = ["counts above 0, for which this GPU needs a stable power state"]
+    elif ranked and time_ns:
         rule = _measured_limit if has_real_times else _limit_of_floor
         limit = rule(group, shares, ranked, time_ns)
     first, second = [*ranked, None, None][:2] if limit else (None, None)
@@ -83,6 +92,15 @@ def verdict_of(group: DispatchGroup, has_real_times: bool, lacking: Callable[[st
     )
 
 
+def _uncounted_units(group: DispatchGroup) -> tuple[str, ...]:
+    return group.architecture.uncounted_units if group.architecture else ()
+
+
+def _is_gated_off(group: DispatchGroup) -> bool:
+    instructions = {group.quantity(name) for name in ("vector_alu", "scalar_alu")} - {None}
+    return bool(group.architecture and group.architecture.needs_stable_power_state) and instructions == {0}
+
+
 def _is_ruled_out(group: DispatchGroup, unit: str) -> bool:
     return unit in ("matrix", "lds") and group.quantity(unit) == 0
 
@@ -90,38 +108,50 @@ def _is_ruled_out(group: DispatchGroup, unit: str) -> bool:
 def _measured_limit(
     group: DispatchGroup, shares: Mapping[str, float], ranked: list[Limit], time_ns: float
 ) -> Limit | None:
-    busiest, is_whole = ranked[0], len(ranked) == len(_UNITS)
+    busiest, left_out = ranked[0], _UNITS.keys() - ranked - set(_uncounted_units(group))
     saturated = _SATURATED_MEMORY_PERCENT if busiest == "memory" else _SATURATED_PERCENT
     if shares[busiest] >= _BUSY_PERCENT:
         has_the_usual = {"valu", "memory"} <= shares.keys()
         return busiest if has_the_usual or shares[busiest] >= saturated else None
     if time_ns < _TOO_SHORT_NS:
-        return "too-short" if _UNITS.keys() - ranked <= {"matrix"} else None  # gfx908 cannot count that
+        return "too-short" if left_out <= {"matrix"} else None  # gfx908 cannot count that
     caches = max(shares.get("l1", 0), shares.get("l2", 0))
     if shares.get("address", 0) > _BUSY_ADDRESS_PERCENT and caches > _BUSY_CACHE_PERCENT:
         return "cache-path" if {"valu", "memory"} <= shares.keys() else None
-    if not is_whole:
+    if left_out:
         return None
-    in_use = shares.get("compute_units", _units_with_work_percent(group))
-    return "too-little-work" if in_use < LEAST_UNITS_PERCENT else "latency"
+    in_use = shares.get("compute_units", units_with_work_percent(group))
+    if in_use < LEAST_UNITS_PERCENT:
+        return "too-little-work"
+    return "latency" if not _uncounted_units(group) or _surely_waits(group, shares, time_ns) else None
+
+
+def _surely_waits(group: DispatchGroup, shares: Mapping[str, float], time_ns: float) -> bool:
+    """Where some units have no counter, only the waves' states show that none of those is the limit."""
+    waiting, stalled = (group.ratio(own, "wave_cycles") for own in ("waiting_cycles", "issue_wait_cycles"))
+    if waiting is None or stalled is None or not {"matrix", "address"} <= shares.keys():
+        return False
+    may_have_wrapped = time_ns * (group.rates.cycles_per_ns or 0) > _MOST_CYCLES_OF_WAVE_STATES
+    return max(shares.values()) < _SURELY_IDLE_PERCENT and waiting - stalled > 0.5 and not may_have_wrapped
 
 
 def _limit_of_floor(
     group: DispatchGroup, shares: Mapping[str, float], ranked: list[Limit], floor_ns: float
 ) -> Limit | None:
-    if len(ranked) < len(_UNITS):
+    # What misses a cache that has no counter still shows in L2. Matrix work would not show at all.
+    if _UNITS.keys() - ranked - ({"l1"} & set(_uncounted_units(group))):
         return None
     if shares[ranked[0]] >= _BUSY_PERCENT:
         return ranked[0]
-    if _units_with_work_percent(group) < LEAST_UNITS_PERCENT:
+    if units_with_work_percent(group) < LEAST_UNITS_PERCENT:
         return "too-little-work"
     floors = group.by_unit("floor")
     return "latency" if max(floors, key=floors.__getitem__) == "issue" else ranked[0]
 
 
-def _units_with_work_percent(group: DispatchGroup) -> float:
+def units_with_work_percent(group: DispatchGroup) -> float:
     workgroups, units = group.workgroups, group.rates.compute_units
-    return 100 * min(workgroups / units, 1) if workgroups and units else 100
+    return 100 * min(workgroups * group.rates.cus_per_workgroup / units, 1) if workgroups and units else 100
 
 
 def _evidence(group: DispatchGroup, limit: Limit, shares: Mapping[str, float]) -> str | None:

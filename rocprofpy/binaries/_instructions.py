@@ -1,4 +1,4 @@
-"""What a gfx9 kernel's machine code says that counters do not, such as the width of its loads."""
+"""What a kernel's machine code says that counters do not: on gfx9 much, such as the width of its loads."""
 
 import mmap
 import struct
@@ -21,6 +21,7 @@ _SET_REGISTER_TO_CONSTANT, _CALL = 20, 30
 _VOP2, _VOP1, _VOP3P = 0x100, 0x140, 0x380  # where VOP3's numbering has them
 _VOP3, _LDS, _FLAT, _BUFFER = 0b110100, 0b110110, 0b110111, 0b111000
 _SCRATCH_SEGMENT = 1
+_RADEON_CALL, _RADEON_MATRIX = (0xFF80FF00, 0xBE804900), (0xFF400000, 0xCC400000)  # a mask and its bits
 
 
 def _by_opcode(base: int, **kinds: Sequence[int]) -> dict[int, str]:
@@ -78,12 +79,27 @@ class InstructionWeights(NamedTuple):
 def instruction_weights(path: Path, symbol: str) -> InstructionWeights | None:
     """Of the kernel that has this descriptor. None if it cannot be read."""
     extent = _extents(path).get(symbol.removesuffix(".kd"))
-    if extent is None:
-        return None
+    return None if extent is None else weigh(_words(path, extent))
+
+
+def may_use_wmma(path: Path, symbol: str) -> bool:
+    """For a Radeon's kernel. Every word is taken for an instruction, which errs only towards True."""
+
+    def has(extent: slice, mask: int, bits: int) -> bool:
+        return any(word & mask == bits for word in _words(path, extent))
+
+    extents = _extents(path)
+    if (own := extents.get(symbol.removesuffix(".kd"))) is None:
+        return True
+    reached = extents.values() if has(own, *_RADEON_CALL) else [own]
+    return any(has(extent, *_RADEON_MATRIX) for extent in reached)
+
+
+def _words(path: Path, extent: slice) -> Sequence[int]:
     with path.open("rb") as file:
         file.seek(extent.start)
         code = file.read(extent.stop - extent.start)
-    return weigh(struct.unpack_from(f"<{len(code) // 4}I", code))
+    return struct.unpack_from(f"<{len(code) // 4}I", code)
 
 
 @lru_cache(maxsize=16)

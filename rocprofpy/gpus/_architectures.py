@@ -50,7 +50,9 @@ class Architecture(NamedTuple):
     has_decoder: bool = True  # binaries/_instructions.py reads its encodings
 
     # Rates.
-    has_known_rates: bool = True  # on each cycle, one instruction or lookup for each unit of a compute unit
+    instructions_per_cycle: int = 1  # of a compute unit's vector ALUs, and of its scalar ones
+    l2_channels: int | None = None  # of the whole chip, where that is not the number of its counters
+    uncounted_units: tuple[str, ...] = ()  # no counter gives their work, by the names that verdicts have
     flops_per_clock: FlopsPerClock | None = None
     l1_fill_bytes: int = 64  # of a read request from L1 to L2
 
@@ -64,13 +66,17 @@ class Architecture(NamedTuple):
 
     # Quirks.
     needs_stable_power_state: bool = False  # in any other, most counters read zero
-    least_l2_channels: int = 0  # where aqlprofile knew too few of them until 2026
     old_rocprof_halves_vgprs: bool = False  # in its `vgpr` column, which takes granules of 8 for 4
     old_rocprofv3_halves_vgprs: bool = False  # and reports no AGPRs, until 2026
 
     @property
     def family(self) -> str:
         return family_of(self.name)
+
+    @property
+    def cus_per_workgroup(self) -> int:
+        """A workgroup's waves spread over four SIMDs, which on RDNA are two compute units."""
+        return 4 // self.simds_per_cu
 
     @property
     def gfx_target_version(self) -> int:
@@ -129,7 +135,9 @@ _RDNA2 = Architecture(
     lds_bytes=128 << 10,
     barriers=32,
     has_decoder=False,
-    has_known_rates=False,
+    instructions_per_cycle=2,
+    l2_channels=16,
+    uncounted_units=("matrix", "l1"),
     blocks=GFX10_BLOCKS,
     has_high_resolution_accumulator=False,
 )
@@ -141,7 +149,7 @@ _RDNA3 = _RDNA2._replace(
     needs_stable_power_state=True,
 )
 _LARGE_RDNA3 = _RDNA3._replace(vgprs_per_simd=1536, vgpr_granule=24)
-_RDNA3_5 = _RDNA3._replace(counter_set="gfx1150", least_l2_channels=8)
+_RDNA3_5 = _RDNA3._replace(counter_set="gfx1150", l2_channels=8)
 _RDNA4 = _LARGE_RDNA3._replace(
     pc_sampling=RDNA4_SAMPLING, generic_target="gfx12-generic", counter_set="gfx12", blocks=GFX12_BLOCKS
 )
@@ -168,22 +176,22 @@ _ROWS = {
     "gfx1012": _RDNA1,
     "gfx1013": _RDNA1,
     "gfx1030": _RDNA2._replace(counter_set="gfx10"),
-    "gfx1031": _RDNA2._replace(counter_set="gfx10"),
-    "gfx1032": _RDNA2._replace(counter_set="gfx10"),
+    "gfx1031": _RDNA2._replace(counter_set="gfx10", l2_channels=12),
+    "gfx1032": _RDNA2._replace(counter_set="gfx10", l2_channels=8),
     "gfx1033": _RDNA2,
     "gfx1034": _RDNA2,
     "gfx1035": _RDNA2,
     "gfx1036": _RDNA2,
-    "gfx1100": _LARGE_RDNA3._replace(counter_set="gfx11"),
+    "gfx1100": _LARGE_RDNA3._replace(counter_set="gfx11", l2_channels=24),
     "gfx1101": _LARGE_RDNA3._replace(counter_set="gfx11"),
-    "gfx1102": _RDNA3._replace(counter_set="gfx11"),
-    "gfx1103": _RDNA3._replace(counter_set="gfx11"),
+    "gfx1102": _RDNA3._replace(counter_set="gfx11", l2_channels=8),
+    "gfx1103": _RDNA3._replace(counter_set="gfx11", l2_channels=8),
     "gfx1150": _RDNA3_5,
     "gfx1151": _RDNA3_5._replace(vgprs_per_simd=1536, vgpr_granule=24),
     "gfx1152": _RDNA3_5,
     "gfx1153": _RDNA3_5,
     "gfx1200": _RDNA4,
-    "gfx1201": _RDNA4,
+    "gfx1201": _RDNA4._replace(l2_channels=32),
 }
 ARCHITECTURES = {name: row._replace(name=name) for name, row in _ROWS.items()}
 

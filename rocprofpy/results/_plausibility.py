@@ -11,6 +11,7 @@ from rocprofpy.results._profile import Batch, Process, Profile
 from rocprofpy.results._schemas import GRID_SIZE, WORKGROUP_SIZE
 
 _WAVES = "SQ_WAVES"
+_ONLY_WHEN_POWERED = ("SQ_INSTS_", "SQ_WAVE_CYCLES")
 _NAMES_SHOWN = 8
 _POWER_STATE_FIX = (
     "Radeon GPUs from gfx11 on count only in a stable power state: run `sudo amd-smi set -l stable_std`."
@@ -28,8 +29,9 @@ class _WrongWaves(NamedTuple):
 
 
 def doubts(profile: Profile) -> list[str]:
-    """A sentence for each reason to doubt the counters. The virtual GPU has none of these faults."""
-    if profile.device == "virtual" or not profile.counter_names:
+    """A sentence for each reason to doubt the counters. Of the virtual GPUs, only a Radeon has any."""
+    has_power_states = any(_needs_power_state(agent.architecture) for agent in profile.agents)
+    if not profile.counter_names or (profile.device == "virtual" and not has_power_states):
         return []
     peaks: dict[str, float] = {}  # of the names that have a value somewhere
     wrong: list[_WrongWaves] = []
@@ -44,9 +46,8 @@ def doubts(profile: Profile) -> list[str]:
                 wrong += _wrong_waves(process, batch, totals[_WAVES])
             used = batch.dispatches["agent_id"].filter(batch.counts.counted).unique().to_list()
             architectures |= {own.architecture or "" for own in process.agents if own.agent_id in used}
-    needs_power_state = any(
-        nearest_architecture(name).needs_stable_power_state for name in filter(None, architectures)
-    )
+    is_powered = any(peak for name, peak in peaks.items() if name.startswith(_ONLY_WHEN_POWERED))
+    needs_power_state = any(map(_needs_power_state, architectures)) and not is_powered
     found = list(_zeros(profile.counter_names, peaks, needs_power_state))
     if wrong and peaks[_WAVES]:
         first, count = wrong[0], sum(own.dispatches for own in wrong)
@@ -56,6 +57,10 @@ def doubts(profile: Profile) -> list[str]:
             "may be wrong too. Other work on the GPU, such as a desktop's, is the usual cause."
         )
     return found
+
+
+def _needs_power_state(architecture: str | None) -> bool:
+    return bool(architecture and nearest_architecture(architecture).needs_stable_power_state)
 
 
 def _totals(batch: Batch) -> dict[str, np.ndarray]:

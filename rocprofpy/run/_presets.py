@@ -29,10 +29,15 @@ _CACHES = (
     "TCP_TCC_ATOMIC_WITH_RET_REQ_sum TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum TCC_REQ_sum L2CacheHit FETCH_SIZE "
     "WRITE_SIZE"
 )
+_ON_RADEON = {
+    "SQ_INSTS_VMEM": "SQ_INSTS_FLAT SQ_INSTS_TEX_LOAD SQ_INSTS_TEX_STORE",
+    "SQ_LDS_IDX_ACTIVE": "SQC_LDS_IDX_ACTIVE",
+    "SQ_LDS_BANK_CONFLICT": "SQC_LDS_BANK_CONFLICT",
+}
 PRESETS = {
     # Two passes hold 16 SQ counters, of which one is counted in both to match them.
     "verdict": _Preset(
-        "TCP_TOTAL_CACHE_ACCESSES_sum",
+        "TCP_TOTAL_CACHE_ACCESSES_sum GL2C_HIT_sum",
         "SQ_WAVES SQ_INSTS SQ_INSTS_VALU SQ_INSTS_SALU VALUUtilization SQ_VALU_MFMA_BUSY_CYCLES "
         "SQ_LDS_IDX_ACTIVE SQ_LDS_BANK_CONFLICT SQ_LDS_UNALIGNED_STALL SQ_BUSY_CU_CYCLES SQ_WAVE_CYCLES "
         "SQ_WAIT_ANY SQ_WAIT_INST_ANY SQ_ACTIVE_INST_ANY TA_TA_BUSY_sum TA_TOTAL_WAVEFRONTS_sum "
@@ -41,8 +46,8 @@ PRESETS = {
     ),
     "instructions": _Preset(
         "SQ_INSTS_VALU",
-        "SQ_WAVES SQ_INSTS SQ_INSTS_VALU SQ_INSTS_SALU SQ_INSTS_VMEM SQ_INSTS_TEX_LOAD SQ_INSTS_TEX_STORE "
-        "SQ_INSTS_SMEM SQ_INSTS_LDS SQ_INSTS_BRANCH",
+        "SQ_WAVES SQ_INSTS SQ_INSTS_VALU SQ_INSTS_SALU SQ_INSTS_VMEM SQ_INSTS_SMEM "
+        "SQ_INSTS_LDS SQ_INSTS_BRANCH",
     ),
     "memory": _Preset(
         "FETCH_SIZE",
@@ -50,8 +55,7 @@ PRESETS = {
     ),
     "lds": _Preset(
         "SQ_LDS_BANK_CONFLICT SQC_LDS_BANK_CONFLICT",
-        "SQ_WAVES SQ_INSTS_LDS SQ_LDS_IDX_ACTIVE SQ_LDS_BANK_CONFLICT SQ_LDS_UNALIGNED_STALL "
-        "SQC_LDS_IDX_ACTIVE SQC_LDS_BANK_CONFLICT",
+        "SQ_WAVES SQ_INSTS_LDS SQ_LDS_IDX_ACTIVE SQ_LDS_BANK_CONFLICT SQ_LDS_UNALIGNED_STALL",
     ),
     "roofline": _Preset(
         "SQ_INSTS_VALU_FMA_F32",
@@ -100,5 +104,5 @@ def _available(preset: str, catalogue: Catalogue, virtual: bool) -> list[str]:
         advice = f"It has {', '.join(others)}." if others else "Name counters with --pmc."
         raise RocprofpyError(f"{catalogue.architecture} lacks the counters of the preset {preset}. {advice}")
     _, names, stand_ins = PRESETS[preset]
-    wanted = (name if has(name) else stand_ins.get(name, "") for name in names.split())
+    wanted = (name if has(name) else {**_ON_RADEON, **stand_ins}.get(name, "") for name in names.split())
     return list(filter(has, " ".join(wanted).split()))

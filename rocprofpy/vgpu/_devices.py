@@ -58,7 +58,7 @@ class Device:
     def lds_bytes(self) -> int:
         """The most that a workgroup can have. A Radeon's two CUs have this much each."""
         architecture = ARCHITECTURES[self.architecture]
-        return architecture.lds_bytes * architecture.simds_per_cu // 4
+        return architecture.lds_bytes // architecture.cus_per_workgroup
 
     @property
     def fused_off_wgps(self) -> int:

@@ -83,11 +83,6 @@ def test_a_missing_counter_that_could_decide_gives_no_verdict(cli, row, tmp_path
     assert f"No verdict: the results lack {missing[0]}" in cli("report", tmp_path).stdout
 
 
-def test_a_radeon_gets_no_verdict_from_an_instinct_s_rates(row):
-    found = row(architecture="gfx1100", SQ_INSTS_VALU=CYCLES)
-    assert (found["floor_ns"], found["verdict"]["missing"][0]) == (None, "the peak rates of gfx1100")
-
-
 def test_a_gpu_s_verdict_is_over_all_its_kernels(groups, tmp_path):
     run = write_run(tmp_path, launch("a", ns=NS, **busy(memory=90)), launch("b", ns=NS, **busy(memory=50)))
     [gpu] = groups(run, "--group-by", "gpu")

@@ -13,7 +13,13 @@ def plan(presets, *architectures, virtual=False):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_every_architecture_has_the_presets_that_it_has_counters_for(architecture):
     passes = {name: len(plan(name, architecture).passes) for name in ("instructions", "lds", "memory")}
-    assert passes == {"instructions": 1, "lds": 1, "memory": 3 if architecture == "gfx906" else 2}
+    assert passes == {
+        "instructions": 2 if architecture.startswith("gfx115") else 1,
+        "lds": 1,
+        "memory": 3 if architecture == "gfx906" else 2,
+    }
+    if architecture.startswith("gfx1"):
+        assert len(plan("verdict", architecture).passes) == 2
     full = plan("full", architecture)
     assert (len(full.passes) <= 5, full.warnings) == (True, [])
     if architecture.startswith(("gfx90a", "gfx94", "gfx95")):

@@ -26,7 +26,7 @@ from rocprofpy.hsa.shim._packet_builder import (
 from rocprofpy.hsa.shim._sample_layout import readings
 
 SQ_PERFCOUNTER_CTRL2 = 0xD9E2  # bit 0 forces counting on, for the address spaces in bits 16:1
-GL2C_SELECT_REGISTERS = range(0xDB80, 0xDB86)
+GL2C_SELECT_REGISTERS = range(0xDB80, 0xDB87)
 CU_BLOCK_SELECT_REGISTERS = range(0xDAC0, 0xDB48)
 _EVERYTHING = 0xE0000000
 _INSTANCE_FIELD = 0xFF
@@ -59,7 +59,7 @@ class RadeonBuilder:
         known, own = self._aqlprofile.instances(block), self._architecture.blocks.get(block)
         if own and own.per == "wgp":
             return own.instances
-        return max(known, self._architecture.least_l2_channels if block == "GL2C" else 0)
+        return max(known, self._architecture.l2_channels or 0) if block == "GL2C" else known
 
     def streams(self, events: Sequence[InstanceEvent], output_address: int) -> CounterStreams:
         streams, _ = self._corrected(tuple(events))
