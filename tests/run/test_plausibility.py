@@ -10,8 +10,11 @@ from rocprofpy.results._derived import with_metrics
 from rocprofpy.results._plausibility import doubts
 
 
-def test_on_a_radeon_any_counter_that_is_always_zero_is_doubted(tmp_path):
-    launches = launch(SQ_INSTS_LDS=0, SQ_INSTS_VALU=0), launch(SQ_INSTS_LDS=0, SQ_INSTS_VALU=5)
+def test_on_a_radeon_a_counter_that_is_always_zero_is_doubted_unless_instructions_were_counted(tmp_path):
+    counting = write_run(tmp_path / "stable", launch(SQ_INSTS_LDS=0, SQ_INSTS_VALU=5), architecture="gfx1100")
+    assert doubts(load(counting)) == []
+    tmp_path /= "auto"
+    launches = launch(SQ_INSTS_LDS=0, SQ_BUSY_CYCLES=0), launch(SQ_INSTS_LDS=0, SQ_BUSY_CYCLES=5)
     profile = load(write_run(tmp_path, *launches, architecture="gfx1100"))
     [doubt] = doubts(profile)
     assert doubt.startswith("Zero in every dispatch: SQ_INSTS_LDS. Radeon")

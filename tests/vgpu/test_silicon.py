@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import pytest
 from support.reference import REFERENCE, needs_reference
-from support.virtual import counts
+from support.rocm import virtual_runtime
+from support.virtual import VirtualGpu, counts, portable_program
 
 from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.run._fidelity import name_fidelity
 
-MACHINES = {"gfx90a": "MI200", "gfx942": "MI300X_A1"}
+MACHINES = {"gfx90a": "MI200", "gfx942": "MI300X_A1", "gfx950": "MI350"}
 DEPENDS_ON_THE_COMPILER = re.compile(
     r"SQ_INSTS(_VALU|_VALU_INT..|_SALU|_SMEM.*)?$|SQ_(ACTIVE|THREAD)|[VS]ALUInsts|SFetch"
 )
@@ -31,7 +32,7 @@ class Count(NamedTuple):
         return self.least, self.least if self.most is None else self.most
 
 
-COPY_ON_BOTH = {
+COPY_ON_ALL = {
     "SQ_WAVES": Count(16_384),
     "SPI_CSN_NUM_THREADGROUPS": Count(4_096),
     "SQ_INSTS_VMEM_RD": Count(16_384),
@@ -45,7 +46,7 @@ COPY_ON_BOTH = {
 }
 COPY = {
     "gfx90a": {
-        **COPY_ON_BOTH,
+        **COPY_ON_ALL,
         "TCP_TCC_READ_REQ_sum": Count(131_072),
         "TCC_REQ_sum": Count(200_735, 204_016, modelled=196_608),
         "TCC_MISS_sum": Count(131_081, 131_083, modelled=131_072),
@@ -54,12 +55,22 @@ COPY = {
         "WRITE_SIZE": Count(5_692, 8_192, modelled=8_192),
     },
     "gfx942": {
-        **COPY_ON_BOTH,
+        **COPY_ON_ALL,
         "TCP_TCC_READ_REQ_sum": Count(65_536),
         "TCC_REQ_sum": Count(196_859, 197_471, modelled=196_608),
         "TCC_MISS_sum": Count(131_311, 131_325, modelled=131_072),
         "TCC_HIT_sum": Count(65_536, 66_160),
         "FETCH_SIZE": Count(8_206, 8_207, modelled=8_192),
+        "WRITE_SIZE": Count(8_192),
+    },
+    "gfx950": {
+        **{name: count for name, count in COPY_ON_ALL.items() if "CSN_" not in name},
+        "TCP_TCC_READ_REQ_sum": Count(65_536),
+        "TCC_BUBBLE_sum": Count(0),
+        "TCC_REQ_sum": Count(197_976, 198_002, modelled=196_608),
+        "TCC_MISS_sum": Count(131_112, 131_138, modelled=131_072),
+        "TCC_HIT_sum": Count(66_864, 66_864, modelled=65_536),
+        "TCC_EA0_RDREQ_sum": Count(65_612, 65_640, modelled=65_536),
         "WRITE_SIZE": Count(8_192),
     },
 }
@@ -94,11 +105,22 @@ def recorded_copies(arch):
         return list(csv.DictReader(file))
 
 
+@pytest.fixture(params=["gfx90a", "gfx942", pytest.param("gfx950", marks=pytest.mark.rocm7)])
+def gpu(request, tmp_path):
+    return VirtualGpu(virtual_runtime(request.param), tmp_path)
+
+
+def count_the_copy(gpu, names):
+    program = portable_program() if gpu.arch == "gfx950" else gpu.build("counters")
+    [measured] = counts(gpu.profile(["--pmc", *names], program, "measured_copy"), "copy(")
+    return measured
+
+
 def test_the_copy(gpu):
     table = COPY[gpu.arch]
-    [measured] = counts(gpu.profile(["--pmc", *table], gpu.build("counters"), "measured_copy"), "copy(")
+    measured = count_the_copy(gpu, table)
     check_table(gpu, table, measured)
-    for name in ("FETCH_SIZE", "WRITE_SIZE"):
+    for name in table.keys() & {"FETCH_SIZE", "WRITE_SIZE"}:
         assert measured[name] == pytest.approx(max(table[name].on_silicon), rel=0.05)
 
 
@@ -116,7 +138,7 @@ def test_every_exact_counter_that_amd_recorded_for_the_copy(gpu):
     catalogue = load_catalogue(gpu.arch)
     names = [name for name in launches[0] if name in catalogue and must_be_equal(gpu.arch, name)]
     assert len(names) > 60
-    [measured] = counts(gpu.profile(["--pmc", *names], gpu.build("counters"), "measured_copy"), "copy(")
+    measured = count_the_copy(gpu, names)
     for launch in launches:
         assert measured == {name: float(launch[name]) for name in names}
 

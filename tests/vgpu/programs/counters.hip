@@ -1,18 +1,6 @@
 // Kernels whose counts are known: from real GPUs, or from the instructions and addresses they are made of.
 #include "check.h"
-
-// Equivalent to the copy kernel of AMD's rocprofiler-compute tests.
-__global__ void copy(const double *source, double *target, int count) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < count) target[i] = source[i];
-}
-
-CASE(measured_copy) {
-    auto values = counting<double>(1 << 20);
-    DeviceArray<double> source(values), target(1 << 20);
-    copy<<<4096, 256>>>(source.data, target.data, 1 << 20);
-    REQUIRE(target.read() == values);
-}
+#include "measured_copy.h"
 
 // Equivalent to the matrix product of the Pawsey Centre's HIP course.
 __global__ void product(const float *a, const float *b, float *c, size_t depth, size_t rows, size_t columns) {

@@ -1,0 +1,98 @@
+"""AMD's aqlprofile builds the streams, the profiler corrects them, and the virtual Radeons run them."""
+
+import json
+
+import pytest
+from support.profiler import Profiler
+from support.virtual import counts, portable_program
+
+from rocprofpy.vgpu._devices import find_device
+
+pytestmark = pytest.mark.rocm7
+WAVES = (1 << 20) // 32
+# Of the same copy on a gfx1151, over three launches. Its waves were up to 1.4% too many, so they are divided out.
+IN_EACH_WAVE_ON_SILICON = {
+    "SQ_INSTS_FLAT": 2,
+    "SQ_INSTS_TEX_LOAD": 0,
+    "SQ_INSTS_TEX_STORE": 0,
+    "SQ_INSTS_LDS": 0,
+}
+L2_ON_SILICON = {"GL2C_HIT_sum": 65_554, "GL2C_MISS_sum": 131_091, "FETCH_SIZE": 8193.3, "WRITE_SIZE": 8192}
+
+
+@pytest.fixture
+def radeon(request, tmp_path):
+    return Profiler(tmp_path, f"virtual:{request.param}")
+
+
+def on(*devices):
+    return pytest.mark.parametrize("radeon", devices, indirect=True)
+
+
+def places_with_counts(result, kernel, name):
+    """Each sample that is not 0, by its engine, array, WGP and instance."""
+    dimensions = [f"DIMENSION_{own}" for own in ("SHADER_ENGINE", "SHADER_ARRAY", "WGP", "INSTANCE")]
+    return {
+        tuple(int(row[own] or 0) for own in dimensions): float(row["Counter_Value"])
+        for row in result.kernels("counter_instances")
+        if row["Counter_Name"] == name and kernel in row["Kernel_Name"] and float(row["Counter_Value"])
+    }
+
+
+@on("gfx1100", "rx7900xt", "gfx1201", "rx9070")
+def test_every_part_of_the_card_is_counted_once(radeon):
+    device = find_device(radeon.device.partition(":")[2])
+    names = ["SQ_WAVES", *IN_EACH_WAVE_ON_SILICON, *L2_ON_SILICON, "GL2C_MISS"]
+    names += ["TA_BUFFER_LOAD_WAVEFRONTS", "TA_BUFFER_STORE_WAVEFRONTS"]
+    options = ["-f", "csv", "csv-instances", "--pmc", *names]
+    result = radeon.run(options, portable_program(), "measured_copy", "descriptors")
+    assert "power state" not in result.stderr
+
+    [copy] = counts(result, "copy(")
+    assert copy["SQ_WAVES"] == WAVES
+    assert {name: copy[name] / WAVES for name in IN_EACH_WAVE_ON_SILICON} == IN_EACH_WAVE_ON_SILICON
+    comparable = L2_ON_SILICON if device.l2_line_bytes == 128 else ["FETCH_SIZE", "WRITE_SIZE"]
+    for name in comparable:
+        assert copy[name] == pytest.approx(L2_ON_SILICON[name], rel=0.001), name
+    assert len(places_with_counts(result, "copy(", "GL2C_MISS")) == device.l2_channels
+
+    [buffered] = counts(result, "by_descriptor")
+    assert [buffered[f"SQ_INSTS_TEX_{kind}"] for kind in ("LOAD", "STORE")] == [2 * 1920, 1920]
+    assert [buffered[f"TA_BUFFER_{kind}_WAVEFRONTS"] for kind in ("LOAD", "STORE")] == [2 * 1920, 1920]
+    everywhere = {(e, a, w) for e in range(device.shader_engines) for a in range(2) for w in range(4)}
+    present = everywhere - set(device.fused_off)
+    assert places_with_counts(result, "by_descriptor", "SQ_WAVES").keys() == {(*own, 0) for own in present}
+    by_unit = places_with_counts(result, "by_descriptor", "TA_BUFFER_STORE_WAVEFRONTS")
+    assert by_unit.keys() == {(*own, unit) for own in present for unit in (0, 1)}
+
+
+@on("rx7900xt", "gfx1201")
+def test_the_full_preset_gives_verdicts_and_findings(radeon):
+    result = radeon.run("--preset full", portable_program(), "measured_copy", "limits")
+    assert "power state" not in result.stderr
+    report = json.loads(radeon.command("report", result.folder, "--json").stdout)
+    rows = {row["kernel_name"].partition("(")[0]: row for row in report["groups"]}
+    expected = {"copy": "memory", "arithmetic": "valu", "down_a_column": "lds", "matrix_product": None}
+    assert {name: rows[name]["verdict"]["limit"] for name in expected} == expected
+    assert "a counter for the matrix cores" in rows["matrix_product"]["verdict"]["missing"]
+    findings = {name: [own["id"] for own in rows[name]["findings"]] for name in expected}
+    assert findings == {name: ["lds-conflicts"] if name == "down_a_column" else [] for name in expected}
+
+
+@on("rx7900xt,rx9070:power=auto")
+def test_doctor_counts_on_cut_down_cards_and_names_the_one_in_the_wrong_power_state(radeon):
+    ended = radeon.command("doctor", "--device", radeon.device)
+    text = " ".join(ended.stdout.split())
+    assert (ended.status, text.count("FAIL"), text.count("1234 waves, and SQ_WAVES is 1234")) == (1, 1, 2)
+    assert "GPU 0 is in profile_standard." in text
+    assert "GPU 1 is in auto. Most counters read zero" in text
+
+
+@on("gfx1100:power=auto")
+def test_the_power_state_that_reads_zeros_is_named_and_gives_no_verdict(radeon):
+    result = radeon.run("--preset verdict", portable_program(), "limits")
+    assert result.counter("SQ_WAVES") == [192 * 8, 192, 192]
+    assert result.counter("SQ_INSTS_VALU") == result.counter("FETCH_SIZE") == [0, 0, 0]
+    said = " ".join(result.stderr.split())
+    assert said.index("GPU 0 is in auto") < said.index("Zero in every dispatch")
+    assert "this GPU needs a stable power state" in said + " ".join(result.stdout.split())
