@@ -22,7 +22,7 @@ BUGS = {
     "wild_lds_index": ("index_lds", "lane 0 accesses 4 bytes at LDS address 0x3d0900, outside"),
     "stack_index": ("index_stack", "lane 0 accesses 4 bytes at scratch address 0x61a.0, outside"),
     "unknown_instruction": ("nonsense", "unknown instruction ffffffff 12345678"),
-    "missing_instruction": ("scalar_atomic", "this instruction is not simulated"),
+    "missing_instruction": ("rarity", "this instruction is not simulated"),
     "barrier": ("deadlock", "this barrier can never complete"),
     "grid_barrier": ("leave_early", "this grid barrier can never complete"),
 }

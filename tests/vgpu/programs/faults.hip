@@ -71,9 +71,13 @@ __global__ void nonsense() { asm volatile("s_nop 0\n .long 0xffffffff, 0x1234567
 
 CASE(unknown_instruction) { launch(nonsense, 1); }
 
-__global__ void scalar_atomic() { asm volatile("s_atomic_add s4, s[0:1], 0"); }
+#ifdef RADEON
+__global__ void rarity() { asm volatile("v_mullit_f32 v0, v0, v0, v0"); }
+#else
+__global__ void rarity() { asm volatile("s_atomic_add s4, s[0:1], 0"); }
+#endif
 
-CASE(missing_instruction) { launch(scalar_atomic, 1); }
+CASE(missing_instruction) { launch(rarity, 1); }
 
 // The second wave waits for a flag that the first sets only after the barrier.
 __global__ void deadlock() {

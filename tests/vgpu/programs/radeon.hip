@@ -33,8 +33,7 @@ WORDS("v_cmp_lt_u32 " VCC ", %1, %2\n v_cndmask_b16 %0, %1, %2, " VCC, pack(a < 
 WORDS("v_cvt_i32_i16 %0, %1", i16(a));
 // LLVM 19 cannot assemble these: v_not_b16 v20.h, v21.h and v_fmac_f16 v20.h, v21.l, v21.h.
 WORDS("v_mov_b32 v20, %3\n v_mov_b32 v21, %1\n .long 0x7f28d395\n v_mov_b32 %0, v20", pack(c, ~a >> 16));
-HALVES("v_lshlrev_b32 v20, 16, %3\n v_perm_b32 v21, %2, %1, 0x5040100\n .long 0x6d292b15\n v_lshrrev_b32 %0, 16, v20",
-       f64(a) * f64(b) + f64(c));
+WORDS("v_mov_b32 v20, 0x3c001234\n v_mov_b32 v21, 0x42004000\n .long 0x6d292b15\n v_mov_b32 %0, v20", pack(0x1234, bits_as<u16>(f16(2 * 3 + 1))));
 
 inline f64 bfloat(u32 bits) { return bits_as<f32>(bits << 16); }
 VECTOR(f32, u32, "v_dot2_f32_bf16 %0, %1, %2, 1.0", bfloat(a) * bfloat(b) + bfloat(a >> 16) * bfloat(b >> 16) + 1);
