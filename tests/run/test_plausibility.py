@@ -18,7 +18,7 @@ def test_on_a_radeon_a_counter_that_is_always_zero_is_doubted_unless_instruction
     profile = load(write_run(tmp_path, *launches, architecture="gfx1100"))
     [doubt] = doubts(profile)
     assert doubt.startswith("Zero in every dispatch: SQ_INSTS_LDS. Radeon")
-    assert doubts(replace(profile, device="virtual")) == []
+    assert doubts(replace(profile, device="virtual")) == [doubt]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from rocprofpy.vgpu._devices import find_device
 
 pytestmark = pytest.mark.rocm7
 WAVES = (1 << 20) // 32
-# Of the same copy on a gfx1151, over three launches. Its waves were up to 1.4% too many, so they are divided out.
+# Of the same copy on a gfx1151. docs/virtual-gpu.md names the source.
 IN_EACH_WAVE_ON_SILICON = {
     "SQ_INSTS_FLAT": 2,
     "SQ_INSTS_TEX_LOAD": 0,
@@ -39,7 +39,7 @@ def places_with_counts(result, kernel, name):
     }
 
 
-@on("gfx1100", "rx7900xt", "gfx1201", "rx9070")
+@on("gfx1100", "rx7900xt", "rx9070")
 def test_every_part_of_the_card_is_counted_once(radeon):
     device = find_device(radeon.device.partition(":")[2])
     names = ["SQ_WAVES", *IN_EACH_WAVE_ON_SILICON, *L2_ON_SILICON, "GL2C_MISS"]

@@ -50,7 +50,7 @@ __global__ void arithmetic(float *values) {
     float value = values[threadIdx.x];
 #pragma unroll 64
     for (int step = 0; step < 256; step++) value = value * value + 0.1f;
-    if (value < 0) values[threadIdx.x] = value;
+    if (value == 7) values[threadIdx.x] = value;
 }
 
 __global__ void down_a_column(float *values) {
