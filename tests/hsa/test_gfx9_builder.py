@@ -25,9 +25,10 @@ from rocprofpy.run._machine import open_machine
 
 ARCHITECTURES = pytest.mark.parametrize("architecture", ["gfx90a", "gfx942"])
 ACCUMULATORS = {"gfx90a": {1: 1, 2: 185}, "gfx942": {1: 1, 2: 184}}
-SHAPES = {"gfx90a": (1, 8), "gfx942": (8, 4)}  # XCCs, and engines in each: an MI210 and an MI300X
+SHAPES = {"gfx90a": (1, 8), "gfx942": (8, 4), "gfx950": (8, 4)}  # XCCs, and engines in each
 OUTPUT = 0x7A12_3450_0000
 DIGESTS = {"gfx90a": "cde2834ae1fc0e2f37af2af5f6990eca", "gfx942": "f55d8132796fda00bfc7b09d80f1318c"}
+DIGESTS["gfx950"] = DIGESTS["gfx942"]
 
 
 def builder_for(architecture, case):
@@ -108,17 +109,17 @@ def digest(streams, samples):
     return hashlib.sha256(b"|".join(map(bytes, parts)) + repr(order).encode()).hexdigest()[:32]
 
 
-@ARCHITECTURES
+@pytest.mark.parametrize("architecture", DIGESTS)
 def test_the_streams_of_the_fullest_pass_have_not_changed(architecture):
     builder, events = fullest_pass(architecture)
     assert digest(builder.streams(events, OUTPUT), builder.samples(events)) == DIGESTS[architecture]
 
 
 @pytest.mark.rocm7
-@ARCHITECTURES
+@pytest.mark.parametrize("architecture", DIGESTS)
 def test_the_streams_of_the_fullest_pass_are_those_of_amds_aqlprofile(architecture):
     _, events = fullest_pass(architecture)
-    rocr = Path(Runtime("system", architecture).library("hsa-runtime64"))
+    rocr = Path(Runtime("system", "gfx90a").library("hsa-runtime64"))
     with (
         open_machine(f"virtual:{architecture}", os.environ, print) as machine,
         closing(Builders(machine.environment, pytest.fail)) as builders,
