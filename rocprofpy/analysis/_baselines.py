@@ -11,6 +11,7 @@ import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.analysis._kernel_means import CALLS, LAUNCH, VALUES, KernelMeans
+from rocprofpy.analysis._line_costs import LineCosts
 from rocprofpy.analysis._metric_properties import MetricProperties
 from rocprofpy.gpus._device_kind import DeviceKind
 
@@ -51,6 +52,7 @@ class _Baseline(_Header):
     filters: list[str] | None = None  # unknown in the first release's files
     program: dict[str, _Finite] = {}
     findings: dict[str, list[str]] | None = None  # unknown in the first release's files
+    lines: LineCosts | msgspec.UnsetType = msgspec.UNSET
 
 
 def is_baseline(path: Path) -> bool:
@@ -93,6 +95,7 @@ def baseline_text(run: KernelMeans, filters: Sequence[str]) -> str:
         filters=list(filters),
         program={name: _rounded(value, 15) for name, value in sorted(run.program.items())},
         findings={name: sorted(own) for name, own in sorted((run.findings or {}).items())},
+        lines=run.lines.to_keep() if run.lines else msgspec.UNSET,
     )
     return json.dumps(msgspec.to_builtins(baseline), indent=2) + "\n"
 
@@ -152,7 +155,16 @@ def _means_of(baseline: _Baseline, filters: Sequence[str] | None) -> KernelMeans
         else {name: dict.fromkeys(ids) for name, ids in baseline.findings.items()}
     )
     architectures = sorted(set(baseline.architectures))
-    return KernelMeans(baseline.device, architectures, properties, values, flaws, baseline.program, findings)
+    return KernelMeans(
+        baseline.device,
+        architectures,
+        properties,
+        values,
+        flaws,
+        baseline.program,
+        findings,
+        lines=baseline.lines or None,
+    )
 
 
 def _rounded(value: float, digits: int) -> int | float:

@@ -67,6 +67,8 @@ class CheckResult:
     def text(self) -> str:
         lines = [f"{kernel}: {message}" if kernel else message for _, kernel, message in self.problems]
         if self.comparison:
+            for kernel, worse in self.comparison.worse_lines.items():
+                lines += [f"{kernel}: {own.sentence(own.file)}" for own in worse]
             lines += [f"Paired kernel: {old} is now {new}" for new, old in self.comparison.renamed.items()]
             lines += [f"New kernel: {name}" for name in self.comparison.new]
             lines += [f"Vanished kernel: {name}" for name in self.comparison.vanished]

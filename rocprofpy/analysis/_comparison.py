@@ -15,6 +15,7 @@ from rocprofpy.analysis._kernel_means import (
     KernelMeans,
     is_of_cost,
 )
+from rocprofpy.analysis._line_costs import WorseLine, worse_lines
 from rocprofpy.analysis._metric_properties import MetricProperties
 from rocprofpy.analysis._outcome import LEAST_CHANGE, SIGNIFICANCE, Outcome, Outcomes, outcomes
 from rocprofpy.analysis._pairing import renamed_kernels
@@ -66,6 +67,7 @@ class Comparison:
     properties: Mapping[str, MetricProperties]
     outcomes: Outcomes
     program_figures: Mapping[str, tuple[float, float]]  # before and after, of those that both runs have
+    worse_lines: Mapping[str, Sequence[WorseLine]]  # by kernel
 
 
 def incomparable(before: KernelMeans, after: KernelMeans) -> str | None:
@@ -139,6 +141,7 @@ def compare(before: KernelMeans, after: KernelMeans, *, counts_must_match: bool)
     for row in rows.iter_rows():
         matches.setdefault(row[:4], []).append(Change(*row[4:]))
     place = {name: at for at, name in enumerate(new)}
+    results = outcomes(before, after)
     return Comparison(
         matches=sorted(
             (Match(*identity, changes) for identity, changes in matches.items()),
@@ -148,13 +151,29 @@ def compare(before: KernelMeans, after: KernelMeans, *, counts_must_match: bool)
         vanished=[name for name in old if name not in shared],
         renamed=renamed,
         properties=properties,
-        outcomes=outcomes(before, after),
+        outcomes=results,
         program_figures={
             name: (before.program[name], value)
             for name, value in after.program.items()
             if name in before.program
         },
+        worse_lines=_worse_lines(
+            before, after, {name: results.kernels[name] for name in new if name in shared}
+        ),
     )
+
+
+def _worse_lines(
+    before: KernelMeans, after: KernelMeans, kernels: Mapping[str, Outcome]
+) -> dict[str, list[WorseLine]]:
+    if not (before.lines and after.lines):
+        return {}
+    found = {
+        name: worse_lines(before.lines, after.lines, name, own.unit_after)
+        for name, own in kernels.items()
+        if own.direction != "better"
+    }
+    return {name: lines for name, lines in found.items() if lines}
 
 
 def _means(values: pl.DataFrame) -> pl.DataFrame:

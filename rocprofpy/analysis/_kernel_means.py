@@ -11,6 +11,7 @@ from rocprofpy.analysis._findings import findings_of
 from rocprofpy.analysis._floor import with_floors
 from rocprofpy.analysis._groups import allowed_waves, ranked_groups
 from rocprofpy.analysis._host_calls import host_work
+from rocprofpy.analysis._line_costs import LineCosts, line_costs
 from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
 from rocprofpy.analysis._origins import origin_of
 from rocprofpy.analysis._report import Finding
@@ -19,6 +20,7 @@ from rocprofpy.analysis._verdict import verdict_of
 from rocprofpy.analysis._waste import JudgedKernel
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.metrics._sources import check_metric_names
+from rocprofpy.results._instruction_counts import SAMPLES
 from rocprofpy.results._profile import Agent, Profile
 
 CALLS = "calls"
@@ -70,6 +72,7 @@ class KernelMeans:
     agent: Agent | None = None  # a GPU that ran it, which a baseline file does not describe
     omits_kernels: bool = False
     is_derived: bool = False  # its floors and findings come from its means, and not from its run
+    lines: LineCosts | None = None
 
     @property
     def counter_names(self) -> list[str]:
@@ -81,7 +84,8 @@ class KernelMeans:
 
     def with_names(self, names: Mapping[str, str]) -> "KernelMeans":
         renamed = pl.col("kernel_name").cast(pl.String).replace(names).cast(pl.Categorical)
-        return replace(self, values=self.values.with_columns(renamed)) if names else self
+        lines = self.lines and self.lines.renamed(names)
+        return replace(self, values=self.values.with_columns(renamed), lines=lines) if names else self
 
     @property
     def kernel_names(self) -> list[str]:
@@ -131,7 +135,19 @@ def kernel_means(profile: Profile, *, with_findings: bool = False) -> KernelMean
         findings=_findings(floors_by_code, has_real_times) if with_findings else None,
         agent=next(iter(summary.agents), None),
         omits_kernels=profile.omits_kernels,
+        lines=line_costs(profile, _launches_with(values, profile))
+        if profile.instruction_counter_names
+        else None,
     )
+
+
+def _launches_with(values: pl.DataFrame, profile: Profile) -> dict[str, dict[str, int]]:
+    """By kernel, how many launches have each counter. All of them can have samples."""
+    counts = values.filter(pl.col("metric").is_in([CALLS, *profile.counter_names]))
+    launches: dict[str, dict[str, int]] = {}
+    for name, metric, counted in counts.group_by("kernel_name", "metric").agg(pl.sum("counted")).iter_rows():
+        launches.setdefault(name, {})[SAMPLES if metric == CALLS else metric] = counted
+    return launches
 
 
 def _as_values(groups: pl.DataFrame, metric: str, means: pl.Series | Array) -> pl.DataFrame:

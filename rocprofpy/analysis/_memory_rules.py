@@ -12,7 +12,7 @@ from rocprofpy.analysis._groups import DispatchGroup
 from rocprofpy.analysis._waste import JudgedKernel, Waste
 
 # Contiguous lanes look L1 up once for 16 lanes of up to 4 bytes, and once for 4 wider ones.
-_NARROW_LOOKUPS, _WIDE_LOOKUPS = 4, 16
+NARROW_LOOKUPS, WIDE_LOOKUPS = 4, 16
 _MOST_EXCESS_LOOKUPS = 2.1  # misalignment alone doubles them
 _MOST_EXCESS_BYTES = 1.6  # and can stretch a wave's two lines to three
 _MOST_WASTED_LDS_SHARE = 0.2
@@ -30,7 +30,7 @@ def coalescing(kernel: JudgedKernel) -> Waste | None:
         return None
     needed = _needed_lookups(group)
     asked, fetched = _bytes_asked_and_fetched(group)
-    has_gaps = fetched > _MOST_EXCESS_BYTES * asked and lookups > 1.25 * _NARROW_LOOKUPS
+    has_gaps = fetched > _MOST_EXCESS_BYTES * asked and lookups > 1.25 * NARROW_LOOKUPS
     is_scattered = lookups > _MOST_EXCESS_LOOKUPS * needed
     if not (has_gaps or is_scattered):
         return None
@@ -66,9 +66,9 @@ def _needed_lookups(group: DispatchGroup) -> float:
     """For each instruction. Counters take narrow scattered accesses for wide ones, and only code tells."""
     code = group.code.instructions
     if code and max(code.widest("load"), code.widest("store")) == 4 and not code.of("atomic", "call"):
-        return _NARROW_LOOKUPS
+        return NARROW_LOOKUPS
     accesses = group.ratio("l1_accesses", "vector_memory")
-    return _WIDE_LOOKUPS if accesses is None else max(accesses / 4, _NARROW_LOOKUPS)
+    return WIDE_LOOKUPS if accesses is None else max(accesses / 4, NARROW_LOOKUPS)
 
 
 def _bytes_asked_and_fetched(group: DispatchGroup) -> tuple[float, float]:

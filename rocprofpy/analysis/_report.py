@@ -107,6 +107,17 @@ class Verdict(Struct, frozen=True):
     missing: Sequence[str]  # the counters and the facts about the GPU that the results lack
 
 
+class FindingLine(Struct, frozen=True):
+    """A line that a finding is about. Without line tables it is an instruction, and `text` is that's."""
+
+    file: str | None
+    line: int | None
+    text: str | None
+    percent: float | None  # of what the finding's `lines_have` names, where that was counted
+    repository_path: str | None = None  # the file's, from the top of its repository
+    offset: int | None = None  # of an instruction, in its function
+
+
 class Finding(Struct, frozen=True):
     """Something to change. Gains are upper bounds: of the time, or without real times of the floor."""
 
@@ -122,6 +133,59 @@ class Finding(Struct, frozen=True):
     is_minor: bool  # it could save too little of the program's time to matter
     row: int | None = None  # its kernel's, counted from 1
     origin: Origin = "user"
+    lines: Sequence[FindingLine] = ()
+    lines_have: str | None = None  # such as "conflict cycles"; None where the line is the kernel's first
+
+
+class HotLine(Struct, frozen=True):
+    """Counts by line and instruction are sums over all launches. Instructions without a line share one."""
+
+    file: str | None
+    line: int | None
+    text: str | None
+    percent: float  # of the kernel's `line_counter`
+    counts: Mapping[str, float]
+    instruction: str | None  # its hottest
+    stall: str | None  # the commonest reason for which its samples waited, if the GPU tells
+
+
+class HotInstruction(Struct, frozen=True):
+    function: str | None
+    offset: int | None  # in its function
+    text: str | None
+    file: str | None
+    line: int | None
+    percent: float
+    counts: Mapping[str, float]
+    stall: str | None
+
+
+class ListedLine(Struct, frozen=True):
+    file: str
+    line: int
+    text: str | None
+    counts: Mapping[str, float]
+
+
+class ListedInstruction(Struct, frozen=True):
+    offset: int | None
+    text: str | None
+    file: str | None
+    line: int | None
+    is_inferred: bool  # the compiler gave it no line of its own
+    counts: Mapping[str, float]
+
+
+class ListedFunction(Struct, frozen=True):
+    name: str | None
+    instructions: Sequence[ListedInstruction]
+
+
+class Source(Struct, frozen=True):
+    """All the lines and instructions of a kernel and of the functions that it ran, in their order."""
+
+    lines: Sequence[ListedLine]
+    functions: Sequence[ListedFunction]
 
 
 class KernelDetails(Struct, frozen=True):
@@ -147,6 +211,11 @@ class KernelDetails(Struct, frozen=True):
     roof: Roof | None
     packed_operations: PackedOperations | None  # None without operations that could be packed
     findings: Sequence[Finding]
+    line_counter: str | None = None  # which ranks its lines; None without counts by instruction
+    line_totals: Mapping[str, float] = {}
+    hot_lines: Sequence[HotLine] = ()  # all that have a count, the hottest first
+    hot_instructions: Sequence[HotInstruction] = ()  # the ten hottest
+    source: Source | None = None  # only for the page
 
 
 class Row(Struct, frozen=True):
@@ -245,3 +314,4 @@ class Report(Struct, frozen=True):
     device_totals: Sequence[DeviceTotals]
     timeline: Sequence[GpuTimeline]  # empty without real times
     host_work: Mapping[str, int]  # counts of copies, allocations and waits, as far as they were traced
+    line_notes: Sequence[str] = ()  # why lines or their text are missing

@@ -15,6 +15,7 @@ from rocprofpy.analysis._floor import with_floors
 from rocprofpy.analysis._flops import packed_operations
 from rocprofpy.analysis._groups import DispatchGroup, grouping_keys, ranked_groups
 from rocprofpy.analysis._host_calls import host_work
+from rocprofpy.analysis._line_details import LineDetails
 from rocprofpy.analysis._metric_properties import MetricProperties, metric_properties
 from rocprofpy.analysis._origins import origin_of
 from rocprofpy.analysis._quantities import lacking_counters
@@ -45,6 +46,7 @@ def build_report(
     most_rows: int | None = None,
     *,
     with_engines: bool = True,
+    with_source: bool = False,
 ) -> Report:
     """The report on a profile. The spread over shader engines is slow to get, and no finding needs it."""
     keys = grouping_keys(groupings)
@@ -75,6 +77,8 @@ def build_report(
     lacking = cache(partial(lacking_counters, next((own for own in profile.processes if own.counters), None)))
     cost_ns = time_ns if has_real_times else floor_ns
     rows = [_row(group, properties, cost_ns, by_time, lacking) for group in groups]
+    named_counters = _named_counters(profile)
+    lines = LineDetails(profile, named_counters, with_source)
     if "kernel_name" in keys:
         rows = [
             structs.replace(
@@ -82,6 +86,7 @@ def build_report(
             )
             for place, (row, group) in enumerate(zip(rows, groups, strict=True), 1)
         ]
+        rows = lines.add_to(rows, groups, keys)
     findings = [finding for row in rows if row.kernel for finding in row.kernel.findings]
     roofline = roofline_of(groups, has_real_times) if "kernel_name" in keys else None
     shown_names = {group.keys.get("kernel_name") for group in groups}
@@ -97,7 +102,7 @@ def build_report(
         floor_ns=floor_ns or None,
         has_real_times=has_real_times,
         counter_names=list(profile.counter_names),
-        named_counters=_named_counters(profile),
+        named_counters=named_counters,
         units={name: own.unit for name, own in properties.items()},
         groupings=list(groupings),
         group_count=group_count,
@@ -111,6 +116,7 @@ def build_report(
         device_totals=_device_totals(profile),
         timeline=timeline.gpus,
         host_work=host_work(profile),
+        line_notes=lines.notes,
     )
 
 

@@ -136,6 +136,20 @@ def summarize(profile: Profile, keys: Sequence[str], detail: Detail) -> Summary:
     return replace(_stacked(pieces).by(keys), agents=agents, processes=profile.processes)
 
 
+def keyed_dispatches(profile: Profile, keys: Sequence[str]) -> Iterator[tuple[Process, pl.DataFrame]]:
+    """Each process that has dispatches, with the id and these keys of each."""
+    for process, rank in zip(profile.processes, _distinct_rank_labels(profile.processes), strict=True):
+        by_id = {agent.agent_id: agent for agent in reversed(process.agents)}
+        tables = (
+            _with_keys(own.dispatches, rank, dict.fromkeys(by_id, 0), by_id) for own in process.batches()
+        )
+        keyed = [
+            (_with_own_stacks(own) if "stack" in keys else own).select("dispatch_id", *keys) for own in tables
+        ]
+        if keyed:
+            yield process, pl.concat(keyed)
+
+
 def rank_label(process: Process) -> str:
     return f"pid {process.pid}" if process.rank is None else f"rank {process.rank}"
 

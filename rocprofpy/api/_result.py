@@ -18,6 +18,7 @@ from rocprofpy.analysis._report import Finding, GpuTimeline, Report, Verdict
 from rocprofpy.analysis._statistics import statistics
 from rocprofpy.api._arguments import File, Files, Names, Numbers, as_definitions, as_tuple
 from rocprofpy.api._owned_capture import OwnedCapture
+from rocprofpy.capture._kept_lines import keep_lines
 from rocprofpy.capture._reader import read_capture
 from rocprofpy.capture._session_copies import copy_session
 from rocprofpy.output._files import OutputFiles
@@ -229,9 +230,10 @@ def load(
 
 def read_session(capture: OwnedCapture, plan: "Plan", *, is_live: bool) -> Result:
     profile = read_capture(capture.folder)
+    unkept = keep_lines(capture.folder, profile)
     if is_live:
         return _as_result(profile, _capture=capture, partial=True, warnings=["The session is still active."])
-    found = [*profile.warnings, *counter_warnings(profile, planned_gaps(plan))]
+    found = [*profile.warnings, *unkept, *counter_warnings(profile, planned_gaps(plan))]
     for warning in found:
         warnings.warn(warning, stacklevel=3)
     return _as_result(profile, _capture=capture, warnings=found)

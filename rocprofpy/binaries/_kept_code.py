@@ -1,5 +1,6 @@
 """A capture's copy of a code object, with the listings and source that are kept in a file beside it."""
 
+import mmap
 import os
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,8 @@ import msgspec
 
 from rocprofpy._atomic import atomic_write
 from rocprofpy.binaries._disassembly import Disassembler, new_disassembler
-from rocprofpy.binaries._elf_tables import Function
+from rocprofpy.binaries._dwarf import DAMAGE
+from rocprofpy.binaries._elf_tables import Function, has_line_tables
 from rocprofpy.binaries._listings import CodeObject, Instruction, Listing
 from rocprofpy.binaries._source_text import Build, KeptSource
 
@@ -104,6 +106,16 @@ def kept_code(path: bytes) -> KeptCode:
 @lru_cache(maxsize=64)
 def _opened(path: Path, _version: int) -> KeptCode:
     return KeptCode(path)
+
+
+@lru_cache(maxsize=4096)
+def has_lines(path: bytes) -> bool:
+    """Whether the code object at such a path has line tables. Most have none, and may be large."""
+    try:
+        with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:  # noqa: PTH123
+            return has_line_tables(content)
+    except (OSError, *DAMAGE):
+        return False
 
 
 def instructions_at(path: bytes, addresses: Sequence[int]) -> list[Instruction]:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +14,15 @@ from rocprofpy.binaries._elf_tables import Function, Symbols, debug_sections
 from rocprofpy.binaries._line_tables import FunctionLines, LineTables, Place
 from rocprofpy.binaries._moved_instructions import inferred_places
 from rocprofpy.binaries._source_text import Build, KeptSource, read_source
+
+NO_LINE_TABLES = (
+    "For lines of source, compile with -gline-tables-only, which leaves the code as it is. "
+    "hiprtc needs -gembed-source too."
+)
+NO_DISASSEMBLER = (
+    "Instructions have no text, since no libamd_comgr or llvm-objdump here knows this GPU. "
+    "Set ROCM_PATH to a ROCm that does."
+)
 
 
 class Instruction(NamedTuple):
@@ -33,12 +43,20 @@ class Listing(Struct, frozen=True, omit_defaults=True):
     entries: list[
         tuple[int, str | None, int, int, bool]
     ]  # as in an Instruction, with a place in `files` or -1
+    is_kernel: bool = False
     head: Place | None = None
+    bodies: list[list[int]] = []  # for each of the files, the lines of its functions that are in this one
     problem: str | None = None  # with its line table, to follow "The line table of X"
 
     @property
     def is_disassembled(self) -> bool:
         return bool(self.entries) and self.entries[0][1] is not None
+
+    @property
+    def shown_lines(self) -> list[Place]:
+        return [
+            Place(file, line) for file, lines in zip(self.files, self.bodies, strict=False) for line in lines
+        ]
 
     @property
     def instructions(self) -> list[Instruction]:
@@ -60,14 +78,11 @@ class CodeObject:
 
     def __init__(self, content: bytes) -> None:
         self.content = content
+        self.functions: Sequence[Function] = []
+        with suppress(*DAMAGE):
+            symbols = Symbols(content)
+            self.functions, self._descriptors = sorted(symbols.functions()), symbols.descriptors()
         self._lines: dict[int, FunctionLines | str | None] = {}
-
-    @cached_property
-    def functions(self) -> Sequence[Function]:
-        try:
-            return sorted(Symbols(self.content).functions())
-        except DAMAGE:
-            return []
 
     @cached_property
     def by_symbol(self) -> Mapping[str, Function]:
@@ -115,9 +130,11 @@ class CodeObject:
 
     def _listing(self, function: Function, instructions: Instructions) -> Listing:
         lines = self._lines_of(function.start, function.end)
+        identity = function.symbol, function.start, function.end
+        is_kernel = f"{function.symbol}.kd" in self._descriptors
         if not isinstance(lines, FunctionLines):
             bare = [(address, text, -1, 0, False) for address, text in instructions]
-            return Listing(function.symbol, function.start, function.end, [], list(bare), problem=lines)
+            return Listing(*identity, [], list(bare), is_kernel, problem=lines)
         addresses = [address for address, _ in instructions] or lines.starts
         texts = [text for _, text in instructions] or [""] * len(addresses)
         places = list(map(lines.place_of, addresses))
@@ -135,4 +152,5 @@ class CodeObject:
         problem = (
             lost and f"needs {lost}, which is gone or of another build, so inlined code stays in its headers"
         )
-        return Listing(function.symbol, function.start, function.end, files, entries, head, problem)
+        bodies = [sorted(lines.bodies.get(file, ())) for file in files]
+        return Listing(*identity, files, entries, is_kernel, head, bodies, problem)

@@ -30,6 +30,14 @@ class KeptSource(Struct, frozen=True, omit_defaults=True):
     repository_path: str | None = None
 
 
+def lack_sentence(file: str, source: KeptSource) -> str | None:
+    if source.lack == "changed":
+        return f"{file} has changed since it was compiled, so its text is not shown. Build it again."
+    if source.lack == "missing":
+        return f"{file} was not found, so its text is not shown. -gembed-source puts it into the code."
+    return None
+
+
 class Build(NamedTuple):
     """What is known of where a code object came from."""
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._standard_streams import lost_output
 from rocprofpy.analysis._report import Report
+from rocprofpy.capture._kept_lines import keep_lines, may_have_lines
 from rocprofpy.capture._reader import read_capture
 from rocprofpy.commands._in_parallel import in_a_fork
 from rocprofpy.commands._printed_results import PrintedResults
@@ -16,8 +17,11 @@ from rocprofpy.run._outcome import Outcome
 
 def write_results(outcome: Outcome, writers: Writers) -> PrintedResults:
     try:
+        capture = outcome.capture
+        warnings = keep_lines(capture, read_capture(capture)) if may_have_lines(capture) else []
         with in_a_fork(lambda: _report(outcome)) as report:
-            return _write(outcome, writers, report)
+            printed = _write(outcome, writers, report)
+        return printed._replace(warnings=[*printed.warnings, *warnings])
     except RocprofpyError as error:
         return PrintedResults(failures=[f"error: {error}"])
 

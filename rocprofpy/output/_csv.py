@@ -11,6 +11,7 @@ from rocprofpy.output._csv_text import write_table
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._pc_samples import write_pc_samples
 from rocprofpy.output._provenance import run_facts
+from rocprofpy.output._source_lines import write_source_lines
 from rocprofpy.results._profile import Batch, Profile
 from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.results._schemas import GRID_SIZE, WORKGROUP_SIZE
@@ -118,6 +119,8 @@ class CsvWriter:
                 header = [*_DEVICE_INTERVAL, "Counter_Name", "Counter_Value", *process_key(profile)]
                 write_table(file, header, _device_rows(profile))
         write_pc_samples(profile, files, {name: _COLUMNS[name] for name in _header("", profile)})
+        if profile.instruction_counter_names:
+            write_source_lines(profile, files)
         for kind in profile.traces:
             header = _header(EVENT_TRACES[kind], profile)
             write_events(profile, kind, header, files, f"{RECORD_KINDS[kind].file_stem}.csv")

@@ -1,7 +1,6 @@
 """Which of a comparison's changes are shown, and in what order, in any format."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -9,28 +8,21 @@ from typing import NamedTuple
 
 from rocprofpy.analysis._columns import DURATION
 from rocprofpy.analysis._comparison import VERDICTS, Change, Comparison, Match
+from rocprofpy.analysis._line_costs import WorseLine
 from rocprofpy.analysis._outcome import Outcome
+from rocprofpy.analysis._unit_counters import measures
 from rocprofpy.analysis._wording import change, counted, number
 from rocprofpy.textfiles._printable import printable
 from rocprofpy.views import _answers
 from rocprofpy.views._formatting import ESTIMATE_MARK, marked
 from rocprofpy.views._labels import short_names
+from rocprofpy.views._lines import file_labels
 
 HEADINGS = ("Metric", "Before", "After", "Change", "Verdict")
 _ESTIMATED = f"{ESTIMATE_MARK} Estimated, as one run or both counted only some of the launches."
 _UNCLEAR = "An unclear change has no repeats, so it cannot be told from noise."
 _MOST_KERNELS = 20
 _MOST_ROWS = 15
-_COUNTERS_OF_UNITS = {
-    "valu": "SQ_INSTS_VALU",
-    "matrix": r"SQ_INSTS_VALU_MFMA_MOPS_\w+",
-    "salu": "SQ_INSTS_SALU",
-    "lds": r"SQ_LDS_\w+",
-    "l1": r"TCP_TOTAL_CACHE_ACCESSES\w*",
-    "l2": r"TCC_REQ\w*",
-    "memory": "FETCH_SIZE|WRITE_SIZE",
-    "issue": "SQ_INSTS",
-}
 
 
 class Section(NamedTuple):
@@ -107,6 +99,12 @@ def unmatched(comparison: Comparison) -> Iterator[tuple[str, list[str]]]:
             yield title, list(names)
 
 
+def worsenings(lines: Sequence[WorseLine]) -> list[tuple[str, str]]:
+    """What is said of each of a kernel's lines that got worse, and its text."""
+    labels = file_labels(own.file for own in lines)
+    return [(own.sentence(labels[own.file]), (own.text or "").strip()) for own in lines]
+
+
 def names_in(comparison: Comparison | None, shown: Sequence[str], width: int) -> dict[str, str]:
     """A short name for each shown kernel, which differs from those of all the comparison's."""
     everything = [*comparison.outcomes.kernels, *comparison.renamed.values()] if comparison else []
@@ -128,7 +126,7 @@ def _prominence(outcome: Outcome, own: Change) -> tuple[int, int, float]:
     sign = {"worse": 1, "better": -1}.get(outcome.direction, 0)
     unit = outcome.unit_after if sign > 0 else outcome.unit_before
     is_along = own.verdict != "missing" and sign * difference > 0
-    is_cause = is_along and bool(re.fullmatch(_COUNTERS_OF_UNITS.get(unit or "", ""), own.metric))
+    is_cause = is_along and measures(own.metric, unit)
     size = abs(difference) / (max(before, after) or 1) * math.log2(2 + abs(difference))
     if own.metric == DURATION or (is_cause and own.verdict != "noise"):
         return -1, own.metric != DURATION, -size

@@ -38,6 +38,11 @@ def diff_json(comparison: Comparison) -> str:
             {"kernel_name": name} | _outcome(own) for name, own in comparison.outcomes.kernels.items()
         ],
         "kernels": kernels,
+        "worse_lines": [
+            {"kernel_name": name} | own._asdict()
+            for name, lines in comparison.worse_lines.items()
+            for own in lines
+        ],
         "renamed": comparison.renamed,
         "new": comparison.new,
         "vanished": comparison.vanished,

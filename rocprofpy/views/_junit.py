@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 from rocprofpy.analysis._check_result import CheckResult, Problem
 from rocprofpy.textfiles._printable import printable
+from rocprofpy.views._changes import worsenings
 
 _SUITE = "rocprofpy check"
 
@@ -20,7 +21,10 @@ def junit_xml(result: CheckResult) -> str:
             is_error = any(problem.status == "unchecked" for problem in problems)
             messages = [printable(problem.message) for problem in problems]
             outcome = ElementTree.SubElement(case, "error" if is_error else "failure", message=messages[0])
-            outcome.text = "\n".join(messages)
+            worse = result.comparison.worse_lines.get(name, ()) if result.comparison else ()
+            outcome.text = "\n".join(
+                [*messages, *(printable(": ".join(filter(None, own))) for own in worsenings(worse))]
+            )
     for element in root, suite:
         element.set("tests", str(len(cases)))
         element.set("failures", str(len(suite.findall("*/failure"))))

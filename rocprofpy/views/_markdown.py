@@ -7,7 +7,16 @@ from rocprofpy.analysis._check_result import CheckResult
 from rocprofpy.analysis._comparison import Comparison, basis_text
 from rocprofpy.textfiles._printable import printable
 from rocprofpy.views import _answers
-from rocprofpy.views._changes import HEADINGS, Shown, beside_a_check, differences, names_in, tally, unmatched
+from rocprofpy.views._changes import (
+    HEADINGS,
+    Shown,
+    beside_a_check,
+    differences,
+    names_in,
+    tally,
+    unmatched,
+    worsenings,
+)
 
 _NAME_WIDTH = 120
 _MOST_ITEMS = 200  # GitHub refuses a summary of over 1 MiB
@@ -17,6 +26,7 @@ def diff_markdown(comparison: Comparison, *, everything: bool) -> str:
     shown = differences(comparison, everything=everything)
     return _page(
         *_answer(comparison, "### "),
+        *_worse_lines(comparison),
         "",
         tally(comparison),
         *_sections(shown, comparison),
@@ -35,7 +45,7 @@ def check_markdown(result: CheckResult) -> str:
     lines += [line for note in result.notes for line in ("", _text(note))]
     if result.comparison:
         lines += ["", *_answer(result.comparison)] if result.comparison.outcomes.program.basis else []
-        lines += _unmatched(result.comparison)
+        lines += [*_worse_lines(result.comparison), *_unmatched(result.comparison)]
         if (shown := beside_a_check(result.comparison)).sections:
             lines += ["", "<details><summary>Differences from the baseline</summary>"]
             lines += [*_sections(shown, result.comparison), "", "</details>"]
@@ -51,6 +61,14 @@ def _answer(comparison: Comparison, mark: str = "") -> Iterator[str]:
     items = [f"- {names[name]}: {_text(answer)}" for name, answer in answers.items()]
     items += [f"- {names[new]} is paired with {names[old]}." for new, old in pairs]
     yield from ("", *items) if items else ()
+
+
+def _worse_lines(comparison: Comparison) -> Iterator[str]:
+    names = _names(comparison, list(comparison.worse_lines)[:_MOST_ITEMS])
+    yield from ("", "**Lines that got worse**", "") if names else ()
+    for kernel, name in names.items():
+        for sentence, text in worsenings(comparison.worse_lines[kernel]):
+            yield f"- {name}: {_text(sentence)}" + (f": {_code(printable(text))}" if text else ".")
 
 
 def _sections(shown: Shown, comparison: Comparison) -> Iterator[str]:

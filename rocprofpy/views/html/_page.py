@@ -13,9 +13,10 @@ from rocprofpy.analysis._wording import counted, number
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.results._profile import Profile
 from rocprofpy.textfiles._printable import printable
-from rocprofpy.views import _formatting, _timeline, _verdicts
+from rocprofpy.views import _formatting, _lines, _timeline, _verdicts
 from rocprofpy.views._labels import fit
 from rocprofpy.views.html._roofline import roofline_chart
+from rocprofpy.views.html._source import source_documents
 from rocprofpy.views.html._table import kernel_table
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -31,11 +32,16 @@ class HtmlWriter:
 
 
 def profile_page(profile: Profile) -> str:
-    return report_page(build_report(profile, most_rows=_MOST_KERNELS))
+    return report_page(build_report(profile, most_rows=_MOST_KERNELS, with_source=True))
 
 
 def report_page(report: Report) -> str:
-    style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    sources = source_documents(report)
+    parts = ("page", "source") if sources or any(own.lines for own in report.findings) else ("page",)
+    style, script = (
+        "".join((_TEMPLATES / f"{part}.{kind}").read_text("utf-8") for part in parts)
+        for kind in ("css", "js")
+    )
     return (
         environment()
         .get_template("page.html")
@@ -47,6 +53,8 @@ def report_page(report: Report) -> str:
             script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             names=_formatting.row_names(report, 100),
             brief_names=_formatting.row_names(report, 36),
+            sources=sources,
+            files=_lines.files_in(report),
             columns=kernel_table(report),
             chart=roofline_chart(report),
             rows_with_counters=_MOST_COUNTER_ROWS // (len(report.counter_names) or 1),
@@ -65,6 +73,7 @@ def environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     made.globals["text"] = _formatting
+    made.globals["lines"] = _lines
     made.globals["timeline_text"] = _timeline
     made.globals["verdicts"] = _verdicts
     made.filters |= {"number": number, "counted": counted, "fit": fit}

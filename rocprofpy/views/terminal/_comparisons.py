@@ -5,8 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from rocprofpy.analysis._check_result import CheckResult, Problem
 from rocprofpy.analysis._comparison import Comparison, basis_text
 from rocprofpy.views import _answers
-from rocprofpy.views._changes import HEADINGS, Shown, beside_a_check, differences, names_in, tally, unmatched
+from rocprofpy.views._changes import (
+    HEADINGS,
+    Shown,
+    beside_a_check,
+    differences,
+    names_in,
+    tally,
+    unmatched,
+    worsenings,
+)
 from rocprofpy.views._labels import fit
+from rocprofpy.views.terminal._hot_lines import with_text
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, table
 
 _COLOURS = {"pass": "green", "breach": "red", "unchecked": "yellow"}
@@ -17,6 +27,8 @@ _MOST_PAIRS = 20
 
 def diff_lines(comparison: Comparison, width: int, *, everything: bool) -> Iterator[str]:
     yield from _answer(comparison, width)
+    if worse := list(_worse_lines(comparison, width)):
+        yield from ("", *worse)
     yield from ("", *paragraph(tally(comparison), width))
     yield from _sections(differences(comparison, everything=everything), comparison, width)
     yield from _unmatched(comparison, width)
@@ -32,6 +44,8 @@ def check_lines(result: CheckResult, width: int) -> Iterator[str]:
             yield from (*_sections(shown, result.comparison, width), "")
         if listed := list(_unmatched(result.comparison, width)):
             yield from (*listed[1:], "")
+        if worse := list(_worse_lines(result.comparison, width)):
+            yield from (*worse, "")
     names = names_in(result.comparison, result.kernels_with_problems, width - len(GAP))
     for status, title in _TITLES.items():
         if problems := [problem for problem in result.problems if problem.status == status]:
@@ -51,6 +65,18 @@ def _answer(comparison: Comparison, width: int) -> Iterator[str]:
         yield from paragraph(f"{names[name]}: {answer}", width, GAP, GAP)
     for new, old in list(comparison.renamed.items())[:_MOST_PAIRS]:
         yield from paragraph(f"{names[new]} is paired with {names[old]}.", width, GAP, GAP)
+
+
+def _worse_lines(comparison: Comparison, width: int) -> Iterator[str]:
+    names = names_in(comparison, list(comparison.worse_lines)[:_MOST_PAIRS], width - len(GAP))
+    if names:
+        yield bold("Lines that got worse")
+    for kernel, name in names.items():
+        yield GAP + name
+        for sentence, text in worsenings(comparison.worse_lines[kernel]):
+            yield from with_text(sentence, text, width, GAP * 2)
+    if more := len(comparison.worse_lines) - len(names):
+        yield f"{GAP}and those of {more:,} more"
 
 
 def _problems(problems: Sequence[Problem], names: Mapping[str, str], width: int) -> Iterator[str]:

@@ -1,9 +1,10 @@
 """The verdicts and findings of the terminal report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from rocprofpy.analysis._report import Finding, Report
-from rocprofpy.views import _formatting, _verdicts
+from rocprofpy.views import _formatting, _lines, _verdicts
+from rocprofpy.views.terminal._hot_lines import blamed_lines
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph
 
 _NAME_WIDTH = 32
@@ -32,7 +33,7 @@ def finding_lines(report: Report, width: int, in_full: bool) -> list[str]:
     major = [finding for finding in report.findings if not finding.is_minor]
     shown = report.findings if in_full else major[:_FINDINGS_SHOWN]
     names = _formatting.row_names(report, _NAME_WIDTH) if shown else []
-    lines = []
+    lines, files = [], _lines.files_in(report)
     for finding in shown:
         where = f" in #{finding.row} {names[finding.row - 1]}" if finding.row else ""
         heading = ": ".join(filter(None, (finding.title + where, _verdicts.gain(finding, report))))
@@ -40,16 +41,22 @@ def finding_lines(report: Report, width: int, in_full: bool) -> list[str]:
         lines += paragraph(
             f"{finding.evidence[0].upper()}{finding.evidence[1:]}. {finding.advice}", width, GAP
         )
+        lines += blamed_lines(finding, files, width)
     if not in_full:
-        lines += _titles("Also", major[_FINDINGS_SHOWN:], width)
-        lines += _titles("With little to gain", [own for own in report.findings if own.is_minor], width)
+        lines += _titles("Also", major[_FINDINGS_SHOWN:], files, width)
+        lines += _titles(
+            "With little to gain", [own for own in report.findings if own.is_minor], files, width
+        )
     return lines
 
 
-def _titles(opening: str, findings: Sequence[Finding], width: int) -> list[str]:
+def _titles(opening: str, findings: Sequence[Finding], files: Mapping[str, str], width: int) -> list[str]:
     rows: dict[str, list[str]] = {finding.title: [] for finding in findings}
     for finding in findings:
-        rows[finding.title] += [f"#{finding.row}"] if finding.row else []
+        at = "".join(
+            f" at {_lines.place(own.file, own.line, files)}" for own in finding.lines[:1] if own.file
+        )
+        rows[finding.title] += [f"#{finding.row}{at}"] if finding.row else []
     titles = [
         f"{title} ({', '.join(own[:_ROWS_LISTED])}{', ...' * (len(own) > _ROWS_LISTED)})" if own else title
         for title, own in rows.items()

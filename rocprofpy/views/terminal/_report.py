@@ -9,6 +9,7 @@ from rocprofpy.textfiles._printable import printable
 from rocprofpy.views import _formatting, _verdicts
 from rocprofpy.views._labels import fit, fitted
 from rocprofpy.views.terminal._findings import finding_lines, verdict_lines
+from rocprofpy.views.terminal._hot_lines import hot_line_blocks
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, show, table, terminal_width
 from rocprofpy.views.terminal._timeline import timeline_lines
 
@@ -90,6 +91,7 @@ def report_lines(
             ranking,
             verdict_lines(report, width, in_full),
             finding_lines(report, width, in_full),
+            *hot_line_blocks(report, row_count, width, in_full),
             *blocks[:kept],
             *_device_totals(report, width),
             [line for note in notes for line in paragraph(note, width)],
@@ -103,6 +105,7 @@ def report_lines(
 def _notes(
     report: Report, metrics: Sequence[_MetricLine], row_count: int, is_cut: bool, unlisted: int
 ) -> Iterator[str]:
+    yield from report.line_notes
     yield from _formatting.row_notes(report, with_plain_means=any("(mean)" in own.label for own in metrics))
     if any(line.unit == "FLOP/byte" for line in metrics) and (packing := _verdicts.packing_note(report)):
         yield packing
