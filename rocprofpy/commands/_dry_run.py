@@ -32,9 +32,8 @@ def print_plan(request: Request, device: str, architecture: str | None, as_json:
         click.echo(json.dumps(whole | {"passes": passes}, indent=2))
         return
     for number, described in enumerate(passes, 1):
-        click.echo(
-            f"Pass {number} of {len(passes)}: {_wrapped(described['names']) or 'no counter of its own'}"
-        )
+        otherwise = "PC samples" if request.sampling and number == 1 else "no counter of its own"
+        click.echo(f"Pass {number} of {len(passes)}: {_wrapped(described['names']) or otherwise}")
         for turn, group in enumerate(described["groups"], 1):
             several = len(described["groups"]) > 1
             for block, keys in group["blocks"].items():

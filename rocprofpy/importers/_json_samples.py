@@ -14,16 +14,17 @@ from rocprofpy.results._pc_samples import PIPES
 
 _Byte = Annotated[int, msgspec.Meta(ge=0, le=255)] | None
 _Unsigned = Annotated[int, msgspec.Meta(ge=0)] | None
+_SPELLINGS = {"workgroup_id": "workgroup_id "}
 _STATES = {"pipes_issuing": "issue", "pipes_stalled": "stall"}
 
 
-def _shape(name: str, rename: dict[str, str] | None = None, **fields: Any) -> Any:
+def _shape(name: str, /, **fields: Any) -> Any:
     """An object whose keys may all be missing."""
     declared = [
         (key, kind, msgspec.field(default_factory=kind) if _is_object(kind) else None)
         for key, kind in fields.items()
     ]
-    return msgspec.defstruct(name, declared, bases=(JsonObject,), rename=rename)
+    return msgspec.defstruct(name, declared, bases=(JsonObject,), rename=_SPELLINGS)
 
 
 def _is_object(kind: Any) -> bool:
@@ -32,9 +33,7 @@ def _is_object(kind: Any) -> bool:
 
 _Record = _shape(
     "_Record",
-    hw_id=_shape(
-        "_Ids", {"workgroup_id": "workgroup_id "}, **dict.fromkeys(("chiplet", *HARDWARE_IDS), _Byte)
-    ),
+    hw_id=_shape("_Ids", **dict.fromkeys(("chiplet", *HARDWARE_IDS), _Byte)),
     pc=_shape("_Address", code_object_id=UInt32 | None, code_object_offset=_Unsigned),
     exec_mask=_Unsigned,
     timestamp=Int63 | None,
@@ -90,7 +89,8 @@ def sample_table(
         ]
         table = table.with_columns(sum(bits[1:], bits[0]).cast(TYPES[name]))
     indices = [sample.inst_index if sample.inst_index not in (None, -1) else None for sample in samples]
-    if any(not 0 <= index < min(len(instructions), len(comments)) for index in set(indices) - {None}):
+    count = min(len(instructions), len(comments))
+    if any(index is not None and not 0 <= index < count for index in set(indices)):
         raise msgspec.ValidationError("an instruction of its PC samples is not among its strings")
     rows = pl.Series(indices, dtype=pl.UInt32)
     return table.with_columns(
