@@ -49,6 +49,7 @@ LIBRARIES = {
         "rocprofpy/vgpu/librocprofpy_vgpu.so",
         compile_flags=(
             "-ftree-vectorize",
+            "-fno-jump-tables",  # see CALL_SITE in shader/code.c
             # The GPU's arithmetic: integers wrap, nothing traps or is fused, and registers have no type.
             "-fwrapv",
             "-fno-math-errno",

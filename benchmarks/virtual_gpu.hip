@@ -42,7 +42,9 @@ void race_stencil_2d() {
             for (int y = 1; y < SIDE - 1; y++)
                 for (int x = 1; x < SIDE - 1; x++) out[y * SIDE + x] = five_points(in.host, SIDE, x, y);
         },
-        [&](float *out) { stencil_2d<<<dim3(SIDE / TILE, SIDE / TILE), dim3(TILE, TILE)>>>(SIDE, in.gpu, out); });
+        [&](float *out) {
+            stencil_2d<<<dim3(SIDE / TILE, SIDE / TILE), dim3(TILE, TILE)>>>(SIDE, in.gpu, out);
+        });
 }
 
 BOTH float seven_points(const float *in, int n, int x, int y, int z) {
@@ -165,7 +167,8 @@ BOTH float sparse_row(const int *starts, const int *columns, const float *values
     return sum;
 }
 
-__global__ void sparse_product(const int *starts, const int *columns, const float *values, const float *x, float *y) {
+__global__ void sparse_product(const int *starts, const int *columns, const float *values, const float *x,
+                               float *y) {
     y[X] = sparse_row(starts, columns, values, x, X);
 }
 
@@ -178,9 +181,12 @@ void race_sparse_product() {
     race<float>(
         "sparse_product", rows,
         [&](float *y) {
-            for (int row = 0; row < rows; row++) y[row] = sparse_row(starts.host, columns.host, values.host, x.host, row);
+            for (int row = 0; row < rows; row++)
+                y[row] = sparse_row(starts.host, columns.host, values.host, x.host, row);
         },
-        [&](float *y) { sparse_product<<<rows / BLOCK, BLOCK>>>(starts.gpu, columns.gpu, values.gpu, x.gpu, y); });
+        [&](float *y) {
+            sparse_product<<<rows / BLOCK, BLOCK>>>(starts.gpu, columns.gpu, values.gpu, x.gpu, y);
+        });
 }
 
 BOTH int escape_time(int n, int column, int row) {
@@ -244,7 +250,8 @@ __global__ void transpose(int n, const float *in, float *out) {
     __shared__ float tile[TILE][TILE + 1];
     tile[threadIdx.y][threadIdx.x] = in[Y * n + X];
     __syncthreads();
-    out[(blockIdx.x * TILE + threadIdx.y) * n + blockIdx.y * TILE + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
+    out[(blockIdx.x * TILE + threadIdx.y) * n + blockIdx.y * TILE + threadIdx.x] =
+        tile[threadIdx.x][threadIdx.y];
 }
 
 void race_transpose() {
@@ -286,7 +293,8 @@ template <class T, int size> using Vector = T __attribute__((ext_vector_type(siz
 
 // Each wave makes a tile of the result with MFMA, or on a Radeon with WMMA, from f16 values.
 __global__ void matrix_product(int n, const float *a, const float *b, float *c) {
-    int lane = threadIdx.x, group = lane / TILE, row = blockIdx.y * TILE, column = blockIdx.x * TILE + lane % TILE;
+    int lane = threadIdx.x, group = lane / TILE, row = blockIdx.y * TILE,
+        column = blockIdx.x * TILE + lane % TILE;
 #if defined(__GFX11__)
     constexpr int INPUTS = 16, RESULTS = 8, INPUT_GAP = 0, GROUP_GAP = 1, RESULT_GAP = 2;
 #elif defined(__GFX12__)

@@ -30,7 +30,8 @@ template <class T, class F, class G> void race(const char *name, size_t size, F 
     auto found = results.read();
     for (size_t i = 0; i < size; i++)
         if (!(std::abs(double(found[i]) - expected[i]) <= 1e-3 * (1 + std::abs(double(expected[i]))))) {
-            std::fprintf(stderr, "%s: result %zu is %g, not %g\n", name, i, double(found[i]), double(expected[i]));
+            std::fprintf(stderr, "%s: result %zu is %g, not %g\n", name, i, double(found[i]),
+                         double(expected[i]));
             std::exit(1);
         }
     std::printf("%s %g %g\n", name, host, gpu);

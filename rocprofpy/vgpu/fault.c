@@ -1,5 +1,6 @@
 #include "fault.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,9 @@ void notice(const char *format, ...) {
 }
 
 void fault(const char *format, ...) {
+    /* Of several threads that fault at once, the first speaks. */
+    static pthread_mutex_t first = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    pthread_mutex_lock(&first);
     /* Keep what the program printed, unless one of its threads holds the stream. */
     if (ftrylockfile(stdout) == 0) fflush_unlocked(stdout);
     va_list arguments;

@@ -34,7 +34,7 @@ Mapping *search_mappings_and_hint(const AddressSpace *space, uint64_t address, u
     uint32_t index = first_ending_after(space, address);
     if (index == space->count || space->mappings[index].address > address)
         return search_pinned(space, address);
-    *hint = index;
+    __atomic_store_n(hint, index, __ATOMIC_RELAXED);
     return &space->mappings[index];
 }
 

@@ -16,9 +16,8 @@ typedef struct Mapping {
     uint64_t address, size;
     uint8_t *bytes;
     unsigned access;
-    struct Instruction *decoded;   /* an entry for each word, once a wave has run here */
-    uint32_t handle;               /* the driver's: small, and unique among the buffers that exist */
-    uint64_t read_in_run, read_at; /* see shader/lockstep.h */
+    struct Instruction *_Atomic decoded; /* an entry for each word, once a wave has run here */
+    uint32_t handle;                     /* the driver's: small, and unique among the buffers that exist */
 } Mapping;
 
 typedef struct {
@@ -52,10 +51,11 @@ void *translate(AddressSpace *space, uint64_t address, uint64_t size, unsigned a
 bool copy_across_buffers(const AddressSpace *space, uint64_t address, void *bytes, uint64_t size,
                          unsigned access);
 
-/* `hint` remembers where the caller's last search ended. Any value is safe. */
+/* `hint` remembers where the caller's last search ended. Any value is safe, so threads may share it. */
 static inline Mapping *find_mapping(const AddressSpace *space, uint64_t address, uint32_t *hint) {
-    Mapping *guess = space->mappings + *hint;
-    if (__builtin_expect(*hint < space->count && address - guess->address < guess->size, 1)) return guess;
+    uint32_t index = __atomic_load_n(hint, __ATOMIC_RELAXED);
+    Mapping *guess = space->mappings + index;
+    if (__builtin_expect(index < space->count && address - guess->address < guess->size, 1)) return guess;
     return search_mappings_and_hint(space, address, hint);
 }
 

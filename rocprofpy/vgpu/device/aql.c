@@ -61,7 +61,11 @@ static bool process_command(Queue *queue, const Packet *packet) {
     case PACKET_BARRIER_AND: return barrier_is_open(queue, packet, true);
     case PACKET_BARRIER_OR: return barrier_is_open(queue, packet, false);
     case PACKET_VENDOR:
-        if (packet->vendor_format == VENDOR_PM4) return pm4_run(queue, packet->pm4.command);
+        if (packet->vendor_format == VENDOR_PM4) {
+            /* It may read counters, or drop decoded code. */
+            workers_collect(queue->gpu);
+            return pm4_run(queue, packet->pm4.command);
+        }
         if (packet->vendor_format == VENDOR_BARRIER_VALUE) return value_barrier_is_open(queue, packet);
         fault("vendor packet %" PRIu64 " has the unknown format %u", queue->position, packet->vendor_format);
     default:

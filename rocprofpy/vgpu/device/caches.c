@@ -11,10 +11,11 @@
 #include <emmintrin.h>
 #include <string.h>
 
+#include "device/instruction_counts.h"
 #include "fault.h"
 #include "shader/lanes.h"
 
-enum { WAYS = 8, LINE_BYTES = 128, BYTES_PER_TAG = 2048, SETS_BETWEEN_BUFFERS = 1237 };
+enum { WAYS = 8, LINE_BYTES = 128, SETS_BETWEEN_BUFFERS = 1237 };
 /* An entry is a tag above these flags. The halves are those that L1 holds, or that are dirty in L2. */
 enum { BOTH_HALVES = 3, FILLED = 4, FLAG_BITS = 3, FLAGS = 7, HALF_OF_ALL_TAGS = 1 << (31 - FLAG_BITS) };
 
@@ -38,7 +39,7 @@ typedef struct Caches {
     Level l1, l2;
     unsigned channels_per_xcc;
     bool l1_fills_whole_lines;
-    EventCounts *channels;
+    const Gpu *gpu;
     Buffer *buffers; /* by the mapping's handle */
     uint32_t buffer_count, first_current_tag, next_tag, next_skew;
     struct Caches *next_free;
@@ -57,7 +58,7 @@ static Caches *create(const Gpu *gpu) {
     caches->l2 = create_level(shape->xccs, shape->l2_bytes_per_xcc);
     caches->l1_fills_whole_lines = shape->l1_line_bytes == LINE_BYTES;
     caches->channels_per_xcc = shape->l2_channels / shape->xccs;
-    caches->channels = gpu->channel_counts;
+    caches->gpu = gpu;
     caches->next_tag = 1;
     return caches;
 }
@@ -81,22 +82,22 @@ void caches_return(Gpu *gpu, Caches *caches) {
     gpu->free_caches = caches;
 }
 
-static void add_buffer(Caches *caches, const Mapping *mapping) {
-    if (mapping->handle >= caches->buffer_count) {
-        uint32_t count = 2 * mapping->handle + 1, known = caches->buffer_count;
+static void add_buffer(Caches *caches, const CacheRequest *request) {
+    if (request->buffer >= caches->buffer_count) {
+        uint32_t count = 2 * request->buffer + 1, known = caches->buffer_count;
         caches->buffers = reallocate(caches->buffers, count * sizeof(Buffer));
         memset(caches->buffers + known, 0, (count - known) * sizeof(Buffer));
         caches->buffer_count = count;
     }
-    caches->buffers[mapping->handle] = (Buffer){caches->next_tag, caches->next_skew};
-    caches->next_tag += mapping->size / BYTES_PER_TAG + 1;
+    caches->buffers[request->buffer] = (Buffer){caches->next_tag, caches->next_skew};
+    caches->next_tag += request->buffer_tags;
     caches->next_skew += SETS_BETWEEN_BUFFERS;
 }
 
-INLINE Buffer buffer_of(Caches *caches, const Mapping *mapping) {
-    uint32_t handle = mapping->handle;
+INLINE Buffer buffer_of(Caches *caches, const CacheRequest *request) {
+    uint32_t handle = request->buffer;
     if (handle >= caches->buffer_count || caches->buffers[handle].first_tag < caches->first_current_tag)
-        add_buffer(caches, mapping);
+        add_buffer(caches, request);
     return caches->buffers[handle];
 }
 
@@ -165,8 +166,18 @@ INLINE unsigned read_l1(Cache l1, uint32_t line, unsigned halves) {
     return missing;
 }
 
+/* A channel's counts, and the instruction's or NULL. */
+typedef struct {
+    uint64_t *channel, *instruction;
+} Tallies;
+
+INLINE void add(Tallies tallies, EventKind event, unsigned count) {
+    tallies.channel[event] += count;
+    if (tallies.instruction) tallies.instruction[event] += count;
+}
+
 /* Reads of both halves of a line reach L2 as one request. Writes and atomics are one for each half. */
-INLINE void access_l2(Cache l2, uint64_t *counts, RequestKind kind, uint32_t line, unsigned halves) {
+INLINE void access_l2(Cache l2, Tallies tallies, RequestKind kind, uint32_t line, unsigned halves) {
     Place place = look_up(l2, line);
     if (kind == REQUEST_READ) __builtin_prefetch(place.set + 8); /* for a kernel that streams */
     /* A line that was written whole needs nothing from memory. */
@@ -174,27 +185,31 @@ INLINE void access_l2(Cache l2, uint64_t *counts, RequestKind kind, uint32_t lin
     EventKind hits = kind == REQUEST_READ    ? EVENT_l2_read_hits
                      : kind == REQUEST_WRITE ? EVENT_l2_write_hits
                                              : EVENT_l2_atomic_hits;
-    counts[hits + is_miss]++;
+    add(tallies, hits + is_miss, 1);
     if (kind != REQUEST_WRITE && is_miss) place.entry |= FILLED;
     if (kind != REQUEST_READ) {
-        counts[hits] += halves == BOTH_HALVES;
+        add(tallies, hits, halves == BOTH_HALVES);
         /* Every half that becomes dirty is written to memory once, sooner or later. It is counted now. */
-        counts[EVENT_l2_lines_dirtied] += !(place.entry & BOTH_HALVES);
-        counts[EVENT_l2_halves_dirtied] += count_halves(halves & ~place.entry);
+        add(tallies, EVENT_l2_lines_dirtied, !(place.entry & BOTH_HALVES));
+        add(tallies, EVENT_l2_halves_dirtied, count_halves(halves & ~place.entry));
     }
     place.entry |= halves;
     move_to_front(place);
 }
 
-INLINE void access_lines(Caches *caches, const ComputeUnit *unit, RequestKind kind, Buffer buffer,
-                         const uint32_t *list, uint32_t first, unsigned count) {
+INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKind kind, bool is_listed,
+                         uint64_t *instruction_counts) {
+    const ComputeUnit *unit = &caches->gpu->compute_units[request->unit];
+    const uint32_t *list = is_listed ? request->sectors : NULL, first = request->sectors[0],
+                   count = request->count;
+    Buffer buffer = buffer_of(caches, request);
     Cache l1 = cache_for(&caches->l1, unit->index, buffer), l2 = cache_for(&caches->l2, unit->xcc, buffer);
-    EventCounts *channels = &caches->channels[unit->xcc * caches->channels_per_xcc];
+    EventCounts *channels = &caches->gpu->channel_counts[unit->xcc * caches->channels_per_xcc];
     uint32_t channel_mask = caches->channels_per_xcc - 1, requests = kind == REQUEST_READ ? 0 : count;
     bool fills_whole_lines = caches->l1_fills_whole_lines;
     for (unsigned i = 0; i < count; i++) {
-        uint32_t sector = list ? list[i] : first + i, line = sector / 2;
-        bool is_whole = i + 1 < count && (list ? list[i + 1] : sector + 1) == (sector ^ 1);
+        uint32_t sector = is_listed ? list[i] : first + i, line = sector / 2;
+        bool is_whole = i + 1 < count && (is_listed ? list[i + 1] : sector + 1) == (sector ^ 1);
         i += is_whole;
         unsigned halves = is_whole ? BOTH_HALVES : 1 << sector % 2;
         if (kind == REQUEST_READ) {
@@ -202,22 +217,31 @@ INLINE void access_lines(Caches *caches, const ComputeUnit *unit, RequestKind ki
             if (!missing) continue;
             requests += fills_whole_lines ? 1 : count_halves(missing);
         }
-        access_l2(l2, channels[line & channel_mask], kind, line, kind == REQUEST_READ ? 0 : halves);
+        access_l2(l2, (Tallies){channels[line & channel_mask], instruction_counts}, kind, line,
+                  kind == REQUEST_READ ? 0 : halves);
     }
-    unit->counts[EVENT_l1_read_misses + kind] += requests;
+    add((Tallies){unit->counts, instruction_counts}, EVENT_l1_read_misses + kind, requests);
 }
 
-INLINE void caches_access(Caches *caches, const ComputeUnit *unit, RequestKind kind, const Mapping *mapping,
-                          const uint32_t *list, uint32_t first, unsigned count) {
-    Buffer buffer = buffer_of(caches, mapping);
-    /* The usual cases each get a loop of their own. */
-    if (kind == REQUEST_READ && !list) access_lines(caches, unit, REQUEST_READ, buffer, NULL, first, count);
-    else if (kind == REQUEST_WRITE && !list)
-        access_lines(caches, unit, REQUEST_WRITE, buffer, NULL, first, count);
-    else if (kind == REQUEST_READ) access_lines(caches, unit, REQUEST_READ, buffer, list, 0, count);
-    else access_lines(caches, unit, kind, buffer, list, first, count);
+INLINE void serve(Caches *caches, const uint8_t *bytes, const uint8_t *end,
+                  InstructionCounts *by_instruction) {
+    for (const CacheRequest *request; bytes < end; bytes += bytes_of_request(request)) {
+        request = (const CacheRequest *)bytes;
+        uint64_t *counts =
+            by_instruction ? counts_of_instruction(by_instruction, request->instruction) : NULL;
+        RequestKind kind = request->kind;
+        /* The usual cases each get a loop of their own. */
+        if (kind == REQUEST_READ && !request->is_listed)
+            access_lines(caches, request, REQUEST_READ, false, counts);
+        else if (kind == REQUEST_READ) access_lines(caches, request, REQUEST_READ, true, counts);
+        else if (!request->is_listed) access_lines(caches, request, kind, false, counts);
+        else access_lines(caches, request, kind, true, counts);
+    }
 }
-TWO_BUILDS(, void, caches_access,
-           (Caches * caches, const ComputeUnit *unit, RequestKind kind, const Mapping *mapping,
-            const uint32_t *list, uint32_t first, unsigned count),
-           (caches, unit, kind, mapping, list, first, count))
+TWO_BUILDS(static, void, serve,
+           (Caches * caches, const uint8_t *bytes, const uint8_t *end, InstructionCounts *by_instruction),
+           (caches, bytes, end, by_instruction))
+
+void caches_serve(Caches *caches, const uint8_t *requests, size_t bytes, InstructionCounts *by_instruction) {
+    (caches->gpu->has_avx2 ? serve_avx2 : serve_baseline)(caches, requests, requests + bytes, by_instruction);
+}

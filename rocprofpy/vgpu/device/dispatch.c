@@ -1,13 +1,17 @@
 #include "device/dispatch.h"
 
+#include <sched.h>
 #include <string.h>
 
-#include "device/caches.h"
+#include "device/batches.h"
+#include "device/instruction_counts.h"
 #include "device/queue.h"
+#include "driver/waits.h"
 #include "fault.h"
+#include "shader/order.h"
 
-/* Work is measured in loop iterations and wave starts, never in time, so every run takes the same course. */
-enum { WORK_PER_SLICE = 256, WORK_PER_TURN = 128 };
+/* Waking the helpers takes about as long as this many turns. */
+enum { TURNS_BEFORE_HELP = 8 };
 enum { WAVES_PER_CU = 32, PRELOAD_PROLOGUE_BYTES = 256 };
 
 enum {
@@ -97,144 +101,43 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     dispatch->lds_bytes = (packet->lds_bytes + granule - 1) / granule * granule;
     dispatch->scratch_bytes_per_wave = packet->scratch_bytes ? scratch_bytes_per_wave(queue) : 0;
     dispatch->is_counted = queue->counts_waves;
-    dispatch->has_several_waves = items_per_workgroup(packet) > dispatch->lanes;
+    dispatch->counts_by_instruction = dispatch->is_counted && instruction_counts_are_wanted();
+    dispatch->start_nanoseconds = dispatch->counts_by_instruction ? host_nanoseconds() : 0;
     prepare_user_sgprs(dispatch, address);
 
-    memset(dispatch->next_id, 0, sizeof dispatch->next_id);
-    dispatch->next_unit = gpu->compute_units;
-    dispatch->all_started = !packet->grid_size[0] || !packet->grid_size[1] || !packet->grid_size[2];
-    dispatch->has_finished_a_workgroup = false;
-    dispatch->wanted_resident = 1;
+    dispatch->workgroups = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t items = packet->grid_size[axis];
+        dispatch->workgroups *= dispatch->grid[axis] =
+            items ? (items - 1) / packet->workgroup_size[axis] + 1 : 0;
+    }
+    dispatch->is_ordered = dispatch->workgroups <= 1 || queue->is_cooperative ||
+                           kernel_is_ordered(gpu, dispatch->entry, dispatch->lanes, &dispatch->code_hint);
     dispatch->most_resident = count_most_resident(dispatch);
-    dispatch->turns_since_a_finish = dispatch->turns_without_work = 0;
+    atomic_init(&dispatch->assigned, 0);
+    atomic_init(&dispatch->is_short_of_scratch, false);
+    dispatch->turns = 0;
     dispatch->caches = NULL;
-}
-
-static void enqueue(Dispatch *dispatch, Workgroup *group) {
-    group->next = NULL;
-    *(dispatch->resident++ ? &dispatch->last->next : &dispatch->first) = group;
-    dispatch->last = group;
-}
-
-static Workgroup *dequeue(Dispatch *dispatch) {
-    Workgroup *group = dispatch->first;
-    dispatch->first = group->next;
-    dispatch->resident--;
-    return group;
-}
-
-static void open_barrier_if_complete(Workgroup *group) {
-    if (!group->waves_at_barrier || group->waves_at_barrier < group->waves_alive) return;
-    for (unsigned i = 0; i < group->wave_count; i++)
-        if (group->waves[i]->state == WAVE_AT_BARRIER) group->waves[i]->state = WAVE_READY;
-    group->waves_at_barrier = 0;
-    group->stall.rounds = 0;
-}
-
-/* Books how a wave's slice ended, and returns the work done in it. */
-static unsigned end_slice(Workgroup *group, const Wave *wave) {
-    group->waves_alive -= wave->state == WAVE_ENDED;
-    group->waves_at_barrier += wave->state == WAVE_AT_BARRIER;
-    return 1 + WORK_PER_SLICE - wave->budget;
-}
-
-/* Of two waves, the one that has gone round fewer loops is behind, and then the one earlier in the code. */
-static Wave *furthest_behind(const Workgroup *group, unsigned paused) {
-    Wave *last = group->waves[__builtin_ctz(paused)];
-    while (paused &= paused - 1) {
-        Wave *wave = group->waves[__builtin_ctz(paused)];
-        if (wave->budget > last->budget || (wave->budget == last->budget && wave->pc < last->pc)) last = wave;
-    }
-    return last;
-}
-
-/* See shader/lockstep.h. `paused` has a bit for each wave that is. */
-static unsigned run_in_step(Workgroup *group, unsigned paused) {
-    unsigned work = 0;
-    while (paused) {
-        Wave *wave = furthest_behind(group, paused);
-        wave->state = WAVE_READY;
-        wave_run(wave);
-        if (wave->state == WAVE_PAUSED) continue;
-        paused &= ~(1u << wave->index);
-        work += end_slice(group, wave);
-    }
-    return work;
-}
-
-/* Gives each wave that can run one slice, and returns the work done. */
-static unsigned run_round(Gpu *gpu, Workgroup *group) {
-    unsigned work = 0, paused = 0;
-    for (unsigned i = 0; i < group->wave_count; i++) {
-        Wave *wave = group->waves[i];
-        if (wave->state != WAVE_READY) {
-            if (wave->state != WAVE_AT_GRID_BARRIER ||
-                gpu->grid_barriers[wave->grid_barrier].generation == wave->grid_generation)
-                continue;
-            wave->state = WAVE_READY;
-        }
-        wave->budget = WORK_PER_SLICE;
-        wave_run(wave);
-        if (wave->state == WAVE_PAUSED) paused |= 1u << i;
-        else work += end_slice(group, wave);
-    }
-    return paused ? work + run_in_step(group, paused) : work;
-}
-
-static unsigned run_workgroup(Dispatch *dispatch, Workgroup *group) {
-    unsigned work = 0;
-    for (unsigned round = 1; round && group->waves_alive && work < WORK_PER_SLICE * group->wave_count;) {
-        round = run_round(dispatch->queue->gpu, group);
-        work += round;
-        bool is_held_up = group->waves_at_barrier < group->waves_alive;
-        open_barrier_if_complete(group);
-        if (is_held_up) break;
-    }
-    if (group->waves_alive) watch_barrier(dispatch, group);
-    return work;
-}
-
-/*
- * One workgroup at a time is fastest. But when a whole round of turns finishes none, they may be waiting for
- * some that have not started, so twice as many are let in.
- */
-static void after_unfinished_turn(Dispatch *dispatch, unsigned work) {
-    if (++dispatch->turns_since_a_finish >= dispatch->wanted_resident) {
-        unsigned doubled = dispatch->wanted_resident * 2;
-        dispatch->wanted_resident = doubled < dispatch->most_resident ? doubled : dispatch->most_resident;
-        dispatch->turns_since_a_finish = 0;
-    }
-    dispatch->turns_without_work = work ? 0 : dispatch->turns_without_work + 1;
-    if (dispatch->turns_without_work > 2 * dispatch->most_resident) report_grid_deadlock(dispatch->first);
 }
 
 void dispatch_run(Dispatch *dispatch) {
     Gpu *gpu = dispatch->queue->gpu;
-    /* Counting for the whole device may begin in the middle of a kernel. */
+    /* Counting for the whole device may begin in the middle of a kernel, while the helpers are halted. */
     if (gpu->models_caches && !dispatch->caches) dispatch->caches = caches_take(gpu);
-    for (unsigned work = 0; work < WORK_PER_TURN && !dispatch_is_done(dispatch);) {
-        bool has_room = !dispatch->all_started && dispatch->resident < dispatch->wanted_resident;
-        Workgroup *group = has_room ? workgroup_start(dispatch) : NULL;
-        if (!group && !dispatch->resident) return;
-        if (!group) group = dequeue(dispatch);
-        unsigned waves_before = group->waves_alive;
-        unsigned done = run_workgroup(dispatch, group);
-        work += done + 1;
-        if (group->waves_alive) {
-            enqueue(dispatch, group);
-            /* A wave that ends is progress too. More workgroups would only spin beside a chain of waves. */
-            if (group->waves_alive < waves_before)
-                dispatch->turns_since_a_finish = dispatch->turns_without_work = 0;
-            else after_unfinished_turn(dispatch, done);
-        } else {
-            workgroup_release(dispatch, group);
-            dispatch->has_finished_a_workgroup = true;
-            dispatch->turns_since_a_finish = dispatch->turns_without_work = 0;
-        }
-    }
+    if (!dispatch->is_ordered && dispatch->turns >= TURNS_BEFORE_HELP) workers_help(gpu, dispatch);
+    else dispatch->turns++;
+    if (dispatch->caches && retire_batches(dispatch)) return;
+    bool has_worked = run_a_batch(dispatch, own_worker(gpu));
+    retire_batches(dispatch);
+    if (dispatch_is_done(dispatch)) workers_release(gpu, dispatch);
+    else if (!has_worked) sched_yield();
 }
 
 void dispatch_end(Dispatch *dispatch) {
-    while (dispatch->resident) workgroup_release(dispatch, dequeue(dispatch));
-    if (dispatch->caches) caches_return(dispatch->queue->gpu, dispatch->caches);
+    Gpu *gpu = dispatch->queue->gpu;
+    workers_release(gpu, dispatch);
+    discard_batches(dispatch);
+    if (dispatch->counts_by_instruction) instruction_counts_write(dispatch);
+    if (dispatch->caches) caches_return(gpu, dispatch->caches);
+    note_dispatch_end(!dispatch->is_ordered && dispatch->turns >= TURNS_BEFORE_HELP && worker_count(gpu) > 1);
 }

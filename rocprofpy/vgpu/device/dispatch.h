@@ -2,55 +2,64 @@
 #pragma once
 
 #include "device/aql_abi.h"
-#include "shader/wave.h"
+#include "device/workers.h"
+#include "shader/team.h"
 
-enum {
-    MAX_WORKGROUP_ITEMS = 1024,
-    MAX_WAVES_PER_WORKGROUP = 32,
-    MAX_LDS_BYTES = 160 << 10,
-    MAX_USER_SGPRS = 32
-};
+enum { MAX_LDS_BYTES = 160 << 10, MAX_USER_SGPRS = 32 };
 
 /* See stalls.c. */
 typedef struct {
     uint64_t rounds, remembered_state, repeating_since, packets_finished;
     bool is_repeating;
+    uint64_t slices, state_of_a_slice;
 } StallWatch;
 
 typedef struct Workgroup {
     struct Workgroup *next;
-    Wave *waves[MAX_WAVES_PER_WORKGROUP];
+    struct Dispatch *dispatch;
+    struct Batch *batch;
+    Worker *worker;
+    uint32_t id[3];
+    Wave *waves[MAX_WAVES_PER_WORKGROUP]; /* they stay with it for its next use */
     unsigned wave_count, waves_alive, waves_at_barrier;
     int first_scratch_slot;
     StallWatch stall;
+    Team team;
     _Alignas(64) uint8_t lds[MAX_LDS_BYTES];
 } Workgroup;
 
+typedef struct {
+    uint32_t id[3];
+    const ComputeUnit *unit;
+} GridPlace;
+
 typedef struct Dispatch {
     struct Queue *queue;
-    uint64_t packet_index, start_ticks;
+    uint64_t packet_index, start_ticks, start_nanoseconds;
     DispatchPacket packet;
     KernelDescriptor kernel;
     uint64_t entry;
     unsigned lanes; /* of each wave. With 32, the upper half of EXEC stays 0 */
     uint32_t lds_bytes, scratch_bytes_per_wave;
-    bool is_counted, has_several_waves; /* in a workgroup */
-    struct Caches *caches;              /* NULL unless they are modelled */
+    bool is_counted, counts_by_instruction, is_ordered;
+    struct Caches *caches; /* NULL unless they are modelled */
     uint32_t user_sgprs[MAX_USER_SGPRS];
     uint32_t descriptor_hint, code_hint;
 
-    uint32_t next_id[3];
-    const ComputeUnit *next_unit;
-    bool all_started, has_finished_a_workgroup;
+    uint32_t grid[3]; /* in workgroups */
+    uint64_t workgroups;
+    unsigned most_resident, turns;
 
-    /* The workgroups that have started and not finished, in the order of their next turns. */
-    Workgroup *first, *last;
-    unsigned resident, wanted_resident, most_resident;
-    unsigned turns_since_a_finish, turns_without_work;
-
-    /* Packed work-item ids for workgroups of this shape, with room to read a whole row at the last wave. */
-    uint32_t shape[3];
-    uint32_t item_ids[MAX_WORKGROUP_ITEMS + LANES];
+    /* See batches.h. They are listed in the order of the grid. */
+    pthread_mutex_t lock;
+    _Atomic uint64_t assigned;
+    struct Batch *_Atomic oldest_batch, *newest_batch;
+    atomic_uint unread_pages; /* see journal.h */
+    atomic_bool is_short_of_scratch;
+    struct {
+        struct Batch *batch;
+        struct InstructionCounts *by_instruction;
+    } shares[MAX_WORKERS];
 } Dispatch;
 
 void dispatch_start(Dispatch *dispatch, struct Queue *queue, const DispatchPacket *packet, uint64_t address);
@@ -60,14 +69,14 @@ void dispatch_run(Dispatch *dispatch);
 void dispatch_end(Dispatch *dispatch);
 
 static inline bool dispatch_is_done(const Dispatch *dispatch) {
-    return dispatch->all_started && !dispatch->resident;
+    return dispatch->assigned == dispatch->workgroups && !dispatch->oldest_batch;
 }
 
-/* The dispatch's next workgroup, ready to run. NULL while there is no scratch memory for it. */
-Workgroup *workgroup_start(Dispatch *dispatch);
-void workgroup_release(Dispatch *dispatch, Workgroup *group);
-void watch_barrier(Dispatch *dispatch, Workgroup *group);
-void report_grid_deadlock(const Workgroup *group);
+/* Workgroups are numbered along x first, and go to the compute units in turn. */
+GridPlace place_in_grid(const Dispatch *dispatch, uint64_t number);
+/* The batch's next workgroup, ready to run. NULL while there is no scratch memory for it. */
+Workgroup *workgroup_start(Dispatch *dispatch, Worker *worker, struct Batch *batch);
+void workgroup_release(Workgroup *group);
 
 /* From the kernel's loaded code object: its descriptor's symbol or NULL, and its demangled name. */
 const char *kernel_symbol(const Gpu *gpu, uint64_t address);

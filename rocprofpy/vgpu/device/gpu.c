@@ -27,6 +27,7 @@ Gpu *gpu_create(unsigned index, const Description *description, FILE *events) {
     gpu->has_avx2 = host_has_avx2();
     pthread_mutex_init(&gpu->lock, NULL);
     lay_out_gpu(gpu);
+    workers_create(gpu);
     gpu->perfmon = perfmon_create(gpu, events);
     return gpu;
 }

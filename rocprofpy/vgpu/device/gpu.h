@@ -1,4 +1,5 @@
-/* One GPU. A thread of its own does all its work; the driver pauses it to change anything. */
+/* One GPU. A thread of its own does its work, with helpers (see workers.h); the driver pauses it to change
+ * anything. */
 #pragma once
 
 #include <pthread.h>
@@ -58,11 +59,10 @@ typedef struct Gpu {
     struct Queue *queues[MAX_QUEUES];
     unsigned queue_count;
     uint64_t packets_finished;
-    uint64_t run; /* numbers the calls of wave_run, from 1 */
+    struct Workers *workers;
 
     ComputeUnit *compute_units;
     EventCounts *engine_counts, *cu_counts, *channel_counts; /* see layout.h */
-    EventCounts uncounted; /* takes the place of an engine's for queues that have counting off */
     struct Perfmon *perfmon;
     bool models_lds, models_coalescer, models_caches; /* each from when a counter first needs it */
 
@@ -70,8 +70,6 @@ typedef struct Gpu {
     Sampling sampling;
 
     GridBarrier grid_barriers[GWS_RESOURCES];
-    struct Wave *free_waves;
-    struct Workgroup *free_workgroups;
     struct Caches *free_caches;
 } Gpu;
 
@@ -80,6 +78,8 @@ void gpu_pause(Gpu *gpu);
 void gpu_resume(Gpu *gpu);
 void gpu_wake(Gpu *gpu);
 void gpu_start_thread(Gpu *gpu);
+/* One that takes no signals. */
+void start_thread(void *(*function)(void *), void *argument);
 
 /* A queue is known by its doorbell's index. Adding returns it, or -1. These pause the GPU themselves. */
 int gpu_add_queue(Gpu *gpu, const QueueLayout *layout);

@@ -17,8 +17,8 @@ static unsigned slot_in_engine(const Description *shape, unsigned engine, unsign
 void lay_out_gpu(Gpu *gpu) {
     const Description *shape = &gpu->description;
     unsigned engines_per_xcc = shape->shader_engines / shape->xccs, sequencers = sequencers_per_engine(shape);
-    gpu->engine_counts = allocate(shape->shader_engines * sequencers * sizeof(EventCounts));
-    gpu->cu_counts = allocate(shape->shader_engines * MAX_CUS_PER_ENGINE * sizeof(EventCounts));
+    gpu->engine_counts = allocate(count_sequencers(shape) * sizeof(EventCounts));
+    gpu->cu_counts = allocate(count_unit_slots(shape) * sizeof(EventCounts));
     gpu->channel_counts = allocate(shape->l2_channels * sizeof(EventCounts));
     gpu->compute_units = allocate(shape->compute_units * sizeof(ComputeUnit));
     for (unsigned index = 0; index < shape->compute_units; index++) {

@@ -8,6 +8,14 @@ static inline unsigned sequencers_per_engine(const Description *shape) {
     return shape->chip->has_workgroup_processors ? MAX_CUS_PER_ENGINE / 2 : 1;
 }
 
+static inline unsigned count_sequencers(const Description *shape) {
+    return shape->shader_engines * sequencers_per_engine(shape);
+}
+
+static inline unsigned count_unit_slots(const Description *shape) {
+    return shape->shader_engines * MAX_CUS_PER_ENGINE;
+}
+
 /* Shader arrays have room for this many CUs, whether or not they are all there. */
 static inline unsigned slots_per_array(const Description *shape) {
     return MAX_CUS_PER_ENGINE / shape->arrays_per_engine;

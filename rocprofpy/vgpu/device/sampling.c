@@ -71,6 +71,7 @@ static Sample sample_of(const Wave *wave, const Instruction *in) {
         .pc = in->address,
         .exec = active_lanes(wave),
         .wave_and_xcc = wave->index | wave->unit->xcc << 8,
+        .workgroup_id = {wave->group->id[0], wave->group->id[1], wave->group->id[2]},
         .hardware_id = hardware_id(wave),
         .ticks = gpu_ticks(),
         .key = (uint64_t)queue->doorbell << 32 | slot,

@@ -65,15 +65,17 @@ void scratch_after_dispatch(Queue *queue) {
 
 int scratch_take_slots(Queue *queue, unsigned waves) {
     bool *taken = queue->scratch.slot_is_taken;
-    for (unsigned first = 0; first + waves <= slot_count(queue); first += waves) {
-        if (!memchr(&taken[first], true, waves)) {
-            memset(&taken[first], true, waves);
-            return first;
-        }
-    }
-    return -1;
+    int found = -1;
+    pthread_mutex_lock(&queue->scratch.lock);
+    for (unsigned first = 0; found < 0 && first + waves <= slot_count(queue); first += waves)
+        if (!memchr(&taken[first], true, waves)) found = first;
+    if (found >= 0) memset(&taken[found], true, waves);
+    pthread_mutex_unlock(&queue->scratch.lock);
+    return found;
 }
 
 void scratch_return_slots(Queue *queue, int first, unsigned waves) {
+    pthread_mutex_lock(&queue->scratch.lock);
     memset(&queue->scratch.slot_is_taken[first], false, waves);
+    pthread_mutex_unlock(&queue->scratch.lock);
 }

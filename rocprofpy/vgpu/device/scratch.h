@@ -1,6 +1,7 @@
 /* A queue's scratch memory, which the command processor has to ask ROCr for. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 
 #include "device/aql_abi.h"
@@ -12,6 +13,7 @@ enum { MAX_SCRATCH_WAVES = 4096 * MAX_XCCS };
 
 typedef struct {
     enum { SCRATCH_SETTLED, SCRATCH_REQUESTED, SCRATCH_RETURNED } state;
+    pthread_mutex_t lock; /* for the slots */
     bool slot_is_taken[MAX_SCRATCH_WAVES];
 } Scratch;
 

@@ -42,6 +42,7 @@ static bool run_queues(Gpu *gpu) {
 
 /* Mutexes are not fair: without this, the thread would take the lock straight back. */
 static void let_driver_in(Gpu *gpu) {
+    workers_halt(gpu);
     pthread_mutex_unlock(&gpu->lock);
     while (gpu->pause_requests) sched_yield();
     pthread_mutex_lock(&gpu->lock);
@@ -66,7 +67,7 @@ static void rest(Gpu *gpu, uint64_t idle_nanoseconds) {
 static void *run(void *argument) {
     Gpu *gpu = argument;
     pthread_setname_np(pthread_self(), "virtual-gpu");
-    /* A thread inherits its creator's rounding and flushing modes. */
+    /* A thread inherits its creator's rounding and flushing modes, as its helpers then do. */
     fesetenv(FE_DFL_ENV);
     pthread_mutex_lock(&gpu->lock);
     for (uint64_t idle_since = 0;;) {
@@ -82,16 +83,19 @@ static void *run(void *argument) {
     return NULL;
 }
 
-void gpu_start_thread(Gpu *gpu) {
-    if (gpu->has_thread) return;
-    gpu->has_thread = true;
+void start_thread(void *(*function)(void *), void *argument) {
     /* The program's signals must go to its own threads. */
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    int error = pthread_create(&thread, NULL, run, gpu);
+    int error = pthread_create(&thread, NULL, function, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (error) fault("cannot start the GPU's thread: %s", strerror(error));
+    if (error) fault("cannot start a thread for the GPU: %s", strerror(error));
     pthread_detach(thread);
+}
+
+void gpu_start_thread(Gpu *gpu) {
+    if (!gpu->has_thread) start_thread(run, gpu);
+    gpu->has_thread = true;
 }

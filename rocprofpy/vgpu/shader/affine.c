@@ -1,65 +1,73 @@
 #include "shader/affine.h"
 
+#include "device/dispatch.h"
 #include "shader/isa/fast_paths.h"
 
-INLINE void expand(Wave *wave, uint64_t registers) {
+INLINE void expand(Team *restrict team, uint64_t registers) {
+    const Workgroup *group = team->group;
+    unsigned lanes = group->dispatch->lanes, waves = group->wave_count;
     EACH_ACTIVE_LANE(index, registers) {
-        uint32_t first = wave->s[FIRST_AFFINE + index], step = wave->steps[FIRST_AFFINE + index];
-        EACH_LANE(lane) wave->v[index][lane] = first + (uint32_t)lane * step;
+        _Alignas(32) Row distances;
+        spread_over_lanes(distances, team->steps[index], lanes);
+        for (unsigned i = 0; i < waves; i++) {
+            uint32_t first = team->first[index] + distance_of_wave(i, team->steps[index], lanes);
+            uint32_t *row = group->waves[i]->v[index];
+            EACH_BUSY_LANE(lane, lanes / 32) row[lane] = first + distances[lane];
+        }
     }
 }
-TWO_BUILDS(static, void, expand, (Wave * wave, uint64_t registers), (wave, registers))
+TWO_BUILDS(static, void, expand, (Team * team, uint64_t registers), (team, registers))
 
-void expand_affine_for(Wave *wave, const Instruction *in) {
-    uint64_t needed =
-        wave->affine & (in->rows_read | (active_lanes(wave) == ALL_LANES ? 0 : in->rows_written));
-    wave->affine &= ~(in->rows_read | in->rows_written);
-    if (needed) (wave->gpu->has_avx2 ? expand_avx2 : expand_baseline)(wave, needed);
+void expand_affine(Team *team, uint64_t registers) {
+    if (team->waves[0]->gpu->has_avx2) expand_avx2(team, registers & team->unexpanded);
+    else expand_baseline(team, registers & team->unexpanded);
+    team->unexpanded &= ~registers;
 }
 
-void expand_all_affine(Wave *wave) {
-    expand_baseline(wave, wave->affine);
-    wave->affine = 0;
-}
-
-void wave_follow(Wave *wave, const Wave *first) {
-    wave->pc = first->pc;
-    wave->affine = first->affine;
-    wave->touched |= first->touched;
-    /* In pieces, since one long copy compiles to a slow string instruction. */
-#pragma GCC unroll 17
-    for (unsigned i = 0; i < FIRST_AFFINE; i += 8) memcpy(&wave->s[i], &first->s[i], 8 * sizeof *wave->s);
-    EACH_ACTIVE_LANE(index, first->affine) {
-        uint32_t step = wave->steps[FIRST_AFFINE + index] = first->steps[FIRST_AFFINE + index];
-        wave->s[FIRST_AFFINE + index] = first->s[FIRST_AFFINE + index] + wave->index * LANES * step;
+/* The outermost axis is rounded up to a power of two. What holds for those work-items holds for the real
+ * ones. */
+bool make_ids_affine(Team *team, const uint32_t shape[3]) {
+    uint32_t *step = memset(team->steps[0], 0, sizeof team->steps[0]), reach = 0, items = 1;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (shape[axis] > 1 && (items & (items - 1))) return false;
+        for (uint32_t bit = 1; bit < shape[axis]; bit *= 2) reach += *step++ = bit << 10 * axis;
+        items *= shape[axis];
     }
-}
-
-/* A backward branch may end the wave's turn. */
-static bool is_same_in_every_wave(const Instruction *in) {
-    return in->opcode->is_uniform && !((in->opcode->flags & JUMPS) && in->immediate <= 0);
+    team->first[0] = 0;
+    team->reach[0] = reach;
+    return true;
 }
 
 static bool can_be_affine(unsigned first, unsigned count) {
     return !count || first + count <= AFFINE_REGISTERS;
 }
 
-void plan_affine_use(Instruction *in) {
-    bool is_eligible = in->target_is_scalar || can_be_affine(in->target, in->target_registers);
+/* Lane functions and transfers use just their operands. Any other vector instruction might use any register.
+ */
+static bool uses_only_its_operands(const Instruction *in) {
+    switch (in->event) {
+    case EVENT_internal ... EVENT_message:
+    case EVENT_flat_read ... EVENT_buffer_control: return true;
+    default: return in->opcode->has_lane_function || in->run || in->target_is_scalar;
+    }
+}
+
+void plan_affine_use(Instruction *in, bool has_avx2) {
+    bool is_eligible =
+        in->is_plain && (in->target_is_scalar || can_be_affine(in->target, in->target_registers));
     for (Operand *source = in->sources; source < in->sources + 3; source++) {
-        source->slot = source->is_vector ? FIRST_AFFINE + source->index % AFFINE_REGISTERS : source->index;
-        if (!source->is_vector) continue;
+        bool is_register = source->is_vector && source->registers;
+        source->affine_index =
+            is_register && source->index < AFFINE_REGISTERS ? source->index : NO_AFFINE_REGISTER;
+        if (!is_register) continue;
         in->rows_read |= rows_from(source->index, source->registers);
         is_eligible &= can_be_affine(source->index, source->registers);
     }
-    in->rows_written = in->target_is_scalar ? 0 : rows_from(in->target, in->target_registers);
+    in->rows_written |= in->target_is_scalar ? 0 : rows_from(in->target, in->target_registers);
+    if (!uses_only_its_operands(in)) in->rows_read = in->rows_written = UINT64_MAX;
     if (!in->is_plain) in->rows_read |= in->rows_written;
 
-    Handler *fast_path = !in->is_plain || !is_eligible ? NULL
-                         : in->fast_path               ? in->fast_path
-                                                       : find_fast_path(in->opcode);
-    in->is_shareable = fast_path ? !in->fast_path : is_same_in_every_wave(in);
-    in->slow_path = in->execute;
-    if (fast_path) in->execute = fast_path;
-    else in->rows_awaited = in->rows_read | in->rows_written;
+    in->slow_path = in->run ?: wave_by_wave;
+    in->run = (is_eligible && in->opcode->has_lane_function ? find_fast_path(in->opcode, has_avx2) : NULL)
+                  ?: in->slow_path;
 }

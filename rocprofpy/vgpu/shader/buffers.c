@@ -1,7 +1,6 @@
 /* Memory reached through a buffer descriptor, and scratch, whose lanes are interleaved word by word. */
 #include <inttypes.h>
 
-#include "shader/lockstep.h"
 #include "shader/memory_unit.h"
 
 INLINE uint64_t swizzled(const Instruction *in, uint64_t base, int32_t offset, size_t lane) {
@@ -73,12 +72,6 @@ static Descriptor read_descriptor(const Wave *wave, const Instruction *in) {
         .is_swizzled = words[1] >> 31,
         .adds_lane = words[3] >> 23 & 1,
     };
-}
-
-bool must_pause_at_buffer(const Wave *wave, const Instruction *in) {
-    Descriptor buffer = read_descriptor(wave, in);
-    return !buffer.is_swizzled &&
-           must_pause_to_store(wave, search_mappings(&wave->gpu->memory, buffer.base), 0);
 }
 
 static uint64_t lanes_in_range(const Descriptor *buffer, const Row indices, const Row offsets, unsigned end) {

@@ -1,11 +1,10 @@
-/* Fetches and runs a wave's instructions. */
 #include "shader/code.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 
-#include "device/dispatch.h"
+#include "device/instruction_counts.h"
 #include "fault.h"
 #include "shader/affine.h"
 #include "shader/decode.h"
@@ -26,67 +25,112 @@ static unsigned fetch(const Mapping *code, uint64_t address, uint32_t words[LONG
     return count;
 }
 
-__attribute__((noinline)) static void decode_in_place(const Wave *wave, const Mapping *code,
-                                                      Instruction *in) {
-    uint64_t index = in - code->decoded, address = code->address + index * 4;
+bool decode_at(const Gpu *gpu, const Mapping *code, uint64_t address, unsigned lanes, Instruction *in) {
     uint32_t words[LONGEST_INSTRUCTION];
     unsigned available = fetch(code, address, words);
-    const Gpu *gpu = wave->gpu;
-    bool is_known = decode(words, gpu->description.chip, wave->dispatch->lanes, gpu->has_avx2, in);
+    return decode(words, gpu->description.chip, lanes, gpu->has_avx2, in) && in->words <= available &&
+           !((in->opcode->flags & JUMPS) && address + in->immediate * 4ll - code->address >= code->size);
+}
+
+__attribute__((noreturn, cold)) static void refuse(const Wave *wave, const Mapping *code, uint64_t address) {
+    const Chip *chip = wave->gpu->description.chip;
+    uint32_t words[LONGEST_INSTRUCTION];
     char name[2 * LONGEST_NAME];
-    if (!is_known && available && name_instruction(words, gpu->description.chip, name, sizeof name))
-        wave_fault_at(wave, address, "this instruction is not simulated (%08x %08x)", words[0], words[1]);
-    if (!is_known && available)
-        wave_fault_at(wave, address, "unknown instruction %08x %08x", words[0], words[1]);
-    if (!available || in->words > available ||
-        ((in->opcode->flags & JUMPS) && index + in->immediate >= code->size / 4))
+    Instruction in;
+    if (!fetch(code, address, words) || decode(words, chip, wave->dispatch->lanes, false, &in))
         wave_fault_at(wave, address, "execution leaves the kernel's code");
-    in->address = address;
-    in->next = in + in->words;
-    plan_affine_use(in);
+    if (name_instruction(words, chip, name, sizeof name))
+        wave_fault_at(wave, address, "this instruction is not simulated (%08x %08x)", words[0], words[1]);
+    wave_fault_at(wave, address, "unknown instruction %08x %08x", words[0], words[1]);
+}
+
+static pthread_mutex_t decoding = PTHREAD_MUTEX_INITIALIZER;
+
+/* Other threads take an instruction for decoded once they see its `run`. */
+__attribute__((noinline)) static void decode_in_place(const Wave *wave, const Mapping *code,
+                                                      Instruction *in) {
+    static uint8_t next_call_site;
+    uint64_t address = code->address + (in - code->decoded) * 4;
+    Instruction fresh;
+    if (!decode_at(wave->gpu, code, address, wave->dispatch->lanes, &fresh)) refuse(wave, code, address);
+    fresh.address = address;
+    fresh.next = in + fresh.words;
+    plan_affine_use(&fresh, wave->gpu->has_avx2);
+    TeamHandler *run = fresh.run;
+    fresh.run = NULL;
+    pthread_mutex_lock(&decoding);
+    if (!in->run) {
+        fresh.call_site = next_call_site++;
+        fresh.order = in->order;
+        *in = fresh;
+        __atomic_store_n(&in->run, run, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&decoding);
+}
+
+Instruction *instruction_at(Mapping *code, uint64_t address) {
+    if (!code->decoded) {
+        pthread_mutex_lock(&decoding);
+        if (!code->decoded) code->decoded = reserve_pages(decoded_bytes(code));
+        pthread_mutex_unlock(&decoding);
+    }
+    return &code->decoded[(address - code->address) / 4];
 }
 
 static Mapping *code_at_pc(const Wave *wave) {
-    Mapping *code = find_mapping(&wave->gpu->memory, wave->pc, wave->code_hint);
+    Mapping *code = find_mapping(&wave->gpu->memory, wave->pc, &wave->group->dispatch->code_hint);
     if (!allows(code, wave->pc, 4, ACCESS_EXECUTE) || wave->pc % 4)
         wave_fault_at(wave, wave->pc, "the code at %#" PRIx64 " %s", wave->pc,
                       wave->pc % 4 ? "is not aligned"
                                    : access_problem(&wave->gpu->memory, wave->pc, 4, ACCESS_EXECUTE));
-    if (!code->decoded) code->decoded = reserve_pages(decoded_bytes(code));
     return code;
 }
 
-void wave_run(Wave *wave) {
-    uint64_t *counts = wave->counts;
-    wave->gpu->run++;
-    while (wave->state == WAVE_READY && wave->budget) {
-        const Mapping *code = code_at_pc(wave);
-        const Instruction *in = &code->decoded[(wave->pc - code->address) / 4];
-        while (in) {
-            /* With a call of its own for each instruction of a short kernel, the host predicts them best. */
-#pragma GCC unroll 48
-            for (int i = 0; i < 48; i++) {
-                if (__builtin_expect(!in->execute, 0)) decode_in_place(wave, code, (Instruction *)in);
-                if (__builtin_expect(wave->affine & in->rows_awaited, 0)) expand_affine_for(wave, in);
-                counts[in->event]++;
-                if (!(in = in->execute(wave, in))) break;
-            }
-        }
-    }
+__attribute__((noinline)) static void observe(const Team *team, const Instruction *in) {
+    const Workgroup *group = team->group;
+    if (group->worker->gpu->is_sampled) EACH_WAVE(wave, team) sampling_offer(wave, in);
+    if (!group->dispatch->counts_by_instruction) return;
+    InstructionCounts *table = group->dispatch->shares[group->worker->index].by_instruction;
+    uint64_t *counts = counts_of_instruction(
+        table ?: instruction_counts_of(group->dispatch, group->worker->index), in->address);
+    counts[in->event] += team->size;
+    EACH_WAVE(wave, team) wave->instruction_counts = counts;
 }
 
-void wave_run_for_all(Wave *wave) {
-    const Mapping *code = code_at_pc(wave);
-    const Instruction *in = &code->decoded[(wave->pc - code->address) / 4];
-    for (unsigned waves = wave->span / LANES;;) {
-        if (!in->execute) decode_in_place(wave, code, (Instruction *)in);
-        const Instruction *following = in->is_shareable ? in->execute(wave, in) : NULL;
-        if (!following) break;
-        wave->counts[in->event] += waves;
-        in = following;
+/*
+ * Many hosts predict an indirect call well only if it always has the same target. So there are 256 copies of
+ * the call, and instructions get them in turn as they are decoded.
+ */
+#define CALL_SITE(number)                                                        \
+    case number:                                                                 \
+        if (__builtin_expect(!__atomic_load_n(&in->run, __ATOMIC_ACQUIRE), 0)) { \
+            decode_in_place(team->waves[0], code, (Instruction *)in);            \
+            continue;                                                            \
+        }                                                                        \
+        if (__builtin_expect(is_observed, 0)) observe(team, in);                 \
+        counts[in->event] += size;                                               \
+        in_line = in->next;                                                      \
+        in = in->run(team, in);                                                  \
+        if (__builtin_expect(in != in_line || in == stop, 0)) break;             \
+        __asm__ volatile("# " #number); /* or the compiler would merge them */   \
+        __attribute__((fallthrough));
+#define SITES_4(first) CALL_SITE(first) CALL_SITE(first + 1) CALL_SITE(first + 2) CALL_SITE(first + 3)
+#define SITES_16(first) SITES_4(first) SITES_4(first + 4) SITES_4(first + 8) SITES_4(first + 12)
+#define SITES_64(first) SITES_16(first) SITES_16(first + 16) SITES_16(first + 32) SITES_16(first + 48)
+
+void run_team(Team *team, uint64_t meeting) {
+    Mapping *code = code_at_pc(team->waves[0]);
+    const Instruction *in = instruction_at(code, team->waves[0]->pc), *in_line;
+    const Instruction *stop = meeting - code->address < code->size ? instruction_at(code, meeting) : NULL;
+    uint64_t *counts = team->counts, size = team->size;
+    bool is_observed = team->is_observed;
+    for (;;) {
+        switch (in->call_site) { SITES_64(0) SITES_64(64) SITES_64(128) SITES_64(192) default : continue; }
+        if (!in) return;
+        if (meeting != NO_OTHER_WAVES) break;
     }
-    wave->pc = in->address;
-    wave->span = LANES;
+    uint64_t pc = code->address + (in - code->decoded) * 4;
+    EACH_WAVE(wave, team) wave->pc = pc;
 }
 
 void wave_fault_at(const Wave *wave, uint64_t address, const char *format, ...) {

@@ -32,6 +32,7 @@ static const Opcode *take_opcode(Decoder *decoder, const Opcode *opcode) {
     in->event = opcode->event;
     if (opcode->has_lane_function) in->lane_function = opcode->lane_functions[decoder->has_avx2];
     else in->execute = opcode->handlers[decoder->has_avx2];
+    if (!opcode->has_lane_function) in->run = opcode->team_handlers[decoder->has_avx2];
     return opcode;
 }
 

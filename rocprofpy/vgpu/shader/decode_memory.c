@@ -54,6 +54,7 @@ void decode_ds(Decoder *decoder) {
 /* Where a flat or buffer instruction keeps its operands. */
 typedef struct {
     Field address, data, target, base, offset, returns, in_agprs, to_lds;
+    Field glc, wide_scope;                                       /* either makes an access coherent */
     Field segment, has_address;                                  /* flat */
     Field scalar_offset, has_offset, has_index, reports_failure; /* buffer */
 } Layout;
@@ -62,21 +63,27 @@ typedef struct {
 static const Layout FLAT_LAYOUTS[GENERATIONS] = {
     /*         address       data          target        base          offset        returns */
     [GFX9]  = {BITS(39, 32), BITS(47, 40), BITS(63, 56), BITS(54, 48), BITS(12, 0),  BIT_AT(16),
+               .glc = BIT_AT(16), .wide_scope = BIT_AT(25),
                .segment = BITS(15, 14), .has_address = BIT_AT(13), .to_lds = BIT_AT(13), .in_agprs = BIT_AT(55)},
     [GFX11] = {BITS(39, 32), BITS(47, 40), BITS(63, 56), BITS(54, 48), BITS(12, 0),  BIT_AT(14),
+               .glc = BIT_AT(14),
                .segment = BITS(17, 16), .has_address = BIT_AT(55)},
     [GFX12] = {BITS(71, 64), BITS(62, 55), BITS(39, 32), BITS(6, 0),   BITS(95, 72), BIT_AT(52),
+               .wide_scope = BIT_AT(51),
                .segment = BITS(25, 24), .has_address = BIT_AT(49)},
 };
 
 static const Layout BUFFER_LAYOUTS[GENERATIONS] = {
     [GFX9]  = {BITS(39, 32), BITS(47, 40), BITS(47, 40), BITS(52, 48), BITS(11, 0),  BIT_AT(14),
+               .glc = BIT_AT(14), .wide_scope = BIT_AT(15),
                .scalar_offset = BITS(63, 56), .has_offset = BIT_AT(12), .has_index = BIT_AT(13),
                .to_lds = BIT_AT(16), .in_agprs = BIT_AT(55)},
     [GFX11] = {BITS(39, 32), BITS(47, 40), BITS(47, 40), BITS(52, 48), BITS(11, 0),  BIT_AT(14),
+               .glc = BIT_AT(14),
                .scalar_offset = BITS(63, 56), .has_offset = BIT_AT(54), .has_index = BIT_AT(55),
                .reports_failure = BIT_AT(53)},
     [GFX12] = {BITS(71, 64), BITS(39, 32), BITS(39, 32), BITS(47, 43), BITS(95, 72), BIT_AT(52),
+               .wide_scope = BIT_AT(51),
                .scalar_offset = BITS(6, 0), .has_offset = BIT_AT(62), .has_index = BIT_AT(63),
                .reports_failure = BIT_AT(22)},
 };
@@ -94,6 +101,7 @@ static bool decode_transfer(Decoder *decoder, const Layout *layout, bool to_lds)
     Instruction *in = decoder->in;
     const Transfer *transfer = &opcode->transfer;
     in->segment = segment_of(decoder);
+    in->is_coherent = value_of(decoder, layout->glc) || value_of(decoder, layout->wide_scope);
     if (transfer->kind == NO_TRANSFER) return false;
     unsigned bank = value_of(decoder, layout->in_agprs) ? FIRST_AGPR : 0, registers = registers_for(transfer);
     unsigned data_registers = transfer->kind == LOAD ? 0 : transfer->has_extra ? 2 * registers : registers;

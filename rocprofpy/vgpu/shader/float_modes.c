@@ -2,6 +2,7 @@
  * environment. */
 #include <fenv.h>
 
+#include "shader/team_vectors.h"
 #include "shader/vector_unit.h"
 
 enum { KEEPS_INPUTS = 1, KEEPS_RESULTS = 2 };
@@ -46,7 +47,8 @@ uint64_t run_in_float_mode(const Wave *wave, const Instruction *in, Row *result,
     unsigned rounding =
         is_float(opcode->result_type) ? wave->mode >> (opcode->result_type == F32 ? 0 : 2) & 3 : 0;
     if (rounding) fesetround(ROUNDINGS[rounding]);
-    uint64_t carry = in->lane_function(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
+    uint64_t carry =
+        run_lane_function(in->lane_function, wave, in, result, sources[0], sources[1], sources[2]);
     if (rounding) fesetround(FE_TONEAREST);
 
     if (!(denormal_mode(wave, in, opcode->result_type) & KEEPS_RESULTS))

@@ -7,11 +7,15 @@
 #include "shader/lanes.h"
 
 typedef struct Instruction Instruction;
+struct Team;
+struct LaneWork;
 
 /* Returns the next instruction, or NULL after setting the wave's pc. */
 typedef const Instruction *Handler(Wave *wave, const Instruction *in);
-/* The arithmetic of a vector instruction, for all lanes. Takes and returns a bit for each lane. */
-typedef uint64_t LaneFunction(Row *result, const Row *a, const Row *b, const Row *c, uint64_t carry_in);
+/* The same for all the waves of a team. NULL if they do not all go on at one instruction. */
+typedef const Instruction *TeamHandler(struct Team *team, const Instruction *in);
+/* The arithmetic of a vector instruction, for all lanes of some waves. */
+typedef void LaneFunction(struct LaneWork *work);
 /* The new contents of memory after an atomic operation. */
 typedef uint64_t Combine(uint64_t old, uint64_t data, uint64_t extra);
 
@@ -71,7 +75,7 @@ typedef struct {
         LaneFunction *lane_functions[2];
     };
     bool has_lane_function;
-    bool is_uniform; /* does the same in every wave, and changes nothing but scalar registers */
+    TeamHandler *team_handlers[2]; /* optional, and quicker */
     union {
         Transfer transfer;
         MatrixShape matrix;
@@ -95,22 +99,23 @@ typedef struct {
     bool is_vector;
     uint8_t registers; /* 0 for no operand */
     uint8_t select, select_high, modifiers;
-    uint8_t slot; /* in the wave's scalars, also for an affine register */
+    uint8_t affine_index; /* see affine.h */
 } Operand;
 
 typedef enum { SEGMENT_FLAT, SEGMENT_SCRATCH, SEGMENT_GLOBAL, SEGMENT_BUFFER } Segment;
 
 struct Instruction {
-    Handler *execute; /* NULL until decoded */
+    TeamHandler *run; /* NULL until decoded */
     const Instruction *next;
-    /* Bits for the vector registers that can be affine. The awaited must be rows before `execute` is called.
-     */
-    uint64_t rows_awaited, rows_read, rows_written;
-    Handler *fast_path, *slow_path;
+    uint64_t rows_read, rows_written; /* bits for the vector registers that can be affine */
+    TeamHandler *slow_path;           /* where `run` is a fast path that may give up */
+    Handler *execute;
     LaneFunction *lane_function;
     uint8_t words, event;
     uint8_t lanes;        /* of the waves that run it: 32 or 64 */
-    bool is_shareable;    /* see wave_run_for_all */
+    uint8_t order;        /* of a kernel that begins here: see order.c */
+    uint8_t call_site;    /* see run_team */
+    bool is_coherent;     /* sees what other compute units have written meanwhile */
     bool is_plain;        /* no modifiers, and it replaces its whole target in every active lane */
     bool is_excused;      /* see stray_reads.h */
     uint8_t sensitive_to; /* UNUSUAL_ bits */
@@ -135,7 +140,7 @@ struct Instruction {
         };
         struct {
             uint8_t segment;
-            bool returns, has_index, has_offset, to_lds, may_pause;
+            bool returns, has_index, has_offset, to_lds;
         };
         struct {
             uint8_t broadcast_size, broadcast_block, lane_pattern;

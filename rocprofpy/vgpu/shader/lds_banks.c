@@ -98,9 +98,9 @@ INLINE void count(const Wave *wave, const Row offsets, const Transfer *transfer,
         pattern->passes = passes;
         pattern->cost = cost_of(pattern);
     }
-    wave->counts[EVENT_lds_64b_loaded + transfer->kind - LOAD] += transfer->bytes * count_lanes(lanes) / 64;
-    wave->counts[EVENT_lds_passes] += pattern->cost.passes;
-    wave->counts[EVENT_lds_conflict_cycles] += pattern->cost.conflict_cycles;
+    tally(wave, EVENT_lds_64b_loaded + transfer->kind - LOAD, transfer->bytes * count_lanes(lanes) / 64);
+    tally(wave, EVENT_lds_passes, pattern->cost.passes);
+    tally(wave, EVENT_lds_conflict_cycles, pattern->cost.conflict_cycles);
 }
 TWO_BUILDS(static, void, count,
            (const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes),

@@ -4,16 +4,20 @@
 #include <inttypes.h>
 
 #include "fault.h"
-#include "shader/affine.h"
-#include "shader/lockstep.h"
+#include "shader/lds_unit.h"
 #include "shader/stray_reads.h"
+#include "shader/words.h"
+
+INLINE unsigned access_needed(const Transfer *transfer) {
+    return transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE;
+}
 
 __attribute__((noreturn, cold)) static void report(const Wave *wave, const Instruction *in,
                                                    const Access *access, const Mapping *mapping,
                                                    uint64_t address, unsigned lane) {
     static const char *const VERBS[] = {[LOAD] = "reads", [STORE] = "writes", [ATOMIC] = "updates"};
     const Transfer *transfer = access->transfer;
-    unsigned needed = transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE;
+    unsigned needed = access_needed(transfer);
     wave_fault(wave, in, "lane %u %s %u bytes at %#" PRIx64 ", which %s", lane, VERBS[transfer->kind],
                transfer->bytes, address,
                allows(mapping, address, transfer->bytes, needed)
@@ -28,48 +32,27 @@ INLINE Mapping *mapping_for(const Wave *wave, const Instruction *in, uint64_t ad
 
 INLINE bool is_modelled(const Wave *wave) { return wave->gpu->models_coalescer || wave->gpu->models_caches; }
 
-INLINE void move_consecutive(const Access *access, bool loads, uint32_t *memory, size_t words) {
-    enum { WORDS_PER_HOST_LINE = 16, WAVES_AHEAD = 3 };
-    if (loads) {
-        for (size_t word = 0; word < words * LANES; word += WORDS_PER_HOST_LINE)
-            __builtin_prefetch(memory + WAVES_AHEAD * words * LANES + word);
-        Row *rows = access->target;
-        EACH_LANE(lane)
-            for (size_t word = 0; word < words; word++) rows[word][lane] = memory[lane * words + word];
-    } else {
-        const Row *rows = access->data;
-        EACH_LANE(lane)
-            for (size_t word = 0; word < words; word++) memory[lane * words + word] = rows[word][lane];
-    }
-}
-
-/* The usual case: all lanes, on consecutive elements of one, two or four words. */
-INLINE bool can_be_consecutive(const Transfer *transfer) {
-    return transfer->kind != ATOMIC &&
-           (transfer->bytes == 4 || transfer->bytes == 8 || transfer->bytes == 16);
-}
-
-INLINE bool is_consecutive(const Row low_words, uint32_t size) {
-    uint32_t first = low_words[0], differences = 0;
-    if (low_words[1] - first != size) return false;
-    unsigned shift = __builtin_ctz(size);
-    EACH_LANE(lane) differences |= (low_words[lane] - first) ^ (uint32_t)lane << shift;
-    return !differences && low_words[LANES - 1] > first;
-}
-
-/* False if the lanes have to go one by one after all. */
-INLINE bool try_consecutive(Wave *wave, const Instruction *in, const Access *access, bool loads,
-                            Mapping *mapping, uint64_t address) {
-    uint32_t size = access->transfer->bytes;
-    if (address % 4 || !allows(mapping, address, size * LANES, loads ? ACCESS_READ : ACCESS_WRITE))
-        return false;
+/* The lanes have been checked. */
+INLINE void move_in_buffer(Wave *wave, const Instruction *in, const Access *access, const Mapping *mapping,
+                           uint64_t origin, const Row offsets, uint64_t lanes) {
     wave->touched |= mapping->access;
-    if (loads) note_read(wave, mapping, address);
-    uint32_t *memory = (uint32_t *)bytes_at(mapping, address);
-    if (size == 4) move_consecutive(access, loads, memory, 1);
-    else if (size == 8) move_consecutive(access, loads, memory, 2);
-    else move_consecutive(access, loads, memory, 4);
-    if (is_modelled(wave)) count_consecutive(wave, in, mapping, address, size);
+    if (is_modelled(wave)) count_offsets(wave, in, mapping, origin, offsets, lanes);
+    move_words(wave, access, bytes_at(mapping, origin), offsets, lanes);
+}
+
+/* The usual case: whole words of one buffer, at `origin` plus 32 bits. False if it is not that. */
+INLINE bool try_one_buffer(Wave *wave, const Instruction *in, const Access *access, uint64_t origin,
+                           const Row offsets, uint64_t lanes) {
+    uint64_t address = origin + offsets[__builtin_ctzll(lanes)];
+    const Mapping *mapping = mapping_for(wave, in, address);
+    unsigned size = access->transfer->bytes;
+    if (!moves_words(access->transfer) || address < origin ||
+        !allows(mapping, address, size, access_needed(access->transfer)))
+        return false;
+    uint32_t least = MAX(mapping->address, origin) - origin;
+    uint32_t span = MIN(mapping->address + mapping->size - size - origin, LARGEST_OFFSET) - least;
+    if (least > LARGEST_OFFSET || THOSE_WHERE(lanes, lane, offsets[lane] - least > span)) return false;
+    move_in_buffer(wave, in, access, mapping, origin, offsets, lanes);
     return true;
 }
 
@@ -111,8 +94,7 @@ INLINE void scatter(Wave *wave, const Instruction *in, const Access *access, con
     while (lanes) {
         unsigned lane = __builtin_ctzll(lanes);
         Mapping *mapping = mapping_for(wave, in, addresses[lane]);
-        if (!allows(mapping, addresses[lane], transfer->bytes,
-                    transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE)) {
+        if (!allows(mapping, addresses[lane], transfer->bytes, access_needed(transfer))) {
             access_across_buffers(wave, in, access, mapping, addresses[lane], lane);
             if (mapping && is_modelled(wave))
                 count_scattered(wave, in, mapping, addresses, transfer->bytes, 1ull << lane);
@@ -121,11 +103,7 @@ INLINE void scatter(Wave *wave, const Instruction *in, const Access *access, con
         }
         uint64_t inside = lanes & lanes_inside(mapping, addresses, transfer->bytes);
         wave->touched |= mapping->access;
-        if (transfer->kind == LOAD) note_read(wave, mapping, SCATTERED_READS);
-        uint64_t host_offset = (uint64_t)mapping->bytes - mapping->address;
-        if (inside == ALL_LANES && transfer->kind == LOAD && transfer->bytes == 4)
-            gather_words(access->target[0], addresses, host_offset);
-        else move_lanes(access, addresses, host_offset, inside, true);
+        move_lanes(access, addresses, (uint64_t)mapping->bytes - mapping->address, inside, true);
         if (is_modelled(wave)) count_scattered(wave, in, mapping, addresses, transfer->bytes, inside);
         lanes &= ~inside;
     }
@@ -145,7 +123,7 @@ void access_global(Wave *wave, const Instruction *in, const Access *access, cons
 INLINE Access begin(Wave *wave, const Instruction *in, Row *staging) {
     const Transfer *transfer = &in->opcode->transfer;
     EventKind first = in->segment == SEGMENT_BUFFER ? EVENT_ta_buffer_read : EVENT_ta_flat_read;
-    wave->unit->counts[first + transfer->kind - LOAD]++;
+    tally_in_unit(wave, first + transfer->kind - LOAD, 1);
     const Row *data = &wave->v[in->sources[1].index];
     Row *target = in->to_lds ? staging : in->returns ? &wave->v[in->target] : NULL;
     return (Access){transfer, target, data, data + transfer->bytes / 4};
@@ -169,22 +147,13 @@ INLINE void access_by_pointer(Wave *wave, const Instruction *in, const Access *a
     const Row *pointer = &wave->v[in->sources[0].index];
     bool is_wide = in->sources[0].registers == 2;
     uint64_t base = scalar64(wave, &in->sources[2]) + in->immediate;
-    uint32_t high_differences = 0;
-    if (is_wide)
-        EACH_LANE(lane) high_differences |= pointer[1][lane] ^ pointer[1][0];
-
+    uint32_t high = is_wide ? pointer[1][__builtin_ctzll(lanes)] : 0;
+    if (!(is_wide && THOSE_WHERE(lanes, lane, pointer[1][lane] != high)) &&
+        try_one_buffer(wave, in, access, base + ((uint64_t)high << 32), pointer[0], lanes))
+        return;
     _Alignas(32) Addresses addresses;
-    if (high_differences) {
-        EACH_LANE(lane) addresses[lane] = base + (pointer[0][lane] | (uint64_t)pointer[1][lane] << 32);
-    } else {
-        base += is_wide ? (uint64_t)pointer[1][0] << 32 : 0;
-        if (lanes == ALL_LANES && can_be_consecutive(access->transfer) &&
-            is_consecutive(pointer[0], access->transfer->bytes) &&
-            try_consecutive(wave, in, access, access->transfer->kind == LOAD,
-                            mapping_for(wave, in, base + pointer[0][0]), base + pointer[0][0]))
-            return;
-        EACH_LANE(lane) addresses[lane] = base + pointer[0][lane];
-    }
+    EACH_LANE(lane)
+        addresses[lane] = base + (pointer[0][lane] | (is_wide ? (uint64_t)pointer[1][lane] << 32 : 0));
     access_global(wave, in, access, addresses, lanes);
 }
 
@@ -198,63 +167,51 @@ INLINE uint64_t access_apertures(Wave *wave, const Instruction *in, const Access
     EACH_LANE(lane) offsets[lane] = pointer[0][lane] + in->immediate;
     if (in_lds) access_lds(wave, in, access, offsets, in_lds);
     if (in_scratch) access_scratch(wave, in, access, scratch_origin(wave), offsets, in_scratch);
-    wave->counts[EVENT_flat_lds] += in_lds != 0;
-    wave->counts[EVENT_flat_lds_only] += in_lds == lanes;
+    tally(wave, EVENT_flat_lds, in_lds != 0);
+    tally(wave, EVENT_flat_lds_only, in_lds == lanes);
     return lanes & ~(in_lds | in_scratch);
 }
 
-/* The first active lane speaks for all. */
-static bool must_pause_at_pointer(Wave *wave, const Instruction *in) {
-    if (!active_lanes(wave)) return false;
-    const Row *pointer = &wave->v[in->sources[0].index];
-    unsigned lane = __builtin_ctzll(active_lanes(wave));
-    uint64_t high = in->sources[0].registers == 2 ? (uint64_t)pointer[1][lane] << 32 : 0;
-    bool loads = in->opcode->transfer.kind == LOAD;
-    if (high == LDS_APERTURE) return must_pause_for_lds(wave, loads);
-    uint64_t address = scalar64(wave, &in->sources[2]) + in->immediate + high + pointer[0][lane];
-    return !loads && must_pause_to_store(wave, mapping_for(wave, in, address), address);
-}
-
-INLINE const Instruction *flat_or_global(Wave *wave, const Instruction *in) {
-    if (in->may_pause && must_pause_at_pointer(wave, in)) return pause_before(wave, in);
-    _Alignas(32) Row staging[WIDEST_ACCESS / 4];
-    Access access = begin(wave, in, staging);
-    uint64_t lanes = active_lanes(wave);
-    if (in->segment == SEGMENT_FLAT) lanes = access_apertures(wave, in, &access, lanes);
-    if (lanes) access_by_pointer(wave, in, &access, lanes);
-    return finish(wave, in, staging);
-}
-HANDLER_BUILDS(static, flat_or_global)
-
-/* An affine pointer shows by its step that the elements are consecutive. */
-INLINE const Instruction *by_affine_pointer(Wave *wave, const Instruction *in, bool loads) {
+/* An affine pointer shows by its first value and its reach that all the workgroup is within one buffer. */
+INLINE bool try_affine_pointer(Team *team, const Instruction *in) {
     const Operand *pointer = &in->sources[0], *data = &in->sources[1];
     const Transfer *transfer = &in->opcode->transfer;
+    size_t low = pointer->affine_index;
     bool is_wide = pointer->registers == 2;
-    uint64_t affine = wave->affine & in->rows_read;
-    if (affine != (is_wide ? 3ull : 1ull) << pointer->index || active_lanes(wave) != ALL_LANES ||
-        wave->steps[pointer->slot] != transfer->bytes || (is_wide && wave->steps[pointer->slot + 1]))
-        return take_slow_path(wave, in);
-    uint64_t address = (is_wide ? scalar_pair(wave, pointer->slot) : wave->s[pointer->slot]) +
-                       scalar64(wave, &in->sources[2]) + in->immediate;
-    Mapping *mapping = mapping_for(wave, in, address);
-    if (!loads && must_pause_to_store(wave, mapping, address)) return pause_before(wave, in);
-    Access access = {transfer, &wave->v[in->target], &wave->v[data->index], NULL};
-    if (!try_consecutive(wave, in, &access, loads, mapping, address)) return take_slow_path(wave, in);
-    if (loads) wave->affine &= ~in->rows_written;
-    wave->unit->counts[loads ? EVENT_ta_flat_read : EVENT_ta_flat_write]++;
+    if (!in->is_plain || low >= AFFINE_REGISTERS - 1 || (~team->affine >> low & (is_wide ? 3 : 1)) ||
+        (is_wide && team->reach[low + 1]) || !is_common(team, &in->sources[2]))
+        return false;
+    uint64_t address = team->first[low] + (is_wide ? (uint64_t)team->first[low + 1] << 32 : 0) +
+                       scalar64(team->waves[0], &in->sources[2]) + in->immediate;
+    const Mapping *mapping = mapping_for(team->waves[0], in, address);
+    if (!allows(mapping, address, (uint64_t)team->reach[low] + transfer->bytes, access_needed(transfer)))
+        return false;
+    settle_rows(team, rows_from(data->index, data->registers), in->rows_written);
+    _Alignas(32) Row offsets;
+    spread_over_lanes(offsets, team->steps[low], in->lanes);
+    EACH_WAVE(wave, team) {
+        Access access = begin(wave, in, NULL);
+        uint64_t origin = address + distance_of_wave(wave->index, team->steps[low], in->lanes);
+        if (active_lanes(wave))
+            move_in_buffer(wave, in, &access, mapping, origin, offsets, active_lanes(wave));
+    }
+    return true;
+}
+
+INLINE const Instruction *flat_or_global(Team *restrict team, const Instruction *restrict in) {
+    if (try_affine_pointer(team, in)) return next(in);
+    settle_affine(team, in);
+    EACH_WAVE(wave, team) {
+        _Alignas(32) Row staging[WIDEST_ACCESS / 4];
+        Access access = begin(wave, in, staging);
+        uint64_t lanes = active_lanes(wave);
+        if (in->segment == SEGMENT_FLAT) lanes = access_apertures(wave, in, &access, lanes);
+        if (lanes) access_by_pointer(wave, in, &access, lanes);
+        finish(wave, in, staging);
+    }
     return next(in);
 }
-
-INLINE const Instruction *affine_load(Wave *wave, const Instruction *in) {
-    return by_affine_pointer(wave, in, true);
-}
-HANDLER_BUILDS(static, affine_load)
-
-INLINE const Instruction *affine_store(Wave *wave, const Instruction *in) {
-    return by_affine_pointer(wave, in, false);
-}
-HANDLER_BUILDS(static, affine_store)
+TEAM_HANDLER_BUILDS(static, flat_or_global)
 
 HANDLER(scratch) {
     Row staging[WIDEST_ACCESS / 4], offsets;
@@ -267,7 +224,6 @@ HANDLER(scratch) {
 }
 
 HANDLER(buffer) {
-    if (in->may_pause && must_pause_at_buffer(wave, in)) return pause_before(wave, in);
     Row staging[WIDEST_ACCESS / 4];
     Access access = begin(wave, in, staging);
     access_buffer(wave, in, &access, active_lanes(wave));
@@ -275,19 +231,10 @@ HANDLER(buffer) {
 }
 
 void choose_memory_handler(Instruction *in, bool has_avx2) {
-    static Handler *const BY_POINTER[] = BOTH_BUILDS(flat_or_global);
-    static Handler *const AFFINE_LOAD[] = BOTH_BUILDS(affine_load), *const AFFINE_STORE[] =
-                                                                        BOTH_BUILDS(affine_store);
-    bool loads = in->opcode->transfer.kind == LOAD;
-    in->may_pause = !loads || in->segment == SEGMENT_FLAT;
     if (in->segment == SEGMENT_BUFFER || in->segment == SEGMENT_SCRATCH) {
         in->execute = in->segment == SEGMENT_BUFFER ? buffer : scratch;
         return;
     }
-    in->execute = BY_POINTER[has_avx2];
-    const Operand *pointer = &in->sources[0], *data = &in->sources[1];
-    bool stores_its_pointer =
-        rows_from(pointer->index, pointer->registers) & rows_from(data->index, data->registers);
-    in->is_plain = can_be_consecutive(&in->opcode->transfer) && !in->to_lds && !stores_its_pointer;
-    in->fast_path = (loads ? AFFINE_LOAD : AFFINE_STORE)[has_avx2];
+    in->run = has_avx2 ? flat_or_global_avx2 : flat_or_global_baseline;
+    in->is_plain = moves_words(&in->opcode->transfer) && !in->to_lds;
 }

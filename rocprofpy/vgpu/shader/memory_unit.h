@@ -5,6 +5,7 @@
 #include "shader/instruction.h"
 
 enum { WIDEST_ACCESS = 16 };
+#define LARGEST_OFFSET (UINT32_MAX - 2 * SECTOR_BYTES)
 
 typedef uint64_t Addresses[LANES];
 
@@ -24,28 +25,21 @@ void move_lanes(const Access *access, const Addresses addresses, uint64_t host_o
 /* These check the addresses first. */
 void access_global(Wave *wave, const Instruction *in, const Access *access, const Addresses addresses,
                    uint64_t lanes);
-void access_lds(Wave *wave, const Instruction *in, const Access *access, const Row offsets, uint64_t lanes);
 /* `offsets` are within each lane's own part of the swizzled memory at `base`. */
 void access_scratch(Wave *wave, const Instruction *in, const Access *access, uint64_t base, const Row offsets,
                     uint64_t lanes);
 void access_buffer(Wave *wave, const Instruction *in, const Access *access, uint64_t lanes);
 
-/* For a store: see lockstep.h. */
-bool must_pause_at_buffer(const Wave *wave, const Instruction *in);
-
 /* See coalescer.c. `size` is the bytes of each lane. */
 void count_scattered(const Wave *wave, const Instruction *in, const Mapping *mapping,
                      const Addresses addresses, unsigned size, uint64_t lanes);
-void count_consecutive(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t address,
-                       unsigned size);
+/* Each lane's address is `origin` plus its offset, which is at most LARGEST_OFFSET. */
+void count_offsets(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t origin,
+                   const Row offsets, uint64_t lanes);
 
 INLINE RequestKind request_kind(const Instruction *in) {
     TransferKind kind = in->opcode->transfer.kind;
     return kind == LOAD ? REQUEST_READ : kind == STORE ? REQUEST_WRITE : REQUEST_ATOMIC + in->returns;
-}
-
-INLINE void gather_words(Row row, const Addresses addresses, uint64_t host_offset) {
-    EACH_LANE(lane) memcpy(&row[lane], (void *)(addresses[lane] + host_offset), 4);
 }
 
 /* Of the target register. With SRAM ECC, as on Instinct, a load into half a register clears the other half.

@@ -21,6 +21,7 @@ void run_on_scalars(Instruction *in, bool has_avx2) {
     choose_vector_handler(in, has_avx2);
     in->vector_form = in->execute;
     in->execute = in_one_lane;
+    in->run = NULL;
     in->is_plain = false;
 }
 

@@ -28,9 +28,7 @@ static void store_narrow(const Access *access, const Addresses addresses, uint64
 }
 
 static void load_words(Row row, const Addresses addresses, uint64_t offset, uint64_t lanes) {
-    if (lanes == ALL_LANES) gather_words(row, addresses, offset);
-    else
-        EACH_ACTIVE_LANE(lane, lanes) memcpy(&row[lane], (void *)(addresses[lane] + offset), 4);
+    EACH_ACTIVE_LANE(lane, lanes) memcpy(&row[lane], (void *)(addresses[lane] + offset), 4);
 }
 
 /* The host and other GPUs must never see half of an aligned 64-bit value, so pairs move as one. */

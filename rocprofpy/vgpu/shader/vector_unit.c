@@ -1,17 +1,13 @@
 #include "shader/vector_unit.h"
 
 #include "shader/dpp.h"
-#include "shader/numbers.h"
+#include "shader/modifiers.h"
+#include "shader/team_vectors.h"
 
 enum { INDEXED_TARGET = 3, INDEXING_SHIFT = 12 };
 
 INLINE void write_result(Wave *wave, unsigned target, const Row *result, unsigned rows, uint64_t lanes) {
     for (unsigned row = 0; row < rows; row++) copy_lanes(wave->v[target + row], result[row], lanes);
-}
-
-INLINE void spread_scalar(const Wave *wave, const Operand *source, Row *rows) {
-    fill_row(rows[0], scalar32(wave, source));
-    if (source->registers == 2) fill_row(rows[1], scalar64(wave, source) >> 32);
 }
 
 /* After s_set_gpr_idx_on, M0 holds an index and the operands that it is added to. */
@@ -25,38 +21,6 @@ INLINE void copy_source(const Wave *wave, const Instruction *in, unsigned positi
     if (!source->is_vector) return spread_scalar(wave, source, rows);
     unsigned index = indexed(wave, source->index, position) % (2 * FIRST_AGPR);
     for (unsigned row = 0; row < source->registers; row++) copy_row(rows[row], wave->v[index + row]);
-}
-
-INLINE unsigned width_of(Select select) { return select < WORD_0 ? 8 : 16; }
-
-INLINE unsigned position_of(Select select) { return select < WORD_0 ? select * 8 : (select - WORD_0) * 16; }
-
-INLINE void select_part(Row row, Select select, bool sign_extends) {
-    unsigned right = 32 - width_of(select), left = right - position_of(select);
-    if (sign_extends)
-        EACH_LANE(lane) row[lane] = (int32_t)(row[lane] << left) >> right;
-    else
-        EACH_LANE(lane) row[lane] = row[lane] << left >> right;
-}
-
-INLINE void arrange_pair(Row row, const Operand *source) {
-    unsigned low = source->select == WORD_1 ? 16 : 0, high = source->select_high == WORD_1 ? 16 : 0;
-    uint32_t flipped =
-        (source->modifiers & NEGATE ? 0x8000 : 0) | (source->modifiers & NEGATE_HIGH ? 1u << 31 : 0);
-    EACH_LANE(lane) row[lane] = ((row[lane] >> low & 0xffff) | row[lane] >> high << 16) ^ flipped;
-}
-
-INLINE void modify_source(Row *rows, const Operand *source, Type type) {
-    if (type == PAIR) return arrange_pair(rows[0], source);
-    if (source->select != DWORD) select_part(rows[0], source->select, source->modifiers & SIGN_EXTEND);
-    if (source->modifiers & FROM_HALF)
-        EACH_LANE(lane) rows[0][lane] = bits_of_float(float_from_half(rows[0][lane]));
-    if (source->modifiers & (NEGATE | ABSOLUTE)) {
-        uint32_t *top = rows[registers_of(type) - 1], sign = is_16_bit(type) ? 0x8000 : 0x80000000;
-        uint32_t kept = source->modifiers & ABSOLUTE ? ~sign : UINT32_MAX;
-        uint32_t flipped = source->modifiers & NEGATE ? sign : 0;
-        EACH_LANE(lane) top[lane] = (top[lane] & kept) ^ flipped;
-    }
 }
 
 static void scale_and_clamp(const Wave *wave, const Instruction *in, Row *result) {
@@ -82,9 +46,9 @@ static void scale_and_clamp(const Wave *wave, const Instruction *in, Row *result
 INLINE uint64_t compute(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]) {
     bool is_unusual =
         (wave->unusual & in->sensitive_to & ~UNUSUAL_INDEXING) || (in->opcode->flags & NO_DENORMALS);
-    uint64_t carry =
-        is_unusual ? run_in_float_mode(wave, in, result, sources)
-                   : in->lane_function(result, sources[0], sources[1], sources[2], scalar64(wave, &in->mask));
+    uint64_t carry = is_unusual ? run_in_float_mode(wave, in, result, sources)
+                                : run_lane_function(in->lane_function, wave, in, result, sources[0],
+                                                    sources[1], sources[2]);
     if (in->clamps || in->output_scale) scale_and_clamp(wave, in, result);
     return carry;
 }
@@ -142,33 +106,8 @@ INLINE const Instruction *packed(Wave *wave, const Instruction *in) {
 }
 HANDLER_BUILDS(static, packed)
 
-INLINE const Row *rows_of(const Wave *wave, const Operand *source, Row *spare) {
-    if (source->is_vector) return &wave->v[source->index];
-    spread_scalar(wave, source, spare);
-    return spare;
-}
-
-/* No modifiers: the lane function works on the registers themselves. */
-INLINE const Instruction *plain(Wave *wave, const Instruction *in) {
-    if (__builtin_expect(wave->unusual & in->sensitive_to, 0)) return general_baseline(wave, in);
-    _Alignas(32) Row spare[3][2], result[2];
-    const Row *a = rows_of(wave, &in->sources[0], spare[0]);
-    const Row *b = rows_of(wave, &in->sources[1], spare[1]);
-    const Row *c = rows_of(wave, &in->sources[2], spare[2]);
-    uint64_t lanes = active_lanes(wave);
-    count_active_lanes(wave);
-    Row *target = lanes == ALL_LANES ? &wave->v[in->target] : result;
-    write_mask(wave, in, in->lane_function(target, a, b, c, scalar64(wave, &in->mask)) & lanes);
-    if (lanes != ALL_LANES) write_result(wave, in->target, result, in->target_registers, lanes);
-    return next(in);
-}
-HANDLER_BUILDS(static, plain)
-
-static bool is_plain(const Instruction *in) {
-    for (unsigned i = 0; i < 3; i++) {
-        const Operand *source = &in->sources[i];
-        if (source->registers && (source->select != DWORD || source->modifiers)) return false;
-    }
+/* Whether the lane function's result goes to the target as it is. */
+static bool has_plain_result(const Instruction *in) {
     return in->target_select == DWORD && !in->clamps && !in->output_scale && !in->has_dpp &&
            !(in->opcode->flags & (WRITES_EXEC | NO_DENORMALS));
 }
@@ -178,12 +117,16 @@ static unsigned sensitivity_of(Type type) {
 }
 
 void choose_vector_handler(Instruction *in, bool has_avx2) {
-    static Handler *const PLAIN[] = BOTH_BUILDS(plain), *const GENERAL[] = BOTH_BUILDS(general);
-    static Handler *const TWICE[] = BOTH_BUILDS(packed);
+    static Handler *const ONCE[] = BOTH_BUILDS(general), *const TWICE[] = BOTH_BUILDS(packed);
+    static TeamHandler *const ON_PAIRS[] = BOTH_BUILDS(packed_in_team);
     const Opcode *opcode = in->opcode;
     if (!opcode->has_lane_function) return;
     in->sensitive_to =
         UNUSUAL_INDEXING | sensitivity_of(opcode->result_type) | sensitivity_of(opcode->source_types[0]);
-    in->is_plain = !(opcode->flags & PACKED) && is_plain(in);
-    in->execute = (opcode->flags & PACKED ? TWICE : in->is_plain ? PLAIN : GENERAL)[has_avx2];
+    bool is_packed = opcode->flags & PACKED;
+    in->execute = (is_packed ? TWICE : ONCE)[has_avx2];
+    if (!has_plain_result(in) || (is_packed && in->target_registers != 2)) return;
+    in->run = (is_packed ? ON_PAIRS : opcode->team_handlers)[has_avx2];
+    in->is_plain = !is_packed && !is_modified(in->sources) && !is_modified(in->sources + 1) &&
+                   !is_modified(in->sources + 2);
 }

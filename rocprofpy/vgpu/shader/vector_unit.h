@@ -1,13 +1,16 @@
 /* Brings a vector instruction's operands to its lane function and the results back to registers. */
 #pragma once
 
-#include "shader/instruction.h"
+#include "fault.h"
+#include "shader/team.h"
 
 void choose_vector_handler(Instruction *in, bool has_avx2);
 
 /* The slow path for flushed denormals and directed rounding. */
 uint64_t run_in_float_mode(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]);
 
-INLINE void count_active_lanes(Wave *wave) {
-    wave->counts[EVENT_valu_lanes] += count_lanes(active_lanes(wave));
+INLINE void count_active_lanes(Wave *wave) { tally(wave, EVENT_valu_lanes, count_lanes(active_lanes(wave))); }
+
+INLINE void count_team_lanes(const Team *team, UNUSED const Instruction *in) {
+    tally(team->waves[0], EVENT_valu_lanes, team->active_lanes);
 }

@@ -14,8 +14,7 @@ typedef uint32_t Row[LANES];
 /* Scalar registers have the numbers that instructions use. The last three pairs are ours. */
 enum { FLAT_SCRATCH = 102, VCC = 106, M0 = 124, EXEC = 126, ARCHITECTED_SCALARS = 128 };
 enum { ALWAYS_ZERO = 130, SCC = 132, DISCARDED = 134 };
-/* After them come the first values of the vector registers that can be affine (see affine.h). */
-enum { FIRST_AFFINE = 136, AFFINE_REGISTERS = 64, SCALAR_SLOTS = FIRST_AFFINE + AFFINE_REGISTERS };
+enum { SCALAR_SLOTS = 144 };
 /* The spare rows keep the widest operand inside the wave, whatever register it starts at. */
 enum { FIRST_AGPR = 256, VECTOR_SLOTS = 512 + 32 };
 
@@ -24,18 +23,16 @@ enum { MODE_DX10_CLAMP = 1 << 8, MODE_IEEE = 1 << 9, MODE_LIMIT_OVERFLOW = 1 << 
 /* States that take some vector instructions off the fast path. */
 enum { UNUSUAL_F32 = 1, UNUSUAL_F16_F64 = 2, UNUSUAL_INDEXING = 4 };
 
-typedef enum { WAVE_READY, WAVE_PAUSED, WAVE_AT_BARRIER, WAVE_AT_GRID_BARRIER, WAVE_ENDED } WaveState;
+typedef enum { WAVE_READY, WAVE_AT_BARRIER, WAVE_AT_GRID_BARRIER, WAVE_ENDED } WaveState;
 
 typedef struct Wave {
     Gpu *gpu;
     const struct Dispatch *dispatch;
+    struct Workgroup *group;
     const ComputeUnit *unit;
-    uint64_t *counts;
-    uint64_t pc;     /* current only while the wave is not running */
-    uint64_t affine; /* a bit for each vector register that is one now */
-    uint32_t span;   /* the lanes that its affine registers cover: more than its own while it stands for a
-                        workgroup */
-    uint32_t *code_hint;
+    uint64_t *counts, *unit_counts; /* see tally() */
+    uint64_t *instruction_counts;   /* of the one that is running, or NULL */
+    uint64_t pc;                    /* current only while the wave is not running */
     WaveState state;
     unsigned index;
     unsigned budget; /* backward branches left in this slice */
@@ -44,27 +41,23 @@ typedef struct Wave {
     uint8_t *lds;
     uint32_t lds_bytes, scratch_bytes;
     uint64_t scratch;
-    uint64_t lds_read_in_run; /* see lockstep.h */
-    bool has_paused_for_lds;
     uint64_t barrier_address;
     uint32_t grid_barrier, grid_generation;
-    struct Wave *next_free;
     _Alignas(64) uint32_t s[SCALAR_SLOTS];
-    uint32_t
-        steps[SCALAR_SLOTS]; /* of the affine registers, and 0 for scalars, so that both are read alike */
+    _Alignas(64) Row spare[2][4][2]; /* for two operations: three sources and a result */
     _Alignas(64) Row v[VECTOR_SLOTS];
 } Wave;
 
-/* Runs until the wave ends, pauses, reaches a barrier or has used up its budget. */
-void wave_run(Wave *wave);
+/* Counts events of the running instruction, in the wave's shader engine or in its compute unit. */
+static inline void tally(const Wave *wave, EventKind event, uint64_t count) {
+    wave->counts[event] += count;
+    if (wave->instruction_counts) wave->instruction_counts[event] += count;
+}
 
-/*
- * Runs a workgroup's first wave for all of them, as long as they would differ only in where their affine
- * registers begin. Its span must be the workgroup's. Then each of the others takes up its state with
- * wave_follow.
- */
-void wave_run_for_all(Wave *wave);
-void wave_follow(Wave *wave, const Wave *first);
+static inline void tally_in_unit(const Wave *wave, EventKind event, uint64_t count) {
+    wave->unit_counts[event] += count;
+    if (wave->instruction_counts) wave->instruction_counts[event] += count;
+}
 
 /* A fault that names the kernel and the instruction at `address`. */
 __attribute__((noreturn, cold, format(printf, 3, 4))) void wave_fault_at(const Wave *wave, uint64_t address,

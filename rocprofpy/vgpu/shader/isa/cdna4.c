@@ -1,7 +1,7 @@
 /* What else came with gfx950: truth tables, swaps between rows of lanes, and LDS reads that transpose. */
-#include "shader/isa/lds.h"
 #include "shader/isa/small_floats.h"
 #include "shader/isa/vector.h"
+#include "shader/lds_unit.h"
 #include "shader/vector_unit.h"
 
 INLINE uint32_t choose_bits(uint32_t selector, uint32_t ones, uint32_t zeros) {

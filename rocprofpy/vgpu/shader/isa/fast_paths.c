@@ -1,111 +1,175 @@
 /*
- * Index arithmetic on affine registers (see affine.h). An entry sees lane 0's sources as `a`, `b` and `c`,
- * and their steps as `da`, `db` and `dc`. It says when the result rises evenly too, what lane 0's is, and its
- * step.
+ * Index arithmetic on affine registers (see affine.h). An entry sees the first work-item's sources as `a`,
+ * `b` and `c`, and their reaches as `ra`, `rb` and `rc`. It says when the result is affine too, what its
+ * first value is, and how each of its steps follows from theirs: `da`, `db` and `dc`.
  */
 #include "shader/isa/fast_paths.h"
 
 #include "shader/affine.h"
 #include "shader/isa/types.h"
+#include "shader/vector_unit.h"
 
-#define LAST(source) (source + (wave->span - 1) * d##source)
-#define SOURCE(name, position, T)                                                                       \
-    const Operand *name##_is = &in->sources[position];                                                  \
-    UNUSED uint64_t name = T == NONE ? 0                                                                \
-                           : T >= U64                                                                   \
-                               ? scalar_pair(wave, name##_is->slot) | name##_is->constant               \
-                               : (uint64_t)(T##_value)(wave->s[name##_is->slot] | name##_is->constant); \
-    UNUSED uint64_t d##name = wave->steps[name##_is->slot];                                             \
-    obstacles |= T >= U64 ? wave->steps[name##_is->slot + 1] : 0
-
-INLINE bool is_affine(const Wave *wave, uint64_t first, uint64_t step) {
-    return step < 1u << 31 && (first & INT32_MAX) + (wave->span - 1) * step <= INT32_MAX;
+INLINE bool can_be_source(const Team *team, const Operand *source, Type type) {
+    if (type == NONE) return true;
+    return source->is_vector ? type < U64 || !team->reach[source->index + 1] : is_common(team, source);
 }
 
-INLINE const Instruction *deliver(Wave *wave, const Instruction *in, unsigned words, uint64_t first,
-                                  uint32_t step, bool flag) {
-    for (unsigned word = 0; word < words; word++) {
-        wave->s[FIRST_AFFINE + in->target + word] = first >> 32 * word;
-        wave->steps[FIRST_AFFINE + in->target + word] = word ? 0 : step;
+INLINE uint64_t first_of(const Team *team, const Operand *source, Type type) {
+    if (type == NONE) return 0;
+    if (!source->is_vector)
+        return (type >= U64 ? scalar64(team->waves[0], source) : scalar32(team->waves[0], source));
+    return join(team->first[source->index], type >= U64 ? team->first[source->index + 1] : 0);
+}
+
+#define SOURCE(name, position, T)                                                \
+    UNUSED uint64_t name = (T##_value)first_of(team, &in->sources[position], T); \
+    UNUSED uint64_t r##name = team->reach[in->sources[position].affine_index];   \
+    UNUSED const uint32_t *name##_steps = team->steps[in->sources[position].affine_index]
+
+INLINE bool is_affine(uint64_t first, uint64_t reach) {
+    return reach <= INT32_MAX && (first & INT32_MAX) + reach <= INT32_MAX;
+}
+
+INLINE const Instruction *deliver(Team *team, const Instruction *in, unsigned words, uint64_t first,
+                                  uint32_t reach, const uint32_t *steps) {
+    for (size_t word = 0, target = in->target; word < words; word++) {
+        team->first[target + word] = first >> 32 * word;
+        team->reach[target + word] = word ? 0 : reach;
+        EACH_STEP(step) team->steps[target + word][step] = word ? 0 : steps[step];
     }
-    wave->affine |= in->rows_written;
-    set_scalar_pair(wave, in->mask_target, flag ? ALL_LANES : 0);
-    wave->counts[EVENT_valu_lanes] += wave->span;
+    team->affine |= in->rows_written;
+    team->unexpanded |= in->rows_written;
+    count_team_lanes(team, in);
     return next(in);
+}
+
+INLINE void deliver_flag(Team *team, const Instruction *in, bool flag) {
+    if (in->mask_target == DISCARDED || (in->mask_target == EXEC && flag)) return;
+    uint64_t mask = flag ? all_lanes_of(in) : 0;
+    EACH_WAVE(wave, team) write_mask(wave, in, mask);
+    if (in->mask_target == EXEC) survey(team);
 }
 
 typedef struct {
     const char *name;
-    Handler *handler;
+    TeamHandler *handlers[2];
 } FastPath;
 
-/* `first` may set `flag`, and read the lanes' `carries`. */
-#define FAST_PATH(name, D, A, B, C, condition, first_value, step_value)                                  \
-    HANDLER(name) {                                                                                      \
-        uint64_t obstacles =                                                                             \
-            (in->rows_read & ~wave->affine) | ~active_lanes(wave) | (wave->mode & MODE_INDEXING);        \
-        if (obstacles) return take_slow_path(wave, in);                                                  \
-        SOURCE(a, 0, A);                                                                                 \
-        SOURCE(b, 1, B);                                                                                 \
-        SOURCE(c, 2, C);                                                                                 \
-        UNUSED uint64_t carries = scalar64(wave, &in->mask);                                             \
-        bool flag = false;                                                                               \
-        uint64_t first = (first_value), step = (step_value);                                             \
-        if (obstacles || !(condition) || !is_affine(wave, first, step)) return take_slow_path(wave, in); \
-        return deliver(wave, in, registers_of(D), first, step, flag);                                    \
-    }                                                                                                    \
-    static const FastPath name##_fast_path                                                               \
-        __attribute__((used, aligned(8), section("fast_paths"))) = {#name, name}
+/* `first_value` may set `flag`. A step's formula must give the reach too, from the sources' reaches. */
+#define FAST_PATH(name, D, A, B, C, condition, first_value, step_value)                                   \
+    INLINE const Instruction *name(Team *restrict team, const Instruction *restrict in) {                 \
+        if ((in->rows_read & ~team->affine) || !team->is_whole || !can_be_source(team, in->sources, A) || \
+            !can_be_source(team, in->sources + 1, B) || !can_be_source(team, in->sources + 2, C))         \
+            return in->slow_path(team, in);                                                               \
+        SOURCE(a, 0, A);                                                                                  \
+        SOURCE(b, 1, B);                                                                                  \
+        SOURCE(c, 2, C);                                                                                  \
+        bool flag = false;                                                                                \
+        UNUSED uint64_t da = ra, db = rb, dc = rc;                                                        \
+        uint64_t first = (first_value), reach = (step_value);                                             \
+        if (!(condition) || !is_affine(first, reach)) return in->slow_path(team, in);                     \
+        _Alignas(32) uint32_t steps[AFFINE_STEPS];                                                        \
+        EACH_STEP(step) {                                                                                 \
+            UNUSED uint32_t da = a_steps[step], db = b_steps[step], dc = c_steps[step];                   \
+            steps[step] = (step_value);                                                                   \
+        }                                                                                                 \
+        deliver(team, in, registers_of(D), first, reach, steps);                                          \
+        deliver_flag(team, in, flag);                                                                     \
+        return next(in);                                                                                  \
+    }                                                                                                     \
+    TEAM_HANDLER_BUILDS(static, name)                                                                     \
+    static const FastPath name##_fast_path                                                                \
+        __attribute__((used, aligned(8), section("fast_paths"))) = {#name, BOTH_BUILDS(name)}
 
-#define WORDS(name, ...) FAST_PATH(name, U32, U32, U32, U32, __VA_ARGS__)
+#define UNARY(name, ...) FAST_PATH(name, U32, U32, NONE, NONE, __VA_ARGS__)
+#define BINARY(name, ...) FAST_PATH(name, U32, U32, U32, NONE, __VA_ARGS__)
+#define TERNARY(name, ...) FAST_PATH(name, U32, U32, U32, U32, __VA_ARGS__)
 #define CARRIED(sum) (flag = (sum) >> 32, sum)
+#define SHIFT(amount) ((uint32_t)(amount) % 32)
+#define PRODUCT_STEP ((uint32_t)a * db + da * (uint32_t)b)
+#define LAST(source) (source + r##source)
 
-FAST_PATH(v_mov_b32, U32, U32, NONE, NONE, true, a, da);
+/* 0 or 1 if that is the carry into every lane, and otherwise more. */
+INLINE uint64_t common_carry(const Team *team, const Instruction *in) {
+    uint64_t carries = scalar64(team->waves[0], &in->mask) & all_lanes_of(in);
+    return !is_common(team, &in->mask) ? 2 : carries == all_lanes_of(in) ? 1 : carries ? 2 : 0;
+}
+
+#define CARRY common_carry(team, in)
+#define SMALL_FACTORS(bits) ((!ra || !rb) && !((LAST(a) | LAST(b)) >> (bits)))
+
+UNARY(v_mov_b32, true, a, da);
 FAST_PATH(v_mov_b64, U64, U64, NONE, NONE, true, a, da);
-WORDS(v_add_u32, true, a + b, da + db);
-WORDS(v_add3_u32, true, a + b + c, da + db + dc);
-WORDS(v_add_co_u32, true, CARRIED(a + b), da + db);
-WORDS(v_addc_co_u32, !carries || !~carries, CARRIED(a + b + carries % 2), da + db);
-WORDS(v_mul_lo_u32, !da || !db, a * b, a * db + da * b);
-WORDS(v_lshlrev_b32, !da, b << a % 32, db << a % 32);
-WORDS(v_lshl_add_u32, !db, (a << b % 32) + c, (da << b % 32) + dc);
-FAST_PATH(v_lshlrev_b64, U64, U32, U64, NONE, !da && a < 32, b << a % 32, db << a % 32);
-FAST_PATH(v_lshl_add_u64, U64, U64, U32, U64, !db, (a << b % 8) + c, (da << b % 8) + dc);
-FAST_PATH(v_mad_u64_u32, U64, U32, U32, U64, !da || !db, (flag = a * b + c < c, a * b + c), a * db + da * b + dc);
+BINARY(v_cndmask_b32, CARRY < 2, (flag = CARRY) ? b : a, flag ? db : da);
+BINARY(v_add_u32, true, a + b, da + db);
+BINARY(v_sub_u32, !rb, a - b, da);
+BINARY(v_subrev_u32, !ra, b - a, db);
+TERNARY(v_add3_u32, true, a + b + c, da + db + dc);
+BINARY(v_add_co_u32, true, CARRIED(a + b), da + db);
+BINARY(v_addc_co_u32, CARRY < 2, CARRIED(a + b + CARRY), da + db);
+BINARY(v_mul_lo_u32, !ra || !rb, a *b, PRODUCT_STEP);
+BINARY(v_mul_u32_u24, SMALL_FACTORS(24), a *b, PRODUCT_STEP);
+TERNARY(v_mad_u32_u24, SMALL_FACTORS(24), a * b + c, PRODUCT_STEP + dc);
+BINARY(v_lshlrev_b32, !ra, b << SHIFT(a), db << SHIFT(a));
+TERNARY(v_lshl_add_u32, !rb, (a << SHIFT(b)) + c, (da << SHIFT(b)) + dc);
+TERNARY(v_add_lshl_u32, !rc, (a + b) << SHIFT(c), (da + db) << SHIFT(c));
+FAST_PATH(v_lshlrev_b64, U64, U32, U64, NONE, !ra && a < 32, b << SHIFT(a), db << SHIFT(a));
+FAST_PATH(v_lshl_add_u64, U64, U64, U32, U64, !rb, (a << b % 8) + c, (da << SHIFT(b % 8)) + dc);
+FAST_PATH(v_mad_u64_u32, U64, U32, U32, U64, !ra || !rb, (flag = a * b + c < c, a * b + c), PRODUCT_STEP + dc);
+FAST_PATH(v_mad_i64_i32, U64, U32, U32, U64, SMALL_FACTORS(31) && c < 1ull << 62, a * b + c, PRODUCT_STEP + dc);
 
-/* These only take whole fields: all the bits in which the lanes differ, or none. */
+/* Whether no sum of the steps and the first value has a carry. Then masks and shifts act on each alone. */
+INLINE bool is_bitwise(uint64_t first, uint64_t reach, const uint32_t *steps) {
+    uint32_t bits = 0;
+    EACH_STEP(step) bits |= steps[step];
+    return bits == reach && !(first & reach);
+}
+
 INLINE uint64_t varying_bits(uint64_t first, uint64_t last) {
     return first == last ? 0 : UINT64_MAX >> __builtin_clzll(first ^ last);
 }
 
+#define BITWISE(source) is_bitwise(source, r##source, source##_steps)
 #define VARYING(source) varying_bits(source, LAST(source))
+/* Those that are set in any work-item, or more. Where two values share none, OR is addition. */
+#define BITS(source) (source | (BITWISE(source) ? r##source : VARYING(source)))
+#define FIELD (((1u << SHIFT(c)) - 1))
+#define SHIFTS_EVENLY(source, amount) (!r##amount && (!(VARYING(source) >> SHIFT(amount)) || BITWISE(source)))
 
-WORDS(v_and_b32, !da && !(VARYING(b) & ~a), a & b, db);
-WORDS(v_or_b32, !da && !(VARYING(b) & a), a | b, db);
-WORDS(v_lshl_or_b32, !da && !db && !(VARYING(c) & a << b % 32), a << b % 32 | c, dc);
-WORDS(v_bfe_u32, !db && !dc && !(VARYING(a) >> b % 32), a >> b % 32 & ((1u << c % 32) - 1), 0);
-FAST_PATH(v_ashrrev_i32, U32, U32, I32, NONE, !da && !(VARYING(b) >> a % 32), (int64_t)b >> a % 32, 0);
+BINARY(v_and_b32, !ra && (!(VARYING(b) & ~a) || BITWISE(b)), a &b,
+       db &(uint32_t)(a | (BITWISE(b) ? 0 : ~0u)));
+BINARY(v_or_b32, !(BITS(a) & BITS(b)), a | b, da + db);
+TERNARY(v_or3_b32, !(BITS(a) & BITS(b)) && !((BITS(a) | BITS(b)) & BITS(c)), a | b | c, da + db + dc);
+TERNARY(v_lshl_or_b32, !rb && !(BITS(a) << SHIFT(b) & BITS(c)), a << SHIFT(b) | c, (da << SHIFT(b)) + dc);
+TERNARY(v_and_or_b32, !rb && BITWISE(a) && !(BITS(a) & b & BITS(c)), (a & b) | c, (da & (uint32_t)b) + dc);
+TERNARY(v_bfe_u32, !rc && SHIFTS_EVENLY(a, b), a >> SHIFT(b) & FIELD, da >> SHIFT(b) & FIELD);
+BINARY(v_lshrrev_b32, SHIFTS_EVENLY(b, a), b >> SHIFT(a), db >> SHIFT(a));
+BINARY(v_ashrrev_i32, SHIFTS_EVENLY(b, a), (uint32_t)((int32_t)b >> SHIFT(a)), db >> SHIFT(a));
 
-/* What holds at both ends holds in between. */
-#define COMPARISON(name, T, operator) \
-    FAST_PATH(name, NONE, T, T, NONE, flag == ((T##_value)LAST(a) operator (T##_value)LAST(b)), \
-             flag = (T##_value)a operator (T##_value)b, 0)
-#define ORDER(name, operator)                      \
-    COMPARISON(v_cmp_##name##_i32, I32, operator); \
-    COMPARISON(v_cmp_##name##_u32, U32, operator); \
-    COMPARISON(v_cmp_##name##_i64, I64, operator); \
-    COMPARISON(v_cmp_##name##_u64, U64, operator)
+/* What holds for the least `a` with the greatest `b`, and the other way round, holds for every work-item. */
+#define COMPARISON(name, T, condition, operator) \
+    FAST_PATH(name, NONE, T, T, NONE, condition, flag = (T##_value)a operator (T##_value)LAST(b), 0)
+#define AT_BOTH_ENDS(T, operator) (flag == ((T##_value)LAST(a) operator(T##_value) b))
+#define ORDER(name, operator)                                                   \
+    COMPARISON(v_cmp_##name##_i32, I32, AT_BOTH_ENDS(I32, operator), operator); \
+    COMPARISON(v_cmp_##name##_u32, U32, AT_BOTH_ENDS(U32, operator), operator); \
+    COMPARISON(v_cmp_##name##_i64, I64, AT_BOTH_ENDS(I64, operator), operator); \
+    COMPARISON(v_cmp_##name##_u64, U64, AT_BOTH_ENDS(U64, operator), operator)
+#define APART_OR_UNIFORM (LAST(a) < b || LAST(b) < a || !(ra | rb))
 
 ORDER(lt, <);
 ORDER(le, <=);
 ORDER(gt, >);
 ORDER(ge, >=);
+COMPARISON(v_cmp_eq_u32, U32, APART_OR_UNIFORM, ==);
+COMPARISON(v_cmp_ne_u32, U32, APART_OR_UNIFORM, !=);
 
 extern const FastPath __start_fast_paths[] __attribute__((visibility("hidden")));
 extern const FastPath __stop_fast_paths[] __attribute__((visibility("hidden")));
 
-Handler *find_fast_path(const Opcode *opcode) {
+TeamHandler *find_fast_path(const Opcode *opcode, bool has_avx2) {
     for (const FastPath *entry = __start_fast_paths; entry < __stop_fast_paths; entry++)
-        if (strcmp(entry->name, opcode->name) == 0 && !(opcode->flags & SATURATES)) return entry->handler;
+        if (strcmp(entry->name, opcode->name) == 0 && !(opcode->flags & SATURATES))
+            return entry->handlers[has_avx2];
     return NULL;
 }

@@ -3,4 +3,4 @@
 #include "shader/instruction.h"
 
 /* The handler that does a vector instruction's arithmetic on affine registers, or NULL. */
-Handler *find_fast_path(const Opcode *opcode);
+TeamHandler *find_fast_path(const Opcode *opcode, bool has_avx2);

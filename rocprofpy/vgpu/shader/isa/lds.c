@@ -1,75 +1,10 @@
 /* Local data share instructions, the lane exchanges that use its crossbar, and grid barriers. */
-#include "shader/isa/lds.h"
-
 #include "shader/isa/atomics.h"
-#include "shader/lds_banks.h"
-#include "shader/lockstep.h"
-#include "shader/memory_unit.h"
-#include "shader/stray_reads.h"
+#include "shader/lds_unit.h"
 
-/* Tensile, which writes the GEMM kernels of rocBLAS and hipBLASLt, sends the lanes that it masks here. */
-enum { MASKED_LANES_ADDRESS = 0xf00000, MASKED_LANES_BYTES = 0x20000 };
-
-/* Silicon reads 0 and drops writes beyond the workgroup's LDS. Anywhere but at Tensile's address, that hides
- * a bug. */
-__attribute__((cold, noinline)) static void access_outside(const Wave *wave, const Instruction *in,
-                                                           const Access *access, const Row offsets,
-                                                           uint64_t lanes) {
-    EACH_ACTIVE_LANE(lane, lanes)
-        if (offsets[lane] - MASKED_LANES_ADDRESS >= MASKED_LANES_BYTES &&
-            !(access->transfer->kind == LOAD && excuse_stray_read(wave, in, "its LDS")))
-            wave_fault(wave, in,
-                       "lane %u accesses %u bytes at LDS address %#x, outside the workgroup's %u bytes",
-                       (unsigned)lane, access->transfer->bytes, offsets[lane], wave->lds_bytes);
-    clear_target(access, lanes);
-}
-
-INLINE void checked_move(Wave *wave, const Instruction *in, const Access *access, const Row offsets,
-                         uint64_t lanes) {
-    uint32_t size = access->transfer->bytes, end = wave->lds_bytes ? wave->lds_bytes - size + 1 : 0;
-    uint64_t outside = lanes & LANES_WHERE(lane, offsets[lane] >= end);
-    if (outside) access_outside(wave, in, access, offsets, outside);
-    lanes &= ~outside;
-    _Alignas(32) Addresses addresses;
-    EACH_LANE(lane) addresses[lane] = offsets[lane];
-    move_lanes(access, addresses, (uint64_t)wave->lds, lanes, false);
-    if (wave->gpu->models_lds) count_bank_conflicts(wave, offsets, access->transfer, lanes);
-}
-
-void access_lds(Wave *wave, const Instruction *in, const Access *access, const Row offsets, uint64_t lanes) {
-    checked_move(wave, in, access, offsets, lanes);
-}
-
-INLINE const Instruction *move(Wave *wave, const Instruction *in) {
-    const Transfer *transfer = &in->opcode->transfer;
-    if (must_pause_for_lds(wave, transfer->kind == LOAD)) return pause_before(wave, in);
-    const uint32_t *base = wave->v[in->sources[0].index];
-    unsigned parts = transfer->pair_stride ? 2 : 1, unit = transfer->pair_stride * transfer->bytes;
-    /* Both addresses come first, since the result may replace them. */
-    _Alignas(32) Row offsets[2];
-    for (unsigned part = 0; part < parts; part++) {
-        uint32_t offset = unit ? (in->immediate >> part * 8 & 0xff) * unit : (uint32_t)in->immediate;
-        EACH_LANE(lane) offsets[part][lane] = base[lane] + offset;
-    }
-    for (unsigned part = 0; part < parts; part++) {
-        Access access = {
-            .transfer = transfer,
-            .target = in->returns ? &wave->v[in->target + part * transfer->bytes / 4] : NULL,
-            .data = &wave->v[in->sources[1 + part].index],
-            .extra = &wave->v[in->sources[2].index],
-        };
-        checked_move(wave, in, &access, offsets[part], active_lanes(wave));
-    }
-    return next(in);
-}
-HANDLER_BUILDS(static, move)
-
-const Instruction *move_in_lds(Wave *wave, const Instruction *in) {
-    return (wave->gpu->has_avx2 ? move_avx2 : move_baseline)(wave, in);
-}
-
-#define ENTRY(name, ...) \
-    OPCODE(name, #name, EVENT_lds, NONE, {U32}, .handlers = BOTH_BUILDS(move), .transfer = {__VA_ARGS__})
+#define ENTRY(name, ...)                                                                    \
+    OPCODE(name, #name, EVENT_lds, NONE, {U32}, .team_handlers = BOTH_BUILDS(lds_transfer), \
+           .transfer = {__VA_ARGS__})
 
 ENTRY(ds_read_i8, LOAD, 1, .is_signed = true);
 ENTRY(ds_read_u8, LOAD, 1);

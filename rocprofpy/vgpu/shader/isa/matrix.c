@@ -108,7 +108,7 @@ HANDLER(multiply) {
     memcpy(&wave->v[in->target], result, in->target_registers * sizeof(Row));
     count_active_lanes(wave);
     unsigned operations = 2 * shape->n * shape->n * shape->k * shape->blocks;
-    wave->counts[EVENT_mops_i8 + (in->event - EVENT_mfma_i8)] += operations / OPERATIONS_PER_MOP;
+    tally(wave, EVENT_mops_i8 + (in->event - EVENT_mfma_i8), operations / OPERATIONS_PER_MOP);
     return next(in);
 }
 

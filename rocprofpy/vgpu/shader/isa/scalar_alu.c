@@ -3,22 +3,27 @@
  * sources `a` and `b`, the old result `d` and `scc`, which it may assign.
  */
 #include "shader/isa/types.h"
+#include "shader/team.h"
 
 #define scc wave->s[SCC]
 
 #define READ(T, operand) (T == NONE ? 0 : T >= U64 ? scalar64(wave, operand) : scalar32(wave, operand))
 
-#define FLAGGED(name, flags, D, A, B, ...)                                            \
-    HANDLER(name) {                                                                   \
-        UNUSED A##_value a = READ(A, &in->sources[0]);                                \
-        UNUSED B##_value b = READ(B, &in->sources[1]);                                \
-        D##_value d = D >= U64 ? scalar_pair(wave, in->target) : wave->s[in->target]; \
-        d = (__VA_ARGS__);                                                            \
-        if (D >= U64) set_scalar_pair(wave, in->target, d);                           \
-        else if (D != NONE) wave->s[in->target] = d;                                  \
-        return next(in);                                                              \
-    }                                                                                 \
-    OPCODE(name, #name, EVENT_salu | flags, D, {A, B}, .handlers = {name, name}, .is_uniform = true)
+#define FLAGGED(name, flags, D, A, B, ...)                                                      \
+    INLINE void name(Wave *wave, const Instruction *in) {                                       \
+        UNUSED A##_value a = READ(A, &in->sources[0]);                                          \
+        UNUSED B##_value b = READ(B, &in->sources[1]);                                          \
+        D##_value d = D >= U64 ? scalar_pair(wave, in->target) : wave->s[in->target];           \
+        d = (__VA_ARGS__);                                                                      \
+        if (D >= U64) set_scalar_pair(wave, in->target, d);                                     \
+        else if (D != NONE) wave->s[in->target] = d;                                            \
+    }                                                                                           \
+    TEAM_HANDLER(name##_in_team) {                                                              \
+        EACH_WAVE(wave, team) name(wave, in);                                                   \
+        if (((flags) & WRITES_EXEC) || (D != NONE && in->target / 2 == EXEC / 2)) survey(team); \
+        return next(in);                                                                        \
+    }                                                                                           \
+    OPCODE(name, #name, EVENT_salu | flags, D, {A, B}, .team_handlers = {name##_in_team, name##_in_team})
 #define SALU(name, ...) FLAGGED(name, 0, __VA_ARGS__)
 
 /* SCC becomes whether the result is not zero. */
@@ -184,7 +189,7 @@ MASK(s_andn2_wrexec, changed, a & ~exec);
 
 /* The registers that M0 counts to from `index`. */
 static uint32_t *relative(Wave *wave, const Instruction *in, unsigned index, unsigned count) {
-    if ((uint64_t)index + wave->s[M0] + count > ARCHITECTED_SCALARS)
+    if ((uint64_t)index + wave->s[M0] + count > EXEC)
         wave_fault(wave, in, "the index %u is beyond the scalar registers", wave->s[M0]);
     return &wave->s[index + wave->s[M0]];
 }

@@ -1,19 +1,18 @@
 /* Branches, calls, barriers, messages and the hardware registers. */
 #include "device/layout.h"
 #include "driver/events.h"
-#include "shader/affine.h"
 #include "shader/isa/clocks.h"
 #include "shader/isa/vector.h"
 
 #define CONTROL(name, kind) SPECIAL(name, kind, NONE, NONE, NONE)
 
 /* Instructions finish one by one, so there is never anything to wait for. */
-HANDLER(nothing) {
-    (void)wave;
+TEAM_HANDLER(nothing) {
+    (void)team;
     return next(in);
 }
 
-#define IGNORED(name) OPCODE(name, #name, EVENT_internal, .handlers = {nothing, nothing}, .is_uniform = true)
+#define IGNORED(name) OPCODE(name, #name, EVENT_internal, .team_handlers = {nothing, nothing})
 
 IGNORED(s_nop);
 IGNORED(s_wakeup);
@@ -25,8 +24,7 @@ IGNORED(s_decperflevel);
 IGNORED(s_ttracedata);
 
 /* It has a register among its operands. */
-OPCODE(s_waitcnt_vscnt, "s_waitcnt_vscnt", EVENT_internal, NONE, {U32}, .handlers = {nothing, nothing},
-       .is_uniform = true);
+OPCODE(s_waitcnt_vscnt, "s_waitcnt_vscnt", EVENT_internal, NONE, {U32}, .team_handlers = {nothing, nothing});
 
 INLINE uint64_t address_after(const Instruction *in) { return in->address + in->words * 4; }
 
@@ -41,9 +39,17 @@ INLINE const Instruction *jump(Wave *wave, const Instruction *in) {
     return in + in->immediate;
 }
 
-#define BRANCH(name, condition)                                     \
-    HANDLER(name) { return (condition) ? jump(wave, in) : in + 1; } \
-    OPCODE(name, #name, EVENT_branch | JUMPS, .handlers = {name, name}, .is_uniform = true)
+#define BRANCH(name, condition)                                                                          \
+    INLINE const Instruction *name(Wave *wave, const Instruction *in) {                                  \
+        return (condition) ? jump(wave, in) : in + 1;                                                    \
+    }                                                                                                    \
+    TEAM_HANDLER(name##_in_team) {                                                                       \
+        size_t taken = 0;                                                                                \
+        EACH_WAVE(wave, team) taken += (condition) != 0;                                                 \
+        if (!taken) return in + 1;                                                                       \
+        return taken == team->size && in->immediate > 0 ? in + in->immediate : run_each(team, in, name); \
+    }                                                                                                    \
+    OPCODE(name, #name, EVENT_branch | JUMPS, .team_handlers = {name##_in_team, name##_in_team})
 
 BRANCH(s_branch, true);
 BRANCH(s_cbranch_scc0, !wave->s[SCC]);
@@ -74,16 +80,28 @@ SPECIAL(s_call_b64, salu | JUMPS, U64, NONE, NONE) {
     return jump(wave, in);
 }
 
+#define TEAM_CONTROL(name, kind, ...)                                                      \
+    TEAM_HANDLER(name);                                                                    \
+    OPCODE(name, #name, EVENT_##kind, NONE, {__VA_ARGS__}, .team_handlers = {name, name}); \
+    TEAM_HANDLER(name)
+
 /* Silicon counts the end of a wave as a message. */
-CONTROL(s_endpgm, message) {
-    wave->state = WAVE_ENDED;
-    return leave(wave, in->address);
+TEAM_CONTROL(s_endpgm, message, NONE) {
+    EACH_WAVE(wave, team) {
+        wave->state = WAVE_ENDED;
+        leave(wave, in->address);
+    }
+    return NULL;
 }
 
-CONTROL(s_barrier, internal) {
-    wave->state = WAVE_AT_BARRIER;
-    wave->barrier_address = in->address;
-    return leave(wave, address_after(in));
+TEAM_CONTROL(s_barrier, internal, NONE) {
+    if (passes_barrier(team)) return next(in);
+    EACH_WAVE(wave, team) {
+        wave->state = WAVE_AT_BARRIER;
+        wave->barrier_address = in->address;
+        leave(wave, address_after(in));
+    }
+    return NULL;
 }
 
 /* A barrier in two steps. Here a wave arrives only when it starts to wait, which is no earlier. */
@@ -93,14 +111,14 @@ static void check_barrier(const Wave *wave, const Instruction *in, int barrier) 
     if (barrier != WORKGROUP_BARRIER) wave_fault(wave, in, "barrier %d is not simulated", barrier);
 }
 
-SPECIAL(s_barrier_signal, internal, NONE, U32) {
-    check_barrier(wave, in, scalar32(wave, &in->sources[0]));
+TEAM_CONTROL(s_barrier_signal, internal, U32) {
+    EACH_WAVE(wave, team) check_barrier(wave, in, scalar32(wave, &in->sources[0]));
     return next(in);
 }
 
-CONTROL(s_barrier_wait, internal) {
-    check_barrier(wave, in, (int16_t)in->immediate);
-    return s_barrier(wave, in);
+TEAM_CONTROL(s_barrier_wait, internal, NONE) {
+    check_barrier(team->waves[0], in, (int16_t)in->immediate);
+    return s_barrier(team, in);
 }
 
 CONTROL(s_code_end, internal) { wave_fault(wave, in, "execution leaves the kernel's code"); }
@@ -190,7 +208,6 @@ SPECIAL(s_setreg_b32, salu, NONE, U32, NONE) {
         wave_fault(wave, in, "writing hardware register %d is not simulated", in->immediate & 63);
     uint32_t value = scalar32(wave, &in->sources[0]) << field_position(in);
     set_mode(wave, (wave->mode & ~field_mask(in)) | (value & field_mask(in)));
-    if (wave->mode & MODE_INDEXING) expand_all_affine(wave);
     return next(in);
 }
 
@@ -218,7 +235,6 @@ CONTROL(s_set_gpr_idx_mode, internal) {
 }
 
 SPECIAL(s_set_gpr_idx_on, salu, NONE, U32, NONE) {
-    expand_all_affine(wave);
     set_mode(wave, wave->mode | MODE_INDEXING);
     s_set_gpr_idx_idx(wave, in);
     return s_set_gpr_idx_mode(wave, in);

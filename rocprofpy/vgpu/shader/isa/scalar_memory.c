@@ -1,9 +1,10 @@
 /* Scalar loads and stores, and the clocks. */
 #include <inttypes.h>
 
+#include "fault.h"
 #include "shader/isa/clocks.h"
-#include "shader/lockstep.h"
 #include "shader/stray_reads.h"
+#include "shader/team.h"
 
 enum { WIDEST_LOAD = 64 };
 
@@ -38,7 +39,6 @@ INLINE void *checked(Wave *wave, const Instruction *in, uint64_t address, unsign
     if (!allows(mapping, address, size, access))
         return bytes_past_the_end(wave, in, mapping, address, size, access);
     wave->touched |= mapping->access;
-    note_read(wave, mapping, SCATTERED_READS);
     return bytes_at(mapping, address);
 }
 
@@ -82,13 +82,21 @@ HANDLER(load_narrow) {
     OPCODE(name, #name, EVENT_smem, NONE, {A}, .handlers = {handler, handler}, .transfer.bytes = size, \
            __VA_ARGS__)
 
+/* Mostly all the waves read the same words. */
+INLINE const Instruction *load(Team *team, const Instruction *in, unsigned size) {
+    bool is_same = is_common(team, &in->sources[0]) && is_common(team, &in->mask);
+    const void *bytes = NULL;
+    EACH_WAVE(wave, team) {
+        if (!bytes || !is_same) bytes = pointed_at(wave, in, size, ACCESS_READ);
+        memcpy(&wave->s[in->target], bytes, size);
+    }
+    return next(in);
+}
+
 /* A handler for each size, so that the copy is inline. */
-#define LOADS(suffix, size)                                                          \
-    HANDLER(load_##suffix) {                                                         \
-        memcpy(&wave->s[in->target], pointed_at(wave, in, size, ACCESS_READ), size); \
-        return next(in);                                                             \
-    }                                                                                \
-    ENTRY(s_load_##suffix, U64, size, load_##suffix, .is_uniform = true);            \
+#define LOADS(suffix, size)                                                                   \
+    TEAM_HANDLER(load_##suffix) { return load(team, in, size); }                              \
+    ENTRY(s_load_##suffix, U64, size, NULL, .team_handlers = {load_##suffix, load_##suffix}); \
     ENTRY(s_buffer_load_##suffix, B64, size, load_from_buffer)
 
 LOADS(dword, 4);
@@ -98,8 +106,8 @@ LOADS(dwordx4, 16);
 LOADS(dwordx8, 32);
 LOADS(dwordx16, 64);
 
-#define NARROW_LOADS(suffix, size, sign)                                                            \
-    ENTRY(s_load_##suffix, U64, size, load_narrow, .transfer.is_signed = sign, .is_uniform = true); \
+#define NARROW_LOADS(suffix, size, sign)                                        \
+    ENTRY(s_load_##suffix, U64, size, load_narrow, .transfer.is_signed = sign); \
     ENTRY(s_buffer_load_##suffix, B64, size, load_narrow, .transfer.is_signed = sign)
 
 NARROW_LOADS(i8, 1, true);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "shader/isa/types.h"
+#include "shader/team_vectors.h"
 
 #define ONE_LANE(D, A, B, C, ...)                \
     UNUSED A##_value a = load_##A(rows_a, lane); \
@@ -14,36 +15,35 @@
     UNUSED bool flag = false;                    \
     store_##D(result, lane, (__VA_ARGS__));
 
-#define LANE_PARAMETERS (Row * result, const Row *rows_a, const Row *rows_b, const Row *rows_c, uint64_t mask)
-
-#define LANE_FUNCTION(name, kind, D, A, B, C, ...)                 \
-    INLINE uint64_t name LANE_PARAMETERS {                         \
-        uint64_t flags = 0;                                        \
-        if (!((EVENT_##kind) & (CARRY_IN | CARRY_OUT))) {          \
-            EACH_LANE(lane) {                                      \
-                UNUSED uint32_t carry = 0;                         \
-                ONE_LANE(D, A, B, C, __VA_ARGS__)                  \
-            }                                                      \
-            return flags;                                          \
-        }                                                          \
-        for (size_t first = 0; first < LANES; first += 32) {       \
-            uint32_t bits_in = mask >> first, bits_out = 0;        \
-            EACH_BIT(bit) {                                        \
-                size_t lane = first + bit;                         \
-                UNUSED uint32_t carry = (bits_in & BIT[bit]) != 0; \
-                ONE_LANE(D, A, B, C, __VA_ARGS__)                  \
-                bits_out |= BIT[bit] & -(uint32_t)flag;            \
-            }                                                      \
-            flags |= (uint64_t)bits_out << first;                  \
-        }                                                          \
-        return flags;                                              \
-    }                                                              \
-    TWO_BUILDS(static, uint64_t, name, LANE_PARAMETERS, (result, rows_a, rows_b, rows_c, mask))
+#define LANE_FUNCTION(name, kind, D, A, B, C, ...)                                                          \
+    INLINE void name(LaneWork *restrict work) {                                                             \
+        for (size_t member = 0; member < work->size; member++) {                                            \
+            const Wave *wave = work->waves[member];                                                         \
+            Row *result = rows_at(wave, work->result);                                                      \
+            const Row *rows_a = rows_at(wave, work->sources[0]), *rows_b = rows_at(wave, work->sources[1]); \
+            const Row *rows_c = rows_at(wave, work->sources[2]);                                            \
+            uint64_t mask = scalar64(wave, work->carry_in), flags = 0;                                      \
+            for (size_t first = 0; first == 0 || (first == 32 && work->halves == 2); first += 32) {         \
+                uint32_t bits_in = mask >> first, bits_out = 0;                                             \
+                EACH_BIT(bit) {                                                                             \
+                    size_t lane = first + bit;                                                              \
+                    UNUSED uint32_t carry = (EVENT_##kind) & CARRY_IN ? (bits_in & BIT[bit]) != 0 : 0;      \
+                    ONE_LANE(D, A, B, C, __VA_ARGS__)                                                       \
+                    if ((EVENT_##kind) & CARRY_OUT) bits_out |= BIT[bit] & -(uint32_t)flag;                 \
+                }                                                                                           \
+                flags |= (uint64_t)bits_out << first;                                                       \
+            }                                                                                               \
+            if ((EVENT_##kind) & CARRY_OUT) work->carry_out[member] = flags;                                \
+        }                                                                                                   \
+    }                                                                                                       \
+    TWO_BUILDS(__attribute__((noinline)) static, void, name, (LaneWork * work), (work))                     \
+    VECTOR_HANDLER(name, baseline)                                                                          \
+    VECTOR_HANDLER(name, avx2)
 
 /* An entry that shares another's lane function. */
 #define SAME_LANE_FUNCTION(identifier, name, lane_function, kind, D, A, B, C)                           \
     OPCODE(identifier, #name, EVENT_##kind, D, {A, B, C}, .lane_functions = BOTH_BUILDS(lane_function), \
-           .has_lane_function = true)
+           .has_lane_function = true, .team_handlers = BOTH_BUILDS(lane_function##_in_team))
 
 #define TERNARY(name, kind, D, A, B, C, ...)           \
     LANE_FUNCTION(name, kind, D, A, B, C, __VA_ARGS__) \

@@ -1,6 +1,7 @@
 /* Flat, global, scratch and buffer instructions. The encoding supplies the prefix, the addressing and the
  * event. */
 #include "shader/isa/atomics.h"
+#include "shader/team.h"
 
 #define ENTRY(name, ...) OPCODE(name, #name, EVENT_flat_read, .transfer = {__VA_ARGS__})
 
@@ -73,13 +74,13 @@ ONE_WIDTH(max_f64, 8, max_f64);
 ONE_WIDTH(pk_add_bf16, 4, pk_add_bf16);
 
 /* Data always comes from memory, so flushing a cache only has to order this thread's accesses. */
-HANDLER(fence) {
-    (void)wave;
+TEAM_HANDLER(fence) {
+    (void)team;
     atomic_thread_fence(memory_order_seq_cst);
     return next(in);
 }
 
-#define CACHE_CONTROL(name) OPCODE(name, #name, EVENT_buffer_control, .handlers = {fence, fence})
+#define CACHE_CONTROL(name) OPCODE(name, #name, EVENT_buffer_control, .team_handlers = {fence, fence})
 
 CACHE_CONTROL(wbl2);
 CACHE_CONTROL(invl2);

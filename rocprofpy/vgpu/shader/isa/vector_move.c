@@ -1,5 +1,4 @@
 /* Moves between registers, register files and lanes. */
-#include "shader/affine.h"
 #include "shader/isa/vector.h"
 #include "shader/vector_unit.h"
 
@@ -65,7 +64,6 @@ static const Instruction *move_relative(Wave *wave, const Instruction *in, uint3
     if ((uint64_t)in->target + to >= FIRST_AGPR ||
         (source->is_vector && (uint64_t)source->index + from >= FIRST_AGPR))
         wave_fault(wave, in, "the index %u is beyond the vector registers", MAX(from, to));
-    expand_all_affine(wave);
     EACH_ACTIVE_LANE(lane, active_lanes(wave))
         wave->v[in->target + to][lane] = value_in_lane(wave, source, source->is_vector ? from : 0, lane);
     return counted(wave, in);

@@ -101,8 +101,7 @@ INLINE const Instruction *multiply(Wave *wave, const Instruction *in) {
     for (unsigned row = 0; row < SIZE; row++)
         write_results(wave, in, place_of_row(in, generation, row), sums[row]);
     count_active_lanes(wave);
-    wave->counts[EVENT_mops_i8 + (in->event - EVENT_mfma_i8)] +=
-        2 * SIZE * SIZE * shape->k / OPERATIONS_PER_MOP;
+    tally(wave, EVENT_mops_i8 + (in->event - EVENT_mfma_i8), 2 * SIZE * SIZE * shape->k / OPERATIONS_PER_MOP);
     return next(in);
 }
 HANDLER_BUILDS(static, multiply)

@@ -195,7 +195,7 @@ const InstructionSet GFX1100_INSTRUCTIONS = {
         "store_format_xyz store_format_xyzw load_d16_format_x load_d16_format_xy load_d16_format_xyz "
         "load_d16_format_xyzw store_d16_format_x store_d16_format_xy store_d16_format_xyz "
         "store_d16_format_xyzw 0x26: load_d16_hi_format_x store_d16_hi_format_x - - 0x2b: gl0_inv=inv "
-        "gl1_inv=inv",
+        "gl1_inv=wbinvl1",
     .names[TYPED_BUFFER] =
         "tbuffer_load_format_x tbuffer_load_format_xy tbuffer_load_format_xyz tbuffer_load_format_xyzw "
         "tbuffer_store_format_x tbuffer_store_format_xy tbuffer_store_format_xyz tbuffer_store_format_xyzw "

@@ -1,0 +1,99 @@
+#include "device/instruction_counts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "device/queue.h"
+#include "fault.h"
+
+enum { FIRST_CAPACITY = 256 };
+
+/* The key names the dispatch as a PC sample does. */
+typedef struct {
+    uint64_t key, start_nanoseconds, address, count;
+    uint32_t gpu_id, event;
+    uint64_t kernel_object;
+} Record;
+
+static const char *folder;
+
+__attribute__((constructor)) static void find_folder(void) {
+    const char *setting = getenv("ROCPROFPY_VGPU_INSTRUCTION_COUNTS");
+    folder = setting && *setting ? strdup(setting) : NULL;
+}
+
+bool instruction_counts_are_wanted(void) { return folder; }
+
+static void make_rows(InstructionCounts *table, uint64_t capacity) {
+    table->rows = allocate(capacity * sizeof *table->rows);
+    table->mask = capacity - 1;
+}
+
+InstructionCounts *instruction_counts_of(Dispatch *dispatch, unsigned worker) {
+    InstructionCounts **table = &dispatch->shares[worker].by_instruction;
+    if (!*table && dispatch->counts_by_instruction)
+        make_rows(*table = allocate(sizeof **table), FIRST_CAPACITY);
+    return *table;
+}
+
+uint64_t *add_instruction_row(InstructionCounts *table, uint64_t address) {
+    if (++table->used > table->mask / 2) {
+        InstructionCounts old = *table;
+        make_rows(table, 2 * (old.mask + 1));
+        for (const InstructionRow *row = old.rows; row <= old.rows + old.mask; row++)
+            if (row->address) *row_for(table, row->address) = *row;
+        free(old.rows);
+    }
+    return (*row_for(table, address) = (InstructionRow){address, allocate(sizeof(EventCounts))}).counts;
+}
+
+/* Adds the table to `total`, if there is one, and frees it. */
+static void dissolve(InstructionCounts **table, InstructionCounts *total) {
+    for (const InstructionRow *row = (*table)->rows; row <= (*table)->rows + (*table)->mask; row++) {
+        uint64_t *sums = total && row->address ? counts_of_instruction(total, row->address) : NULL;
+        for (unsigned event = 0; sums && event < EVENT_KINDS; event++) sums[event] += row->counts[event];
+        free(row->counts);
+    }
+    free((*table)->rows);
+    free(*table);
+    *table = NULL;
+}
+
+/* In one write, since each GPU has a thread. */
+static void append_to_file(const void *bytes, size_t size) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%d.bin", folder, getpid());
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    errno = file < 0 ? errno : ENOSPC;
+    static atomic_bool has_warned;
+    if ((file < 0 || write(file, bytes, size) != (ssize_t)size) && !atomic_exchange(&has_warned, true))
+        notice("warning: counts by line are lost, since %s cannot be written: %s", path, strerror(errno));
+    if (file >= 0) close(file);
+}
+
+void instruction_counts_write(Dispatch *dispatch) {
+    const Queue *queue = dispatch->queue;
+    InstructionCounts *total = instruction_counts_of(dispatch, 0);
+    for (unsigned worker = 1; worker < worker_count(queue->gpu); worker++)
+        if (dispatch->shares[worker].by_instruction)
+            dissolve(&dispatch->shares[worker].by_instruction, total);
+
+    uint64_t slot = dispatch->packet_index % (queue->layout.ring_bytes / sizeof(Packet));
+    Record record = {.key = (uint64_t)queue->doorbell << 32 | slot,
+                     .start_nanoseconds = dispatch->start_nanoseconds,
+                     .gpu_id = queue->gpu->description.gpu_id,
+                     .kernel_object = dispatch->packet.kernel_object};
+    Record *records = reallocate(NULL, (total->used * EVENT_KINDS + 1) * sizeof record), *end = records;
+    for (const InstructionRow *row = total->rows; row <= total->rows + total->mask; row++) {
+        record.address = row->address;
+        for (record.event = 0; row->address && record.event < EVENT_KINDS; record.event++)
+            if ((record.count = row->counts[record.event])) *end++ = record;
+    }
+    append_to_file(records, (end - records) * sizeof record);
+    free(records);
+    dissolve(&dispatch->shares[0].by_instruction, NULL);
+}

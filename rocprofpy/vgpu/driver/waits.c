@@ -1,0 +1,32 @@
+/*
+ * HIP spins while it waits for a kernel, which on the virtual GPU takes a core from that kernel. So unless
+ * kernels have lately been short, a wait is passed to ROCr with the hint that it may sleep.
+ */
+#include "driver/waits.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "driver/rocr.h"
+#include "fault.h"
+
+enum { WAIT_STATE_BLOCKED = 0, SHORT_DISPATCHES_FOR_SPINNING = 8 };
+
+typedef int64_t Wait(uint64_t signal, uint32_t condition, int64_t value, uint64_t timeout, uint32_t hint);
+
+static atomic_uint short_in_a_row;
+
+void note_dispatch_end(bool had_helpers) {
+    if (had_helpers) short_in_a_row = 0;
+    else if (short_in_a_row < SHORT_DISPATCHES_FOR_SPINNING) short_in_a_row++;
+}
+
+__attribute__((visibility("default"))) int64_t hsa_signal_wait_scacquire(uint64_t signal, uint32_t condition,
+                                                                         int64_t value, uint64_t timeout,
+                                                                         uint32_t hint) {
+    static Wait *_Atomic original;
+    if (!original && !(original = rocr_function(__func__)))
+        fault("%s was called, but ROCr is not loaded", __func__);
+    bool may_spin = short_in_a_row >= SHORT_DISPATCHES_FOR_SPINNING;
+    return original(signal, condition, value, timeout, may_spin ? hint : WAIT_STATE_BLOCKED);
+}

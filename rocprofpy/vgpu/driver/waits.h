@@ -1,0 +1,6 @@
+#pragma once
+
+#include <stdbool.h>
+
+/* Tells whether a dispatch that has ended kept several threads busy. */
+void note_dispatch_end(bool had_helpers);

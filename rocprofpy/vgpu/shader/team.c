@@ -1,0 +1,119 @@
+/* Chooses which of a workgroup's waves run next. */
+#include "shader/team.h"
+
+#include "device/dispatch.h"
+#include "fault.h"
+#include "shader/affine.h"
+#include "shader/code.h"
+
+enum { WORK_PER_SLICE = 256 };
+
+INLINE void take_survey(Team *team) {
+    uint64_t any = 0;
+    unsigned lanes = 0, unusual = 0;
+    EACH_WAVE(wave, team) {
+        /* In halves, since a wave of 32 has just written one, and the host would wait for that. */
+        uint64_t low = *(volatile uint32_t *)&wave->s[EXEC], high = wave->s[EXEC + 1];
+        any |= high;
+        lanes += count_lanes(low | high << 32);
+        unusual |= wave->unusual;
+    }
+    const Workgroup *group = team->group;
+    team->active_lanes = lanes;
+    team->busy_halves = any ? 2 : 1;
+    team->unusual = unusual;
+    team->is_full = lanes == team->size * group->dispatch->lanes;
+    team->is_whole = team->is_full && team->size == group->wave_count && !(unusual & UNUSUAL_INDEXING);
+}
+TWO_BUILDS(static, void, take_survey, (Team * team), (team))
+
+void survey(Team *team) {
+    if (team->waves[0]->gpu->has_avx2) take_survey_avx2(team);
+    else take_survey_baseline(team);
+}
+
+const Instruction *part_ways(const Team *team, const Instruction *in, const Instruction *const *ways) {
+    for (size_t member = 0; member < team->size; member++)
+        if (ways[member]) team->waves[member]->pc = in->address + (ways[member] - in) * 4;
+    return NULL;
+}
+
+const Instruction *wave_by_wave(Team *team, const Instruction *in) {
+    settle_affine(team, in);
+    const Instruction *following = run_each(team, in, in->execute);
+    survey(team);
+    return following;
+}
+
+bool passes_barrier(const Team *team) {
+    if (team->size != team->group->waves_alive) return false;
+    team->group->stall.rounds = 0;
+    return true;
+}
+
+static bool can_run(const Wave *wave) { return wave->state == WAVE_READY && wave->budget; }
+
+/* Of two waves, the one that has gone round fewer loops is behind, and then the one earlier in the code. */
+static const Wave *furthest_behind(const Workgroup *group) {
+    const Wave *last = NULL;
+    for (unsigned i = 0; i < group->wave_count; i++) {
+        const Wave *wave = group->waves[i];
+        if (can_run(wave) &&
+            (!last || wave->budget > last->budget || (wave->budget == last->budget && wave->pc < last->pc)))
+            last = wave;
+    }
+    return last;
+}
+
+/* Makes a team of the waves that are where `last` is. Returns where it would next meet others. */
+static uint64_t gather(Workgroup *group, const Wave *last) {
+    Team *team = &group->team;
+    uint64_t pc = last->pc, meeting = NO_OTHER_WAVES;
+    unsigned budget = last->budget;
+    size_t size = 0;
+    for (unsigned i = 0; i < group->wave_count; i++) {
+        Wave *wave = group->waves[i];
+        if (!can_run(wave)) continue;
+        if (wave->pc == pc) {
+            team->waves[size++] = wave;
+            budget = MIN(budget, wave->budget);
+        } else {
+            meeting = MIN(meeting, wave->pc > pc ? wave->pc : NO_OTHER_WAVES - 1);
+        }
+    }
+    team->size = size;
+    EACH_WAVE(wave, team) wave->budget = budget;
+    survey(team);
+    return meeting;
+}
+
+static void book_states(Workgroup *group) {
+    EACH_WAVE(wave, &group->team) {
+        group->waves_alive -= wave->state == WAVE_ENDED;
+        group->waves_at_barrier += wave->state == WAVE_AT_BARRIER;
+    }
+    if (!group->waves_at_barrier || group->waves_at_barrier < group->waves_alive) return;
+    for (unsigned i = 0; i < group->wave_count; i++)
+        if (group->waves[i]->state == WAVE_AT_BARRIER) group->waves[i]->state = WAVE_READY;
+    group->waves_at_barrier = 0;
+    group->stall.rounds = 0;
+}
+
+unsigned run_slice(Workgroup *group) {
+    const Gpu *gpu = group->worker->gpu;
+    for (unsigned i = 0; i < group->wave_count; i++) {
+        Wave *wave = group->waves[i];
+        wave->budget = WORK_PER_SLICE;
+        if (wave->state == WAVE_AT_GRID_BARRIER &&
+            gpu->grid_barriers[wave->grid_barrier].generation != wave->grid_generation)
+            wave->state = WAVE_READY;
+    }
+    group->team.is_observed = gpu->is_sampled || group->dispatch->counts_by_instruction;
+    unsigned work = 0;
+    for (const Wave *last; group->waves_alive && (last = furthest_behind(group)); book_states(group)) {
+        run_team(&group->team, gather(group, last));
+        work = group->wave_count;
+    }
+    for (unsigned i = 0; i < group->wave_count; i++) work += WORK_PER_SLICE - group->waves[i]->budget;
+    return work;
+}

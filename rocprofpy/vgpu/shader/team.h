@@ -1,0 +1,74 @@
+/*
+ * The waves of a workgroup that are at the same instruction run it together, as a team. That spreads the
+ * cost of getting to an instruction, and keeps them side by side as they are on silicon. Real kernels rely on
+ * that: all waves read a word, and a little later one of them replaces it, with no barrier between.
+ */
+#pragma once
+
+#include "fault.h"
+#include "shader/instruction.h"
+
+enum { MAX_WAVES_PER_WORKGROUP = 32 };
+/* See affine.h. Ten steps are used. The last register stands for scalars, which have no steps. */
+enum { AFFINE_REGISTERS = 64, AFFINE_STEPS = 16, NO_AFFINE_REGISTER = AFFINE_REGISTERS };
+
+typedef struct Team {
+    struct Workgroup *group;
+    uint64_t *counts;
+    size_t size;
+    bool is_observed; /* by PC sampling, or for counts by instruction */
+
+    /* See survey(). */
+    bool is_full;  /* every lane is active */
+    bool is_whole; /* and they are all the workgroup's */
+    unsigned active_lanes, busy_halves, unusual;
+
+    /* The affine registers are the workgroup's, whichever waves are in the team. */
+    uint64_t affine, unexpanded;
+    Wave *waves[MAX_WAVES_PER_WORKGROUP];
+    uint32_t first[AFFINE_REGISTERS + 2], reach[AFFINE_REGISTERS + 2];
+    _Alignas(64) uint32_t steps[AFFINE_REGISTERS + 2][AFFINE_STEPS];
+} Team;
+
+#define EACH_WAVE(wave, team)                                                                       \
+    for (Wave *const *member_ = (team)->waves, *const *end_ = member_ + (team)->size, *wave UNUSED; \
+         member_ != end_ && (wave = *member_, true); member_++)
+
+#define TEAM_HANDLER(name) static const Instruction *name(Team *restrict team, const Instruction *restrict in)
+#define TEAM_HANDLER_BUILDS(storage, name) \
+    TWO_BUILDS(storage, const Instruction *, name, (Team * team, const Instruction *in), (team, in))
+
+/* Gives each wave that can run one slice, and returns the work done. */
+unsigned run_slice(struct Workgroup *group);
+
+/* Sums up the waves' EXEC and MODE. Whatever may change those calls it. */
+void survey(Team *team);
+/* For waves that go different ways: gives each the pc of its instruction, if it has one. Returns NULL. */
+const Instruction *part_ways(const Team *team, const Instruction *in, const Instruction *const *ways);
+/* If all the waves that are left have come to a barrier together, they need not stop. */
+bool passes_barrier(const Team *team);
+/* Runs any instruction, through its handler for one wave. */
+TeamHandler wave_by_wave;
+
+INLINE const Instruction *run_each(Team *team, const Instruction *in, Handler *handler) {
+    const Instruction *ways[MAX_WAVES_PER_WORKGROUP];
+    size_t size = team->size, member = 0;
+    bool agree = true;
+    do {
+        ways[member] = handler(team->waves[member], in);
+        agree &= ways[member] == ways[0];
+    } while (++member < size);
+    return agree ? ways[0] : part_ways(team, in, ways);
+}
+
+/* Whether a scalar operand has one value in all the waves. */
+INLINE bool is_common(const Team *team, const Operand *operand) {
+    if (operand->index == ALWAYS_ZERO) return true;
+    size_t low = operand->index, high = low + (operand->registers > 1);
+    const uint32_t *first = team->waves[0]->s;
+    uint32_t differences = 0;
+    for (size_t member = 1; member < team->size; member++)
+        differences |=
+            (team->waves[member]->s[low] ^ first[low]) | (team->waves[member]->s[high] ^ first[high]);
+    return !differences;
+}
