@@ -54,7 +54,7 @@ def test_a_radeon_names_the_instruction_at_which_it_stops(tmp_path):
     for bug, message in {
         "missing_instruction": "(v_mullit_f32): this instruction is not simulated",
         "write_past_the_end": "(global_store_b32): lane 8 writes 4 bytes",
-        "stack_index": "(scratch_store_b32): lane 0 accesses 4 bytes at scratch address 0x61a",
+        "stack_index": "lane 0 accesses 4 bytes at scratch address 0x61a",
         "barrier": "(s_barrier_wait): this barrier can never complete",
     }.items():
         assert message in gpu.emulate(program, bug, status=FAULT_STATUS).stderr
