@@ -44,7 +44,8 @@ profiled(naive, tile=128)
 first = profiled.result.select("naive")
 print(first)
 
-# %% The matrix cores were idle, and the grid was too small. `matmul` uses tl.dot. Which tile suits it?
+# %% Its grid is too small for the GPU, and only tl.dot uses the matrix cores. `matmul` has that.
+# Which tile suits it?
 tiles = rocprofpy.sweep(
     lambda **configuration: multiply(matmul, **configuration),
     {"tile": [16, 32, 64], "num_warps": [4]},

@@ -1,9 +1,11 @@
 """One stretch of collecting in this process, from the probe's new settings to its last record."""
 
+import os
 import threading
 import time
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +14,7 @@ from rocprofpy.api._owned_capture import OwnedCapture
 from rocprofpy.api._probe_client import ProbeClient
 from rocprofpy.api._ranges import timestamp
 from rocprofpy.hsa.pyhsa._messages import settings_t
+from rocprofpy.hsa.shim._environment import kokkos_variables
 from rocprofpy.run._plan import Plan
 
 _PATIENCE_WITH_EARLIER_WORK = 5.0
@@ -31,12 +34,23 @@ class ActivePass:
         self._client = client
         self._watcher: threading.Thread | None = None
         self._is_ending = threading.Event()
+        self._surroundings = ExitStack()
+        try:
+            self._begin(plan, index, capture)
+        except BaseException:
+            self._surroundings.close()
+            raise
+
+    def _begin(self, plan: Plan, index: int, capture: OwnedCapture | None) -> None:
+        client = self._client
         client.interpose()
+        if "kokkos" in plan.request.tracing.kinds:
+            self._surroundings.enter_context(_in_environment(kokkos_variables(os.environ)))
         client.probe.rocprofpy_keep_markers(True)
+        self._surroundings.callback(client.probe.rocprofpy_keep_markers, False)
         folder, settings = client.call("begin_pass", plan, index, client.dispatches_used)
         self.capture = capture or OwnedCapture(Path(folder))
         if not client.probe.rocprofpy_begin(settings_t.from_buffer_copy(settings)):
-            client.probe.rocprofpy_keep_markers(False)
             client.call("end_pass", 1)
             raise RocprofpyError("The session cannot record. Check that TMPDIR has room and can be written.")
         try:
@@ -113,9 +127,20 @@ class ActivePass:
     def _close(self, status: int) -> list[str]:
         """Returns what has failed during the pass."""
         self._client.dispatches_used += self._client.probe.rocprofpy_end()
-        self._client.probe.rocprofpy_keep_markers(False)
-        failures: list[str] = self._client.call("end_pass", status)
+        with self._surroundings:
+            failures: list[str] = self._client.call("end_pass", status)
         return failures
+
+
+@contextmanager
+def _in_environment(variables: Mapping[str, str]) -> Iterator[None]:
+    added = variables.keys() - os.environ.keys()
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
 
 
 def _raise(failures: list[str]) -> None:

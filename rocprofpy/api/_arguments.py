@@ -10,6 +10,7 @@ from rocprofpy._notation import split_words
 from rocprofpy.metrics._sources import Definitions
 from rocprofpy.run._filters import Interval
 from rocprofpy.run._options import TraceOptions, gather_definitions
+from rocprofpy.run._sampling_options import SamplingOptions
 from rocprofpy.run._switches import SWITCHES
 
 Names = str | Iterable[str]
@@ -62,6 +63,14 @@ def as_traces(
     except (TypeError, ValueError):
         raise RocprofpyError("periods is a list of (delay, length, repeats), such as [(10, 2, 1)].") from None
     return TraceOptions(frozenset(switches), start_paused, spelt, range_regex=ranges)
+
+
+def as_sampling(method: bool | str, interval: int | None) -> SamplingOptions:
+    if interval is not None and not isinstance(method, str):
+        raise RocprofpyError(
+            'An interval needs its method: pc_sampling="host_trap" for microseconds, or "stochastic" for cycles.'
+        )
+    return SamplingOptions(bool(method), method if isinstance(method, str) else None, interval=interval)
 
 
 def as_tuple(numbers: Numbers | None) -> tuple[int, ...]:

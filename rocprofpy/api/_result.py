@@ -229,8 +229,11 @@ def load(
 
 
 def read_session(capture: OwnedCapture, plan: "Plan", *, is_live: bool) -> Result:
-    profile = read_capture(capture.folder)
+    profile, output = read_capture(capture.folder), plan.request.output
     unkept = keep_lines(capture.folder, profile)
+    names = output.mangled_kernels, output.truncate_kernels, output.kernel_rename  # from a file, or Kokkos
+    if any(names):
+        profile = rename_kernels(profile, mangled=names[0], truncated=names[1], by_range=names[2])
     if is_live:
         return _as_result(profile, _capture=capture, partial=True, warnings=["The session is still active."])
     found = [*profile.warnings, *unkept, *counter_warnings(profile, planned_gaps(plan))]

@@ -20,6 +20,7 @@ from rocprofpy.api._arguments import (
     as_definitions,
     as_groups,
     as_intervals,
+    as_sampling,
     as_traces,
     as_tuple,
 )
@@ -124,7 +125,7 @@ class _Lifetime:
     def _start(self, *, is_scoped: bool) -> "Self":
         if (passes := len(self._plan.passes)) > 1:
             raise RocprofpyError(
-                f"These counters need {passes} passes. Give the work to session.replay() as a function, "
+                f"This session needs {passes} passes. Give the work to session.replay() as a function, "
                 'or add replay_mode="kernel" or rotate=True.'
             )
         self._begin(0, is_scoped=is_scoped)
@@ -255,7 +256,11 @@ def profile(
     ranges: str | None = None,
     start_paused: bool = False,
     periods: Iterable[tuple[float, float, int]] = (),
+    call_arguments: bool = True,
     launch_stacks: bool = False,
+    by_line: bool = False,
+    pc_sampling: bool | Literal["host_trap", "stochastic"] = False,
+    pc_sampling_interval: int | None = None,
     replay_mode: Literal["application", "kernel"] = "application",
     replay_budget: str | int | None = None,
     single_pass: bool = False,
@@ -287,9 +292,11 @@ def profile(
         presets=split_words(preset),
         definitions=as_definitions(metrics, metrics_file, extra_counters),
         filters=filters,
-        traces=as_traces(trace, ranges, start_paused, periods),
+        traces=as_traces(trace, ranges, start_paused, periods)._replace(no_arguments=not call_arguments),
         input_file=None if input_file is None else Path(input_file),
         launch_stacks=launch_stacks,
+        by_line=by_line,
+        sampling=as_sampling(pc_sampling, pc_sampling_interval),
         replay_mode=replay_mode,
         replay_budget=replay_budget,
         single_pass=single_pass,

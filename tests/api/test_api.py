@@ -45,8 +45,8 @@ def catching(statements):
 
 
 def test_sessions(python):
-    ended = python(*PYTEST, "--rocprofpy", "-W", "error", Path(__file__).with_name("inside_sessions.py"))
-    assert re.search(r"\n\d\d passed in ", ended.stdout)
+    ended = python(*PYTEST, "--rocprofpy", "-W", "error", *sorted(Path(__file__).parent.glob("inside_*.py")))
+    assert re.search(r"\n\d\d+ passed in ", ended.stdout)
 
 
 def test_the_example(python, runtime):
