@@ -13,7 +13,7 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.api._owned_capture import OwnedCapture
 from rocprofpy.api._probe_client import ProbeClient
 from rocprofpy.api._ranges import timestamp
-from rocprofpy.hsa.pyhsa._messages import settings_t
+from rocprofpy.hsa.pyhsa._messages import settings_t, trace_t
 from rocprofpy.hsa.shim._environment import kokkos_variables
 from rocprofpy.run._plan import Plan
 
@@ -44,7 +44,7 @@ class ActivePass:
     def _begin(self, plan: Plan, index: int, capture: OwnedCapture | None) -> None:
         client = self._client
         client.interpose()
-        if "kokkos" in plan.request.tracing.kinds:
+        if plan.request.tracing.settings(index == 0).traces & trace_t.TRACE_KOKKOS:
             self._surroundings.enter_context(_in_environment(kokkos_variables(os.environ)))
         client.probe.rocprofpy_keep_markers(True)
         self._surroundings.callback(client.probe.rocprofpy_keep_markers, False)

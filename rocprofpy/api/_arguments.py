@@ -68,7 +68,8 @@ def as_traces(
 def as_sampling(method: bool | str, interval: int | None) -> SamplingOptions:
     if interval is not None and not isinstance(method, str):
         raise RocprofpyError(
-            'An interval needs its method: pc_sampling="host_trap" for microseconds, or "stochastic" for cycles.'
+            'An interval needs its method: pc_sampling="host_trap" for microseconds, or "stochastic" '
+            "for cycles."
         )
     return SamplingOptions(bool(method), method if isinstance(method, str) else None, interval=interval)
 

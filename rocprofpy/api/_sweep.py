@@ -114,16 +114,16 @@ def sweep(
     if warmup < 0 or repeats < 1:
         raise RocprofpyError(f"warmup is 0 or more and repeats 1 or more, not {warmup} and {repeats}.")
     make_session = partial(profile, pmc, **options)
-    make_session()  # refuses bad options before anything runs
     if "preset" not in options:
-        with suppress(RocprofpyError):  # not every GPU has it
+        with suppress(RocprofpyError):  # not every GPU has it. Other mistakes are raised again below
             make_session(preset="verdict")
             make_session = partial(make_session, preset="verdict")
     trials, results, errors = [], {}, []
     for configuration in configure(function, configurations):
+        counting = make_session()
         try:
             trial, results[id(configuration.parameters)] = _try(
-                configuration, make_session(), warmup, repeats, options
+                configuration, counting, warmup, repeats, options
             )
         except RocprofpyError:
             raise

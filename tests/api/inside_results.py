@@ -30,7 +30,9 @@ def test_each_session_has_only_its_own_calls_and_copies(tmp_path):
     assert list(plain.traces) == ["marker_api"]
     for result, reads in (first, 1), (last, 2):
         calls = result.events("hip_api")
-        assert calls["name"].to_list() == ["hipModuleGetFunction", "hipModuleLaunchKernel"] + reads * ["hipMemcpyDtoH"]
+        assert calls["name"].to_list() == ["hipModuleGetFunction", "hipModuleLaunchKernel"] + reads * [
+            "hipMemcpyDtoH"
+        ]
         assert result.events("memory_copy")["bytes"].sum() == reads * 4 * COPIED
         assert result.dispatches["correlation_id"][0] == calls["correlation_id"][1]
     assert "hsa_signal_store_screlease" in last.events("hsa_api")["name"]
@@ -170,7 +172,9 @@ def test_a_sweep_ranks_its_configurations_and_outlives_one_that_fails(tmp_path):
         launch(count)
         launch(1, "other")
 
-    found = rocprofpy.sweep(work, {"count": [4000, 13, 500], "kind": ctypes.c_int}, "SQ_WAVES", warmup=2, repeats=3)
+    found = rocprofpy.sweep(
+        work, {"count": [4000, 13, 500], "kind": ctypes.c_int}, "SQ_WAVES", warmup=2, repeats=3
+    )
     assert found.table.select("count", "kind", "SQ_WAVES", "kernel_name", "error").rows() == [
         (500, "c_int", 501, "gemm", None),
         (4000, "c_int", 4001, "gemm", None),
@@ -178,11 +182,20 @@ def test_a_sweep_ranks_its_configurations_and_outlives_one_that_fails(tmp_path):
     ]
     assert calls.count(500) == 2 + 3 + rocprofpy.profile("SQ_WAVES", preset="verdict").passes
     assert found.best == {"count": 500, "kind": ctypes.c_int}
-    assert found.table.head(2).select("time_ns", "floor_ns", "verdict", "waves_per_simd").null_count().sum_horizontal().item() == 0
+    assert (
+        found.table.head(2)
+        .select("time_ns", "floor_ns", "verdict", "waves_per_simd")
+        .null_count()
+        .sum_horizontal()
+        .item()
+        == 0
+    )
     assert [own and own.dispatch_count for own in found.results] == [2, 2, None]
     is_virtual = found.results[0].device == "virtual"
     assert found.ranked_by == ("floor" if is_virtual else "time")
-    assert ("no real GPU" in repr(found)) == ("no real GPU" in found.plot(tmp_path / "plot.svg")) == is_virtual
+    assert (
+        ("no real GPU" in repr(found)) == ("no real GPU" in found.plot(tmp_path / "plot.svg")) == is_virtual
+    )
     bars = [float(own.get("width")) for own in ET.parse(tmp_path / "plot.svg").iterfind(".//*[@class='bar']")]
     assert bars[1] / bars[0] == pytest.approx(found.table["relative"][1], 1e-3)
     assert "<large>" not in found._repr_html_()

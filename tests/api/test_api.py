@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.rocm import ROOT
+from support.rocm import PROGRAMS, ROOT
 
 import rocprofpy
 from rocprofpy.run._hardware import has_amd_gpu
@@ -47,6 +47,73 @@ def catching(statements):
 def test_sessions(python):
     ended = python(*PYTEST, "--rocprofpy", "-W", "error", *sorted(Path(__file__).parent.glob("inside_*.py")))
     assert re.search(r"\n\d\d+ passed in ", ended.stdout)
+
+
+def test_nothing_heavy_is_imported_until_a_result_is_read(python):
+    script = """if True:
+        import sys, rocprofpy
+        rocprofpy.enable()
+        import saxpy
+        def heavy():
+            known = {"asyncio", "click", "jinja2", "msgspec", "numpy", "polars", "rich", "yaml"}
+            return sorted(known & sys.modules.keys())
+        step = rocprofpy.profile(preset="lds", kernels="saxpy", trace="hip")(rocprofpy.range("a")(saxpy.step))
+        step(1)
+        print(heavy(), step.result.dispatch_count, "polars" in heavy())
+    """
+    assert python("-c", script).stdout == "[] 1 True\n"
+
+
+def test_libraries_that_link_roctx_are_seen_whenever_they_were_loaded(python, tmp_path):
+    compiler = ["cc", "-shared", "-fPIC", "-Wl,-z,relro,-z,now", "-Wl,-rpath,$ORIGIN"]
+    subprocess.run([*compiler, PROGRAMS / "roctx_stand_in.c", "-o", tmp_path / "libroctx64.so"], check=True)
+    source = "int roctxRangePushA(const char *); int push(const char *name) { return roctxRangePushA(name); }"
+    linked = ["-xc", "-", f"-L{tmp_path}", "-lroctx64", "-o", tmp_path / "before.so"]
+    subprocess.run([*compiler, *linked], input=source, text=True, check=True)
+    for name in "after", "inside":
+        shutil.copy(tmp_path / "before.so", tmp_path / f"{name}.so")
+    script = """if True:
+        import ctypes, rocprofpy
+        before = ctypes.CDLL("./before.so")
+        rocprofpy.enable()
+        after = ctypes.CDLL("./after.so")
+        import saxpy
+        before.push(b"before")
+        with rocprofpy.profile() as session:
+            after.push(b"after")
+            ctypes.CDLL("./inside.so").push(b"inside")
+            saxpy.step(1)
+        print(session.result.dispatches["range_path"].item())
+    """
+    assert python("-c", script).stdout == "before > after > inside\n"
+
+
+@pytest.mark.parametrize("runtime", ["system"], indirect=True)
+def test_in_a_jupyter_kernel(python):
+    assert python(Path(__file__).with_name("in_jupyter.py")).stdout == "correct\n"
+
+
+@pytest.mark.parametrize("runtime", ["system"], indirect=True)
+def test_run_leaves_out_tuning_that_differs_between_passes(profiler, environment):
+    script = """if True:
+        import os, pathlib, rocprofpy, saxpy
+        tuning = 3 if os.path.exists("seen") else 1
+        pathlib.Path("seen").touch()
+        for _ in range(tuning):
+            saxpy.step(2)
+        with rocprofpy.range("step 1"):
+            saxpy.step(2)
+    """
+    names = ["TA_FLAT_WAVEFRONTS", "TA_FLAT_READ_WAVEFRONTS", "TA_FLAT_WRITE_WAVEFRONTS"]
+    result = profiler.run(
+        ["--range", "^step", "--pmc", *names], sys.executable, "-c", script, env=environment
+    )
+    assert "Pass 2 of 2" in result.stderr
+    assert not result.profile().warnings
+    waves = 512 // result.wave_size()
+    assert result.profile().counters.select(names).rows() == [(3 * waves, 2 * waves, waves)]
+    missed = profiler.run("--range absent", sys.executable, "-c", script, env=environment)
+    assert "No kernel was launched inside a range that matches 'absent'" in missed.stderr
 
 
 def test_the_example(python, runtime):

@@ -63,17 +63,19 @@ SPELLINGS = {
 RETURNED = "summary() returns the text"
 WITHOUT_A_SPELLING = {
     "run": {
-        "--device": "a process has its GPUs before it imports anything: `rocprofpy emulate` gives it virtual ones",
+        "--device": "it is too late in a running process, so `rocprofpy emulate` chooses virtual GPUs",
         "--attachable": "it is for programs that do not profile themselves",
         "--require-kernels": "it sets an exit status, and a script can ask for dispatch_count",
         "--dry-run": "making a session runs nothing, and its `passes` are the plan",
         "--arch": "it goes with --dry-run",
         "--json": "it goes with --dry-run",
         "--collection-period-unit": "periods are in seconds, as Python's times are",
-        "--pc-sampling-unit": "each method has one unit",
         "--summary-output-file": RETURNED,
     },
-    "report": {"--force": "write() never overwrites, and returns its paths", "--summary-output-file": RETURNED},
+    "report": {
+        "--force": "write() never overwrites, and returns its paths",
+        "--summary-output-file": RETURNED,
+    },
 }
 
 
@@ -87,7 +89,9 @@ def is_spelt(command, option):
     name = option.removeprefix("--").replace("-", "_")
     if command == "run" and name in SWITCHES:
         return name in as_traces(name.removesuffix("_trace")).switches
-    path, parameter = SPELLINGS[command].get(option, f"{'profile' if command == 'run' else 'Result.report'} {name}").split()
+    path, parameter = (
+        SPELLINGS[command].get(option, f"{'profile' if command == 'run' else 'Result.report'} {name}").split()
+    )
     function = rocprofpy
     for step in path.split("."):
         function = getattr(function, step)

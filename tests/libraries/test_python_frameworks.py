@@ -1,4 +1,4 @@
-"""CuPy and JAX, from their own wheels. Each script verifies its own results."""
+"""CuPy, JAX and hip-python, from their own wheels. Each script verifies its own results."""
 
 import re
 import subprocess
@@ -7,6 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
+import rocprofpy
 
 pytestmark = [pytest.mark.libraries, pytest.mark.usefixtures("_each_gpu")]
 PROGRAMS = Path(__file__).with_name("programs")
@@ -48,3 +50,27 @@ def test_jax_finds_the_gpu(count, environment):
     untuned = {"XLA_FLAGS": "--xla_gpu_autotune_level=0"}
     result = count(sys.executable, PROGRAMS / "jax_job.py", env=environment | untuned)
     assert result.stdout == "correct on the gpu\n"
+
+
+@pytest.mark.parametrize(
+    ("framework", "kernel", "ranges"),
+    [
+        ("cupy", "square", "job > framework"),
+        ("jax", "fusion", "job"),
+        ("hip_python", "fill", "job > framework"),
+    ],
+)
+def test_under_a_session(profiler, environment, tmp_path, framework, kernel, ranges):
+    settings = {"XLA_FLAGS": "--xla_gpu_autotune_level=0", "CUPY_CACHE_DIR": str(tmp_path / "cache")}
+    launcher = ["emulate", "--device", profiler.device, "--"]
+    if profiler.device == "hardware":
+        profiler.entry, launcher = ["env"], []
+    script = [sys.executable, PROGRAMS / "in_a_session.py", PROGRAMS / f"{framework}_job.py"]
+    ended = profiler.command(*launcher, *script, env=environment | settings)
+    assert ended.stdout.startswith("correct"), ended.stderr
+    result = rocprofpy.load(tmp_path / "out")
+    launches = result.select(kernel).dispatches
+    assert set(launches["range_path"]) == {ranges}
+    assert set(launches["correlation_id"]) <= set(result.events("hip_api")["correlation_id"])
+    assert result.select(kernel).counters["SQ_WAVES"].min() > 0
+    assert not result.partial

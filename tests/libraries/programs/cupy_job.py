@@ -1,6 +1,7 @@
 """Elementwise work, a reduction and a kernel of our own on a stream, each checked against NumPy."""
 
 import cupy
+import cupyx.profiler
 import numpy as np
 
 host = np.random.default_rng(1).integers(-9, 10, (300, 70)).astype(np.float32)
@@ -15,7 +16,7 @@ square = cupy.RawKernel(
     }""",
     "square",
 )
-with cupy.cuda.Stream():
+with cupy.cuda.Stream(), cupyx.profiler.time_range("framework"):
     square((300,), (70,), (device,))
     np.testing.assert_array_equal(device.get(), host**2)
 print("correct")
