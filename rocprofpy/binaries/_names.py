@@ -1,12 +1,19 @@
 """Kernel names, from the symbol that the loader knows to what people read."""
 
 import sys
+from collections.abc import Callable
+from functools import cache
 
-# Both wrap LLVM's demangler. GCC's, which the system has, cannot read half-precision templates.
-if sys.version_info >= (3, 11):
-    from pycxxfilt import demangle as _llvm_demangle
-else:
-    from pydemumble import demangle as _llvm_demangle
+
+@cache
+def _demangler() -> Callable[[str], str | None]:
+    """Loaded late: it brings the system's libstdc++ into a script, whose ROCm may need its own newer one."""
+    # Both wrap LLVM's demangler. GCC's, which the system has, cannot read half-precision templates.
+    if sys.version_info >= (3, 11):
+        from pycxxfilt import demangle
+    else:
+        from pydemumble import demangle
+    return demangle
 
 
 def as_text(raw: bytes) -> str:
@@ -20,7 +27,7 @@ def demangle(symbol: str) -> str:
     if not name.startswith("_Z"):
         return name
     try:
-        return _llvm_demangle(name) or name
+        return _demangler()(name) or name
     except ValueError:
         return name
 
