@@ -56,7 +56,7 @@ def test_jax_finds_the_gpu(count, environment):
     ("framework", "kernel", "ranges"),
     [
         ("cupy", "square", "job > framework"),
-        ("jax", "fusion", "job"),
+        ("jax", "softmax", "job"),
         ("hip_python", "fill", "job > framework"),
     ],
 )
