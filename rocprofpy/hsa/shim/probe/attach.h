@@ -22,6 +22,9 @@ void attachment_end(void);
 void attachment_finish(void);
 void attachment_disown_in_child(void);
 
+/* rewrite.c: for a packet that goes to the hardware as it is. Wants the GPU's lock held. */
+void note_unwatched(Queue *queue, const Packet *packet);
+
 /* kept_code.c: the first two take the lock themselves. */
 void kept_code_add(hsa_executable_t executable);
 void kept_code_remove(hsa_executable_t executable);

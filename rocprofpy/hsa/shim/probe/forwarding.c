@@ -2,6 +2,7 @@
  * what does not fit stays in the front queue, which to the program is an ordinary full one. */
 #include <sched.h>
 
+#include "attach.h"
 #include "probe.h"
 
 void queue_note_needs(Queue *queue) {
@@ -83,15 +84,37 @@ static void forward_unchanged(Queue *queue) {
     pthread_mutex_unlock(&lock);
 }
 
+/* An attachable program spends its life here. False if anything is left for the general way. */
+static bool forward_unwatched(Queue *queue) {
+    if (queue->gpu->dispatches || queue->oldest || queue->sent != queue->recorded || queue->inactive ||
+        (queue->sidings && has_left_work_behind(queue)))
+        return false;
+    uint64_t end = front_write_index(queue), first = queue->sent;
+    uint64_t before_wrap = (first | (queue->front->hsa_queue.size - 1)) + 1;
+    uint32_t count = 0;
+    for (; first + count < end && first + count < before_wrap && count < BATCH_PACKETS; count++) {
+        const Packet *packet = front_slot(queue, first + count);
+        if (!is_written(packet) || !ring_has_room(&queue->ring, count + 1)) break;
+        note_unwatched(queue, packet);
+    }
+    if (!count) return false;
+    ring_write(&queue->ring, front_slot(queue, first), count);
+    free_front_slots(queue, queue->recorded = first + count);
+    ring_doorbell(queue);
+    return first + count == end;
+}
+
 /* False if the signal is not one of our doorbells. */
 static bool answer_doorbell(hsa_signal_t signal) {
     Queue *queue = find_queue_of_doorbell(signal);
     if (queue && !probe.active) forward_unchanged(queue);
     if (!queue || !probe.active) return queue;
     pthread_mutex_lock(&queue->gpu->lock);
-    if (!queue->inactive) dispatches_record(queue);
-    queue_forward(queue);
-    if (queue->replay.awaited < queue->replay.recorded) replay_hold_launcher(queue);
+    if (!probe.is_attachable || !forward_unwatched(queue)) {
+        if (!queue->inactive) dispatches_record(queue);
+        queue_forward(queue);
+        if (queue->replay.awaited < queue->replay.recorded) replay_hold_launcher(queue);
+    }
     pthread_mutex_unlock(&queue->gpu->lock);
     return true;
 }

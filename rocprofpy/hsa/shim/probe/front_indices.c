@@ -1,6 +1,11 @@
 /* HSA's calls on a queue's indices. One hook serves each family, with its strongest ordering. */
 #include "probe.h"
 
+/* Attachable, with nothing attached. */
+static bool is_idle(void) {
+    return probe.is_attachable && !__atomic_load_n(&probe.recording, __ATOMIC_RELAXED);
+}
+
 static uint64_t load_read_index(hsa_queue_t *handle) {
     const Queue *queue = find_queue(handle);
     if (!queue) return hsa.hsa_queue_load_read_index_scacquire(handle);
@@ -31,7 +36,7 @@ static uint64_t add_write_index(hsa_queue_t *handle, uint64_t count) {
     const Queue *queue = find_queue(handle);
     if (!queue) return hsa.hsa_queue_add_write_index_scacq_screl(handle, count);
     uint64_t first = __atomic_fetch_add(&queue->front->write_dispatch_id, count, __ATOMIC_ACQ_REL);
-    note_submitter(queue, first, count);
+    if (!is_idle()) note_submitter(queue, first, count);
     return first;
 }
 

@@ -3,6 +3,7 @@
  *   [arrival]  gate  start  kernel  read and stop  [the application's signal]
  *
  * and one that is only timed becomes the kernel, then perhaps the application's signal. */
+#include "attach.h"
 #include "probe.h"
 
 static Packet *add(Batch *batch, Packet packet) {
@@ -83,14 +84,19 @@ static bool may_block(const Packet *packet) {
     return false;
 }
 
-static void pass_through(Batch *batch, Queue *queue, const Packet *packet) {
-    if (is_dispatch(packet)) packet_keys_note(batch, queue, NULL);
-    add(batch, *packet);
+void note_unwatched(Queue *queue, const Packet *packet) {
     queue->may_be_blocked |= may_block(packet);
     if (queue->may_be_blocked || (packet->header & BARRIER_BIT)) queue->overtakable = NULL;
     /* From here on the signal's own timestamps are the right ones. */
-    ReplacedSignal *known = map_find(&queue->gpu->replaced_signals, packet->barrier.completion_signal.handle);
+    uint64_t signal = packet->barrier.completion_signal.handle;
+    ReplacedSignal *known = signal ? map_find(&queue->gpu->replaced_signals, signal) : NULL;
     if (known) *known = (ReplacedSignal){0};
+}
+
+static void pass_through(Batch *batch, Queue *queue, const Packet *packet) {
+    if (is_dispatch(packet)) packet_keys_note(batch, queue, NULL);
+    add(batch, *packet);
+    note_unwatched(queue, packet);
 }
 
 /* `launch` is null for a packet whose end we do not watch. */

@@ -7,6 +7,7 @@
  */
 #define MOST_PACKETS_BEFORE_ANOTHER_TOOL 192
 #define SLOTS_PER_LAUNCH_WITH_ANOTHER_TOOL 16
+#define SLOTS_AHEAD 2
 
 Ring ring_open(hsa_queue_t *handle) {
     hsa.hsa_amd_profiling_set_profiler_enabled(handle, 1);
@@ -40,5 +41,7 @@ uint64_t ring_write(Ring *ring, const Packet *packets, uint32_t count) {
     __builtin_ia32_sfence();
     __atomic_store_n(start->words, packets->words[0], __ATOMIC_RELEASE);
     ring->written = first + count;
+    /* The GPU was the last to write this slot, and the fence would have to wait for it. */
+    __asm__("prefetchw %0" : : "m"(*slot_in(ring->handle, ring->written + SLOTS_AHEAD)));
     return ring->written - 1;
 }
