@@ -36,6 +36,7 @@ class Kernel(NamedTuple):
     calls: int | None = None
     workgroup_size: int | None = None
     code_mark: str | None = None  # digits that tell it from other kernels of its name
+    path: bytes | None = None  # of a capture's copy of its code object
 
 
 def describe(kernel: Kernel, workgroup_size: int | None, gpu: str | None = None) -> dict[str, Any]:
@@ -80,6 +81,7 @@ def kernels_of_run(profile: Profile, problems: list[str], *, unused_too: bool) -
         return {kernel.symbol: kernel for kernel in read_kernels(Path(os.fsdecode(path)), problems)}
 
     shapes: dict[tuple[CompiledKernel, KernelIdentity], dict[tuple[int | None, ...], int]] = {}
+    homes: dict[tuple[CompiledKernel, KernelIdentity], bytes | None] = {}
     for process in profile.processes:
         paths = dict(process.code_objects.select("code_object_id", "path").iter_rows())
         architectures = {agent.agent_id: agent.architecture for agent in process.agents}
@@ -89,7 +91,8 @@ def kernels_of_run(profile: Profile, problems: list[str], *, unused_too: bool) -
             architecture = compiled.architecture
             if not architecture or "generic" in architecture:
                 compiled = compiled._replace(architecture=architectures.get(row["agent_id"]))
-            calls = shapes.setdefault((compiled, (row["kernel_name"], row["kernel_code"])), {})
+            key = compiled, (row["kernel_name"], row["kernel_code"])
+            calls, homes[key] = shapes.setdefault(key, {}), homes.get(key) or path
             shape = row["workgroup_size"], row["lds"], row["scratch_bytes"]
             calls[shape] = calls.get(shape, 0) + (row["calls"] or 0)
 
@@ -101,7 +104,15 @@ def kernels_of_run(profile: Profile, problems: list[str], *, unused_too: bool) -
             for name, value in (("lds_bytes", lds), ("scratch_bytes", scratch))
             if value is not None
         }
-        kernels.append(Kernel(compiled._replace(**launched), sum(calls.values()), size, marks.get(identity)))
+        kernels.append(
+            Kernel(
+                compiled._replace(**launched),
+                sum(calls.values()),
+                size,
+                marks.get(identity),
+                homes[compiled, identity],
+            )
+        )
     return sorted(kernels, key=lambda kernel: -(kernel.calls or 0))
 
 

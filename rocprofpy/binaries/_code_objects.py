@@ -14,6 +14,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from rocprofpy._errors import RocprofpyError
+from rocprofpy.binaries._elf_tables import Content
 from rocprofpy.binaries._kernel_codes import descriptor_offsets
 from rocprofpy.gpus._allocation import Registers, count_registers
 from rocprofpy.gpus._architectures import nearest_architecture, target_in
@@ -35,8 +36,6 @@ _COMPRESSED_HEADERS = {
 _ZLIB, _ZSTANDARD = 0, 1
 _READ_AT_A_TIME = 1 << 16
 
-Content = bytes | mmap.mmap
-
 
 class CompiledKernel(NamedTuple):
     """Registers as the code uses them, before the GPU rounds them up to blocks. LDS is the static part."""
@@ -57,18 +56,21 @@ class CompiledKernel(NamedTuple):
 
 
 def read_kernels(path: Path, problems: list[str]) -> list[CompiledKernel]:
+    return [kernel for _, kernels in read_code_objects(path, problems) for kernel in kernels]
+
+
+def read_code_objects(path: Path, problems: list[str]) -> Iterator[tuple[bytes, list[CompiledKernel]]]:
     """Bundles, programs, libraries and archives all hold whole ELF files, so one search serves them all."""
     try:
         with path.open("rb") as file:
             if not path.stat().st_size:
-                return []
+                return
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                kernels = list(_kernels_in(content, problems))
+                yield from _code_objects_in(content, problems)
                 for bundle in _compressed_bundles(content, problems):
-                    kernels += _kernels_in(bundle, problems)
+                    yield from _code_objects_in(bundle, problems)
     except OSError as error:
         raise RocprofpyError(f"Cannot read {path} ({error.strerror}).") from None
-    return kernels
 
 
 def _compressed_bundles(content: Content, problems: list[str]) -> Iterator[bytes]:
@@ -100,7 +102,7 @@ def _decompress(content: Content, start: int, method: int, size: int) -> bytes:
     return bundle
 
 
-def _kernels_in(content: Content, problems: list[str]) -> Iterator[CompiledKernel]:
+def _code_objects_in(content: Content, problems: list[str]) -> Iterator[tuple[bytes, list[CompiledKernel]]]:
     start = content.find(_HSA_ELF, 0)
     while start >= 0:
         end = start + len(_HSA_ELF)
@@ -110,7 +112,7 @@ def _kernels_in(content: Content, problems: list[str]) -> Iterator[CompiledKerne
                 if (last := start + table + entry_size * entries) > len(content):
                     raise ValueError("it is cut short")
                 end = max(last, end)
-                yield from _described_kernels(content[start:last])
+                yield (code := content[start:last]), _described_kernels(code)
         except (
             struct.error,
             ELFError,

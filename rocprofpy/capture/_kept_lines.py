@@ -1,14 +1,13 @@
 """Keeps in a capture the instructions and source of the kernels that ran, while the source is at hand."""
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote_to_bytes
 
 import polars as pl
 
+from rocprofpy.binaries._code_uris import build_of
 from rocprofpy.binaries._disassembly import new_disassembler
 from rocprofpy.binaries._elf_tables import Function
 from rocprofpy.binaries._kept_code import KeptCode, has_lines, kept_code
@@ -42,7 +41,8 @@ def keep_lines(capture: Path, profile: Profile) -> list[str]:
         folder = Path(described.get("directory", ".") if described else ".").absolute()
         for code, row, function in functions:
             if code not in wanted:
-                wanted[code] = {}, _build(capture, row, folder)
+                loaded_ns = read_descriptions(capture)[0]["boot_time_ns"] + row["loaded_ns"]
+                wanted[code] = {}, build_of(row["uri"], loaded_ns, folder)
             wanted[code][0][function] = None
     # A trace alone has nothing to show beside the instructions, and ends sooner without them.
     needs_text = profile.counter_names or profile.instruction_counter_names
@@ -99,14 +99,3 @@ def _described(capture: Path, process: Process) -> _format.ProcessFile | None:
             if described["pid"] == process.pid and described["runtime"]:
                 return described
     return None
-
-
-def _build(capture: Path, row: Mapping[str, Any], folder: Path) -> Build:
-    """Code was built before it was loaded, and before the file that holds it was last written."""
-    loaded_ns = read_descriptions(capture)[0]["boot_time_ns"] + row["loaded_ns"]
-    scheme, _, place = row["uri"].partition("://")
-    if scheme == "file":
-        binary = folder / os.fsdecode(unquote_to_bytes(place.partition("#")[0]))
-        with suppress(OSError, ValueError):
-            return Build(min(binary.stat().st_mtime_ns, loaded_ns), [folder, binary.parent])
-    return Build(loaded_ns, [folder])

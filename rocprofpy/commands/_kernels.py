@@ -42,9 +42,17 @@ _TEXT_COLUMNS = ("architecture", "limiter", "name")
     help="Work out occupancy for this size.  [default: the run's commonest, or 256]",
 )
 @click.option("--all", "unused_too", is_flag=True, help="For a run, also kernels that it never launched.")
+@click.option("--kernel", "pattern", metavar="REGEX", help="Only kernels whose name has a match.")
+@click.option("--disassemble", is_flag=True, help="Also show their instructions, with their lines of source.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def kernels(
-    source: Path, arch: str | None, workgroup_size: int | None, unused_too: bool, as_json: bool
+    source: Path,
+    arch: str | None,
+    workgroup_size: int | None,
+    unused_too: bool,
+    pattern: str | None,
+    disassemble: bool,
+    as_json: bool,
 ) -> None:
     """List kernels with their registers, LDS, scratch, spills and the occupancy that these allow.
 
@@ -55,15 +63,60 @@ def kernels(
         from rocprofpy.analysis._kernel_resources import describe, runs_on
         from rocprofpy.views.terminal._layout import show
 
-    found = _find(source, unused_too)
+    found = _matching(_find(source, unused_too), pattern, source)
     present = sorted({kernel.compiled.architecture or "an unknown GPU" for kernel in found})
-    rows = [describe(kernel, workgroup_size, arch) for kernel in found if not arch or runs_on(kernel, arch)]
+    found = [kernel for kernel in found if not arch or runs_on(kernel, arch)]
+    rows = [describe(kernel, workgroup_size, arch) for kernel in found]
     if not rows:
         raise RocprofpyError(f"{source} has no kernel for {arch}, only for {', '.join(present)}.")
-    if as_json:
+    if disassemble:
+        _show_instructions(source, found, rows, as_json)
+    elif as_json:
         click.echo(json.dumps(rows, indent=2))
     else:
         show(_table(rows))
+
+
+def _matching(found: list["Kernel"], pattern: str | None, source: Path) -> list["Kernel"]:
+    from rocprofpy.binaries._kernel_filter import KernelFilter
+    from rocprofpy.binaries._names import demangle
+
+    if pattern is None:
+        return found
+    selects = KernelFilter(pattern).selects
+    if chosen := [own for own in found if selects(demangle(own.compiled.symbol), own.compiled.symbol)]:
+        return chosen
+    raise RocprofpyError(f"No kernel of {source} matches {pattern!r}. Leave --kernel out to see them all.")
+
+
+def _show_instructions(
+    source: Path, found: list["Kernel"], rows: list[dict[str, Any]], as_json: bool
+) -> None:
+    from rocprofpy.analysis._kernel_listings import listings_of_file, listings_of_run
+    from rocprofpy.views._disassembly import disassembly_lines, disassembly_rows
+    from rocprofpy.views.terminal._layout import show
+
+    listings = listings_of_file(source, found) if found[0].calls is None else listings_of_run(found)
+    if not listings:
+        raise RocprofpyError(
+            f"{source} holds no machine code. Name the program, or a run of rocprofpy's own."
+        )
+    listed = [(row, listings.get(kernel)) for row, kernel in zip(rows, found, strict=True)]
+    if as_json:
+        click.echo(
+            json.dumps(
+                [row | {"instructions": own and disassembly_rows(own)} for row, own in listed], indent=2
+            )
+        )
+    else:
+        show(_table(rows))
+        for row, own in listed:
+            if own:
+                show(disassembly_lines(f"{row['name']} for {row['architecture']}", own))
+    for note in list(dict.fromkeys(note for own in listings.values() for note in own.notes))[
+        :_PROBLEMS_SHOWN
+    ]:
+        say(note)
 
 
 def _find(source: Path, unused_too: bool) -> list["Kernel"]:

@@ -75,6 +75,11 @@ def open_machine(
         architectures = split_words(listed) or [DEFAULT_VIRTUAL_GPU]
         with virtual_machine(architectures, environment) as virtual:
             yield Machine("virtual", virtual.environment, read_topology(virtual.topology), virtual.root)
+            if sites := sorted(virtual.root.glob("fault-*")):
+                from rocprofpy.run._fault_sites import describe_faults  # which is slow to import
+
+                for sentence in describe_faults(sites):
+                    say(sentence)
 
 
 def _why_no_gpu(root: Path) -> str:
