@@ -166,9 +166,11 @@ CASE(graph) {
 
 CASE(stream_ordered) {
     void *memory;
-    HIP(hipMallocAsync(&memory, BYTES, nullptr));
+    hipStream_t stream = new_stream();
+    HIP(hipMallocAsync(&memory, BYTES, stream));
+    HIP(hipStreamSynchronize(stream));
     add_once<stream_ordered>(zeroed(memory));
-    HIP(hipFreeAsync(memory, nullptr));
+    HIP(hipFreeAsync(memory, stream));
 }
 
 // As HIP 6 lays them out. The tests also run it under the headers of HIP 5, which differ.
@@ -421,6 +423,33 @@ CASE(exported) {
         _exit(execl("/proc/self/exe", "replay", "imported", nullptr));
     }
     REQUIRE(waitpid(child, &status, 0) == child && !status && all_are(2, values));
+}
+
+// For the gate: one kernel that is replayed and two that are not, whose work follows $STEPS.
+
+template <class Case> __global__ void stride(float *values, int steps) {
+    int item = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int step = 0; step < steps; step++) values[item + step * 4096] = values[item + step * 4096] * 3 + 1;
+}
+
+static int steps() { return atoi(getenv("STEPS") ?: "4"); }
+
+CASE(replayed) {
+    float *values = (float *)on_device(MIB);
+    HIP(hipMemset(values, 0, MIB));
+    stride<replayed><<<16, 256>>>(values, 4);
+    HIP(hipDeviceSynchronize());
+}
+
+CASE(rotated) {
+    float *values = (float *)pinned(MIB);
+    for (int i = 0; i < 10; i++) stride<rotated><<<i % 2 ? 16 : 8, 256>>>(values, steps());
+    HIP(hipDeviceSynchronize());
+}
+
+CASE(single) {
+    stride<single><<<16, 256>>>((float *)pinned(MIB), 4);
+    HIP(hipDeviceSynchronize());
 }
 
 // Kernels that wait through device memory, which the probe gives seconds.
