@@ -99,6 +99,7 @@ def outcomes(before: KernelMeans, after: KernelMeans) -> Outcomes:
     )
     # A collective's counts are of its waiting, and a floor that only one run has is no change.
     has_floor = (pl.col("uncounted") == pl.col("uncounted_before")) & ~pl.col("is_collective")
+    has_floor &= ~pl.col("kernel_name").is_in(_counted_differently(before, after))
     both = both.with_columns(
         is_collective=pl.Series(map(is_collective, both["kernel_name"]), dtype=pl.Boolean)
     )
@@ -110,6 +111,21 @@ def outcomes(before: KernelMeans, after: KernelMeans) -> Outcomes:
         {row["kernel_name"]: judge.outcome(row) for row in both.iter_rows(named=True)},
         [name.removeprefix(UNIT_FLOOR) for name in floors],
     )
+
+
+def _counted_differently(before: KernelMeans, after: KernelMeans) -> list[str]:
+    """Kernels whose floors rest on other counters in each run, as when few launches took groups in turn."""
+    shared = set(before.counter_names).intersection(after.counter_names)
+    is_count = pl.col("metric").is_in([name for name in shared if after.properties[name].adds_up])
+
+    def in_every_shape(run: KernelMeans) -> pl.DataFrame:
+        counts = run.values.filter(is_count).group_by("kernel_name", "metric").len()
+        in_all = counts.filter(pl.col("len") == pl.max("len").over("kernel_name"))
+        return in_all.select(pl.col("kernel_name", "metric").cast(pl.String))
+
+    sides = in_every_shape(before), in_every_shape(after)
+    in_one = pl.concat(sides).unique(keep="none")["kernel_name"]
+    return sorted(set(in_one).intersection(*(side["kernel_name"] for side in sides)))
 
 
 def _kernel_costs(run: KernelMeans, floors: Sequence[str]) -> pl.DataFrame:

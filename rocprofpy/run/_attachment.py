@@ -29,7 +29,6 @@ def check_request(request: Request) -> None:
     """Refuses what has to be there from a program's start."""
     needs = {
         "API calls, markers, copies and allocations are traced": request.tracing.settings(True).traces,
-        "Kernel replay has to see every allocation": request.replay,
         "The virtual GPU counts by line": request.by_line,
     }
     for need, is_asked_for in needs.items():
@@ -41,8 +40,8 @@ def check_request(request: Request) -> None:
 
 
 def plan_attachment(request: Request, machine: Machine) -> Plan:
-    """A plan of one pass. The program cannot be run again, so groups of counters take turns."""
-    if not request.single_pass and request.poll_interval_ns is None:
+    """A plan of one pass. The program cannot be run again, so groups take turns or kernels are replayed."""
+    if not (request.single_pass or request.replay) and request.poll_interval_ns is None:
         jobs = tuple(replace(job, rotate_every=job.rotate_every or 1) for job in request.jobs)
         request = request._replace(jobs=jobs)
     plan = make_plan(request, machine.architectures, virtual=machine.is_virtual)
@@ -50,7 +49,7 @@ def plan_attachment(request: Request, machine: Machine) -> Plan:
         raise RocprofpyError(
             f"This needs {len(plan.passes)} runs of the program. Attach once for each job, or kind of result."
         )
-    if (turns := max(map(len, plan.passes[0].groups.values()), default=0)) > 1:
+    if (turns := max(map(len, plan.passes[0].groups.values()), default=0)) > 1 and not request.replay:
         note = f"These counters need {turns} passes, which each kernel's launches take in turn."
         return plan._replace(warnings=[*plan.warnings, note])
     return plan

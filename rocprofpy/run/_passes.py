@@ -1,6 +1,7 @@
 """Runs the program once for each pass, into one capture."""
 
 import signal
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 
@@ -24,6 +25,7 @@ from rocprofpy.run._process import Supervisor
 from rocprofpy.run._sampling import check_runtime
 
 _NAMES_IN_PROGRESS_LINE = 6
+_SECONDS_WORTH_SAVING = 20
 
 
 class Run:
@@ -57,6 +59,7 @@ class Run:
             for index in range(count):
                 if count > 1:
                     self._say(f"Pass {index + 1} of {count}: {self._title(index)}")
+                started = time.monotonic()
                 status = self._run_pass(index, builders)
                 if status and count > 1:
                     self._say(
@@ -66,7 +69,16 @@ class Run:
                     status = status or 128 + number
                 if status or self._collector.has_failed:
                     break
+                if index == 0:
+                    self._mention_kernel_replay((count - 1) * (time.monotonic() - started))
         return self._collector.outcome(status)
+
+    def _mention_kernel_replay(self, seconds_left: float) -> None:
+        if seconds_left >= _SECONDS_WORTH_SAVING:
+            self._say(
+                f"The other passes will take about {seconds_left:,.0f} s. With --replay-mode kernel, "
+                "the program runs once and only its kernels run again."
+            )
 
     def _run_pass(self, index: int, builders: Builders) -> int:
         settings = self._plan.request.tracing.settings(index == 0)
@@ -119,10 +131,11 @@ def _check_repeatable(passes: int, command: Sequence[str], machine: Machine) -> 
     if passes > 1 and is_one_of_several(machine.environment):
         raise RocprofpyError(
             f"These counters need {passes} passes, but one rank of a parallel job cannot start again "
-            "by itself. Add --rotate, or on one host put rocprofpy first: rocprofpy run ... -- mpirun ..."
+            "by itself. Add --replay-mode kernel or --rotate, or on one host put rocprofpy first: "
+            "rocprofpy run ... -- mpirun ..."
         )
     if passes > 1 and (pipe := named_pipe_in(command)):
         raise RocprofpyError(
-            f"These counters need {passes} passes, but the named pipe {pipe} serves only one. Add --rotate, "
-            f"use a file, or give the program /dev/stdin and add < {pipe}."
+            f"These counters need {passes} passes, but the named pipe {pipe} serves only one. Add "
+            f"--replay-mode kernel or --rotate, use a file, or give the program /dev/stdin and add < {pipe}."
         )

@@ -77,7 +77,7 @@ static bool inside(const intervals_t *intervals, uint64_t number) {
 }
 
 /* Each round takes every group, from another start, so that none locks onto the period of a loop. */
-static uint32_t group_in_turn(uint64_t turn, uint32_t group_count) {
+uint32_t group_in_turn(uint64_t turn, uint32_t group_count) {
     uint64_t round = turn / group_count;
     return (turn + ((uint64_t)hash_of(round * round) * group_count >> 32)) % group_count;
 }

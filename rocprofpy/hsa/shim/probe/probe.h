@@ -163,6 +163,7 @@ bool device_counters_stop(DeviceCounters *counters);
 /* counters.c: starting and stopping want the setup lock held, and choosing the GPU's. */
 void counters_start(Gpu *gpu);
 void counters_stop(Gpu *gpu);
+uint32_t group_in_turn(uint64_t turn, uint32_t group_count);
 BufferSet *counters_choose_set(Queue *queue, Kernel *kernel, uint64_t dispatch_id);
 
 /* throttle.c */

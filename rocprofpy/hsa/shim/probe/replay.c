@@ -16,11 +16,16 @@ struct Replayer {
     Gpu *gpu;
     Guard guard;
     Stream unreplayed;
+    Map shapes;   /* the hash of a kernel and a launch's sizes -> Rotation */
     Queue *queue; /* whose launch is in hand; null again if the queue is destroyed meanwhile */
     pthread_t thread;
     pthread_cond_t wakeup;
     bool is_stopping;
 };
+
+typedef struct {
+    uint64_t launches, first_group;
+} Rotation;
 
 #define UNLOCKED(gpu, call)                 \
     ({                                      \
@@ -36,8 +41,34 @@ static void record_reason(Replayer *replayer, const Launch *launch, uint8_t reas
     if (record) *record = (unreplayed_record_t){launch->dispatch_id, bytes, .reason = reason};
 }
 
+/* The set's place stays the same, so that the queue's next launch has another. */
+static void move_to_group(const Counting *counting, Launch *launch, uint64_t number) {
+    const CounterGroup *group = &counting->groups[number % counting->group_count];
+    launch->set = &group->sets[(launch->set - launch->set->group->sets) % group->set_count];
+}
+
+static uint64_t group_of(const Counting *counting, const Launch *launch) {
+    return launch->set->group - counting->groups;
+}
+
+/* Runs are compared shape by shape, so each shape of a kernel takes every group, should it run only once. */
+static void rotate_by_shape(Replayer *replayer, Launch *launch) {
+    const Counting *counting = &replayer->gpu->counting;
+    const dispatch_record_t *own = launch->record;
+    uint64_t sizes[] = {own->grid_x,      own->grid_y,      own->grid_z,
+                        own->workgroup_x, own->workgroup_y, own->workgroup_z};
+    uint64_t key = summed(0, own->kernel_id);
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) key = summed(key, sizes[i]);
+    Rotation *rotation = map_insert(&replayer->shapes, key ?: 1);
+    if (!rotation) return;
+    if (!rotation->launches) rotation->first_group = group_of(counting, launch);
+    uint32_t turn = group_in_turn(rotation->launches++, counting->group_count);
+    move_to_group(counting, launch, rotation->first_group + turn);
+}
+
 void replay_consider(Queue *queue, Launch *launch) {
     Replayer *replayer = queue->gpu->replay.replayer;
+    rotate_by_shape(replayer, launch);
     if (replayer->is_stopping) return;
     uint8_t reason = queue == queue->gpu->cooperative          ? ONCE_COOPERATIVE
                      : may_wait_for_others(queue->gpu, launch) ? ONCE_NOT_ALONE
@@ -131,14 +162,11 @@ static uint8_t wait_for_run(Replayer *replayer) {
     }
 }
 
-/* The set's place stays the same, so that the queue's next launch has another. */
 static void run_with_next_group(Queue *queue) {
     Gpu *gpu = queue->gpu;
     Launch *launch = queue->replay.launch;
     launch_save_counts(gpu, launch);
-    const CounterGroup *groups = gpu->counting.groups, *earlier = launch->set->group;
-    const CounterGroup *group = &groups[(earlier - groups + 1) % gpu->counting.group_count];
-    launch->set = &group->sets[(launch->set - earlier->sets) % group->set_count];
+    move_to_group(&gpu->counting, launch, group_of(&gpu->counting, launch) + 1);
     signal_set(launch->timing, 1);
     signal_set(launch->gate, GATE_OPEN);
     note_run_begins(gpu);
@@ -147,7 +175,7 @@ static void run_with_next_group(Queue *queue) {
     queue_send_own(queue, batch.packets, batch.count);
 }
 
-/* The last run is waited for too, so that the threads that are held find the kernel finished. */
+/* The last run is an ordinary one, which nothing has to wait for. */
 static uint8_t run_every_group(Replayer *replayer) {
     Gpu *gpu = replayer->gpu;
     uint64_t patience = find_kernel(gpu, replayer->queue->replay.launch->kernel_object)->patience;
@@ -202,6 +230,7 @@ static void *run(void *data) {
 static void release(Replayer *replayer) {
     guard_close(&replayer->guard);
     stream_close(&replayer->unreplayed);
+    map_free(&replayer->shapes);
     pthread_cond_destroy(&replayer->wakeup);
     free(replayer);
 }
@@ -210,7 +239,7 @@ static void release(Replayer *replayer) {
 Replayer *replay_start(Gpu *gpu) {
     Replayer *replayer = malloc(sizeof *replayer);
     if (!replayer) return NULL;
-    *replayer = (Replayer){.gpu = gpu};
+    *replayer = (Replayer){.gpu = gpu, .shapes.value_bytes = sizeof(Rotation)};
     condition_initialize(&replayer->wakeup);
     guard_open(&replayer->guard, gpu, probe.settings.config.replay_budget);
     if (gpu_file_open(&replayer->unreplayed, gpu, "unreplayed", sizeof(unreplayed_record_t)) &&
