@@ -6,6 +6,7 @@
 
 #include "device/instruction_counts.h"
 #include "fault.h"
+#include "fault_site.h"
 #include "shader/affine.h"
 #include "shader/decode.h"
 
@@ -147,6 +148,7 @@ void wave_fault_at(const Wave *wave, uint64_t address, const char *format, ...) 
         snprintf(text, sizeof text, " (%s)", name);
     /* Functions that a kernel calls may lie before it. */
     int64_t offset = address - (wave->dispatch->packet.kernel_object + wave->dispatch->kernel.entry_offset);
+    leave_fault_site(address, (uint64_t)wave->s[31] << 32 | wave->s[30]); /* where a call returns to */
     fault("kernel %s at offset %s0x%" PRIx64 "%s: %s", kernel, offset < 0 ? "-" : "", imaxabs(offset), text,
           problem);
 }
