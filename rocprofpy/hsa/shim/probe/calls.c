@@ -1,11 +1,14 @@
 /* Records the calls of HIP, HSA and other libraries, and knows which call a thread is in. */
 #include "probe.h"
 
+#define CALLS_BETWEEN_HURRIES 4096
+
 static call_record_t *begin_call(uint32_t function, uint32_t *current) {
     uint64_t position;
     call_record_t *call = collecting() ? stream_append(&probe.calls, 1, &position) : NULL;
     if (!call) return NULL;
     *current = position + 1;
+    if (*current % CALLS_BETWEEN_HURRIES == 0) call_pages_hurry();
     *call = (call_record_t){.thread_id = thread_id(), .function = function, .start = boot_time()};
     return call;
 }

@@ -124,6 +124,7 @@ static void own_process(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_process);
     owner = getpid();
+    sem_init(&probe.call_pages.wanted, false, 0);
 }
 
 static bool open_capture(void) {

@@ -110,6 +110,9 @@ static inline uint32_t current_call(void) {
     return this_thread.hip_call ?: this_thread.hsa_call ?: this_thread.library_call;
 }
 
+/* call_pages.c */
+void call_pages_hurry(void);
+
 /* scratch.c */
 void scratch_attach(HsaApiTable *root);
 void scratch_hook(void);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 
 #include "abi.h" /* generated from pyhsa */
@@ -203,6 +204,10 @@ typedef struct {
     struct IndexEntry *queue_index[QUEUE_INDEX_BUCKETS];
     Stream dispatches, kernels, code_objects, strings, calls, markers, copies, allocations;
     Stream arguments, scratch, barriers, kfd_events;
+    struct {
+        sem_t wanted;
+        bool has_thread;
+    } call_pages;
     uint32_t started_ranges, starts_and_stops; /* how many are open, and how often that has changed */
     pthread_mutex_t messages_lock;
     Map messages; /* the hash of a marker's message -> text_t */

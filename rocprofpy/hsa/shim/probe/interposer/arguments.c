@@ -42,8 +42,12 @@ static inline argument_record_t *record_places(const Signature *signature, const
                                                bool of_hip, uint32_t words) {
     argument_record_t *records =
         rocprofpy_arguments_append(of_hip, (words + WORDS_IN_A_RECORD - 1) / WORDS_IN_A_RECORD);
-    for (uint32_t i = 0; records && i < signature->place_count; i++)
-        *word_at(records, 1 + i) = argument_at(given, signature->places[i]);
+    if (!records) return NULL;
+    uint64_t *word = &records->words[1];
+    for (const char *place = signature->places, *end = place + signature->place_count; place < end; place++) {
+        if ((uint64_t)word % sizeof *records == 0) word = ((argument_record_t *)word)->words;
+        *word++ = argument_at(given, *place);
+    }
     return records;
 }
 
