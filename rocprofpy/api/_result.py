@@ -66,6 +66,20 @@ class Result(Profile):
         """How busy each GPU was, and its longest gaps. Empty without real times."""
         return self._report.timeline
 
+    @cached_property
+    def instructions(self) -> pl.DataFrame:
+        """With `by_line` or PC samples: a row for each kernel, instruction and counter, with its line."""
+        from rocprofpy.results._source_lines import instruction_table
+
+        return instruction_table(self)
+
+    @cached_property
+    def source_lines(self) -> pl.DataFrame:
+        """The same, summed for each line."""
+        from rocprofpy.results._source_lines import line_table
+
+        return line_table(self.instructions)
+
     def text(self, group_by: Names = "kernel", top: int | None = None, *, counters: bool = False) -> str:
         """The report as `rocprofpy report` prints it. `top=0` shows all rows, and `counters` all counters."""
         from msgspec import structs
