@@ -13,8 +13,10 @@ from rocprofpy._errors import RocprofpyError
 from rocprofpy.api._owned_capture import OwnedCapture
 from rocprofpy.api._probe_client import ProbeClient
 from rocprofpy.api._ranges import timestamp
+from rocprofpy.capture._format import pass_folder
 from rocprofpy.hsa.pyhsa._messages import settings_t, trace_t
 from rocprofpy.hsa.shim._environment import kokkos_variables
+from rocprofpy.run._by_line import counting_by_line
 from rocprofpy.run._plan import Plan
 
 _PATIENCE_WITH_EARLIER_WORK = 5.0
@@ -50,6 +52,8 @@ class ActivePass:
         self._surroundings.callback(client.probe.rocprofpy_keep_markers, False)
         folder, settings = client.call("begin_pass", plan, index, client.dispatches_used)
         self.capture = capture or OwnedCapture(Path(folder))
+        if plan.request.by_line:
+            self._surroundings.enter_context(counting_by_line(pass_folder(Path(folder), index + 1)))
         if not client.probe.rocprofpy_begin(settings_t.from_buffer_copy(settings)):
             client.call("end_pass", 1)
             raise RocprofpyError("The session cannot record. Check that TMPDIR has room and can be written.")

@@ -31,6 +31,7 @@ from rocprofpy.hsa.shim._controller import Controller
 from rocprofpy.hsa.shim._pass_config import PassConfig, Settings
 from rocprofpy.hsa.shim._pass_controller import PassController
 from rocprofpy.hsa.shim._server import Server
+from rocprofpy.run._by_line import gather_by_line
 from rocprofpy.run._machine import own_machine
 from rocprofpy.run._manifest import make_manifest
 from rocprofpy.run._pass_config import groups_by_agent, make_pass_config
@@ -99,6 +100,9 @@ class SessionServer:
             )
         except OSError as error:
             raise _unwritable(error) from None
+        if config.by_line:
+            written_to = _format.pass_folder(self._recording.folder, index + 1)
+            self._recording.later(partial(gather_by_line, written_to, recorder, self._machine.nodes))
         return os.fspath(self._recording.folder), bytes(message)
 
     def mark_crowded(self, until_ns: int) -> None:

@@ -78,12 +78,17 @@ class SessionRecorder(PassRecorder):
         self._process_wide = process_wide
         self._own = self._folder / process_wide.name
         self._session = session
+        self._pids: list[int] = []
 
     def add_process(self, pid: int) -> Path:
         self._folder.mkdir()
         self._own.mkdir()
         self._later(self._describe)
+        self._pids.append(pid)
         return self._own
+
+    def process_folders(self) -> list[tuple[Path, int]]:
+        return [(self._own, pid) for pid in self._pids]
 
     def add_group(self, folder: Path, group: GroupSetup) -> None:
         self._later(partial(super().add_group, folder, group))

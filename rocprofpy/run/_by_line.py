@@ -11,7 +11,13 @@ from rocprofpy.capture import _format
 from rocprofpy.capture._recording import PassRecorder
 from rocprofpy.hsa._topology import Node
 from rocprofpy.metrics._grouping import CounterGroup
-from rocprofpy.vgpu._instruction_events import FOLDER_VARIABLE, events_by_instruction, recorded_events
+from rocprofpy.vgpu._instruction_events import (
+    FOLDER_VARIABLE,
+    count_by_instruction,
+    events_by_instruction,
+    records_file,
+    take_event_names,
+)
 
 
 def check_by_line(groups: Iterable[Mapping[str, Sequence[CounterGroup]]], virtual: bool) -> None:
@@ -29,35 +35,49 @@ def check_by_line(groups: Iterable[Mapping[str, Sequence[CounterGroup]]], virtua
 
 
 @contextmanager
-def counting_by_line(is_wanted: bool) -> Iterator[dict[str, str]]:
-    """The variables that make the simulator count by instruction."""
+def by_line_folder(is_wanted: bool) -> Iterator[Path | None]:
+    """The simulator needs its folder before the launch, when the capture has no name yet."""
     if not is_wanted:
-        yield {}
+        yield None
         return
     with tempfile.TemporaryDirectory(prefix="rocprofpy-by-line-", ignore_cleanup_errors=True) as folder:
-        yield {FOLDER_VARIABLE: folder}
+        yield Path(folder)
 
 
-def gather_by_line(variables: Mapping[str, str], recorder: PassRecorder, nodes: Sequence[Node]) -> None:
-    if FOLDER_VARIABLE not in variables:
-        return
-    moved: dict[int, Path] = {}
+def by_line_variables(folder: Path | None) -> dict[str, str]:
+    return {FOLDER_VARIABLE: str(folder)} if folder else {}
+
+
+@contextmanager
+def counting_by_line(folder: Path) -> Iterator[None]:
+    """For a session, in the process that has the virtual GPU."""
+    count_by_instruction(folder)
+    try:
+        yield
+    finally:
+        count_by_instruction(None)
+
+
+def gather_by_line(written_to: Path, recorder: PassRecorder, nodes: Sequence[Node]) -> None:
+    folders_by_pid: dict[int, list[Path]] = {}  # after an exec, each image has one
     for folder, pid in recorder.process_folders():
-        target = folder / f"{_format.INSTRUCTION_EVENTS}.bin"
-        try:
-            source, names = recorded_events(Path(variables[FOLDER_VARIABLE]), pid)
-        except FileNotFoundError:  # it counted no kernel
+        folders_by_pid.setdefault(pid, []).append(folder)
+    for pid, folders in folders_by_pid.items():
+        if not (source := records_file(written_to, pid)).exists():  # it counted no kernel
             continue
+        first, *others = targets = [folder / f"{_format.INSTRUCTION_EVENTS}.bin" for folder in folders]
         try:
-            if pid in moved:  # after an exec, each image has a folder
-                shutil.copyfile(moved[pid], target)
-            else:
-                moved[pid] = Path(shutil.move(source, target))
+            names = take_event_names(source)
             gpus = [_describe(nodes[agent_id], groups, names) for agent_id, groups in recorder.groups.items()]
-            _format.write_json(target.with_suffix(".json"), _format.InstructionEventsFile(gpus=gpus))
-        except OSError as error:
+            shutil.move(source, first)
+            for target in others:
+                shutil.copyfile(first, target)
+            for target in targets:
+                _format.write_json(target.with_suffix(".json"), _format.InstructionEventsFile(gpus=gpus))
+        except OSError:
             recorder.fail(
-                f"Process {pid} has no counts by line: {target} cannot be written ({error.strerror})."
+                f"Process {pid} has no counts by line, as they could not be written whole. Make room in "
+                f"{written_to.parent} and {first.parent}, or count fewer launches."
             )
 
 

@@ -12,7 +12,7 @@ from rocprofpy.capture._recording import PassRecorder
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._environment import with_probe
 from rocprofpy.hsa.shim._server import Server
-from rocprofpy.run._by_line import counting_by_line, gather_by_line
+from rocprofpy.run._by_line import by_line_folder, by_line_variables, gather_by_line
 from rocprofpy.run._collector import Collector
 from rocprofpy.run._descendants import listed
 from rocprofpy.run._descriptors import RepeatedInput, named_pipe_in
@@ -98,14 +98,18 @@ class Run:
         with ExitStack() as cleanup:
             server = cleanup.enter_context(closing(Server()))
             descriptors = cleanup.enter_context(self._input.for_pass())
-            by_line = cleanup.enter_context(counting_by_line(self._collector.configs[index].by_line))
+            by_line = cleanup.enter_context(by_line_folder(self._collector.configs[index].by_line))
             environment: Mapping[str, str] = cleanup.enter_context(
-                with_probe({**self._machine.environment, **by_line}, server.address, settings.traces)
+                with_probe(
+                    {**self._machine.environment, **by_line_variables(by_line)},
+                    server.address,
+                    settings.traces,
+                )
             )
             status = self._supervisor.run(self._command, environment, descriptors, answer_probes)
             launches = recorder.count_dispatches if recorder else None
             left = wait_for_workers(self._supervisor, status, self._say, launches)
-            if recorder:
+            if recorder and by_line:
                 gather_by_line(by_line, recorder, self._machine.nodes)
         if not recorder:
             raise SystemExit(status or 1)

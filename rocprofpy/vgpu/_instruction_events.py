@@ -1,5 +1,7 @@
 """The simulator's counts by instruction: where it writes them, and which events make each counter."""
 
+import ctypes
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +18,18 @@ def events_by_instruction(architecture: str, block: str, event: int) -> Sequence
     return None if names is None or any(name.startswith(_OF_NO_INSTRUCTION) for name in names) else names
 
 
-def recorded_events(folder: Path, pid: int) -> tuple[Path, list[str]]:
-    """A process's file of records, and the names of the events that they number."""
-    return folder / f"{pid}.bin", (folder / f"{pid}.events").read_text().split()
+def count_by_instruction(folder: Path | None) -> None:
+    """Does for this process, from now on, what the variable does for a whole one."""
+    ctypes.CDLL(None).rocprofpy_vgpu_count_by_instruction(folder and os.fsencode(folder))
+
+
+def records_file(folder: Path, pid: int) -> Path:
+    return folder / f"{pid}.bin"
+
+
+def take_event_names(records: Path) -> list[str]:
+    """The names of the events that a file of records numbers. Raises OSError unless it was written whole."""
+    path = records.with_suffix(".events")
+    names = path.read_text().split()
+    path.unlink()
+    return names

@@ -1,6 +1,5 @@
 #include "device/instruction_counts.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include <unistd.h>
 
 #include "device/queue.h"
+#include "driver/interpose.h"
 #include "fault.h"
 
 enum { FIRST_CAPACITY = 256 };
@@ -19,11 +19,16 @@ typedef struct {
     uint64_t kernel_object;
 } Record;
 
-static const char *folder;
+/* Never freed, as a GPU may be writing to it. */
+static const char *_Atomic folder;
+
+/* A Python session calls this, with NULL at its end. */
+EXPORTED void rocprofpy_vgpu_count_by_instruction(const char *path) {
+    folder = path && *path ? strdup(path) : NULL;
+}
 
 __attribute__((constructor)) static void find_folder(void) {
-    const char *setting = getenv("ROCPROFPY_VGPU_INSTRUCTION_COUNTS");
-    folder = setting && *setting ? strdup(setting) : NULL;
+    rocprofpy_vgpu_count_by_instruction(getenv("ROCPROFPY_VGPU_INSTRUCTION_COUNTS"));
 }
 
 bool instruction_counts_are_wanted(void) { return folder; }
@@ -64,15 +69,26 @@ static void dissolve(InstructionCounts **table, InstructionCounts *total) {
 }
 
 /* In one write, since each GPU has a thread. */
-static void append_to_file(const void *bytes, size_t size) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%d.bin", folder, getpid());
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    errno = file < 0 ? errno : ENOSPC;
-    static atomic_bool has_warned;
-    if ((file < 0 || write(file, bytes, size) != (ssize_t)size) && !atomic_exchange(&has_warned, true))
-        notice("warning: counts by line are lost, since %s cannot be written: %s", path, strerror(errno));
+static bool write_to(const char *path, int flags, const void *bytes, size_t size) {
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600);
+    bool is_written = file >= 0 && write(file, bytes, size) == (ssize_t)size;
     if (file >= 0) close(file);
+    return is_written;
+}
+
+/* The names of the events lie beside the records only as long as none of those has been lost. */
+static void append_to_file(const void *bytes, size_t size) {
+#define NAME_LINE(name) #name "\n"
+    static const char NAMES[] = ALL_EVENTS(NAME_LINE);
+    const char *current = folder;
+    if (!current) return;
+    char records[PATH_MAX], names[PATH_MAX];
+    snprintf(records, sizeof records, "%s/%d.bin", current, getpid());
+    snprintf(names, sizeof names, "%s/%d.events", current, getpid());
+    bool is_first = access(records, F_OK);
+    if ((is_first && !write_to(names, 0, NAMES, sizeof NAMES - 1)) |
+        !write_to(records, O_APPEND, bytes, size))
+        unlink(names);
 }
 
 void instruction_counts_write(Dispatch *dispatch) {

@@ -76,8 +76,10 @@ static Sample sample_of(const Wave *wave, const Instruction *in) {
         .ticks = gpu_ticks(),
         .key = (uint64_t)queue->doorbell << 32 | slot,
     };
-    if (wave->gpu->sampling.method == STOCHASTIC)
+    if (wave->gpu->sampling.method == STOCHASTIC) {
         sample.snapshot = SNAPSHOT_VALID | SNAPSHOT_ISSUED | instruction_type(in) << SNAPSHOT_TYPE_SHIFT;
+        sample.waves_on_unit = wave->group->waves_alive;
+    }
     return sample;
 }
 
