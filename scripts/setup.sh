@@ -76,7 +76,7 @@ install_test_tools() {
     ) &
     conda_job=$!
     install_system_packages chromium clang-19 clang-tools-19 libopenmpi-dev librocprim-dev librocrand-dev \
-        lld-19 llvm-19 mpich nodejs openmpi-bin
+        libomp-19-dev libtrilinos-kokkos-dev lld-19 llvm-19 mpich nodejs openmpi-bin otf2-tools
     install_rocprofpy '[dev]'
     wait $conda_job
 }
@@ -88,7 +88,7 @@ install_other_pythons() {
 
 # These two run in ROCm 7's root.
 install_rocm7_test_tools() {
-    install_debian_packages libopenmpi-dev nodejs openmpi-bin python3-dev python3-venv
+    install_debian_packages libkokkos-dev libopenmpi-dev nodejs openmpi-bin python3-dev python3-venv
     HATCH_BUILD_NO_HOOKS=true install_rocprofpy '[dev,triton]'
 }
 

@@ -11,6 +11,10 @@ _BY_NAME = {
     "--minimum-output-data": "Files are always written.",
     "--output-config": "The capture's capture.json holds the configuration.",
     "--advanced-thread-trace": _NO_THREAD_TRACE,
+    **dict.fromkeys(
+        ("--spm", "--spm-beta-enabled", "--spm-sample-interval", "--spm-sample-interval-unit"),
+        "--device-pmc reads counters over time, as often as every 100 microseconds.",
+    ),
     "--verbose": "Name the base counters that you want in --pmc.",
     "--merge-traces": "Use `rocprofpy report` on the folder that holds the runs.",
     "--echo": "Use --dry-run.",

@@ -9,6 +9,7 @@ import polars as pl
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.gpus._device_kind import DeviceKind
+from rocprofpy.importers._arguments import arguments_among
 from rocprofpy.importers._files import is_table, read_files, reading
 from rocprofpy.importers._imported_process import ImportedProcess, by_process
 from rocprofpy.importers._kernel_identity import KernelIdentities
@@ -178,6 +179,7 @@ def _process(imported: ImportedProcess, names: Sequence[str]) -> Process:
         read_events={
             kind: partial(events.iter_slices, _MOST_ROWS) for kind, events in imported.events.items()
         },
+        read_arguments=partial(arguments_among, imported.arguments) if imported.arguments else None,
         read_instruction_counts=partial(count_tables, imported),
         read_pc_samples=partial(sample_tables, imported),
         sampling=imported.sampling,

@@ -57,6 +57,11 @@ EVENT_HEADINGS = _SHARED | _by_heading(
     destination_agent_id="destinationagentid",
     bytes="allocationsize bytes",
     address="address",
+    queue_id="queueid",
+    flags="allocflags",
+    graph_exec_id="graphexecid",
+    kernel_dispatch_count="kerneldispatchcount",
+    dropped_count="droppedcount",
 )
 _UNUSED = """
     kind queueindex sig obj fbar dispatchns completens duration durationns xccindex unnamed name data

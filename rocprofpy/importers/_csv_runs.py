@@ -29,7 +29,9 @@ def find_table(path: Path) -> CsvTable | None:
     """The file's table, if it holds dispatches, traced events or PC samples."""
 
     def is_header(headings: set[str]) -> bool:
-        is_trace = "starttimestamp" in headings and bool(headings & {"function", "direction", "address"})
+        is_trace = "starttimestamp" in headings and bool(
+            headings & {"function", "direction", "address", "allocflags"}
+        )
         return is_trace or TELLING_HEADING in headings or ("kernelname" in headings and len(headings) > 1)
 
     return CsvTable.find(path, is_header)
@@ -125,8 +127,12 @@ def _read_events(table: CsvTable, process: ImportedProcess) -> dict[str, pl.Data
         address = (
             pl.col("address").str.strip_prefix("0x").str.to_integer(base=16, dtype=pl.UInt64, strict=False)
         )
-        return {"memory_allocation": events.with_columns(address)}
-    return by_domain(events) if "domain" in columns else {"memory_copy": events}
+        events = events.with_columns(address)
+    if "domain" in columns:
+        return by_domain(events)
+    if "flags" in columns:
+        return {"scratch_memory": events}
+    return {"memory_allocation" if "address" in columns else "memory_copy": events}
 
 
 def _is_number(text: str) -> bool:

@@ -1,5 +1,6 @@
 """SQLite files: rocprofv3's rocpd, and the first rocprof's results.db."""
 
+import itertools
 import shutil
 import sqlite3
 import tempfile
@@ -22,6 +23,8 @@ from rocprofpy.importers._imported_process import ImportedProcess
 from rocprofpy.importers._json_shapes import JsonObject, UInt32
 from rocprofpy.importers._other_formats import NoResultsError, other_database
 from rocprofpy.metrics._evaluation import Values
+from rocprofpy.results._arguments import Argument
+from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.results._schemas import DISPATCH_SCHEMA
 
 MAGIC = b"SQLite format 3\0"
@@ -71,10 +74,18 @@ _COUNTERS = """
     JOIN rocpd_info_pmc counter ON counter.id = own.pmc_id AND counter.guid = own.guid
     WHERE own.guid = :guid AND counter.pid = :id GROUP BY event_id, pmc_id
 """
+# Our own files keep these in an event's extdata.
+_DETAILS = dict.fromkeys(
+    name
+    for kind in RECORD_KINDS.values()
+    if "domain" in kind.columns and kind.name != "marker_api"
+    for name in kind.details
+)
 _REGIONS = f"""
     SELECT {_TIMED}, {_string("event.category_id")} AS domain,
         coalesce(json_extract(event.extdata, '$.message'), {_string("own.name_id")}) AS name,
-        {_string("own.name_id")} AS operation
+        {_string("own.name_id")} AS operation,
+        {", ".join(f"json_extract(event.extdata, '$.{name}') AS {name}" for name in _DETAILS)}
     FROM rocpd_region own {_OF_PROCESS}
 """
 _MARKS = f"""
@@ -95,9 +106,21 @@ _TRANSFERS = {
         SELECT {_TIMED}, {_agent("agent_id")} AS agent_id, own.size AS bytes, own.address,
             'MEMORY_ALLOCATION_' || CASE own.level WHEN 'VIRTUAL' THEN 'VMEM_' ELSE '' END
                 || CASE own.type WHEN 'ALLOC' THEN 'ALLOCATE' ELSE own.type END AS name
-        FROM rocpd_memory_allocate own {_OF_PROCESS}
+        FROM (SELECT * FROM rocpd_memory_allocate WHERE level IS NOT 'SCRATCH') own {_OF_PROCESS}
+    """,
+    "scratch_memory": f"""
+        SELECT {_TIMED}, {_agent("agent_id")} AS agent_id, own.size AS bytes, own.queue_id,
+            json_extract(own.extdata, '$.flags') AS flags,
+            'SCRATCH_MEMORY_' || CASE own.type WHEN 'RECLAIM' THEN 'ASYNC_RECLAIM' ELSE own.type END AS name
+        FROM (SELECT * FROM rocpd_memory_allocate WHERE level = 'SCRATCH') own {_OF_PROCESS}
     """,
 }
+_ARGUMENTS = """
+    SELECT event.stack_id, CAST(arg.type AS TEXT), CAST(arg.name AS TEXT),
+        coalesce(CAST(arg.value AS TEXT), '')
+    FROM rocpd_arg arg JOIN rocpd_event event ON event.id = arg.event_id AND event.guid = arg.guid
+    WHERE arg.guid = ? AND arg.type IS NOT NULL AND arg.name IS NOT NULL ORDER BY arg.event_id, arg.position
+"""
 _FACTS = "SELECT CAST(tag AS TEXT), value FROM rocpd_metadata WHERE tag IS NOT NULL"
 _PROCESSES = """
     SELECT id, guid, pid, command, extdata,
@@ -172,7 +195,9 @@ def _read_process(path: Path, database: sqlite3.Connection, stored: _Process) ->
     rows = dispatches.select("event_id").with_row_index("row")
     cells = table(_COUNTERS).join(rows, "event_id", maintain_order="left")
     process.values = {name: Values((), data) for name, data in pivot(process, cells, len(rows)).items()}
-    process.events = by_domain(pl.concat([table(_REGIONS), table(_MARKS)]))
+    process.events = by_domain(pl.concat([table(_REGIONS), table(_MARKS)], how="diagonal"))
+    for call, listed in itertools.groupby(database.execute(_ARGUMENTS, [stored.guid]), lambda row: row[0]):
+        process.arguments[call] = tuple(Argument(*row[1:]) for row in listed)
     process.events |= {kind: events for kind, query in _TRANSFERS.items() if len(events := table(query))}
     return process
 

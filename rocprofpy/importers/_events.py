@@ -7,17 +7,27 @@ import polars as pl
 
 from rocprofpy.results._range_names import range_name
 from rocprofpy.results._ranges import OpenRanges, Stack, range_columns, stack_from
+from rocprofpy.results._record_kinds import RECORD_KINDS
 
+# By the first word of a domain, whose rest differs between releases.
 _KINDS = {"HIP": "hip_api", "HSA": "hsa_api", "MARKER": "marker_api"}
 _IS_INSTANT = pl.col("start_ns") == pl.col("end_ns")
 MARKER_OPERATION = pl.when(_IS_INSTANT).then(pl.lit("roctxMarkA")).otherwise(pl.lit("roctxThreadRangeA"))
 
 
+def _kind_of(domain: str) -> str | None:
+    exact = (
+        kind.name for kind in RECORD_KINDS.values() if "domain" in kind.columns and domain in kind.domains
+    )
+    return next(exact, None) or _KINDS.get(domain.partition("_")[0])
+
+
 def by_domain(calls: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """The calls, by kind of record. Other domains, such as RCCL's, have no place in a profile."""
-    domain = pl.col("domain").cast(pl.String)
-    kinds = {kind: calls.filter(domain.str.starts_with(start)) for start, kind in _KINDS.items()}
-    return {kind: table for kind, table in kinds.items() if len(table)}
+    """The calls, by kind of record. Other domains, such as rocDecode's, have no place in a profile."""
+    domains: dict[str | None, list[str]] = defaultdict(list)
+    for domain in calls["domain"].drop_nulls().unique(maintain_order=True):
+        domains[_kind_of(domain)].append(domain)
+    return {kind: calls.filter(pl.col("domain").is_in(own)) for kind, own in domains.items() if kind}
 
 
 def with_ranges(dispatches: pl.DataFrame, events: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

@@ -29,11 +29,12 @@ _TABLE_SUFFIXES = (".csv", ".tsv")
 _KIND = re.compile(
     r"(_(kernel_trace|counter_collection(_trace)?|counters_wide|copies_wide|results"
     r"|pc_sampling_(host_trap|stochastic)"
-    r"|(\w{3,6}_api|regions|memory_copy|memory_allocation)_trace))?(\.\w+)?$"
+    r"|([a-z]{3,8}_api|regions|memory_copy|memory_allocation|scratch_memory|hip_graph|ompt|kfd)_trace"
+    r"))?(\.\w+)?$"
 )
 _HOLDS_NO_RUN = re.compile(
-    r"(stats|agent_info|run_info|counter_instances|sysinfo|roofline"
-    r"|(scratch_memory|graph_launch|hip_event|spm_counter_collection)_trace)\.csv$",
+    r"(stats|agent_info|run_info|counter_instances|sysinfo|roofline|_api_wide"
+    r"|(graph_launch|hip_event|spm_counter_collection)_trace)\.csv$",
     re.IGNORECASE,
 )
 _MAIN_FILE = re.compile(r".*_(kernel_trace\.csv|counter_collection\.csv|results\.(json|db))", re.IGNORECASE)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values, total
+from rocprofpy.results._arguments import Argument
 from rocprofpy.results._instruction_counts import Sampling
 from rocprofpy.results._profile import Agent
 
@@ -32,6 +33,7 @@ class ImportedProcess:
     dispatches: pl.DataFrame = field(default_factory=pl.DataFrame)
     values: dict[str, Values] = field(default_factory=dict)  # by counter, in the order of the dispatches
     events: dict[str, pl.DataFrame] = field(default_factory=dict)
+    arguments: dict[int | None, tuple[Argument, ...]] = field(default_factory=dict)  # by correlation id
     samples: pl.DataFrame | None = None  # of PC sampling
     sampling: Sampling | None = None
     kernel_statistics: pl.DataFrame | None = None  # in place of dispatches
@@ -152,6 +154,7 @@ def join(first: ImportedProcess, second: ImportedProcess, rows: Rows) -> Importe
         dispatches=dispatches,
         values=first.values | second.values | both,
         events=second.events | first.events,
+        arguments=first.arguments if first.events else second.arguments,
         agents=first.agents or second.agents,
         definitions=second.definitions | first.definitions,
         fidelity=second.fidelity | first.fidelity,

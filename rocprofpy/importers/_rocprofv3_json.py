@@ -12,16 +12,19 @@ import polars as pl
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.gpus._pc_sampling import STOCHASTIC, UNITS
 from rocprofpy.importers._agents import from_records
+from rocprofpy.importers._arguments import readable_type, size_among
 from rocprofpy.importers._imported_process import ImportedProcess
 from rocprofpy.importers._json_samples import JsonSample, sample_table, with_kernel_names
 from rocprofpy.importers._json_shapes import Int63, JsonObject, UInt32, decode
 from rocprofpy.metrics._dimensions import DIMENSION_ALIASES
 from rocprofpy.metrics._entries import Definition
 from rocprofpy.metrics._evaluation import Values
+from rocprofpy.results._arguments import Argument
 from rocprofpy.results._record_kinds import RECORD_KINDS
 from rocprofpy.results._schemas import DISPATCH_SCHEMA, EVENT_SCHEMAS
 
 ROOT_KEY = "rocprofiler-sdk-tool"
+_AS_NAMED = ("flags", "graph_exec_id", "kernel_dispatch_count", "event_handle", "dropped_count")
 
 
 class _Handle(JsonObject):
@@ -73,6 +76,22 @@ class _Counted(JsonObject):
     thread_id: UInt32 | None = None
 
 
+class _Argument(JsonObject):
+    type: str
+    name: str
+    value: str
+
+
+class _Result(JsonObject):
+    uint64_t_retval: int | None = None
+    int64_t_retval: int | None = None
+
+    @property
+    def signed(self) -> int | None:
+        value = self.int64_t_retval if self.uint64_t_retval is None else self.uint64_t_retval
+        return value and (value + 2**63) % 2**64 - 2**63
+
+
 class _Event(JsonObject):
     kind: UInt32
     operation: UInt32
@@ -87,6 +106,19 @@ class _Event(JsonObject):
     agent_id: _Handle | None = None
     src_agent_id: _Handle | None = None
     dst_agent_id: _Handle | None = None
+    queue_id: _Small | None = None
+    source_queue_id: _Small | None = None
+    args: Sequence[_Argument] = ()
+    retval: _Result | None = None
+    flags: UInt32 | None = None
+    graph_exec_id: Int63 | None = None
+    kernel_dispatch_count: Int63 | None = None
+    event_handle: Int63 | None = None
+    dropped_count: Int63 | None = None
+
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        return tuple(Argument(readable_type(own.type), own.name, own.value) for own in self.args)
 
 
 class _Symbol(JsonObject):
@@ -204,6 +236,7 @@ def _read_process(path: Path, stored: _Process) -> ImportedProcess:
     for kind in RECORD_KINDS:
         if records := getattr(stored.buffer_records, kind):
             process.events[kind] = _events(kind, records, stored.strings, agents)
+            process.arguments |= {own.correlation_id.internal: own.arguments for own in records if own.args}
     return process
 
 
@@ -314,7 +347,11 @@ def _events(
             operation = domain.operations[record.operation]
         except IndexError:
             raise msgspec.ValidationError(f"an operation of {kind} is not among its strings") from None
-        return {
+        size = record.allocation_size if record.bytes is None else record.bytes
+        return {name: getattr(record, name) for name in _AS_NAMED} | {
+            "result": record.retval and record.retval.signed,
+            "queue_id": record.queue_id and record.queue_id.handle,
+            "source_queue_id": record.source_queue_id and record.source_queue_id.handle,
             "thread_id": record.thread_id,
             "correlation_id": record.correlation_id.internal,
             "name": messages.get(record.correlation_id.internal, operation),
@@ -323,7 +360,7 @@ def _events(
             "domain": domain.kind,
             "operation": operation,
             "stream_id": record.stream_id and record.stream_id.handle,
-            "bytes": record.allocation_size if record.bytes is None else record.bytes,
+            "bytes": size_among(record.arguments) if size is None and record.args else size,
             "address": int(record.address, 16) if isinstance(record.address, str) else record.address,
             "agent_id": record.agent_id and agents.get(record.agent_id.handle),
             "source_agent_id": record.src_agent_id and agents.get(record.src_agent_id.handle),

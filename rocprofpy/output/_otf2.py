@@ -50,6 +50,7 @@ class Otf2Writer:
                 locations.finish()
             (parent / f"{name}.otf2").unlink(missing_ok=True)
             _replace_events(Path(temporary, name), parent / name)
+            files.written.append(parent / name)
             for ending in "def", "otf2":
                 with files.path(f"results.{ending}") as path:
                     Path(temporary, f"{name}.{ending}").replace(path)

@@ -65,8 +65,8 @@ def test_a_folder_called_on_is_an_input(cli, stored, tmp_path):
 
 
 def test_a_trace_that_we_lack_may_be_switched_off(cli):
-    cli(*PLAN, "--rccl-trace", "false", "--", "app")
-    assert "not supported" in cli(*PLAN, "--rccl-trace", "true", "--", "app", status=2).stderr
+    cli(*PLAN, "--rocjpeg-trace", "false", "--", "app")
+    assert "not supported" in cli(*PLAN, "--rocjpeg-trace", "true", "--", "app", status=2).stderr
 
 
 def test_extra_definitions_override_stored_values(reported, tmp_path):
