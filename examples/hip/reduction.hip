@@ -3,10 +3,10 @@
 
 #include "example.h"
 
-constexpr int BLOCK = 256;
+constexpr int BLOCK = 256, NARROWEST_WAVE = 32;
 
 __global__ void sum(const int *values, int count, int *total) {
-    __shared__ int wave_sums[BLOCK / warpSize];
+    __shared__ int wave_sums[BLOCK / NARROWEST_WAVE];
     int own = 0;
     for (int i = blockIdx.x * BLOCK + threadIdx.x; i < count; i += gridDim.x * BLOCK) own += values[i];
     for (int distance = warpSize / 2; distance > 0; distance /= 2) own += __shfl_down(own, distance);

@@ -65,12 +65,11 @@ def verdict_of(group: DispatchGroup, has_real_times: bool, lacking: Callable[[st
     missing = list(group.rates.lacking)
     if busy and not time_ns and has_real_times:
         missing.append("times")
-    for unit in (unit for unit in _UNITS if unit not in busy and not _is_ruled_out(group, unit)):
-        if unit in _uncounted_units(group):
-            missing.append(_WITHOUT_COUNTERS[unit])
-            continue
+    unknown = [unit for unit in _UNITS if unit not in busy and not _is_ruled_out(group, unit)]
+    for unit in (unit for unit in unknown if unit not in _uncounted_units(group)):
         names = _UNITS[unit] if has_real_times or unit != "matrix" else ("matrix_f16",)
         missing += [name for own in names if group.quantity(own) is None for name in lacking(own)]
+    missing += [_WITHOUT_COUNTERS[unit] for unit in _uncounted_units(group) if unit in unknown]
 
     limit = None
     if _is_gated_off(group):
