@@ -14,44 +14,47 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _probe = load_probe()  # which does nothing until it has a controller
 _enter, _leave = range_function(enters=True), range_function(enters=False)
-_modules = sys.modules
+_NAMES_KEPT = 1024
 
 
-class range:
+def range(name: str, all_threads: bool = False) -> "Range":
     """A context manager or decorator that puts launches in a named range.
 
     It holds those of its own thread or asyncio task, and with `all_threads` every launch while it is open.
     It is recorded in sessions and under `rocprofpy run`, and otherwise does nothing.
     """
+    return _ProcessRange(name) if all_threads else _kept_range(name)
 
-    __slots__ = ("_message", "_started")
 
-    def __init__(self, name: str, all_threads: bool = False) -> None:
-        try:
-            self._message = name.encode()
-        except UnicodeEncodeError:
-            self._message = name.encode(errors="backslashreplace")
-        except AttributeError:
-            raise RocprofpyError(
-                f'A range needs a name, as in range("step"), and not {name!r:.60}.'
-            ) from None
-        self._started: list[int] | None = [] if all_threads else None
+def _running_loop() -> Any:
+    """Gives way to asyncio's own function once the program has imported that."""
+    if "_asyncio" not in sys.modules or not hasattr(sys.modules["_asyncio"], "_get_running_loop"):
+        return None
+    globals()["_running_loop"] = sys.modules["_asyncio"]._get_running_loop
+    return _running_loop()
+
+
+class Range:
+    """A range of one thread or task. It holds no state, so one serves for every use of its name."""
+
+    __slots__ = ("_message",)
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise RocprofpyError(f'A range needs a name, as in range("step"), and not {name!r:.60}.')
+        self._message = name.encode("utf-8", "backslashreplace")
 
     def __enter__(self) -> None:
-        if self._started is not None:
-            self._started.append(_probe.rocprofpy_range_start(self._message))
-        elif "_asyncio" in _modules and (loop := _modules["_asyncio"]._get_running_loop()):
-            _change_in_task(loop, _enter, self._message)
-        else:
+        if _running_loop() is None:
             _enter(self._message)
+        else:
+            _change_in_task(_enter, self._message)
 
     def __exit__(self, kind: object, error: object, trace: object) -> None:
-        if self._started is not None:
-            _probe.rocprofpy_range_stop(self._started.pop())
-        elif "_asyncio" in _modules and (loop := _modules["_asyncio"]._get_running_loop()):
-            _change_in_task(loop, _leave, self._message)
-        else:
+        if _running_loop() is None:
             _leave(self._message)
+        else:
+            _change_in_task(_leave, self._message)
 
     def __call__(self, function: _Function) -> _Function:
         """A coroutine is in the range until it returns, and a generator whenever it is running."""
@@ -100,14 +103,34 @@ class range:
         wrapper = next((own for is_kind, own in kinds.items() if is_kind(function)), plain)
         return cast(_Function, functools.wraps(function)(wrapper))
 
-    def _for_one_call(self) -> "range":
-        return self if self._started is None else range(self._message.decode(), all_threads=True)
+    def _for_one_call(self) -> "Range":
+        return self
+
+
+_kept_range = functools.lru_cache(_NAMES_KEPT)(Range)
+
+
+class _ProcessRange(Range):
+    __slots__ = ("_started",)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._started: list[int] = []
+
+    def __enter__(self) -> None:
+        self._started.append(_probe.rocprofpy_range_start(self._message))
+
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
+        _probe.rocprofpy_range_stop(self._started.pop())
+
+    def _for_one_call(self) -> Range:
+        return _ProcessRange(self._message.decode())
 
 
 class _Steps:
     """Opens a range for each step of a generator. Ranges that it holds across a yield wait for the next."""
 
-    def __init__(self, own: range) -> None:
+    def __init__(self, own: Range) -> None:
         self._range = own
         self._held: int | None = None
 
@@ -128,17 +151,17 @@ class _Steps:
 
 
 def _put_back(ranges: int) -> None:
-    if "_asyncio" in _modules and (loop := _modules["_asyncio"]._get_running_loop()):
-        _change_in_task(loop, _probe.rocprofpy_set_ranges, ranges)
-    else:
+    if _running_loop() is None:
         _probe.rocprofpy_set_ranges(ranges)
+    else:
+        _change_in_task(_probe.rocprofpy_set_ranges, ranges)
 
 
-def _change_in_task(loop: Any, change: Callable[[Any], object], argument: object) -> None:
+def _change_in_task(change: Callable[[Any], object], argument: object) -> None:
     if _probe.rocprofpy_has_ranges():
         from rocprofpy.api._task_ranges import change_ranges
 
-        change_ranges(loop, change, argument)
+        change_ranges(_running_loop(), change, argument)
 
 
 def timestamp() -> int:
