@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import rocprofpy
+from rocprofpy._child import helper_pids
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "examples/python"))
 
@@ -20,24 +21,36 @@ RANGES = 100_000
 SAMPLES = 20
 
 
-def session_ms(launch, *arguments, **keywords):
-    """The time that making, starting and stopping a session takes, without its one launch."""
-    begun = time.perf_counter()
+def now():
+    """The time, and the CPU time of this process and of its controller."""
+    clocks = [time.CLOCK_PROCESS_CPUTIME_ID, *(~pid << 3 | 2 for pid in helper_pids)]
+    return time.perf_counter(), sum(map(time.clock_gettime, clocks))
+
+
+def session_ms(launch, kept, *arguments, **keywords):
+    """The two times that making, starting and stopping a session takes, without its one launch."""
+    begun = now()
     with rocprofpy.profile(*arguments, **keywords) as session:
-        started = time.perf_counter()
+        started = now()
         with rocprofpy.range("step"):
             launch()
-        launched = time.perf_counter()
-    return (started - begun + time.perf_counter() - launched) * 1e3, session
+        launched = now()
+    ended = now()
+    kept.append(session)
+    return [(b - a + d - c) * 1e3 for a, b, c, d in zip(begun, started, launched, ended, strict=True)]
+
+
+def medians(times):
+    return [statistics.median(own) for own in zip(*times, strict=True)]
 
 
 def range_ns(make):
     def once():
-        begun = time.perf_counter_ns()
+        begun = time.thread_time_ns()
         for _ in range(RANGES):
             with make("step"):
                 pass
-        return (time.perf_counter_ns() - begun) / RANGES
+        return (time.thread_time_ns() - begun) / RANGES
 
     return statistics.median(once() for _ in range(7))
 
@@ -56,16 +69,17 @@ def main():
         tiny_hip.call("hipDeviceSynchronize")
 
     def median_ms(choices, **keywords):
-        return statistics.median(session_ms(launch, own, **keywords)[0] for own in choices)
+        return medians([session_ms(launch, kept, own, **keywords) for own in choices])
 
     launch()
-    times, kept = zip(*(session_ms(launch, "SQ_WAVES") for _ in range(count)), strict=True)
+    kept = []
+    times = [session_ms(launch, kept, "SQ_WAVES") for _ in range(count)]
     kinds = ("VALU", "SALU", "SMEM", "LDS", "VMEM", "BRANCH")
     pairs = [[f"SQ_INSTS_{kind}" for kind in pair] for pair in itertools.combinations(kinds, 2)]
     sessions = {
         "the very first": times[0],
-        f"the next {SAMPLES}": statistics.median(times[1 : SAMPLES + 1]),
-        f"the last {SAMPLES} of {len(kept)}": statistics.median(times[-SAMPLES:]),
+        f"the next {SAMPLES}": medians(times[1 : SAMPLES + 1]),
+        f"the last {SAMPLES} of {count}": medians(times[-SAMPLES:]),
         "two new counters each": median_ms(pairs),
         "new: FETCH_SIZE": median_ms(["FETCH_SIZE"]),
         "FETCH_SIZE again": median_ms(["FETCH_SIZE"] * SAMPLES),
@@ -74,8 +88,8 @@ def main():
         "no counters": median_ms([()] * SAMPLES),
         "HIP calls and copies": median_ms([()] * SAMPLES, trace="hip memory_copy"),
     }
-    for name, taken in sessions.items():
-        print(f"session, {name:24} {taken:6.2f} ms")
+    for name, (taken, cpu) in sessions.items():
+        print(f"session, {name:24} {taken:6.2f} ms  {cpu:6.2f} ms of CPU")
 
     bare = range_ns(contextlib.nullcontext)
     ranges = {"between sessions": range_ns(rocprofpy.range)}

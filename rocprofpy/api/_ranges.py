@@ -14,7 +14,6 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _probe = load_probe()  # which does nothing until it has a controller
 _enter, _leave = range_function(enters=True), range_function(enters=False)
-_NAMES_KEPT = 1024
 
 
 def range(name: str, all_threads: bool = False) -> "Range":
@@ -23,7 +22,14 @@ def range(name: str, all_threads: bool = False) -> "Range":
     It holds those of its own thread or asyncio task, and with `all_threads` every launch while it is open.
     It is recorded in sessions and under `rocprofpy run`, and otherwise does nothing.
     """
-    return _ProcessRange(name) if all_threads else _kept_range(name)
+    made = _ProcessRange() if all_threads else Range()  # an __init__ would add a fifth to a range's cost
+    try:
+        made._message = name.encode()
+    except UnicodeEncodeError:
+        made._message = name.encode(errors="backslashreplace")
+    except AttributeError:
+        raise RocprofpyError(f'A range needs a name, as in range("step"), and not {name!r:.60}.') from None
+    return made
 
 
 def _running_loop() -> Any:
@@ -35,14 +41,10 @@ def _running_loop() -> Any:
 
 
 class Range:
-    """A range of one thread or task. It holds no state, so one serves for every use of its name."""
+    """A range of one thread or task. It may be entered any number of times."""
 
     __slots__ = ("_message",)
-
-    def __init__(self, name: str) -> None:
-        if not isinstance(name, str):
-            raise RocprofpyError(f'A range needs a name, as in range("step"), and not {name!r:.60}.')
-        self._message = name.encode("utf-8", "backslashreplace")
+    _message: bytes
 
     def __enter__(self) -> None:
         if _running_loop() is None:
@@ -107,14 +109,10 @@ class Range:
         return self
 
 
-_kept_range = functools.lru_cache(_NAMES_KEPT)(Range)
-
-
 class _ProcessRange(Range):
     __slots__ = ("_started",)
 
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self) -> None:
         self._started: list[int] = []
 
     def __enter__(self) -> None:
@@ -124,7 +122,7 @@ class _ProcessRange(Range):
         _probe.rocprofpy_range_stop(self._started.pop())
 
     def _for_one_call(self) -> Range:
-        return _ProcessRange(self._message.decode())
+        return range(self._message.decode(), all_threads=True)
 
 
 class _Steps:

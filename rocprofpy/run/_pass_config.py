@@ -1,6 +1,8 @@
 """Turns a planned pass and its filters into what the controller is told."""
 
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.binaries._kernel_filter import KernelFilter
@@ -14,6 +16,9 @@ from rocprofpy.run._filters import Filters, Interval
 from rocprofpy.run._machine import Machine
 from rocprofpy.run._plan import Plan, PlannedPass
 from rocprofpy.run._sampling import choose_sampling
+
+# A name from a table. Its label is not known while collecting, so it stands for every configuration.
+_TRITON_LABEL = re.compile(r"^\^?(\w+)<\w+=[^|]*$")
 
 
 def groups_by_agent(planned: PlannedPass, gpus: Sequence[Node]) -> dict[int, Sequence[CounterGroup]]:
@@ -56,11 +61,20 @@ def counting_gpus(plan: Plan, gpus: Sequence[Node]) -> list[Node]:
     return [gpu for gpu in gpus if gpu.agent_id in counting]
 
 
+@dataclass(frozen=True)
+class _KernelSelector:
+    kernels: KernelFilter = field(compare=False)
+    made_from: object
+
+    def __call__(self, symbol: str) -> bool:
+        return self.kernels.selects(demangle(symbol), symbol)
+
+
 def _kernel_selector(filters: Filters, mangled: bool) -> Callable[[str], bool] | None:
-    kernels = KernelFilter(
-        filters.include_regex, filters.exclude_regex, filters.kernel_substrings, mangled=mangled
-    )
-    return (lambda symbol: kernels.selects(demangle(symbol), symbol)) if kernels else None
+    include = filters.include_regex and _TRITON_LABEL.sub(r"^\1$", filters.include_regex)
+    patterns = include, filters.exclude_regex, filters.kernel_substrings
+    kernels = KernelFilter(*patterns, mangled=mangled)
+    return _KernelSelector(kernels, (patterns, mangled)) if kernels else None
 
 
 def _intervals(intervals: Sequence[Interval]) -> Intervals:

@@ -149,6 +149,14 @@ def test_filters(filters, expected):
     assert waves(session) == expected
 
 
+def test_sessions_with_one_filter_and_with_others_in_between():
+    for kernels, expected in ("gemm", [1]), (None, [1, 2]), ("gemm", [1]), ("other", [2]), ("gemm", [1]):
+        with rocprofpy.profile("SQ_WAVES", kernels=kernels, iterations=0) as session:
+            launch(1)
+            launch(2, "other")
+        assert waves(session) == expected
+
+
 def test_a_filter_that_matches_nothing_warns():
     with rocprofpy.profile("SQ_WAVES", kernels="absent") as session:
         launch(1)

@@ -65,7 +65,7 @@ def test_the_tuning_example_goes_from_slow_to_fast(profiler, environment, tmp_pa
 
 
 def test_run_labels_autotuned_kernels_in_every_report_and_file(profiler, environment, cli):
-    options = "--pmc SQ_WAVES --kernel-trace -f csv json rocpd html"
+    options = f"--pmc SQ_WAVES --kernel-include-regex {LABELLED[0]} --kernel-trace -f csv json rocpd html"
     result = profiler.run(options, sys.executable, PROGRAMS / "triton_autotuned.py", env=environment)
     assert [row["Kernel_Name"] for row in result.kernels()] == [*LABELLED, LABELLED[0]]
     assert result.counter() == [4, 8, 4]

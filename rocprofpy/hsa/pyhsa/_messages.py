@@ -136,7 +136,7 @@ class pass_config_t(Structure):
         ("folder", c_char * MAX_PATH_BYTES),
         ("serialize", c_uint8),
         ("gpus_are_shared", c_uint8),
-        ("select_kernels", c_uint8),
+        ("select_kernels", c_uint64),  # a number that stands for the filter, or zero without one
         ("device_wide", c_uint8),
         ("launch_stacks", c_uint8),
         ("poll_interval", c_uint64),  # for device-wide counters, in nanoseconds; zero is only when asked

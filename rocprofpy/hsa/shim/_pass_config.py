@@ -52,7 +52,7 @@ class PassConfig:
     by_line: bool = False
     launch_stacks: bool = False
     gpus_are_shared: bool = False  # whether other processes can use the same GPUs
-    selects_kernel: Callable[[str], bool] | None = None
+    selects_kernel: Callable[[str], bool] | None = None  # those that choose alike have one hash
     iterations: Intervals = ()
     dispatches: Intervals = ()
     poll_interval_ns: int | None = None  # makes the counting device-wide; zero polls only when asked

@@ -40,7 +40,7 @@ class PassController:
             serialize=config.serialize,
             launch_stacks=config.launch_stacks,
             gpus_are_shared=config.gpus_are_shared,
-            select_kernels=config.selects_kernel is not None,
+            select_kernels=hash(config.selects_kernel) % _ENDLESS + 1 if config.selects_kernel else 0,
             device_wide=self._device_wide,
             poll_interval=config.poll_interval_ns or 0,
             launches_per_group=config.launches_per_group,

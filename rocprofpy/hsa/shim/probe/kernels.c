@@ -82,7 +82,11 @@ static void select_kernels(KernelLoad *load) {
     }
     size_t size;
     uint8_t *selected = ask(ASK_SELECTION, load->gpu->id, names, load->name_bytes, &size);
-    for (size_t i = 0; size == load->count && i < size; i++) load->items[i].kernel.selected = selected[i];
+    for (size_t i = 0; size == load->count && i < size; i++) {
+        Kernel *kernel = &load->items[i].kernel;
+        kernel->selected = kernel->matches = selected[i];
+        kernel->filter = probe.settings.config.select_kernels;
+    }
     free(selected);
     free(names);
 }
@@ -105,15 +109,24 @@ void kernels_add(Gpu *gpu, hsa_executable_t executable, const code_object_record
     publish_kernels(&load);
 }
 
-/* For a new pass: each kernel is judged again, and its launches are counted from nothing. */
+/* For a new pass: each kernel is judged, unless this filter has done so, and its launches are counted from
+ * nothing. */
 void kernels_start_afresh(Gpu *gpu) {
     KernelLoad load = {.gpu = gpu};
     pthread_mutex_lock(&gpu->lock);
     gpu->unknown_kernel = (Kernel){.selected = !probe.settings.config.select_kernels};
     uint64_t object;
-    const Kernel *kernel;
-    for (size_t position = 0; (kernel = map_next(&gpu->kernels, &position, &object));)
-        if (kernel->id && make_room(&load)) add_kernel(&load, object, kernel->id, kernel->name);
+    uint64_t filter = probe.settings.config.select_kernels;
+    Kernel *kernel;
+    for (size_t position = 0; (kernel = map_next(&gpu->kernels, &position, &object));) {
+        if (!filter || kernel->filter == filter)
+            *kernel = (Kernel){.id = kernel->id,
+                               .name = kernel->name,
+                               .filter = kernel->filter,
+                               .matches = kernel->matches,
+                               .selected = !filter || kernel->matches};
+        else if (kernel->id && make_room(&load)) add_kernel(&load, object, kernel->id, kernel->name);
+    }
     pthread_mutex_unlock(&gpu->lock);
     publish_kernels(&load);
 }

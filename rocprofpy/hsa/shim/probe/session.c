@@ -67,7 +67,7 @@ uint64_t rocprofpy_end(void) {
     stacks_stop();
     FOR_EACH_GPU(gpu) counters_stop(gpu);
     rocprofpy_collect(false);
-    between_sessions.config.select_kernels = false;
+    between_sessions.config.select_kernels = 0;
     adopt(&between_sessions);
     pthread_mutex_unlock(&probe.setup_lock);
     uint64_t used = session_dispatches.header->reserved_records;

@@ -27,7 +27,8 @@ typedef void (*QueueErrorCallback)(uint32_t status, hsa_queue_t *source, void *d
 
 typedef struct {
     uint32_t id;
-    bool selected;
+    bool selected, matches;
+    uint64_t filter; /* the last that judged it, and that `matches` is about */
     uint64_t launches, counted_launches;
     uint64_t patience; /* how long it may keep others waiting; zero until it has been seen to stall */
     text_t name;
