@@ -8,6 +8,7 @@ from importlib.metadata import metadata
 
 import pytest
 from support.rocm import EXAMPLES, ROOT, require
+from support.stacks import SCRIPT, check_python_frames, launch_sites
 
 pytestmark = pytest.mark.wheel
 UV = [sys.executable, "-m", "uv", "-q"]
@@ -72,6 +73,17 @@ def test_the_main_job_in_every_format_and_reading_it_back(rocprofpy, system_runt
 def test_half_precision_kernels_are_demangled(rocprofpy, system_runtime):
     result = rocprofpy.run("--kernel-trace", system_runtime.hip_program("half_precision.hip"))
     assert [row["Kernel_Name"] for row in result.kernels()] == ["void fill<_Float16>(_Float16*)"]
+
+
+def test_launch_stacks_have_this_pythons_frames(rocprofpy, installed, system_runtime):
+    version = subprocess.check_output([installed / "python", "-c", "import sys; print(sys.version_info[1])"])
+    if int(version) <= 14:
+        check_python_frames(rocprofpy, system_runtime, installed / "python")
+    else:
+        result = rocprofpy.run(
+            "--launch-stacks", installed / "python", SCRIPT, launch_sites(system_runtime, "-shared")
+        )
+        assert result.stderr.count("native frames only") == 1
 
 
 def test_a_session(rocprofpy, installed):
