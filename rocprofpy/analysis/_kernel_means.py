@@ -21,6 +21,7 @@ from rocprofpy.analysis._waste import JudgedKernel
 from rocprofpy.gpus._device_kind import DeviceKind
 from rocprofpy.metrics._sources import check_metric_names
 from rocprofpy.results._instruction_counts import SAMPLES
+from rocprofpy.results._plausibility import power_state_flaw
 from rocprofpy.results._profile import Agent, Profile
 
 CALLS = "calls"
@@ -191,6 +192,8 @@ def _flaws(profile: Profile) -> list[str]:
         flaws.append(" ".join(["is partial, and lacks some work.", *(profile.losses or ["Run it again."])]))
     if profile.run_count > 1:
         flaws.append(f"adds up {profile.run_count} separate runs. Name only one.")
+    if flaw := power_state_flaw(profile):
+        flaws.append(flaw)
     return flaws
 
 

@@ -12,6 +12,7 @@ from rocprofpy.results._schemas import GRID_SIZE, WORKGROUP_SIZE
 
 _WAVES = "SQ_WAVES"
 _ONLY_WHEN_POWERED = ("SQ_INSTS_", "SQ_WAVE_CYCLES")
+_OF_ANY_WORK = ("SQ_INSTS_VALU", "SQ_INSTS_SALU", "SQ_WAVE_CYCLES", "GL2C_HIT", "GL2C_MISS", "FETCH_SIZE")
 _NAMES_SHOWN = 8
 _POWER_STATE_FIX = (
     "Radeon GPUs from gfx11 on count only in a stable power state: run `sudo amd-smi set -l stable_std`."
@@ -28,12 +29,14 @@ class _WrongWaves(NamedTuple):
     launched: int
 
 
-def doubts(profile: Profile) -> list[str]:
-    """A sentence for each reason to doubt the counters. Of the virtual GPUs, only a Radeon has any."""
-    has_power_states = any(_needs_power_state(agent.architecture) for agent in profile.agents)
-    if not profile.counter_names or (profile.device == "virtual" and not has_power_states):
-        return []
-    peaks: dict[str, float] = {}  # of the names that have a value somewhere
+class _Survey(NamedTuple):
+    peaks: dict[str, float]  # of the names that have a value somewhere
+    wrong_waves: list[_WrongWaves]
+    may_lack_power: bool
+
+
+def _survey(profile: Profile) -> _Survey:
+    peaks: dict[str, float] = {}
     wrong: list[_WrongWaves] = []
     architectures: set[str] = set()
     for process in profile.processes:
@@ -47,8 +50,24 @@ def doubts(profile: Profile) -> list[str]:
             used = batch.dispatches["agent_id"].filter(batch.counts.counted).unique().to_list()
             architectures |= {own.architecture or "" for own in process.agents if own.agent_id in used}
     is_powered = any(peak for name, peak in peaks.items() if name.startswith(_ONLY_WHEN_POWERED))
-    needs_power_state = any(map(_needs_power_state, architectures)) and not is_powered
-    found = list(_zeros(profile.counter_names, peaks, needs_power_state))
+    return _Survey(peaks, wrong, any(map(_needs_power_state, architectures)) and not is_powered)
+
+
+def power_state_flaw(profile: Profile) -> str | None:
+    """Words that follow "The run", if a Radeon counted none of what any working kernel causes."""
+    if not (profile.counter_names and _has_power_states(profile)):
+        return None
+    peaks, _, may_lack_power = _survey(profile)
+    of_any_work = {peak for name, peak in peaks.items() if name.removesuffix("_sum") in _OF_ANY_WORK}
+    return f"counted only zeros. {_POWER_STATE_FIX}" if may_lack_power and of_any_work == {0} else None
+
+
+def doubts(profile: Profile) -> list[str]:
+    """A sentence for each reason to doubt the counters. Of the virtual GPUs, only a Radeon has any."""
+    if not profile.counter_names or (profile.device == "virtual" and not _has_power_states(profile)):
+        return []
+    peaks, wrong, may_lack_power = _survey(profile)
+    found = list(_zeros(profile.counter_names, peaks, may_lack_power))
     if wrong and peaks[_WAVES]:
         first, count = wrong[0], sum(own.dispatches for own in wrong)
         found.append(
@@ -57,6 +76,10 @@ def doubts(profile: Profile) -> list[str]:
             "may be wrong too. Other work on the GPU, such as a desktop's, is the usual cause."
         )
     return found
+
+
+def _has_power_states(profile: Profile) -> bool:
+    return any(_needs_power_state(agent.architecture) for agent in profile.agents)
 
 
 def _needs_power_state(architecture: str | None) -> bool:

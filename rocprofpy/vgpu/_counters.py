@@ -164,11 +164,13 @@ EVENT_SUMS = {
     "GL2C_EA_RDREQ_64B": "",
     "GL2C_EA_RDREQ_96B": "",
     "GL2C_EA_RDREQ_128B": _L2_FILLS,
-    "GL2C_EA_RDREQ_256B": "",
+    "GL2C_EA_RDREQ_256B": _L2_FILLS,
     "GL2C_MC_WRREQ": "l2_halves_dirtied",
     "GL2C_EA_WRREQ": "l2_halves_dirtied",
     "GL2C_EA_WRREQ_64B": "l2_halves_dirtied",
 }
+# These count the reads of whole lines only on GPUs that lack the other counter.
+_SUPERSEDED_BY = {"TCC_BUBBLE": "TCC_EA0_RDREQ_128B", "GL2C_EA_RDREQ_128B": "GL2C_EA_RDREQ_256B"}
 # In any power state but a stable one, a Radeon's other counters read 0.
 _ALWAYS_POWERED = ("SQ_WAVES",)
 
@@ -182,9 +184,9 @@ def simulated_counters(architecture: str) -> dict[tuple[str, int], CounterRow]:
 
 
 def events_of(architecture: str, name: str) -> str:
-    """The events that a counter adds up. TCC_BUBBLE counts large reads only where they have no other name."""
-    names_large_reads = COUNTERS["TCC_EA0_RDREQ_128B"].event_on(architecture) is not None
-    return "" if name == "TCC_BUBBLE" and names_large_reads else EVENT_SUMS[name]
+    """The events that a counter adds up."""
+    larger = _SUPERSEDED_BY.get(name)
+    return "" if larger and COUNTERS[larger].event_on(architecture) is not None else EVENT_SUMS[name]
 
 
 def event_sums(device: Device) -> dict[str, str]:

@@ -93,3 +93,17 @@ def test_what_is_missing_has_the_radeons_own_names(row):
 def test_global_accesses_are_among_the_memory_instructions(row):
     mix = row(SQ_WAVES=10, SQ_INSTS_FLAT=20, SQ_INSTS_TEX_LOAD=10, SQ_INSTS_TEX_STORE=0)["instruction_mix"]
     assert mix["by_kind"] == {"vector_memory": 3}
+
+
+def test_the_gate_takes_zeros_of_the_wrong_power_state_for_no_gain_and_no_baseline(cli, tmp_path):
+    stable, auto = (
+        write_run(
+            tmp_path / str(count),
+            launch(SQ_WAVES=1024, SQ_INSTS_VALU=count, SQ_INSTS_LDS=0),
+            architecture="gfx1100",
+        )
+        for count in (5000, 0)
+    )
+    assert "Passed" in cli("check", stable, "--baseline", stable).stdout
+    assert "The run counted only zeros" in cli("check", auto, "--baseline", stable, status=2).stdout
+    assert "was not saved" in cli("check", auto, "--save-baseline", tmp_path / "saved.json", status=2).stderr

@@ -42,7 +42,7 @@ def places_with_counts(result, kernel, name):
 @on("gfx1100", "rx7900xt", "rx9070")
 def test_every_part_of_the_card_is_counted_once(radeon):
     device = find_device(radeon.device.partition(":")[2])
-    names = ["SQ_WAVES", *IN_EACH_WAVE_ON_SILICON, *L2_ON_SILICON, "GL2C_MISS"]
+    names = ["SQ_WAVES", *IN_EACH_WAVE_ON_SILICON, *L2_ON_SILICON, "GL2C_MISS", "GL2C_EA_RDREQ_128B_sum"]
     names += ["TA_BUFFER_LOAD_WAVEFRONTS", "TA_BUFFER_STORE_WAVEFRONTS"]
     options = ["-f", "csv", "csv-instances", "--pmc", *names]
     result = radeon.run(options, portable_program(), "measured_copy", "descriptors")
@@ -51,7 +51,9 @@ def test_every_part_of_the_card_is_counted_once(radeon):
     [copy] = counts(result, "copy(")
     assert copy["SQ_WAVES"] == WAVES
     assert {name: copy[name] / WAVES for name in IN_EACH_WAVE_ON_SILICON} == IN_EACH_WAVE_ON_SILICON
-    comparable = L2_ON_SILICON if device.l2_line_bytes == 128 else ["FETCH_SIZE", "WRITE_SIZE"]
+    # A gfx1201 makes a request for each 256 bytes, and FETCH_SIZE must see those.
+    assert copy["GL2C_EA_RDREQ_128B_sum"] == (0 if device.architecture == "gfx1201" else 65_536)
+    comparable = ["FETCH_SIZE", "WRITE_SIZE"] if device.architecture == "gfx1201" else L2_ON_SILICON
     for name in comparable:
         assert copy[name] == pytest.approx(L2_ON_SILICON[name], rel=0.001), name
     assert len(places_with_counts(result, "copy(", "GL2C_MISS")) == device.l2_channels

@@ -1,6 +1,8 @@
 /*
  * Both levels are set-associative, evict the least recently used line, and have 128-byte lines of two halves.
- * L1 is write-through and allocates on reads only. L2 is write-back.
+ * L1 is write-through and allocates on reads only. L2 is write-back. Where its channels are no power of two,
+ * it is three or five slices, which take the lines in turn. Where its lines are of 256 bytes, it fills ours
+ * in pairs.
  *
  * Addresses change from run to run, so a line is known by its offset in its buffer. A buffer gets a range of
  * tags when the dispatch first touches it. Later dispatches get other tags, which empties the caches for
@@ -37,8 +39,8 @@ typedef struct {
 
 typedef struct Caches {
     Level l1, l2;
-    unsigned channels_per_xcc;
-    bool l1_fills_whole_lines;
+    unsigned channels_per_xcc, l2_slices;
+    bool l1_fills_whole_lines, l2_fills_pairs;
     const Gpu *gpu;
     Buffer *buffers; /* by the mapping's handle */
     uint32_t buffer_count, first_current_tag, next_tag, next_skew;
@@ -55,7 +57,9 @@ static Caches *create(const Gpu *gpu) {
     const Description *shape = &gpu->description;
     Caches *caches = allocate(sizeof *caches);
     caches->l1 = create_level(shape->compute_units, shape->l1_bytes);
-    caches->l2 = create_level(shape->xccs, shape->l2_bytes_per_xcc);
+    unsigned slices = caches->l2_slices = shape->l2_channels >> __builtin_ctz(shape->l2_channels);
+    caches->l2 = create_level(shape->xccs * slices, shape->l2_bytes_per_xcc / slices);
+    caches->l2_fills_pairs = shape->l2_line_bytes == 2 * LINE_BYTES;
     caches->l1_fills_whole_lines = shape->l1_line_bytes == LINE_BYTES;
     caches->channels_per_xcc = shape->l2_channels / shape->xccs;
     caches->gpu = gpu;
@@ -176,8 +180,15 @@ INLINE void add(Tallies tallies, EventKind event, unsigned count) {
     if (tallies.instruction) tallies.instruction[event] += count;
 }
 
-/* Reads of both halves of a line reach L2 as one request. Writes and atomics are one for each half. */
-INLINE void access_l2(Cache l2, Tallies tallies, RequestKind kind, uint32_t line, unsigned halves) {
+INLINE void fill(Cache l2, uint32_t line) {
+    Place place = look_up(l2, line);
+    place.entry |= FILLED;
+    move_to_front(place);
+}
+
+/* Reads of both halves of a line reach L2 as one request. Writes and atomics are one for each half. True if
+ * it had to be fetched. */
+INLINE bool access_l2(Cache l2, Tallies tallies, RequestKind kind, uint32_t line, unsigned halves) {
     Place place = look_up(l2, line);
     if (kind == REQUEST_READ) __builtin_prefetch(place.set + 8); /* for a kernel that streams */
     /* A line that was written whole needs nothing from memory. */
@@ -195,6 +206,7 @@ INLINE void access_l2(Cache l2, Tallies tallies, RequestKind kind, uint32_t line
     }
     place.entry |= halves;
     move_to_front(place);
+    return kind != REQUEST_WRITE && is_miss;
 }
 
 INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKind kind, bool is_listed,
@@ -203,10 +215,12 @@ INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKin
     const uint32_t *list = is_listed ? request->sectors : NULL, first = request->sectors[0],
                    count = request->count;
     Buffer buffer = buffer_of(caches, request);
-    Cache l1 = cache_for(&caches->l1, unit->index, buffer), l2 = cache_for(&caches->l2, unit->xcc, buffer);
+    Cache l1 = cache_for(&caches->l1, unit->index, buffer);
+    uint32_t slices = caches->l2_slices;
     EventCounts *channels = &caches->gpu->channel_counts[unit->xcc * caches->channels_per_xcc];
-    uint32_t channel_mask = caches->channels_per_xcc - 1, requests = kind == REQUEST_READ ? 0 : count;
-    bool fills_whole_lines = caches->l1_fills_whole_lines;
+    uint32_t channel_mask = caches->channels_per_xcc / slices - 1,
+             requests = kind == REQUEST_READ ? 0 : count;
+    bool fills_whole_lines = caches->l1_fills_whole_lines, fills_pairs = caches->l2_fills_pairs;
     for (unsigned i = 0; i < count; i++) {
         uint32_t sector = is_listed ? list[i] : first + i, line = sector / 2;
         bool is_whole = i + 1 < count && (is_listed ? list[i + 1] : sector + 1) == (sector ^ 1);
@@ -217,8 +231,14 @@ INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKin
             if (!missing) continue;
             requests += fills_whole_lines ? 1 : count_halves(missing);
         }
-        access_l2(l2, (Tallies){channels[line & channel_mask], instruction_counts}, kind, line,
-                  kind == REQUEST_READ ? 0 : halves);
+        uint32_t slice = 0;
+        if (slices > 1) slice = line % slices, line /= slices;
+        Cache l2 = cache_for(&caches->l2, unit->xcc * slices + slice, buffer);
+        /* Both lines of a pair are in one channel. */
+        uint32_t channel = (line >> fills_pairs & channel_mask) * slices + slice;
+        bool was_fetched = access_l2(l2, (Tallies){channels[channel], instruction_counts}, kind, line,
+                                     kind == REQUEST_READ ? 0 : halves);
+        if (fills_pairs && was_fetched) fill(l2, line ^ 1);
     }
     add((Tallies){unit->counts, instruction_counts}, EVENT_l1_read_misses + kind, requests);
 }
