@@ -44,7 +44,7 @@ class SentKernels:
 
     def by_host_clock(self) -> History:
         """For the time at which a dispatch began, which comes before its slot is used again."""
-        return History(self._keys, self.sent_ns, np.full(len(self._keys), self._files.end_ns or FOR_EVER))
+        return History(self._keys, self.sent_ns, np.full(len(self._keys), self._files.exec_ns or FOR_EVER))
 
     def by_gpu_clock(self) -> History:
         """For any time of the GPU's. A slot changes hands midway between two kernels."""

@@ -78,6 +78,7 @@ class ProcessFiles:
         self._dispatches = stream("dispatches", _records.dispatch_record_t)
         self.start_ns = self.clock.time(self._dispatches.header.opened_at)
         self.end_ns = self.clock.time(self._dispatches.header.closed_at)
+        self.exec_ns: int | None = None  # when another program took its place
         states = self._dispatches.column("state")
         unfinished = states == _STATE.DISPATCH_SUBMITTED
         everywhere = np.arange(len(states), dtype=np.int32)
@@ -118,6 +119,7 @@ class ProcessFiles:
         if self.description["start_ticks"] == earlier.description["start_ticks"]:
             self.ids = Numbering.of_process(self._counts(), earlier.ids)
             earlier.end_ns = earlier.end_ns or self.start_ns
+            earlier.exec_ns = self.start_ns
 
     def dispatches(self, positions: Positions) -> pl.DataFrame:
         """The records' own fields, with times in nanoseconds."""

@@ -37,6 +37,7 @@ _HOLDS_NO_RUN = re.compile(
     r"|(graph_launch|hip_event|spm_counter_collection)_trace)\.csv$",
     re.IGNORECASE,
 )
+_BY_LINE = re.compile(r"(.*)_(source_lines|instructions)\.csv")
 _MAIN_FILE = re.compile(r".*_(kernel_trace\.csv|counter_collection\.csv|results\.(json|db))", re.IGNORECASE)
 _JSON_KEYS = (_rocprofv3_json.ROOT_KEY, *_chrome_traces.EARLY_KEYS)
 _SNIFFED_BYTES = 1 << 12
@@ -52,6 +53,12 @@ def _is_only_in_archive(path: Path) -> bool:
     return bool(is_archive and _MAIN_FILE.fullmatch(path.stem) and not existing(path.with_suffix("")))
 
 
+def _is_our_sum_by_line(path: Path) -> bool:
+    """Not by its name alone, since the first rocprof lets users name their results."""
+    found = _BY_LINE.fullmatch(plain_name(path))
+    return bool(found and existing(path.with_name(f"{found[1]}_run_info.csv")))
+
+
 def worth_reading(folder: Path, names: Collection[str]) -> tuple[list[Path], bool]:
     """The folder's files that may hold results, and whether they stand for its subfolders too."""
     files = [folder / name for name in sorted(names) if not name.startswith(".")]
@@ -65,7 +72,7 @@ def read_files(
     """The processes in these files. Only the files that the user `named` must hold results."""
     by_prefix: dict[Path, list[Path]] = {}
     for path in files:
-        if not _HOLDS_NO_RUN.search(name := plain_name(path)):
+        if not (_HOLDS_NO_RUN.search(name := plain_name(path)) or _is_our_sum_by_line(path)):
             by_prefix.setdefault(path.with_name(_KIND.sub("", name, count=1) or name), []).append(path)
     processes = []
     for prefix, paths in by_prefix.items():
