@@ -3,6 +3,7 @@
 It is a process of its own, because the probe may ask a question on a thread that holds the program's GIL.
 """
 
+import fcntl
 import itertools
 import os
 import shutil
@@ -10,8 +11,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ from rocprofpy.capture import _format
 from rocprofpy.capture._open_markers import OpenMarkers
 from rocprofpy.capture._recording import PassRecorder, Recording
 from rocprofpy.capture._session_recording import SessionRecorder, SessionRecording
+from rocprofpy.hsa._libraries import loader_folders
 from rocprofpy.hsa.pyhsa._messages import trace_t
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._controller import Controller
@@ -73,6 +75,7 @@ class SessionServer:
         self._controller = Controller(self._machine.nodes, _SETTINGS, self._idle)
         self._server = Server()
         self._server.serve(self._controller.answer)
+        loader_folders()  # which the first session with counters would wait for
         threading.Thread(target=self._clear_discarded, daemon=True).start()
 
     def address(self) -> str:
@@ -84,7 +87,8 @@ class SessionServer:
         config = make_pass_config(plan, planned, self._machine)
         if index == 0:
             self._recording = self._new_recording(plan)
-        self._markers.update()
+        with _writing():
+            self._markers.update()
         session = _format.SessionFile(
             dispatches_before=dispatches_before,
             markers_before=self._markers.count,
@@ -94,12 +98,10 @@ class SessionServer:
         recorder = SessionRecorder(self._recording, index + 1, groups, _say, self._process_folder, session)
         self._recorder = recorder
         settings = replace(plan.request.tracing.settings(index == 0), in_sessions=True)
-        try:
+        with _writing():
             message = self._controller.begin_session(
                 settings, PassController(config, self._builders, recorder)
             )
-        except OSError as error:
-            raise _unwritable(error) from None
         if config.by_line:
             written_to = _format.pass_folder(self._recording.folder, index + 1)
             self._recording.later(partial(gather_by_line, written_to, recorder, self._machine.nodes))
@@ -126,10 +128,8 @@ class SessionServer:
 
     def complete(self, session: Path) -> None:
         """Makes a session's capture ready to be read."""
-        try:
+        with _writing():
             self._sessions[session].catch_up()
-        except OSError as error:
-            raise _unwritable(error) from None
 
     def end_normally(self) -> None:
         """Forgets the sessions, as a process that ends by its own choice has written all that it wants."""
@@ -147,10 +147,8 @@ class SessionServer:
 
     def _new_recording(self, plan: Plan) -> SessionRecording:
         folder = self._folder / f"session-{next(self._numbers)}"
-        try:
+        with _writing():
             folder.mkdir(0o700)
-        except OSError as error:
-            raise _unwritable(error) from None
         manifest = partial(make_manifest, self._command, self._machine, plan)
         recording = self._sessions[folder] = SessionRecording(folder, manifest, self._machine.nodes)
         return recording
@@ -164,15 +162,21 @@ class SessionServer:
                 shutil.rmtree(discarded, ignore_errors=True)
 
 
-def _unwritable(error: OSError) -> RocprofpyError:
-    return RocprofpyError(
-        f"The session cannot record: {error}. Check that TMPDIR has room and can be written."
-    )
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RocprofpyError(
+            f"The session cannot record: {error}. Check that TMPDIR has room and can be written."
+        ) from None
 
 
 def _main() -> None:
     guard_streams()
     folder, may_go = Path(tempfile.mkdtemp(prefix="rocprofpy-")), True
+    with suppress(OSError):  # systemd spares a locked folder, however old its files are
+        fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)
     try:
         with closing(Builders(os.environ, _say, _BYTES_OF_A_GROUP)) as builders:
             may_go = serve(lambda: SessionServer(folder, sys.argv[1:], builders)).rescue_sessions()

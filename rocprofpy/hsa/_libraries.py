@@ -4,8 +4,9 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 _ROCM_FROM_PIP = "lib/python3*/site-packages/_rocm_sdk_core"
@@ -32,9 +33,16 @@ def _listed(environment: Mapping[str, str], variable: str) -> list[Path]:
 def usual_folders(environment: Mapping[str, str]) -> Iterator[Path]:
     yield from (root / "lib" for root in (*_listed(environment, "ROCM_PATH"), Path("/opt/rocm")))
     yield from _listed(environment, "LD_LIBRARY_PATH")
+    yield from loader_folders()
+
+
+@cache
+def loader_folders() -> Sequence[Path]:
+    """Those in which the system's loader knows of an HSA library."""
     with suppress(OSError):
-        cache = os.fsdecode(subprocess.run(["/sbin/ldconfig", "-p"], capture_output=True).stdout)
-        yield from map(Path, re.findall(r"=> (.*)/libhsa", cache))
+        listing = os.fsdecode(subprocess.run(["/sbin/ldconfig", "-p"], capture_output=True).stdout)
+        return [Path(folder) for folder in re.findall(r"=> (.*)/libhsa", listing)]
+    return []
 
 
 def first_library(unversioned: str, places: Iterable[Path]) -> Path | None:

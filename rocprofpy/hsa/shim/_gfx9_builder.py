@@ -23,11 +23,12 @@ WAIT_FOR_WAVES = pm4.command(pm4.EVENT_WRITE, 0x407)
 ADDRESS_EVERYTHING = pm4.set_register(pm4.GRBM_GFX_INDEX, EVERY_ARRAY | EVERY_INSTANCE | EVERY_ENGINE)
 COUNT_THIS_QUEUE = pm4.command(pm4.SET_SH_REG, COMPUTE_PERFCOUNT_ENABLE - 0x2C00, 1)
 FLUSH = pm4.command(pm4.ACQUIRE_MEM, 0x28C40000, 0, 0, 0, 0, 0x10)
+_COPY = pm4.command(pm4.COPY_DATA, 0x02002500, 0, 0, 0, 0)
 VENDOR_PACKET = pm4.pack([(0x10000,), pm4.command(pm4.INDIRECT_BUFFER, 0, 0, 0x10800000), (10, *[0] * 10)])
 
 
 def _copy_to_memory(register: int, address: int) -> pm4.Command:
-    return pm4.copy_to(pm4.command(pm4.COPY_DATA, 0x02002500, register, 0, 0, 0), address)
+    return _COPY[0], _COPY[1], register, 0, address & 0xFFFFFFFF, address >> 32
 
 
 def _only_on_xcc(xcc: int, commands: list[pm4.Command]) -> list[pm4.Command]:
@@ -66,9 +67,8 @@ class Gfx9Builder:
             WAIT_FOR_WAVES,
         ]
         start, enable = pm4.pack(self._start(placed)), pm4.pack([COUNT_THIS_QUEUE])
-        return CounterStreams(
-            start, pm4.pack(read + stop), VENDOR_PACKET, output_bytes, pm4.pack(read), enable
-        )
+        reading = pm4.pack(read)
+        return CounterStreams(start, reading + pm4.pack(stop), VENDOR_PACKET, output_bytes, reading, enable)
 
     def samples(self, events: Sequence[InstanceEvent]) -> list[SamplePlace]:
         of_one_xcc = [

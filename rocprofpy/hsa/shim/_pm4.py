@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 
 Command = tuple[int, ...]  # a header and its body, in dwords
 
@@ -25,8 +26,11 @@ def command(opcode: int, *body: int) -> Command:
     return (0xC0000000 | (len(body) - 1) << 16 | opcode << 8, *body)
 
 
+_SET_ONE_REGISTER = command(SET_UCONFIG_REG, 0, 0)[0]
+
+
 def set_register(register: int, value: int) -> Command:
-    return command(SET_UCONFIG_REG, register - _FIRST_UCONFIG_REGISTER, value)
+    return _SET_ONE_REGISTER, register - _FIRST_UCONFIG_REGISTER, value
 
 
 def opcode_of(found: Command) -> int:
@@ -57,7 +61,7 @@ def flushes(found: Command, address: int) -> bool:
 
 
 def pack(commands: Iterable[Command]) -> bytes:
-    dwords = [dword for found in commands for dword in found]
+    dwords = tuple(chain.from_iterable(commands))
     return struct.pack(f"<{len(dwords)}I", *dwords)
 
 
@@ -98,10 +102,10 @@ def _uses_of(
     """The addresses of the copies into some memory, and its flushes, each with its offset in the stream."""
     copies, flush_commands, offset = [], [], 0
     for found in unpack(stream):
-        target = copy_target(found)
-        if target is not None and address <= target < address + size:
+        opcode = found[0] >> 8 & 0xFF  # a preset has thousands of commands, and a session waits for this
+        if opcode == COPY_DATA and address <= (target := found[5] << 32 | found[4]) < address + size:
             copies.append((offset + 4 * len(found) - _ADDRESS.size, target))
-        elif flushes(found, address):
+        elif opcode == ACQUIRE_MEM and flushes(found, address):
             flush_commands.append((offset, found))
         offset += 4 * len(found)
     return copies, flush_commands

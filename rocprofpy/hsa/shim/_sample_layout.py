@@ -25,15 +25,11 @@ def lay_out(
     by_event: dict[InstanceEvent, list[list[int]]] = defaultdict(list)
     for reading in readings(samples):
         by_event[reading[0].event].append([sample.position for sample in reading])
-    layouts = []
+    layouts, in_order = [], sorted(by_event.items())
     for index, counter in enumerate(counters):
         # An event may hold several slots. Its readings then take turns.
         turn, turns = counters[:index].count(counter), counters.count(counter)
-        instances = [
-            found[turn::turns]
-            for event, found in sorted(by_event.items())
-            if (event.block, event.event) == counter
-        ]
+        instances = [found[turn::turns] for event, found in in_order if (event.block, event.event) == counter]
         shapes = {(len(by_xcc), len(reading)) for by_xcc in instances for reading in by_xcc}
         if len(shapes) != 1:
             raise RocprofpyError(f"The samples of {counter.block}:{counter.event} are missing or uneven.")
