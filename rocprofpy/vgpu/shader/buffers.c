@@ -55,28 +55,43 @@ void access_scratch(Wave *wave, const Instruction *in, const Access *access, uin
     }
 }
 
+/* What is held against the number of records. A Radeon's descriptor chooses, by these numbers. */
+typedef enum { INDEX_AND_STRIDE, INDEX, NOTHING, OFFSET } RangeCheck;
+
 typedef struct {
     uint64_t base;
     uint32_t stride, records, scalar_offset;
     bool is_swizzled, adds_lane;
+    RangeCheck check;
 } Descriptor;
 
 static Descriptor read_descriptor(const Wave *wave, const Instruction *in) {
     const uint32_t *words = &wave->s[in->sources[2].index];
-    uint32_t scalar_offset = scalar32(wave, &in->mask);
+    uint32_t scalar_offset = scalar32(wave, &in->mask), stride = words[1] >> 16 & 0x3fff;
+    bool is_radeon = wave->gpu->description.chip->instructions->generation >= GFX11;
     return (Descriptor){
         .base = (words[0] | (uint64_t)(words[1] & 0xffff) << 32) + scalar_offset,
-        .stride = words[1] >> 16 & 0x3fff,
+        .stride = stride,
         .records = words[2],
         .scalar_offset = scalar_offset,
-        .is_swizzled = words[1] >> 31,
+        .is_swizzled = words[1] >> (is_radeon ? 30 : 31),
         .adds_lane = words[3] >> 23 & 1,
+        .check = is_radeon ? words[3] >> 28 & 3
+                 : stride  ? INDEX
+                           : OFFSET,
     };
 }
 
 static uint64_t lanes_in_range(const Descriptor *buffer, const Row indices, const Row offsets, unsigned end) {
-    if (buffer->stride) return LANES_WHERE(lane, indices[lane] < buffer->records);
-    return LANES_WHERE(lane, (uint64_t)offsets[lane] + buffer->scalar_offset + end <= buffer->records);
+    switch (buffer->check) {
+    case INDEX_AND_STRIDE:
+        return LANES_WHERE(lane, (indices[lane] < buffer->records) &
+                                     ((uint64_t)offsets[lane] + end <= buffer->stride));
+    case INDEX: return LANES_WHERE(lane, indices[lane] < buffer->records);
+    case NOTHING: return buffer->records ? ALL_LANES : 0;
+    default:
+        return LANES_WHERE(lane, (uint64_t)offsets[lane] + buffer->scalar_offset + end <= buffer->records);
+    }
 }
 
 /* Beyond the descriptor's size, loads give 0 and stores are dropped, word by word. Kernels rely on that. */

@@ -77,6 +77,14 @@ static void set_modifiers(Operand *source, bool negate, bool absolute) {
     source->modifiers |= (negate ? NEGATE : 0) | (absolute ? ABSOLUTE : 0);
 }
 
+/* Outside VOP3P, the manuals do not say which halves of a dot product's pair they would change. */
+static void refuse_modified_pairs(Decoder *decoder) {
+    const Instruction *in = decoder->in;
+    for (unsigned i = 0; i < 2; i++)
+        decoder->failed |=
+            in->opcode->has_lane_function && in->opcode->source_types[i] == PAIR && in->sources[i].modifiers;
+}
+
 static void apply_sdwa(Decoder *decoder) {
     Instruction *in = decoder->in;
     for (unsigned position = 0, first = 48; position < 2; position++, first += 8) {
@@ -168,6 +176,7 @@ void decode_vop2(Decoder *decoder) {
     if (has_sdwa) apply_sdwa(decoder);
     for (unsigned i = 0; code == DPP_CODE && i < 2; i++)
         set_modifiers(&in->sources[i], flag(decoder, 52 + 2 * i), flag(decoder, 53 + 2 * i));
+    refuse_modified_pairs(decoder);
     choose_vector_handler(in, decoder->has_avx2);
 }
 
@@ -291,6 +300,7 @@ static void decode_long(Decoder *decoder, const unsigned codes[3]) {
         in->mask = constant(in->output_scale << 6 | absolute << 3 | field(decoder, 63, 61));
         in->output_scale = in->sources[0].modifiers = in->sources[1].modifiers = in->sources[2].modifiers = 0;
     }
+    refuse_modified_pairs(decoder);
     set_mask_target(decoder, has_carry_field ? field(decoder, 14, 8) : field(decoder, 7, 0));
     set_mask(decoder, opcode->source_types[2] == NONE ? codes[2] : VCC);
     decoder->failed |= opcode->flags & (LITERAL_B | LITERAL_C);

@@ -18,6 +18,8 @@ WORDS("v_minmax_i32 %0, %1, %2, %3", larger<i32>(smaller<i32>(a, b), c));
 WORDS("v_maxmin_u32 %0, %1, %2, %3", smaller(larger(a, b), c));
 WORDS("v_add_co_u32 %0, null, %1, %2", a + b);
 WORDS("v_sub_co_u32 %0, " VCC ", %1, %2\n v_subrev_co_ci_u32 %0, " VCC ", %3, %0, " VCC, a - b - c - (a < b));
+VECTOR(u32, i64, "v_cmp_lt_i64 " VCC ", %1, -1000\n v_cndmask_b32 %0, 0, 1, " VCC, a < -1000);
+VECTOR(i64, i32, "v_mad_i64_i32 %0, null, %1, %2, -1000", i64(a) * b - 1000);
 WORDS("v_dot4_i32_iu8 %0, %1, %2, %3 neg_lo:[1,0,0]",
       ({ u32 sum = c; for (int at = 0; at < 32; at += 8) sum += i8(a >> at) * u8(b >> at); sum; }));
 WORDS("v_mov_b32 v21, %1\n s_mov_b32 m0, 1\n v_movrelsd_b32 v21, v20\n s_mov_b32 m0, 2\n v_movrels_b32 %0, v20", a);
@@ -125,6 +127,26 @@ CASE(exchanges) {
 #ifdef FOR_gfx1201
     LANES(WITH_DPP("v_permlanex16_var_b32 %0, %1, %3"), (lane ^ 16) / 16 * 16 + 5);
 #endif
+}
+
+__device__ int indexed_load(Vector<int, 4>, int, int, int, int) __asm("llvm.amdgcn.struct.buffer.load.i32");
+
+// The descriptor says what is checked: the index and the stride, the index, nothing, or the offset.
+CASE(range_checks) {
+    DeviceArray<int> values(counting<int>(200));
+    auto with = [&](int check) {
+        return Vector<int, 4>{int(size_t(values.data)), int(size_t(values.data) >> 32) | 8 << 16, 10,
+                              check << 28 | 0x1004000};
+    };
+#define LOADED(check, is_in_range)                                                   \
+    {                                                                                \
+        auto buffer = with(check);                                                   \
+        LANES(indexed_load(buffer, lane, lane % 3 * 4, 0, 0), (is_in_range) ? lane * 2 + lane % 3 : 0); \
+    }
+    LOADED(0, lane < 10 && lane % 3 < 2);
+    LOADED(1, lane < 10);
+    LOADED(2, true);
+    LOADED(3, lane % 3 < 2);
 }
 
 // The largest workgroups, whose items pass their ids through LDS and scratch.

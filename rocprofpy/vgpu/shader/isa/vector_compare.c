@@ -1,10 +1,13 @@
 /* Comparisons. Each has a v_cmpx twin that also writes EXEC. */
 #include "shader/isa/vector.h"
 
-#define COMPARISON(name, event, A, B, ...)                                                                   \
-    BINARY(v_cmp_##name, event | CARRY_OUT, NONE, A, B, flag = (__VA_ARGS__));                               \
+#define ENTRIES(name, event, A, B)                                                                           \
+    SAME_LANE_FUNCTION(v_cmp_##name, v_cmp_##name, v_cmp_##name, event | CARRY_OUT, NONE, A, B, NONE);       \
     SAME_LANE_FUNCTION(v_cmpx_##name, v_cmpx_##name, v_cmp_##name, event | CARRY_OUT | WRITES_EXEC, NONE, A, \
                        B, NONE)
+#define COMPARISON(name, event, A, B, ...)                                                 \
+    LANE_FUNCTION(v_cmp_##name, event | CARRY_OUT, NONE, A, B, NONE, flag = (__VA_ARGS__)) \
+    ENTRIES(name, event, A, B)
 
 #define FLOATS(name, ...)                                      \
     COMPARISON(name##_f16, valu_other, F16, F16, __VA_ARGS__); \
@@ -38,16 +41,18 @@ INLINE bool is_less(Halves a, Halves b, bool is_signed) {
 #define ACCEPTS(number, less, greater) \
     ((((number) & 1) && (less)) | (((number) & 2) && !((less) | (greater))) | (((number) & 4) && (greater)))
 #define NARROW(name, number, T) COMPARISON(name, int32, T, T, ACCEPTS(number, a < b, a > b))
-#define WIDE(name, number, is_signed) \
-    COMPARISON(name, int64, B64, B64, ACCEPTS(number, is_less(a, b, is_signed), is_less(b, a, is_signed)))
+#define WIDE(name, number, T)                                                     \
+    LANE_FUNCTION(v_cmp_##name, int64 | CARRY_OUT, NONE, B64, B64, NONE,          \
+                  flag = ACCEPTS(number, is_less(a, b, T == I64), is_less(b, a, T == I64))) \
+    ENTRIES(name, int64, T, T)
 
 #define INTEGERS(name, number)       \
     NARROW(name##_i16, number, I16); \
     NARROW(name##_u16, number, U16); \
     NARROW(name##_i32, number, I32); \
     NARROW(name##_u32, number, U32); \
-    WIDE(name##_i64, number, true);    \
-    WIDE(name##_u64, number, false)
+    WIDE(name##_i64, number, I64);     \
+    WIDE(name##_u64, number, U64)
 
 INTEGERS(f, 0);
 INTEGERS(lt, 1);

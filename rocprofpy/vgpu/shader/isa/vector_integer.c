@@ -72,8 +72,10 @@ INLINE Halves add_wide(Halves a, Halves b, bool is_signed, bool *flag) {
 
 TERNARY(v_mad_u64_u32, int64 | CARRY_OUT, B64, U32, U32, B64,
         add_wide((Halves){a * b, (uint64_t)a * b >> 32}, c, false, &flag));
-TERNARY(v_mad_i64_i32, int64 | CARRY_OUT, B64, I32, I32, B64,
-        add_wide((Halves){a * b, (int64_t)a * b >> 32}, c, true, &flag));
+/* Its entry says I64, so that a literal keeps its sign. */
+LANE_FUNCTION(v_mad_i64_i32, int64 | CARRY_OUT, B64, I32, I32, B64,
+              add_wide((Halves){a * b, (int64_t)a *b >> 32}, c, true, &flag))
+SAME_LANE_FUNCTION(v_mad_i64_i32, v_mad_i64_i32, v_mad_i64_i32, int64 | CARRY_OUT, I64, I32, I32, I64);
 TERNARY(v_lshl_add_u64, int64, B64, B64, U32, B64,
         add_halves(shift_left(a, b % 8), c));
 
