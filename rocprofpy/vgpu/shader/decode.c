@@ -5,6 +5,7 @@
 #include "shader/finer_events.h"
 #include "shader/isa/block_matrices.h"
 #include "shader/scalar_floats.h"
+#include "shader/team.h"
 
 extern const Opcode __start_opcodes[] __attribute__((visibility("hidden")));
 extern const Opcode __stop_opcodes[] __attribute__((visibility("hidden")));
@@ -221,9 +222,10 @@ Decoder start_decoder(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chi
 }
 
 /* The upper half of EXEC means nothing to a wave of 32 lanes, and here it has to stay 0. */
-HANDLER(keep_to_32_lanes) {
-    const Instruction *following = in->opcode->handlers[0](wave, in);
-    wave->s[EXEC + 1] = 0;
+TEAM_HANDLER(keep_to_32_lanes) {
+    const Instruction *following = (in->opcode->team_handlers[0] ?: wave_by_wave)(team, in);
+    EACH_WAVE(wave, team) wave->s[EXEC + 1] = 0;
+    survey(team);
     return following;
 }
 
@@ -249,7 +251,7 @@ bool decode(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip, unsigne
     decoder.has_avx2 = has_avx2;
     decoder.allows_literal = in->words == 1 || (is_radeon(&decoder) && decoder.encoding < DS);
     decoder.format->decode(&decoder);
-    if (!decoder.failed && lanes < LANES && writes_upper_exec(in)) in->execute = keep_to_32_lanes;
+    if (!decoder.failed && lanes < LANES && writes_upper_exec(in)) in->run = keep_to_32_lanes;
     if (!decoder.failed) refine_event(in);
     return !decoder.failed;
 }
