@@ -42,6 +42,8 @@ LIBRARIES = {
     "interposer": Library(
         "rocprofpy/hsa/shim/probe/interposer",
         "rocprofpy/hsa/shim/librocprofpy_interposer.so",
+        # Its tables must hold its own wrappers, even where PyTorch has made HIP's names global before it.
+        link_flags=("-Wl,-Bsymbolic-functions",),
         header_generator="pyhsa._c_header",
     ),
     "vgpu": Library(

@@ -3,6 +3,7 @@
 import asyncio
 import ctypes
 import gc
+import os
 import time
 import xml.etree.ElementTree as ET
 
@@ -13,6 +14,7 @@ from launching import TWO_PASSES, launch, synchronize, waves
 import rocprofpy
 from rocprofpy import RocprofpyError
 
+IS_VIRTUAL = "ROCPROFPY_VGPU" in os.environ
 COPIED = 1 << 20  # floats, enough for the runtime to use a copy engine
 
 
@@ -57,6 +59,16 @@ def test_launch_stacks_name_the_python_function():
         launch(1)
     assert "test_launch_stacks_name_the_python_function" in session.result.dispatches["launch_stack"].item()
     assert len(session.result.report("stack").groups) == 1
+
+
+@pytest.mark.skipif(not IS_VIRTUAL, reason="only the virtual GPU counts by instruction")
+def test_counts_by_instruction_add_up_to_each_sessions_own():
+    for count in 2, 3:
+        result = rocprofpy.profile("SQ_INSTS_VMEM", by_line=True).replay(
+            lambda count=count: launch(count, "other")
+        )
+        assert result.instructions.select("kernel_name", "value").rows() == [("other", count)]
+        assert result.source_lines["value"].sum() == count
 
 
 def test_an_input_file_and_a_start_that_is_paused(tmp_path):

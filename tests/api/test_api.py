@@ -64,6 +64,25 @@ def test_nothing_heavy_is_imported_until_a_result_is_read(python):
     assert python("-c", script).stdout == "[] 1 True\n"
 
 
+def test_hip_and_roctx_that_were_made_global_first_as_by_pytorch(python, tmp_path):
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", PROGRAMS / "roctx_stand_in.c", "-o", tmp_path / "libroctx64.so"],
+        check=True,
+    )
+    script = """if True:
+        import ctypes, os, rocprofpy
+        roctx = ctypes.CDLL("./libroctx64.so", os.RTLD_GLOBAL)
+        ctypes.CDLL(os.environ["HIP_LIBRARY"], os.RTLD_GLOBAL)
+        import saxpy
+        with rocprofpy.profile(trace="hip") as session:
+            roctx.roctxRangePushA(b"operator")
+            saxpy.step(1)
+        print(session.result.dispatches["range_path"].item(), session.result.events("hip_api")["name"][-1])
+    """
+    assert python("-c", script).stdout == "operator hipModuleLaunchKernel\n"
+
+
+@pytest.mark.parametrize("runtime", ["system"], indirect=True)
 def test_libraries_that_link_roctx_are_seen_whenever_they_were_loaded(python, tmp_path):
     compiler = ["cc", "-shared", "-fPIC", "-Wl,-z,relro,-z,now", "-Wl,-rpath,$ORIGIN"]
     subprocess.run([*compiler, PROGRAMS / "roctx_stand_in.c", "-o", tmp_path / "libroctx64.so"], check=True)
