@@ -12,13 +12,14 @@ import numpy as np
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from rocprofpy.binaries._names import as_text, demangle
+from rocprofpy.binaries._names import as_text, base_name, demangle
 
 # pyelftools takes seconds to go through the symbols of a library such as PyTorch's.
 _SYMBOL = np.dtype(
     [("name", "<u4"), ("info", "u1"), ("other", "u1"), ("section", "<u2"), ("value", "<u8"), ("size", "<u8")]
 )
 _FUNCTION, _TYPE_BITS = 2, 0xF
+_TOOLS = ("llvm-addr2line", *(f"llvm-addr2line-{version}" for version in range(30, 13, -1)), "addr2line")
 _SECONDS_FOR_LINES = 120
 _ADDRESS_LINE = re.compile(r"^0x[0-9a-f]+\n", re.MULTILINE)
 _FILE_AND_LINE = re.compile(r"(.*):(\d+|\?)(?: \(discriminator \d+\))?")
@@ -80,7 +81,7 @@ def _has_debug_information(elf: ELFFile, binary: Path) -> bool:
 def _lines(binary: Path, addresses: Sequence[int], folders: Sequence[Path]) -> dict[int, list[SourcePlace]]:
     """Tries LLVM's tool before GNU's, which is slower and may be older than the compiler."""
     search = os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
-    for tool in filter(None, (shutil.which(name, path=search) for name in ("llvm-addr2line", "addr2line"))):
+    for tool in filter(None, (shutil.which(name, path=search) for name in _TOOLS)):
         try:
             printed = subprocess.run(
                 [tool, "-a", "-f", "-i", "-e", binary],
@@ -93,8 +94,17 @@ def _lines(binary: Path, addresses: Sequence[int], folders: Sequence[Path]) -> d
         except (OSError, subprocess.SubprocessError):
             continue
         if len(answers := _ADDRESS_LINE.split(as_text(printed))[1:]) == len(addresses):
-            return dict(zip(addresses, map(_places_in, answers), strict=True))
+            places = map(_places_in if "llvm" in Path(tool).name else _places_from_gnu, answers)
+            return dict(zip(addresses, places, strict=True))
     return {}
+
+
+def _places_from_gnu(answer: str) -> list[SourcePlace]:
+    """GNU's tool gives an inlined function that has no mangled name the symbol around it."""
+    places = _places_in(answer)
+    if len(places) > 1 and base_name(places[-1].function or "") == base_name(places[0].function or ""):
+        places[-1] = places[-1]._replace(function=None)
+    return places
 
 
 def _places_in(answer: str) -> list[SourcePlace]:

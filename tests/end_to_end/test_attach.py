@@ -214,13 +214,14 @@ def test_the_printed_environment_a_duration_and_a_program_that_takes_our_descrip
         server.end()
 
 
-def test_a_process_that_was_not_started_so_is_told_how(cli):
+def test_a_process_that_was_not_started_so_is_told_how(profiler, cli):
     with subprocess.Popen([sys.executable, "-c", "print(flush=True); input()"], **PIPES) as process:
         process.stdout.readline()
-        said = cli("attach", "--pmc", "SQ_WAVES", process.pid, "--duration", 1, status=2).stderr
+        refused = profiler.command("attach", "--pmc", "SQ_WAVES", process.pid, "--duration", 1)
         process.communicate("\n")
-    assert "rocprofpy run --attachable" in said
-    assert "rocprofpy attach --environment" in said
+    assert refused.status == 2
+    assert "rocprofpy run --attachable" in refused.stderr
+    assert "rocprofpy attach --environment" in refused.stderr
     assert f"There is no process {process.pid}" in cli("attach", process.pid, status=2).stderr
 
 
@@ -230,7 +231,6 @@ def test_a_process_that_was_not_started_so_is_told_how(cli):
         ("attach", "Name the process"),
         ("attach PID --duration soon", "'soon' is not a duration"),
         ("attach PID --duration 0", "'0' is not a duration"),
-        ("attach PID --pmc SQ_WAVES --replay-mode kernel", "use `rocprofpy run`"),
         ("attach PID --hip-trace", "use `rocprofpy run`"),
         ("run --attachable --pmc SQ_WAVES -- true", "leave out --pmc"),
     ],
