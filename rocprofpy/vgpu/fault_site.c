@@ -1,6 +1,5 @@
 #include "fault_site.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -10,12 +9,12 @@
 #include <unistd.h>
 
 #include "driver/machine.h"
+#include "driver/rocr.h"
 
 /* ROCr lists what it has loaded for debuggers. Loaded code has no line tables, but it has a URI.
  */
 static const struct link_map *code_object_at(uint64_t address) {
-    void *runtime = dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    const struct r_debug *loaded = dlsym(runtime ? runtime : RTLD_DEFAULT, "_amdgpu_r_debug");
+    const struct r_debug *loaded = rocr_function("_amdgpu_r_debug");
     const struct link_map *nearest = NULL;
     for (const struct link_map *own = loaded ? loaded->r_map : NULL; own; own = own->l_next)
         if (own->l_addr <= address && (!nearest || own->l_addr > nearest->l_addr)) nearest = own;
