@@ -1,6 +1,6 @@
 """What lines cost in a library of 10,000 kernels of which three run, beside one that has only those three.
 
-Run it as `python benchmarks/large_library.py`. It needs clang-19 and no GPU. The first run compiles for a minute.
+Run it as `python benchmarks/large_library.py`. It needs clang-19, and compiles for a minute at first.
 """
 
 import argparse
@@ -33,8 +33,15 @@ def library(numbers: list[int], flags: list[str]) -> Path:
     if not source.exists() or source.read_text() != text:
         BUILT.mkdir(parents=True, exist_ok=True)
         source.write_text(text)
-    target = ["--offload-arch=gfx90a", "--cuda-device-only", "--no-gpu-bundle-output", "-mcode-object-version=4"]
-    return cached_build(["clang++-19", "-x", "hip", "-nogpuinc", "-nogpulib", "-O1", *target, *flags], source, ".hsaco")
+    target = [
+        "--offload-arch=gfx90a",
+        "--cuda-device-only",
+        "--no-gpu-bundle-output",
+        "-mcode-object-version=4",
+    ]
+    return cached_build(
+        ["clang++-19", "-x", "hip", "-nogpuinc", "-nogpulib", "-O1", *target, *flags], source, ".hsaco"
+    )
 
 
 def main() -> None:
@@ -64,7 +71,10 @@ def main() -> None:
         for command in "run", "report":
             without, by_lines = (min(costs[command, own])[0] for own in (False, True))
             peak = max(own[1] for own in costs[command, True])
-            print(f"{len(numbers):8,} {command:8} {without:15.2f} {by_lines:8.2f} {by_lines - without:6.2f} {peak:8.0f}")
+            print(
+                f"{len(numbers):8,} {command:8} {without:15.2f} {by_lines:8.2f}",
+                f"{by_lines - without:6.2f} {peak:8.0f}",
+            )
 
 
 if __name__ == "__main__":

@@ -117,6 +117,11 @@ def with_lines(finding: Finding, site: KernelSite) -> Finding:
     return structs.replace(finding, lines=[_line(site.code, site.listing.head, None)])
 
 
+def is_counted(finding: Finding) -> bool:
+    """Whether counts by line would say more of it."""
+    return finding.id in _BLAMES
+
+
 def _is_suspect(text: str | None, blame: _Blame) -> bool:
     return bool(text and blame.instructions and re.match(blame.instructions, text))
 

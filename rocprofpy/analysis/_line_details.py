@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 from msgspec import structs
 
-from rocprofpy.analysis._finding_lines import KernelSite, with_lines
+from rocprofpy.analysis._finding_lines import KernelSite, is_counted, with_lines
 from rocprofpy.analysis._groups import DispatchGroup
 from rocprofpy.analysis._kernel_lines import KernelLines, added, lines_by_group
 from rocprofpy.analysis._report import (
@@ -22,6 +22,7 @@ from rocprofpy.binaries._names import base_name, demangle
 from rocprofpy.binaries._source_text import lack_sentence
 from rocprofpy.results._profile import Profile
 
+_TO_COUNT = "With `run --by-line`, findings say how much each line has."
 _MOST_NOTES = 6
 _MOST_LISTED_INSTRUCTIONS = 100_000  # of all rows, after which those without counts are left out
 
@@ -56,6 +57,12 @@ class LineDetails:
             kernel = structs.replace(kernel, findings=[with_lines(own, site) for own in kernel.findings])
             if code and listing and kernel.origin == "user":
                 self._note_lacks(code, listing)
+                if (
+                    self._profile.device == "virtual"
+                    and not collected
+                    and any(map(is_counted, kernel.findings))
+                ):
+                    self._notes[_TO_COUNT] = _TO_COUNT
         if not (lines and (counter := lines.ranking_counter(self._preferred, row.floor_by_unit))):
             return kernel
         if kernel.origin != "runtime":

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from rocprofpy.analysis._report import Finding, HotInstruction, HotLine, KernelDetails, Report
 from rocprofpy.analysis._wording import number
 from rocprofpy.textfiles._printable import printable
 from rocprofpy.views import _formatting, _lines
-from rocprofpy.views._labels import fit
+from rocprofpy.views._labels import ELISION, fit
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, table
 
 _NAME_WIDTH = 32
@@ -66,7 +66,7 @@ def _table(
     for column in (*([stalls] if any(stalls[1:]) else []), *map(counts, other_counters)):
         if room() - max(map(cell_len, column)) - len(GAP) >= _LEAST_TEXT_WIDTH or column is stalls:
             columns.append(column)
-    columns.append([fit(printable(own), max(room(), _LEAST_TEXT_WIDTH // 3)) for own in texts])
+    columns.append([_cut(printable(own), max(room(), _LEAST_TEXT_WIDTH // 3)) for own in texts])
     columns = columns if any(places[1:]) else columns[1:]
     alignments = "<" * any(places[1:]) + ">" * (len(columns) - 1 - any(places[1:])) + "<"
     return (GAP + line for line in table(list(zip(*columns, strict=True)), alignments))
@@ -80,6 +80,11 @@ def _described(row: HotLine | HotInstruction, labels: Mapping[str, str]) -> tupl
     return _lines.place(row.file, row.line, labels), stand_in if row.text is None else row.text.strip()
 
 
+def _cut(text: str, width: int) -> str:
+    """Source without its end, where comments are."""
+    return text if cell_len(text) <= width else set_cell_size(text, width - len(ELISION)) + ELISION
+
+
 def blamed_lines(finding: Finding, labels: Mapping[str, str], width: int) -> Iterator[str]:
     for line in finding.lines:
         yield from with_text(_lines.blame(finding, line, labels), line.text, width, GAP)
@@ -91,4 +96,4 @@ def with_text(sentence: str, text: str | None, width: int, indent: str) -> list[
     lines = paragraph(sentence + (":" if text else "."), width, indent, GAP)
     if text and cell_len(f"{lines[-1]} {text}") <= width:
         return [*lines[:-1], f"{lines[-1]} {text}"]
-    return [*lines, indent + GAP + fit(text, width - len(indent + GAP))] if text else lines
+    return [*lines, indent + GAP + _cut(text, width - len(indent + GAP))] if text else lines
