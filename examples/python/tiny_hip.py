@@ -35,10 +35,11 @@ class Floats:
 
 
 class Module:
-    def __init__(self, source):
+    def __init__(self, source, *options):
         program, size, self.handle = ctypes.c_void_p(), ctypes.c_size_t(), ctypes.c_void_p()
         call("hiprtcCreateProgram", ctypes.byref(program), source.encode(), b"kernels.hip", 0, None, None)
-        call("hiprtcCompileProgram", program, 0, None)
+        words = (ctypes.c_char_p * len(options))(*map(str.encode, options))
+        call("hiprtcCompileProgram", program, len(options), words if options else None)
         call("hiprtcGetCodeSize", program, ctypes.byref(size))
         self.code = ctypes.create_string_buffer(size.value)
         call("hiprtcGetCode", program, self.code)

@@ -1,42 +1,28 @@
-import json
-import os
-import shutil
-import subprocess
 from dataclasses import replace
 
 import pytest
 from lxml import html
+from support.browser import run_in_browser
 from support.profiles import GPU, dispatch, make_process, make_profile
 from support.result_files import arithmetic, launch, write_run
-from support.rocm import require
 
 from rocprofpy.analysis._roofline import peaks_of
 from rocprofpy.output import OutputFiles
 from rocprofpy.views.html._page import HtmlWriter
 
 HOSTILE = '</script><img src=x onerror="document.title=1">&amp;'
-BROWSER_OPTIONS = """
-    --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync
-    --disable-component-update --allow-file-access-from-files --dump-dom
-"""
-# Uses the page as a person would, and leaves what it saw in its own body.
-DRIVER = """<!DOCTYPE html>
-<iframe src="report_results.html" width="1400" height="900"></iframe><pre></pre><script>
-onload = () => {
-  const page = frames[0].document, all = (query) => [...page.querySelectorAll(query)];
+DRIVER = """
   const names = () => all("#kernels td.name").map((cell) => cell.textContent);
   const sort = (title) => (all("th button").find((own) => own.textContent === title).click(), names());
   const shown = () => all("article").filter((own) => own.offsetHeight)
     .map((own) => own.firstElementChild.innerText);
-  const seen = { first: names(), firstShown: shown(), grid: sort("Grid"), gridAgain: sort("Grid") };
+  Object.assign(seen, { first: names(), firstShown: shown(), grid: sort("Grid"), gridAgain: sort("Grid") });
   seen.name = sort("Kernel");
   seen.unknownLast = [sort("GB/s").at(-1), sort("GB/s").at(-1)];
   all('tr[data-kernel="2"] td')[1].click();
   Object.assign(seen, { shown: shown(), dot: all("circle.chosen").map((own) => own.dataset.kernel) });
   seen.loaded = frames[0].performance.getEntriesByType("resource").length + all("img").length;
-  document.querySelector("pre").textContent = JSON.stringify(seen);
-};
-</script>"""
+"""
 
 
 def work(fused):
@@ -63,8 +49,6 @@ def text_of(page, key):
 
 
 def test_in_a_browser_the_table_sorts_a_row_opens_and_names_stay_text(page, tmp_path):
-    browser = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(browser, "Chromium")
     page(
         launch("slow", ns=3000, grid=900 * 256, **work(64)),
         launch("fast", ns=2000, grid=10000 * 256, **work(640)),
@@ -75,16 +59,7 @@ def test_in_a_browser_the_table_sorts_a_row_opens_and_names_stay_text(page, tmp_
             SQ_WAVES=1,
         ),
     )
-    (tmp_path / "driver.html").write_text(DRIVER)
-    options = [
-        *BROWSER_OPTIONS.split(),
-        f"--user-data-dir={tmp_path / 'browser'}",
-        *["--no-sandbox"] * (os.geteuid() == 0),
-    ]
-    dom = subprocess.run(
-        [browser, *options, (tmp_path / "driver.html").as_uri()], capture_output=True, text=True, timeout=120
-    )
-    seen = json.loads(html.fromstring(dom.stdout).findtext(".//pre"))
+    seen = run_in_browser(tmp_path, DRIVER)
     odd = seen["first"][2]
     assert seen == {
         "first": ["slow", "fast", odd],
