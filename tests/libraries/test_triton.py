@@ -32,9 +32,8 @@ SCALED = ["scaled-e2m1", "scaled-e4m3", "scaled-e5m2"]
 @pytest.mark.parametrize(
     ("arch", "kernels"),
     [
-        ("gfx950", ["matmul-bf16", "attention", "rounding", "scaled-e4m3"]),
-        ("gfx1100", ["attention"]),
-        ("gfx1201", ["matmul-e4m3", "attention"]),
+        ("gfx950", ["matmul-bf16", "rounding", "scaled-e4m3"]),
+        ("gfx1201", ["matmul-e4m3", "softmax"]),
         *(
             pytest.param(arch, ON_EVERY_GPU + WITH_FP8 + SCALED, marks=pytest.mark.libraries)
             for arch in ("gfx950", "gfx1100", "gfx1201")
