@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from rocprofpy.analysis._kernel_lines import KernelLines, LineKey
+from rocprofpy.analysis._kernel_lines import KernelLines, LineKey, added
 from rocprofpy.analysis._memory_rules import NARROW_LOOKUPS, WIDE_LOOKUPS
 from rocprofpy.analysis._report import Finding, FindingLine
 from rocprofpy.binaries._kept_code import KeptCode
@@ -111,6 +111,9 @@ def with_lines(finding: Finding, site: KernelSite) -> Finding:
         return finding
     suspects = (own for own in site.listing.instructions if own.file and _is_suspect(own.text, blame))
     places = sorted({(own.file or "", own.line or 0) for own in suspects})
+    if site.lines and SAMPLES in site.collected:  # which say where to look first, but not what is wasted
+        samples = {place: added(own).get(SAMPLES, 0) for place, own in site.lines.by_line.items()}
+        places = sorted(places, key=lambda own: -samples.get(own, 0))[:_MOST_LINES]
     if 0 < len(places) <= _MOST_LINES:
         lines = [_line(site.code, place, None) for place in places]
         return structs.replace(finding, lines=lines, lines_have=blame.their_name)
@@ -137,10 +140,6 @@ def _measured(
         yield name, [(own.of_instruction, measure(own) or 0) for own in counts]
     suspects = [own for own in counts if _is_suspect(own.of_instruction.instruction.text, blame)]
     yield blame.their_name, [(own.of_instruction, own.executions) for own in suspects]
-    yield (
-        f"samples at {blame.their_name}",
-        [(own.of_instruction, own.sum_of(SAMPLES) or 0) for own in suspects],
-    )
 
 
 def _heaviest(weights: Sequence[tuple[CountedInstruction, float]]) -> list[FindingLine]:

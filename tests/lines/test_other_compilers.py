@@ -13,6 +13,7 @@ EXAMPLES = ROOT / "examples/python"
 STORE = "values[at * stride] = sqrtf(at);"
 SESSION = f'''
 import rocprofpy, tiny_hip
+rocprofpy.enable()
 module = tiny_hip.Module("""extern "C" __global__ void spread(float *values, int stride) {{
     int at = blockIdx.x * blockDim.x + threadIdx.x;
     {STORE}

@@ -28,7 +28,7 @@ function drawSource(view) {
   lines.forEach(([file, line, text, counts], index) => {
     const [earlierFile, earlierLine] = lines[index - 1] ?? [];
     if (file !== earlierFile) addTitle(left, files[file][0], 4);
-    add(left, [line, text], file, line, counts).classList.toggle("gap", file === earlierFile && line > earlierLine + 1);
+    add(left, [line, text], file, line, counts).classList.toggle("apart", file === earlierFile && line > earlierLine + 1);
   });
   for (const [name, instructions] of functions) {
     if (name) addTitle(right, name, 5);
@@ -76,7 +76,10 @@ function link(view, chosen, scrollsBoth) {
 function showSource(place) {
   const view = document.querySelector(".source:not([hidden])");
   if (!view) return;
-  if (!sources.has(view)) shadeSource(sources.set(view, drawSource(view)) && view);
+  if (!sources.has(view)) {
+    sources.set(view, drawSource(view));
+    shadeSource(view);
+  }
   const found = place && sources.get(view).find((own) => own.row.dataset.place === place);
   if (found) {
     link(view, found.row, true);
