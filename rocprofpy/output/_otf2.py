@@ -70,7 +70,7 @@ class _Archive:
         self._definitions = archive.definitions
         self._machine = self._definitions.system_tree_node("machine", class_name="machine")
         for name, value in run_facts(profile):
-            self._definitions.system_tree_node_property(self._machine, name, _fitting(value))
+            self._definitions.system_tree_node_property(self._machine, name, value=_fitting(value))
         self._category = self._definitions.attribute("category", "tracing category", otf2.Type.STRING)
         self._bytes = self._definitions.attribute("bytes", "what it moves or allocates", otf2.Type.UINT64)
         self._region = cache(self._new_region)
