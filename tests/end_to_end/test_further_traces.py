@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from support.rocm import PROGRAMS, cached_build, hip_version
+from support.rocm import DEVICE_LIBRARIES, PROGRAMS, cached_build, conda_runtime, hip_version
 
 LIBRARY = ["c++", "-O1", "-fPIC", "-shared"]
 
@@ -152,6 +152,27 @@ def test_openmp(profiler):
     beside_another = profiler.run("--ompt-trace", program, env={"OMP_TOOL_LIBRARIES": "libother.so"})
     assert "has an OpenMP tool of its own" in beside_another.stderr
     assert not beside_another.rows("ompt_trace")
+
+
+@pytest.mark.slow
+@pytest.mark.before_rocm7
+def test_an_offloaded_kernel_has_the_id_of_its_submission(profiler, system_runtime):
+    arch = system_runtime.arch
+    compiler = [
+        "clang-19",
+        "-O2",
+        "-fopenmp",
+        f"--offload-arch={arch}",
+        f"--rocm-device-lib-path={DEVICE_LIBRARIES}",
+    ]
+    program = cached_build(compiler, PROGRAMS / "openmp_target.c", "")
+    libraries = f"LD_LIBRARY_PATH=/usr/lib/llvm-19/lib:{conda_runtime(arch).prefix}/lib"
+    result = profiler.run("--ompt-trace target --kernel-trace", "env", libraries, program)
+    assert result.stdout == "510\n"
+    events = result.profile().events("ompt")
+    assert events["bytes"].drop_nulls().to_list()[:3] == [1024] * 3  # allocated, copied there and back
+    submissions = events.filter(name="omp_target_submit_emi")["correlation_id"]
+    assert result.profile().dispatches["correlation_id"].to_list() == submissions.to_list() != []
 
 
 def test_kokkos_names_ranges_and_kernels(profiler):

@@ -61,7 +61,7 @@ static void mistakes() {
         std::printf("hipModuleGetFunction %d\n", hipModuleGetFunction(nullptr, nullptr, name));
     std::printf("hipConfigureCall %d\n", hipConfigureCall(1, 1));
     std::printf("hipLaunchByPtr %d\n", hipLaunchByPtr(unmapped));
-    std::printf("hipLaunchKernel %d\n", hipLaunchKernel(unmapped, 1, 1, (void **)unmapped, 0, nullptr));
+    std::printf("hipLaunchKernel %d\n", hipLaunchKernel(nullptr, 1, 1, (void **)unmapped, 0, nullptr));
 }
 
 static void events() {

@@ -53,9 +53,18 @@ static void end(const Event *event) {
             rocprofpy_library_call_end(&scopes.open[scopes.depth].call);
 }
 
+static void instant(const Event *event, const Arguments *given) {
+    LibraryCall call;
+    if (!rocprofpy_library_call_begin(&call, event->number, TRACE_OMPT)) return;
+    arguments_record(&event->signature, given, false);
+    rocprofpy_library_call_end(&call);
+    call.record->end = call.record->start;
+}
+
 static void note(const Event *event, int endpoint, const Arguments *given) {
-    if (endpoint & SCOPE_BEGIN) begin(event, given);
-    if (endpoint & SCOPE_END) end(event);
+    if (endpoint == SCOPE_BEGIN) begin(event, given);
+    else if (endpoint == SCOPE_END) end(event);
+    else instant(event, given);
 }
 
 /* Every callback takes only integers and pointers, so each is declared with words, as many as it needs. */
