@@ -39,14 +39,14 @@ def main() -> None:
     )
     turns = [[measure(words, program) for words in WAYS.values()] for _ in range(repeats)]
     print(
-        "| Nanoseconds for each | Bare | Traced | With arguments | Added | Of that, the thread's CPU time |"
+        "| The thread's nanoseconds | Bare | Traced | With arguments | Added | By the wall clock |"
     )
     for name in turns[0][0]:
         wall, cpu = (
             [statistics.median(own[name][clock] for own in way) for way in zip(*turns, strict=True)]
             for clock in (0, 1)
         )
-        figures = " | ".join(f"{figure:.0f}" for figure in (*wall, wall[2] - wall[1], cpu[2] - cpu[1]))
+        figures = " | ".join(f"{figure:.0f}" for figure in (*cpu, cpu[2] - cpu[1], wall[2] - wall[1]))
         print(f"| `{name}` | {figures} |")
 
 
