@@ -38,9 +38,7 @@ def main() -> None:
         HERE / "call_arguments.c", *flags, libraries=["-lamdhip64"]
     )
     turns = [[measure(words, program) for words in WAYS.values()] for _ in range(repeats)]
-    print(
-        "| The thread's nanoseconds | Bare | Traced | With arguments | Added | By the wall clock |"
-    )
+    print("| The thread's nanoseconds | Bare | Traced | With arguments | Added | By the wall clock |")
     for name in turns[0][0]:
         wall, cpu = (
             [statistics.median(own[name][clock] for own in way) for way in zip(*turns, strict=True)]

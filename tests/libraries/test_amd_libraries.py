@@ -47,6 +47,19 @@ def test_an_rccl_sum_over_two_gpus(count, profiler):
     assert len({row["Agent_Id"] for row in sums}) >= 2
 
 
+def test_rccls_calls_have_their_bytes_and_their_kernels(profiler):
+    profiler.device += "" if profiler.device == "hardware" else ":gfx90a,gfx90a"
+    result = profiler.run(
+        "--rccl-trace --kernel-trace", build("rccl", "-lrccl"), 1000, env={"NCCL_SOCKET_IFNAME": "lo"}
+    )
+    calls = result.profile().events("rccl_api")
+    sums = calls.filter(name="ncclAllReduce")["result", "bytes"].rows()
+    assert sums == [(0, 4000)] * max(len(sums), 2)
+    [launcher] = calls.filter(name="ncclGroupEnd")["correlation_id"]
+    launchers = [int(row["Correlation_Id"]) for row in result.kernels() if "nccl" in row["Kernel_Name"]]
+    assert launchers == [launcher] * len(sums)
+
+
 @pytest.mark.virtual_only
 @pytest.mark.usefixtures("_each_gpu")
 def test_amdsmi_finds_each_gpu(profiler):

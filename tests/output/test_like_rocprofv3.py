@@ -27,9 +27,7 @@ RUNS = {
     "legacy-rocprof/pmc": ("hsa", f"-i {SAMPLES}/legacy-rocprof/pmc/input.txt -f csv-legacy"),
 }
 # docs/formats.md lists these as differences.
-NOT_RECORDED = re.compile(
-    r"\.(hip_api\[\]\.(args\[\]|retval\.)|host_functions\[\]|strings\.(callback_records|code_object_\w+)\[\])"
-)
+NOT_RECORDED = re.compile(r"\.(host_functions\[\]|strings\.(callback_records|code_object_\w+)\[\])")
 MAY_BE_NULL = re.compile(r"\.(config\.|node\.(machine_id|domain_name)|agents\[\]\.)")
 
 
@@ -48,6 +46,29 @@ def cell_forms(line):
     forms = ('"0x[0-9a-f]{16}"', r'"Agent \d+"', '".*"', r"\d+", r"\d+\.\d+(e[-+]\d\d)?", ".*")
     cells = re.findall(r'(?:^|,)("[^"]*"|[^,]*)', line)
     return [next(form for form in forms if re.fullmatch(form, cell)) for cell in cells]
+
+
+def test_hip_calls_have_the_same_arguments(ours):
+    def described(folder):
+        [process] = json.loads((folder / "out_results.json").read_text())["rocprofiler-sdk-tool"]
+        names = process["strings"]["buffer_records"]
+        return {
+            names[call["kind"]]["operations"][call["operation"]]: [
+                (
+                    own["type"].replace("18rocprofiler_dim3_t", "4dim3"),
+                    own["name"],
+                    re.sub(r"0x\w+|\d+", "N", own["value"]),
+                )
+                for own in call["args"]
+                if not own["name"].startswith("*")
+            ]
+            for call in process["buffer_records"]["hip_api"]
+        }
+
+    theirs, found = described(SAMPLES / "hip-trace"), described(ours("hip-trace"))
+    del theirs["__hipRegisterFunction"]  # whose uint3 is a template there
+    assert len(theirs) > 10
+    assert {name: found[name] for name in theirs} == theirs
 
 
 @runs_with("csv")
