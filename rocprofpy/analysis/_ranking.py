@@ -42,7 +42,7 @@ def judge(
         floor_ns=by_kernel.floor_ns,
         kernel_name=str(costliest.keys["kernel_name"]),
         verdict=costliest.verdict,
-        occupancy=costliest.kernel and costliest.kernel.occupancy,
+        occupancy=costliest.kernel.occupancy if costliest.kernel else None,
         findings=[finding for finding in by_kernel.findings if finding.row and not finding.is_minor],
         counters={name: everything.totals.get(name, everything.means[name]) for name in counters},
     )

@@ -29,7 +29,7 @@ def as_definitions(
     metrics: Mapping[str, str] | None, metrics_file: File | None, extras: Files
 ) -> Definitions:
     return _gathered(
-        metrics_file and Path(metrics_file),
+        Path(metrics_file) if metrics_file else None,
         tuple(map(Path, [extras] if isinstance(extras, str | os.PathLike) else extras)),
         tuple(f"{name}={formula}" for name, formula in (metrics or {}).items()),
         tuple(map(os.environ.get, ("ROCP_METRICS", "ROCM_PATH", "PATH", "LD_LIBRARY_PATH"))),
@@ -38,7 +38,7 @@ def as_definitions(
 
 @lru_cache(maxsize=64)
 def _gathered(
-    file: File | None, extras: tuple[Path, ...], inline: tuple[str, ...], _environment: object
+    file: Path | None, extras: tuple[Path, ...], inline: tuple[str, ...], _environment: object
 ) -> Definitions:
     """Kept, since it searches for installations of ROCm."""
     return gather_definitions(file, extras, inline)

@@ -158,7 +158,8 @@ class SessionServer:
         while True:
             time.sleep(_SECONDS_BETWEEN_CLEARINGS)
             for discarded in (self._folder / DISCARDED).glob("*"):
-                self._sessions.pop(self._folder / discarded.name, None)
+                if recording := self._sessions.pop(self._folder / discarded.name, None):
+                    recording.free_spans()
                 shutil.rmtree(discarded, ignore_errors=True)
 
 

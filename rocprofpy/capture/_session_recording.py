@@ -3,6 +3,8 @@
 A session has to start and stop at once, and most are never read. So its files are written when it is.
 """
 
+import ctypes
+import mmap
 import os
 import threading
 from collections import deque
@@ -15,10 +17,12 @@ from rocprofpy.capture import _format
 from rocprofpy.capture._code_files import INDEX, shared_folder
 from rocprofpy.capture._recording import PassRecorder, Recording, count_records
 from rocprofpy.hsa._topology import Node
+from rocprofpy.hsa.pyhsa._records import stream_header_t
 from rocprofpy.hsa.shim._pass_config import GroupSetup
 from rocprofpy.hsa.shim._triton_script import LABELS
 from rocprofpy.metrics._grouping import CounterGroup
 
+_HEADER_BYTES = ctypes.sizeof(stream_header_t)
 # Of the process's other files of records, a session has only a span.
 _SHARED_WHOLE = (
     _format.PROCESS,
@@ -36,6 +40,7 @@ class SessionRecording(Recording):
 
     def __init__(self, folder: Path, manifest: Callable[[], _format.Manifest], nodes: Sequence[Node]) -> None:
         self.folder = folder
+        self.spans: list[tuple[Path, list[int]]] = []  # of the process's files, in each pass
         self._noted: set[str] = set()
         self._lock = threading.RLock()
         self._chores: deque[Callable[[], object]] = deque()
@@ -50,6 +55,17 @@ class SessionRecording(Recording):
             while self._chores:
                 self._chores[0]()
                 self._chores.popleft()
+
+    def free_spans(self) -> None:
+        """Makes holes of its records in the process's files, once nothing is going to read them."""
+        for path, span in self.spans:
+            with suppress(OSError, ValueError), path.open("r+b") as file:
+                size = stream_header_t.from_buffer_copy(file.read(_HEADER_BYTES)).record_bytes
+                first, end = (_HEADER_BYTES + position * size for position in span)
+                first, end = first + -first % mmap.PAGESIZE, end - end % mmap.PAGESIZE
+                if first < end:
+                    with mmap.mmap(file.fileno(), end - first, offset=first) as pages:
+                        pages.madvise(mmap.MADV_REMOVE)
 
     def note(self, warning: str) -> bool:
         if is_new := warning not in self._noted:
@@ -74,7 +90,7 @@ class SessionRecorder(PassRecorder):
         session: _format.SessionFile,
     ) -> None:
         super().__init__(recording, number, groups, say)
-        self._later = recording.later
+        self._later, self._spans = recording.later, recording.spans
         self._process_wide = process_wide
         self._own = self._folder / process_wide.name
         self._session = session
@@ -103,6 +119,9 @@ class SessionRecorder(PassRecorder):
         further = {name for name in names if name.endswith(".bin")} - {"dispatches.bin", *_SHARED_WHOLE}
         if further:
             self._session["spans"] = {name: [] for name in sorted(further)}
+            self._spans += [
+                (self._process_wide / name, span) for name, span in self._session["spans"].items()
+            ]
             self.mark_end()
 
     def mark_end(self) -> None:

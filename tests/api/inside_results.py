@@ -48,6 +48,25 @@ def test_each_session_has_only_its_own_calls_and_copies(tmp_path):
     assert "hipMemcpyDtoH" in last.summary(groups="HIP_API")
 
 
+def test_the_calls_of_a_session_that_is_gone_take_no_room():
+    def traced(calls):
+        with rocprofpy.profile(trace="hip") as session:
+            for _ in range(calls):
+                synchronize()
+        return session
+
+    before, large, after = traced(1), traced(5000), traced(2)
+    [calls] = large.result._capture.folder.glob("*/*/calls.bin")
+    folder, calls = calls.parents[2], calls.resolve()
+    full = calls.stat().st_blocks
+    large.close()
+    gc.collect()
+    while folder.exists() or (folder.parent / "discarded" / folder.name).exists():
+        time.sleep(0.05)
+    assert calls.stat().st_blocks < full
+    assert [len(own.result.events("hip_api")) for own in (before, after)] == [1, 2]
+
+
 def test_kernel_replay_gives_every_pass_in_one_block():
     with rocprofpy.profile(TWO_PASSES, replay_mode="kernel") as session:
         launch(3)

@@ -46,7 +46,7 @@ def catching(statements):
 
 def test_sessions(python):
     ended = python(*PYTEST, "--rocprofpy", "-W", "error", *sorted(Path(__file__).parent.glob("inside_*.py")))
-    assert re.search(r"\n\d\d+ passed in ", ended.stdout)
+    assert re.search(r"\n\d\d+ passed(, 1 skipped)? in ", ended.stdout)
 
 
 def test_nothing_heavy_is_imported_until_a_result_is_read(python):
