@@ -51,6 +51,8 @@ def show_results(
         show_report(printed.report, err=True)
     if printed.written:
         say_written(printed.written)
+    if printed.report and outcome.has_launch_stacks:
+        say(f"For the launch stacks: rocprofpy report {shlex.quote(str(outcome.capture))} --group-by stack")
     for message in *printed.warnings, *printed.failures:
         say(message)
     if printed.failures:

@@ -66,7 +66,14 @@ class Collector:
         prefix, recording = self._started
         output, gaps = self._plan.request.output, planned_gaps(self._plan)
         return Outcome(
-            output, gaps, capture_folder(prefix), prefix, status, recording.warnings, self.has_failed
+            output,
+            gaps,
+            capture_folder(prefix),
+            prefix,
+            status,
+            recording.warnings,
+            self.has_failed,
+            self._plan.request.launch_stacks,
         )
 
     def _start_recording(self, pid: int) -> _Started:

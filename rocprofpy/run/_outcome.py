@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
     exit_status: int
     warnings_given: Sequence[str]
     failed: bool  # something that was asked for could not be collected
+    has_launch_stacks: bool = False
 
 
 def planned_gaps(plan: "Plan") -> PlannedGaps:

@@ -153,7 +153,8 @@ def test_killing_the_command_leaves_the_program_a_capture_and_the_next_attach(se
 
 
 @pytest.mark.slow
-def test_kernels_in_flight_at_attach_and_at_detach(server):
+def test_kernels_in_flight_at_attach_and_at_detach(one_server):
+    server = one_server
     server.order("hold")
     with server.attached("--pmc SQ_WAVES --kernel-trace") as command:
         server.order("work", "release")

@@ -81,6 +81,13 @@ def test_the_report_charges_calls_and_counters_to_the_users_frames(native, cli):
     )
 
 
+def test_a_narrow_terminal_shows_the_whole_stack_below_the_table(native, cli):
+    printed = cli("report", native.folder, "--group-by", "stack", "--top", 0, env={"COLUMNS": "50"}).stdout
+    assert f"< with_alloca:{line_of('with_alloca')} < main:{line_of('main with_alloca')}" in " ".join(
+        printed.split()
+    )
+
+
 def test_perfetto_shows_the_stack_on_each_kernel(native):
     sql = (
         "select extract_arg(arg_set_id, 'debug.stack') as stack from slice where name = 'work()' order by ts"

@@ -11,6 +11,7 @@ from rocprofpy.views._labels import fit, fitted
 from rocprofpy.views.terminal._findings import finding_lines, verdict_lines
 from rocprofpy.views.terminal._hot_lines import hot_line_blocks
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, show, table, terminal_width
+from rocprofpy.views.terminal._stacks import stack_lines
 from rocprofpy.views.terminal._timeline import timeline_lines
 
 _MOST_COUNTERS = 40
@@ -89,6 +90,7 @@ def report_lines(
         sections = [
             [*map(bold, paragraph(_formatting.title(report), width)), *timeline_lines(report, width)],
             ranking,
+            stack_lines(report.groups[:row_count], ranking, width, in_full),
             verdict_lines(report, width, in_full),
             finding_lines(report, width, in_full),
             *hot_line_blocks(report, row_count, width, in_full),
