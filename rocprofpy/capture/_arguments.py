@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
@@ -19,7 +20,13 @@ from rocprofpy.results._arguments import Argument, CallArguments
 Words = NDArray[np.uint64]  # a row for each call
 Ids = NDArray[np.integer]
 
-_parse = cache(parse_signature)
+
+@cache
+def _parse(line: str) -> Signature | None:
+    """None for a line that is damaged, whose calls then have no arguments."""
+    with suppress(ValueError):
+        return parse_signature(line)
+    return None
 
 
 class RecordedArguments:

@@ -4,6 +4,7 @@ import functools
 import inspect
 import os
 import re
+import shutil
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
@@ -41,7 +42,8 @@ class Switch(click.Option):
         while rest and set(words := rest[0].lower().split(",")) <= set(self.parts):
             named += words
             rest.popleft()
-        if self.parts and "--" in rest and not rest[0].startswith("-") and truth(rest[0]) is None:
+        is_followed = "--" in rest and rest[0].isalpha() and truth(rest[0]) is None
+        if self.parts and is_followed and not shutil.which(rest[0]):
             raise RocprofpyError(f"{word} takes {', '.join(self.parts)}, not {rest[0]!r}.")
         return [word] if "all" in named else [word.replace("-trace", f"-{part}-trace") for part in named]
 

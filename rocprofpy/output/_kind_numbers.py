@@ -42,7 +42,8 @@ class KindNumbers:
     def __init__(self) -> None:
         self._operations: dict[str, dict[str, int]] = {kind: {} for kind in _KINDS.split()}
         for symbol in TRACED_FUNCTIONS:
-            self.codes(function_domain(symbol), function_name(symbol))
+            if (domain := function_domain(symbol)) in self._operations:
+                self.codes(domain, function_name(symbol))
         for kind, operations in _OPERATIONS.items():
             self._operations[kind] = {name: number for number, name in enumerate(operations)}
 

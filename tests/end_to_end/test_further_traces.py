@@ -1,5 +1,6 @@
 """Scratch memory, HIP's graphs and events, the driver's events, and the libraries above HIP."""
 
+import shutil
 import sys
 from collections import Counter
 from pathlib import Path
@@ -8,7 +9,7 @@ import polars as pl
 import pytest
 from support.rocm import DEVICE_LIBRARIES, PROGRAMS, cached_build, conda_runtime, hip_version
 
-LIBRARY = ["c++", "-O1", "-fPIC", "-shared"]
+LIBRARY = ["c++", "-fPIC", "-shared"]
 
 
 def by_name(profile, kind):
@@ -117,15 +118,19 @@ def test_calls_of_the_libraries_above_hip(profiler, stand_ins):
     assert not (result.folder / "out_ompt_trace.csv").exists()
 
 
-def test_a_library_that_python_opens_is_traced_and_lacks_what_it_lacks(profiler, stand_ins):
+def test_libraries_that_python_opens_work_as_they_do_untraced(profiler, stand_ins):
+    """`other` is not known by its name. Its own call of a function of RCCL's still has to reach it."""
     script = """if True:
         import ctypes, sys
         assert not hasattr(ctypes.CDLL(None), "ncclGroupStart")
-        library = ctypes.CDLL(sys.argv[1])
-        assert not library.ncclGroupStart() and not hasattr(library, "ncclGroupEnd")
+        other = ctypes.CDLL(sys.argv[1])
+        assert not other.ncclAllReduce(0, 0, 0, 0, 0, 0, ctypes.c_void_p(0x50))
+        rccl = ctypes.CDLL(sys.argv[2])
+        assert rccl.ncclAllGather() == 4 and not hasattr(rccl, "ncclGroupEnd")
     """
-    result = profiler.run("--rccl-trace", sys.executable, "-c", script, stand_ins)
-    assert [row["Function"] for row in result.rows("rccl_api_trace")] == ["ncclGroupStart"]
+    rccl = shutil.copy(stand_ins, profiler.folder / "librccl.so.1")
+    result = profiler.run("--rccl-trace", sys.executable, "-c", script, stand_ins, rccl)
+    assert [row["Function"] for row in result.rows("rccl_api_trace")] == ["ncclGroupStart", "ncclAllGather"]
 
 
 @pytest.mark.before_rocm7

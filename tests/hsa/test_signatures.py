@@ -84,14 +84,17 @@ def test_where_a_call_has_its_stream(symbol, place):
     assert HIP[symbol].stream_place == place
 
 
-def test_each_list_belongs_to_one_kind_of_record_and_each_size_to_its_parameters():
+def test_each_list_belongs_to_one_kind_of_record():
     assert len(set(TRACED_FUNCTIONS)) == len(TRACED_FUNCTIONS)
     for name, signatures in SIGNATURES.items():
         kind = RECORD_KINDS.get(name) or RECORD_KINDS[f"{name}_api"]
         assert {function_domain(own.symbol) for own in signatures} == set(kind.domains)
-        for own in signatures:
-            factors = {
-                re.match(r"!?(\w+)", factor)[1] for factor in own.byte_factors if not factor.isdecimal()
-            }
-            assert factors <= {parameter.name for parameter in own.parameters}
-            assert own.output in (None, *own.parameters[:1])
+        assert all(own.output in (None, *own.parameters[:1]) for own in signatures)
+
+
+@pytest.mark.parametrize(
+    "line", ["f", "int f(int)", "int f(int a) = b", "int f(dim3 a) = a", "int f(dim3 a) = a.w"]
+)
+def test_a_line_that_is_no_signature_is_refused(line):
+    with pytest.raises(ValueError, match=r"no signature|no number"):
+        parse_signature(line)

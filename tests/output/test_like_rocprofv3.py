@@ -1,5 +1,6 @@
 """Real runs, beside what AMD's profilers wrote for the same options and programs like ours."""
 
+import json
 import re
 from functools import cache
 

@@ -126,7 +126,18 @@ def parse_signature(line: str) -> Signature:
         or len(signature.reads) > MOST_READS
     ):
         raise ValueError(f"{symbol} takes more than a wrapper passes on")
+    for factor in signature.byte_factors:
+        if not factor.isdecimal() and not _is_a_number(factor.removeprefix("!"), parameters):
+            raise ValueError(f"{symbol} has no number called {factor}")
     return signature
+
+
+def _is_a_number(path: str, parameters: list[Parameter]) -> bool:
+    kinds = {own.name: own.pointee if own.mark == "in" else ctype_of(own.type) for own in parameters}
+    for name in path.split("."):
+        kind = kinds.get(name)
+        kinds = dict(getattr(kind, "_fields_", ()))
+    return kind is not None and not issubclass(kind, (ctypes.Structure, ctypes.Array))
 
 
 def _groups(pattern: re.Pattern[str], text: str) -> tuple[Any, ...]:

@@ -17,8 +17,9 @@ void *real_dlsym(void *handle, const char *name) { return find_dlsym()(handle, n
 
 static void *find_ours(void *handle, const char *name) {
     void *original = NULL, *wrapper = wrapper_of(name, &original);
+    void *found = real_dlsym(handle, name);
     /* We export names that this release may lack, and programs test for them. */
-    void *found = real_dlsym(wrapper && !original ? RTLD_NEXT : handle, name);
+    if (wrapper && found == wrapper && !original) return real_dlsym(RTLD_NEXT, name);
     void *ours = wrapper ? (found == original ? wrapper : NULL) : roctx_function(name);
     return found && ours ? ours : found;
 }
@@ -34,7 +35,8 @@ static bool contains(const char *text, const char *part) {
 /* Called from the assembly below. */
 __attribute__((used)) static SymbolLookup choose_lookup(void *handle, const char *name) {
     void *original;
-    bool may_be_ours = contains(name, "hip") || contains(name, "roctx") || contains(name, "ccl");
+    bool may_be_ours = contains(name, "hip") || contains(name, "roctx") || contains(name, "ccl") ||
+                       contains(name, "rocshmem");
     if (handle == RTLD_NEXT || !may_be_ours) return find_dlsym();
     return roctx_function(name) || wrapper_of(name, &original) ? find_ours : find_dlsym();
 }

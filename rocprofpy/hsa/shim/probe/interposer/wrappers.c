@@ -58,19 +58,20 @@ static AnyFunction find_among(const char *part, const Function *function) {
     }
 }
 
-/* RTLD_NEXT would miss a library that was loaded privately, as Python loads them. The last resort is for one
- * under another name, or one that was linked into an extension module. */
-__attribute__((noinline)) static AnyFunction look_for_original(Function *function) {
+/* RTLD_NEXT would miss a library that was loaded privately, as Python loads them. If the function
+ * `must_exist`, it may also be in such a library of any name. */
+__attribute__((noinline)) static AnyFunction look_for_original(Function *function, bool must_exist) {
     int application_errno = errno;
     AnyFunction original = find_among(libraries[function->library].file, function);
-    original = original ?: real_dlsym(RTLD_NEXT, function->name) ?: find_among(".so", function);
+    original = original ?: real_dlsym(RTLD_NEXT, function->name);
+    if (!original && must_exist) original = find_among(".so", function);
     __atomic_store_n(&function->original, original, __ATOMIC_RELAXED);
     errno = application_errno;
     return original;
 }
 
-static AnyFunction find_original(Function *function) {
-    return __atomic_load_n(&function->original, __ATOMIC_RELAXED) ?: look_for_original(function);
+static AnyFunction find_original(Function *function, bool must_exist) {
+    return __atomic_load_n(&function->original, __ATOMIC_RELAXED) ?: look_for_original(function, must_exist);
 }
 
 static uint64_t bits_of(double number) {
@@ -106,7 +107,7 @@ static void end_library_call(const Function *function, const LibraryCall *call) 
 __attribute__((noinline)) static uint64_t trace(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e,
                                                 uint64_t f, double x, double y, const StackWords *rest,
                                                 Function *function) {
-    AnyFunction original = find_original(function);
+    AnyFunction original = find_original(function, true);
     if (!original) return libraries[function->library].missing_status;
     const Signature *signature = &function->signature;
     Arguments given = {{a, b, c, d, e, f, bits_of(x), bits_of(y)}, rest};
@@ -133,7 +134,7 @@ FOR_EACH_WRAPPED_FUNCTION(DEFINE)
 void *wrapper_of(const char *name, void **original) {
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
         if (strcmp(functions[i].name, name)) continue;
-        *original = find_original(&functions[i]);
+        *original = find_original(&functions[i], false);
         return functions[i].wrapper;
     }
     return NULL;
