@@ -74,7 +74,7 @@ def _row(record: Row, agent_ids: dict[int, int]) -> Row:
     is_a_loss = event == _EVENT.KFD_DROPPED_EVENTS
     return {name: record[name] for name in ("thread_id", "correlation_id", "start_ns", "end_ns")} | {
         "domain": domain,
-        "name": f"{domain}_{causes[record['cause']]}" if record["cause"] in causes else domain,
+        "name": "_".join(filter(None, ["ROCPROFILER", domain, causes.get(record["cause"])])),
         "agent_id": None if is_a_loss else agent_ids.get(record["gpu"]),
         "source_agent_id": agent_ids.get(record["source_gpu"]) if event == _EVENT.KFD_MIGRATE_START else None,
         "address": record["page"] * _PAGE_BYTES % 2**64 or None,

@@ -73,7 +73,8 @@ def test_the_drivers_events_are_paired_and_named(profiler, system_runtime):
 
     driver = cached_build(["cc", "-D_GNU_SOURCE", "-fPIC", "-shared"], PROGRAMS / "driver_events.c", ".so")
     events = profiler.run("--kfd-trace", *program, env={"LD_PRELOAD": str(driver)}).profile().events("kfd")
-    columns = "name", "start_ns", "end_ns", "source_agent_id", "agent_id", "address", "bytes", "dropped_count"
+    name = pl.col("name").cast(pl.String).str.extract("^ROCPROFILER_(.*)")
+    columns = name, "start_ns", "end_ns", "source_agent_id", "agent_id", "address", "bytes", "dropped_count"
     assert events.select(columns).rows() == [
         ("KFD_PAGE_FAULT_WRITE_FAULT_MIGRATED", 1000, 1600, None, 1, 0x7F0000001000, None, None),
         ("KFD_PAGE_MIGRATE_PAGEFAULT_GPU", 1100, 1500, 0, 1, 0x7F0000000000, 2 << 20, None),

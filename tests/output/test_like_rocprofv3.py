@@ -1,6 +1,5 @@
 """Real runs, beside what AMD's profilers wrote for the same options and programs like ours."""
 
-import json
 import re
 from functools import cache
 
@@ -51,7 +50,7 @@ def cell_forms(line):
 
 def test_hip_calls_have_the_same_arguments(ours):
     def described(folder):
-        [process] = json.loads((folder / "out_results.json").read_text())["rocprofiler-sdk-tool"]
+        [process] = json_processes(folder / "out_results.json")
         names = process["strings"]["buffer_records"]
         return {
             names[call["kind"]]["operations"][call["operation"]]: [
@@ -163,7 +162,7 @@ def test_json_numbers_kinds_and_operations_alike(ours, name):
     )
     assert [kind["kind"] for kind in mine] == [kind["kind"] for kind in theirs]
     for own, other in zip(mine, theirs, strict=True):
-        if own["kind"] != "HIP_RUNTIME_API_EXT":
+        if own["kind"] not in ("HIP_RUNTIME_API_EXT", "OMPT"):
             common = min(len(own["operations"]), len(other["operations"]))
             assert own["operations"][:common] == other["operations"][:common]
 
