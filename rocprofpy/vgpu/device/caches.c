@@ -263,5 +263,5 @@ TWO_BUILDS(static, void, serve,
            (caches, bytes, end, by_instruction))
 
 void caches_serve(Caches *caches, const uint8_t *requests, size_t bytes, InstructionCounts *by_instruction) {
-    (caches->gpu->has_avx2 ? serve_avx2 : serve_baseline)(caches, requests, requests + bytes, by_instruction);
+    BEST_BUILD(serve, caches, requests, requests + bytes, by_instruction);
 }

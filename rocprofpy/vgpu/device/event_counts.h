@@ -21,7 +21,7 @@
 #define ENGINE_EVENTS(X)                                                   \
     X(workgroups) X(waves) X(work_items) X(valu_lanes)                      \
     X(waves_under_16) X(waves_under_32) X(waves_under_48) X(waves_under_64) \
-    X(waves_full) X(flat_lds) X(flat_lds_only) MATRIX_EVENTS(X, mops)
+    X(waves_full) X(flat_lds) X(flat_lds_only) X(second_halves) MATRIX_EVENTS(X, mops)
 
 #define COMPUTE_UNIT_EVENTS(X)                          \
     X(ta_flat_read) X(ta_flat_write) X(ta_flat_atomic) \

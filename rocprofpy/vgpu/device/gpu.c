@@ -14,6 +14,10 @@ uint64_t host_nanoseconds(void) {
     return now.tv_sec * 1000000000ull + now.tv_nsec;
 }
 
+static bool has_avx2;
+
+bool uses_avx2(void) { return has_avx2; }
+
 static bool host_has_avx2(void) {
     __builtin_cpu_init();
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
@@ -24,7 +28,7 @@ Gpu *gpu_create(unsigned index, const Description *description, FILE *events) {
     Gpu *gpu = allocate(sizeof *gpu);
     gpu->index = index;
     gpu->description = *description;
-    gpu->has_avx2 = host_has_avx2();
+    has_avx2 = host_has_avx2();
     pthread_mutex_init(&gpu->lock, NULL);
     lay_out_gpu(gpu);
     workers_create(gpu);

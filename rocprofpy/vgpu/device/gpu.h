@@ -47,7 +47,6 @@ typedef struct {
 typedef struct Gpu {
     unsigned index;
     Description description;
-    bool has_avx2;
     _Atomic uint64_t vram_in_use;
 
     pthread_mutex_t lock;
@@ -91,6 +90,7 @@ void gpu_set_doorbells(Gpu *gpu, void *doorbells);
 void gpu_stop_queues_in(Gpu *gpu, uint64_t address, uint64_t size);
 
 uint64_t host_nanoseconds(void);
+__attribute__((const, visibility("hidden"))) bool uses_avx2(void);
 
 /* The GPU's clock has a rate and an origin of its own, so that mixing it up with the host's shows. */
 static inline uint64_t ticks_at(uint64_t nanoseconds) {

@@ -111,11 +111,14 @@ static void start_wave(const Dispatch *dispatch, Workgroup *group, Wave *wave, c
 
 static void start_waves(const Dispatch *dispatch, Workgroup *group, const ComputeUnit *unit, unsigned items) {
     Team *team = &group->team;
-    team->affine = team->unexpanded = make_ids_affine(team, group->worker->shape);
+    team->instruction_counts = NULL;
+    team->unexpanded = make_ids_affine(team, group->worker->shape);
+    /* The other registers may start with any value, so also with the affine one that they last had. */
+    team->affine = team->unexpanded | UINT64_MAX << 1;
     for (unsigned i = 0, first = 0; first < items; i++, first += dispatch->lanes) {
         Wave *wave = group->waves[i] ?: (group->waves[i] = make_wave(group, i));
         start_wave(dispatch, group, wave, unit, MIN(items - first, dispatch->lanes));
-        if (!team->affine) copy_row(wave->v[0], &group->worker->item_ids[first]);
+        if (!team->unexpanded) copy_row(wave->v[0], &group->worker->item_ids[first]);
     }
 }
 

@@ -7,20 +7,21 @@ INLINE void expand(Team *restrict team, uint64_t registers) {
     const Workgroup *group = team->group;
     unsigned lanes = group->dispatch->lanes, waves = group->wave_count;
     EACH_ACTIVE_LANE(index, registers) {
-        _Alignas(32) Row distances;
-        spread_over_lanes(distances, team->steps[index], lanes);
+        Distances distances;
+        measure_distances(&distances, team->steps[index]);
         for (unsigned i = 0; i < waves; i++) {
-            uint32_t first = team->first[index] + distance_of_wave(i, team->steps[index], lanes);
-            uint32_t *row = group->waves[i]->v[index];
-            EACH_BUSY_LANE(lane, lanes / 32) row[lane] = first + distances[lane];
+            uint32_t first = team->first[index] + distances.of_half[i * (lanes / 32)],
+                     *row = group->waves[i]->v[index];
+            EACH_BIT(lane) row[lane] = first + distances.of_lane[lane];
+            if (lanes == LANES)
+                EACH_BIT(lane) row[32 + lane] = first + distances.of_lane[32 + lane];
         }
     }
 }
 TWO_BUILDS(static, void, expand, (Team * team, uint64_t registers), (team, registers))
 
 void expand_affine(Team *team, uint64_t registers) {
-    if (team->waves[0]->gpu->has_avx2) expand_avx2(team, registers & team->unexpanded);
-    else expand_baseline(team, registers & team->unexpanded);
+    BEST_BUILD(expand, team, registers & team->unexpanded);
     team->unexpanded &= ~registers;
 }
 

@@ -40,19 +40,27 @@ INLINE void settle_affine(Team *team, const Instruction *in) {
     settle_rows(team, in->rows_read, in->rows_written);
 }
 
-/* An affine register's distances from the first lane of a wave, and of each wave from the first. */
-INLINE void spread_over_lanes(Row row, const uint32_t *steps, unsigned lanes) {
-    for (size_t lane = 0; lane < 8; lane++)
-        row[lane] = (lane & 1 ? steps[0] : 0) + (lane & 2 ? steps[1] : 0) + (lane & 4 ? steps[2] : 0);
-    for (size_t lane = 0; lane < 8; lane++) row[8 + lane] = row[lane] + steps[3];
-    for (size_t lane = 0; lane < 16; lane++) row[16 + lane] = row[lane] + steps[4];
-    if (lanes == LANES)
-        EACH_BIT(lane) row[32 + lane] = row[lane] + steps[5];
+/* The 32 sums of five steps. From the first step these are the distances of the lanes in half a wave. */
+INLINE void spread_steps(uint32_t distances[32], const uint32_t *steps) {
+    Eight first = (-(FIRST_EIGHT & 1) & steps[0]) + (-(FIRST_EIGHT >> 1 & 1) & steps[1]) +
+                  (-(FIRST_EIGHT >> 2) & steps[2]);
+    Eight third = first + steps[4];
+    EIGHT_AT(distances) = first;
+    EIGHT_AT(distances + 8) = first + steps[3];
+    EIGHT_AT(distances + 16) = third;
+    EIGHT_AT(distances + 24) = third + steps[3];
 }
 
-INLINE uint32_t distance_of_wave(unsigned index, const uint32_t *steps, unsigned lanes) {
-    uint32_t distance = 0;
-    for (const uint32_t *step = steps + (lanes == LANES ? 6 : 5); index; index /= 2, step++)
-        distance += *step & -(index & 1);
-    return distance;
+/* How far an affine register's values are from its first. */
+typedef struct {
+    _Alignas(32) uint32_t of_lane[LANES],
+        of_half[32]; /* within a wave, and each 32 work-items in the workgroup */
+} Distances;
+
+INLINE void measure_distances(Distances *distances, const uint32_t *steps) {
+    spread_steps(distances->of_lane, steps);
+    spread_steps(distances->of_half, steps + 5);
+    EACH_BIT(lane) distances->of_lane[32 + lane] = distances->of_lane[lane] + steps[5];
 }
+
+INLINE unsigned first_half_of(const Wave *wave, unsigned lanes) { return wave->index * (lanes / 32); }

@@ -167,8 +167,7 @@ TWO_BUILDS(static, void, by_addresses,
 
 void count_scattered(const Wave *wave, const Instruction *in, const Mapping *mapping,
                      const Addresses addresses, unsigned size, uint64_t lanes) {
-    if (wave->gpu->has_avx2) by_addresses_avx2(wave, in, mapping, addresses, size, lanes);
-    else by_addresses_baseline(wave, in, mapping, addresses, size, lanes);
+    BEST_BUILD(by_addresses, wave, in, mapping, addresses, size, lanes);
 }
 
 INLINE void by_offsets(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t origin,
@@ -176,8 +175,7 @@ INLINE void by_offsets(const Wave *wave, const Instruction *in, const Mapping *m
     uint64_t distance = origin - mapping->address;
     uint32_t size = in->opcode->transfer.bytes, first = offsets[0];
     if (lanes == all_lanes_of(in) && size != 12 && (distance + first) % 4 == 0 &&
-        offsets[in->lanes - 1] - (uint64_t)first == (in->lanes - 1) * size &&
-        !THOSE_WHERE(lanes, lane, offsets[lane] - first != (uint32_t)lane * size))
+        (in->lanes == LANES ? are_spaced_by(offsets, LANES, size) : are_spaced_by(offsets, 32, size)))
         return count_consecutive(wave, in, mapping, distance + first, size);
     Footprint print;
     EACH_LANE(lane) {
@@ -193,6 +191,5 @@ TWO_BUILDS(static, void, by_offsets,
 
 void count_offsets(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t origin,
                    const Row offsets, uint64_t lanes) {
-    if (wave->gpu->has_avx2) by_offsets_avx2(wave, in, mapping, origin, offsets, lanes);
-    else by_offsets_baseline(wave, in, mapping, origin, offsets, lanes);
+    BEST_BUILD(by_offsets, wave, in, mapping, origin, offsets, lanes);
 }

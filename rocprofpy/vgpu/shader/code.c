@@ -9,6 +9,7 @@
 #include "fault_site.h"
 #include "shader/affine.h"
 #include "shader/decode.h"
+#include "shader/dual_issue.h"
 
 /* One entry more than there are words, so that running off the end reaches the decoder. */
 static size_t decoded_bytes(const Mapping *mapping) { return (mapping->size / 4 + 1) * sizeof(Instruction); }
@@ -29,7 +30,7 @@ static unsigned fetch(const Mapping *code, uint64_t address, uint32_t words[LONG
 bool decode_at(const Gpu *gpu, const Mapping *code, uint64_t address, unsigned lanes, Instruction *in) {
     uint32_t words[LONGEST_INSTRUCTION];
     unsigned available = fetch(code, address, words);
-    return decode(words, gpu->description.chip, lanes, gpu->has_avx2, in) && in->words <= available &&
+    return decode(words, gpu->description.chip, lanes, uses_avx2(), in) && in->words <= available &&
            !((in->opcode->flags & JUMPS) && address + in->immediate * 4ll - code->address >= code->size);
 }
 
@@ -48,23 +49,30 @@ __attribute__((noreturn, cold)) static void refuse(const Wave *wave, const Mappi
 static pthread_mutex_t decoding = PTHREAD_MUTEX_INITIALIZER;
 
 /* Other threads take an instruction for decoded once they see its `run`. */
+static void publish(Instruction *in, Instruction *fresh, uint64_t address, const Instruction *following) {
+    static uint8_t next_call_site;
+    fresh->address = address;
+    fresh->next = following;
+    fresh->call_site = next_call_site++;
+    fresh->order = in->order;
+    plan_affine_use(fresh, uses_avx2());
+    TeamHandler *run = fresh->run;
+    fresh->run = NULL;
+    *in = *fresh;
+    __atomic_store_n(&in->run, run, __ATOMIC_RELEASE);
+}
+
+/* The second half of a dual instruction takes the entry of its second word. */
 __attribute__((noinline)) static void decode_in_place(const Wave *wave, const Mapping *code,
                                                       Instruction *in) {
-    static uint8_t next_call_site;
     uint64_t address = code->address + (in - code->decoded) * 4;
-    Instruction fresh;
+    Instruction fresh, later;
     if (!decode_at(wave->gpu, code, address, wave->dispatch->lanes, &fresh)) refuse(wave, code, address);
-    fresh.address = address;
-    fresh.next = in + fresh.words;
-    plan_affine_use(&fresh, wave->gpu->has_avx2);
-    TeamHandler *run = fresh.run;
-    fresh.run = NULL;
+    bool is_split = split_dual(&fresh, &later);
     pthread_mutex_lock(&decoding);
     if (!in->run) {
-        fresh.call_site = next_call_site++;
-        fresh.order = in->order;
-        *in = fresh;
-        __atomic_store_n(&in->run, run, __ATOMIC_RELEASE);
+        if (is_split) publish(in + 1, &later, address, in + fresh.words);
+        publish(in, &fresh, address, is_split ? in + 1 : in + fresh.words);
     }
     pthread_mutex_unlock(&decoding);
 }
@@ -87,7 +95,8 @@ static Mapping *code_at_pc(const Wave *wave) {
     return code;
 }
 
-__attribute__((noinline)) static void observe(const Team *team, const Instruction *in) {
+__attribute__((noinline)) static void observe(Team *team, const Instruction *in) {
+    if (in->is_second_half) return;
     const Workgroup *group = team->group;
     if (group->worker->gpu->is_sampled) EACH_WAVE(wave, team) sampling_offer(wave, in);
     if (!group->dispatch->counts_by_instruction) return;
@@ -95,6 +104,7 @@ __attribute__((noinline)) static void observe(const Team *team, const Instructio
     uint64_t *counts = counts_of_instruction(
         table ?: instruction_counts_of(group->dispatch, group->worker->index), in->address);
     counts[in->event] += team->size;
+    team->instruction_counts = counts;
     EACH_WAVE(wave, team) wave->instruction_counts = counts;
 }
 

@@ -200,7 +200,7 @@ void decode_dual(Decoder *decoder) {
     Instruction second = *in;
     decoder->number = first_number;
     decoder->failed |= in->lanes == LANES;
-    if (decode_dual_part(decoder, 0, target)) issue_together(in, &second, decoder->has_avx2);
+    if (decode_dual_part(decoder, 0, target)) issue_together(in, &second);
 }
 
 static unsigned source_code(const Decoder *decoder, unsigned position) {

@@ -55,6 +55,7 @@ typedef enum { WHOLE_REGISTER, LOW_HALF, HIGH_HALF } RegisterPart;
 typedef struct {
     uint8_t kind, bytes, part;
     bool is_signed, has_extra, returns, to_lds;
+    bool adds;             /* `combine` is integer addition */
     bool keeps_other_half; /* of the register that a load takes a part of */
     uint8_t pair_stride;   /* LDS instructions with two addresses: the unit of their offsets, in elements */
     Combine *combine;
@@ -112,14 +113,16 @@ struct Instruction {
     Handler *execute;
     LaneFunction *lane_function;
     uint8_t words, event;
-    uint8_t lanes;        /* of the waves that run it: 32 or 64 */
-    uint8_t order;        /* of a kernel that begins here: see order.c */
-    uint8_t call_site;    /* see run_team */
-    bool is_coherent;     /* sees what other compute units have written meanwhile */
-    bool is_plain;        /* no modifiers, and it replaces its whole target in every active lane */
-    bool is_excused;      /* see stray_reads.h */
-    uint8_t sensitive_to; /* UNUSUAL_ bits */
-    uint8_t mask_target;  /* may be EXEC */
+    uint8_t lanes;          /* of the waves that run it: 32 or 64 */
+    uint8_t order;          /* of a kernel that begins here: see order.c */
+    uint8_t call_site;      /* see run_team */
+    bool is_second_half;    /* of a dual instruction, which is counted once */
+    uint8_t staged_sources; /* a bit for each that is a scalar, or modified */
+    bool is_coherent;       /* sees what other compute units have written meanwhile */
+    bool is_plain;          /* no modifiers, and it replaces its whole target in every active lane */
+    bool is_excused;        /* see stray_reads.h */
+    uint8_t sensitive_to;   /* UNUSUAL_ bits */
+    uint8_t mask_target;    /* may be EXEC */
     uint16_t target;
     uint8_t target_registers;
     bool target_is_scalar;

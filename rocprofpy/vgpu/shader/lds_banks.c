@@ -83,7 +83,8 @@ INLINE unsigned place_for(const Row words, uint64_t lanes, Passes passes) {
     return hash * 0x9e3779b97f4a7c15 >> (64 - REMEMBERED_BITS);
 }
 
-INLINE void count(const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes) {
+INLINE void count(const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes,
+                  unsigned waves) {
     Passes passes = passes_of(&wave->gpu->description.chip->lds_banks, transfer);
     uint32_t first = offsets[__builtin_ctzll(lanes)] / BANK_BYTES;
     _Alignas(32) Row words;
@@ -98,16 +99,28 @@ INLINE void count(const Wave *wave, const Row offsets, const Transfer *transfer,
         pattern->passes = passes;
         pattern->cost = cost_of(pattern);
     }
-    tally(wave, EVENT_lds_64b_loaded + transfer->kind - LOAD, transfer->bytes * count_lanes(lanes) / 64);
-    tally(wave, EVENT_lds_passes, pattern->cost.passes);
-    tally(wave, EVENT_lds_conflict_cycles, pattern->cost.conflict_cycles);
+    tally(wave, EVENT_lds_64b_loaded + transfer->kind - LOAD,
+          transfer->bytes * count_lanes(lanes) / 64 * waves);
+    tally(wave, EVENT_lds_passes, pattern->cost.passes * waves);
+    tally(wave, EVENT_lds_conflict_cycles, pattern->cost.conflict_cycles * waves);
 }
 TWO_BUILDS(static, void, count,
-           (const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes),
-           (wave, offsets, transfer, lanes))
+           (const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes, unsigned waves),
+           (wave, offsets, transfer, lanes, waves))
 
-void count_bank_conflicts(const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes) {
+static void count_alike(const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes,
+                        unsigned waves) {
     if (!lanes) return;
     if (!remembered) remembered = reserve_pages(sizeof(Pattern) << REMEMBERED_BITS);
-    (wave->gpu->has_avx2 ? count_avx2 : count_baseline)(wave, offsets, transfer, lanes);
+    BEST_BUILD(count, wave, offsets, transfer, lanes, waves);
+}
+
+void count_bank_conflicts(const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes) {
+    count_alike(wave, offsets, transfer, lanes, 1);
+}
+
+void count_team_conflicts(const Team *team, const Row offsets, const Transfer *transfer) {
+    if (team->is_full)
+        return count_alike(team->waves[0], offsets, transfer, active_lanes(team->waves[0]), team->size);
+    EACH_WAVE(wave, team) count_alike(wave, offsets, transfer, active_lanes(wave), 1);
 }

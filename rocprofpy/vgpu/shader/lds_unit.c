@@ -22,6 +22,17 @@ __attribute__((cold, noinline)) static void access_outside(const Wave *wave, con
     clear_target(access, lanes);
 }
 
+INLINE void add_words(const Access *access, uint8_t *lds, const Row offsets, uint64_t lanes) {
+    Row discarded;
+    const uint32_t *amounts = access->data[0];
+    uint32_t *old_values = access->target ? access->target[0] : discarded;
+    EACH_ACTIVE_LANE(lane, lanes) {
+        uint32_t *word = (uint32_t *)(lds + offsets[lane]), old = *word;
+        *word = old + amounts[lane];
+        old_values[lane] = old;
+    }
+}
+
 INLINE void checked_move(Wave *wave, const Instruction *in, const Access *access, const Row offsets,
                          uint64_t lanes) {
     uint32_t size = access->transfer->bytes, end = wave->lds_bytes ? wave->lds_bytes - size + 1 : 0;
@@ -29,7 +40,8 @@ INLINE void checked_move(Wave *wave, const Instruction *in, const Access *access
     if (outside) access_outside(wave, in, access, offsets, outside);
     lanes &= ~outside;
     if (wave->gpu->models_lds) count_bank_conflicts(wave, offsets, access->transfer, lanes);
-    if (moves_words(access->transfer)) return move_words(wave, access, wave->lds, offsets, lanes);
+    if (moves_words(access->transfer)) return BEST_BUILD(move_words, access, wave->lds, offsets, lanes);
+    if (access->transfer->adds) return add_words(access, wave->lds, offsets, lanes);
     _Alignas(32) Addresses addresses;
     EACH_LANE(lane) addresses[lane] = offsets[lane];
     move_lanes(access, addresses, (uint64_t)wave->lds, lanes, false);
@@ -66,20 +78,19 @@ INLINE bool try_affine_address(Team *team, const Instruction *in) {
     uint64_t first = team->first[index], furthest = MAX(offset_of_part(in, 0), offset_of_part(in, 1));
     /* Moving all lanes by whole words only renames the banks. */
     uint32_t bits = first | offset_of_part(in, 0);
-    EACH_STEP(step) bits |= team->steps[index][step];
+    if (team->waves[0]->gpu->models_lds) EACH_STEP(step) bits |= team->steps[index][step];
     if (bits % 4 || first + team->reach[index] + furthest + transfer->bytes > team->waves[0]->lds_bytes)
         return false;
     settle_rows(team, rows_from(data->index, data->registers) | rows_from(more->index, more->registers),
                 in->rows_written);
-    _Alignas(32) Row offsets;
-    spread_over_lanes(offsets, team->steps[index], in->lanes);
-    EACH_WAVE(wave, team) {
-        uint8_t *origin = wave->lds + first + distance_of_wave(wave->index, team->steps[index], in->lanes);
-        for (unsigned part = 0; part < parts_of(in); part++) {
-            Access access = access_of_part(wave, in, part);
-            if (wave->gpu->models_lds) count_bank_conflicts(wave, offsets, transfer, active_lanes(wave));
-            move_words(wave, &access, origin + offset_of_part(in, part), offsets, active_lanes(wave));
-        }
+    Distances distances;
+    measure_distances(&distances, team->steps[index]);
+    for (unsigned part = 0; part < parts_of(in); part++) {
+        if (team->waves[0]->gpu->models_lds) count_team_conflicts(team, distances.of_lane, transfer);
+        unsigned registers =
+            in->returns ? in->target + part * transfer->bytes / 4 : in->sources[1 + part].index;
+        BEST_BUILD(move_affine, team, in, registers, team->waves[0]->lds + first + offset_of_part(in, part),
+                   &distances);
     }
     return true;
 }

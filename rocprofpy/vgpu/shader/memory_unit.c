@@ -32,14 +32,6 @@ INLINE Mapping *mapping_for(const Wave *wave, const Instruction *in, uint64_t ad
 
 INLINE bool is_modelled(const Wave *wave) { return wave->gpu->models_coalescer || wave->gpu->models_caches; }
 
-/* The lanes have been checked. */
-INLINE void move_in_buffer(Wave *wave, const Instruction *in, const Access *access, const Mapping *mapping,
-                           uint64_t origin, const Row offsets, uint64_t lanes) {
-    wave->touched |= mapping->access;
-    if (is_modelled(wave)) count_offsets(wave, in, mapping, origin, offsets, lanes);
-    move_words(wave, access, bytes_at(mapping, origin), offsets, lanes);
-}
-
 /* The usual case: whole words of one buffer, at `origin` plus 32 bits. False if it is not that. */
 INLINE bool try_one_buffer(Wave *wave, const Instruction *in, const Access *access, uint64_t origin,
                            const Row offsets, uint64_t lanes) {
@@ -52,7 +44,9 @@ INLINE bool try_one_buffer(Wave *wave, const Instruction *in, const Access *acce
     uint32_t least = MAX(mapping->address, origin) - origin;
     uint32_t span = MIN(mapping->address + mapping->size - size - origin, LARGEST_OFFSET) - least;
     if (least > LARGEST_OFFSET || THOSE_WHERE(lanes, lane, offsets[lane] - least > span)) return false;
-    move_in_buffer(wave, in, access, mapping, origin, offsets, lanes);
+    wave->touched |= mapping->access;
+    if (is_modelled(wave)) count_offsets(wave, in, mapping, origin, offsets, lanes);
+    BEST_BUILD(move_words, access, bytes_at(mapping, origin), offsets, lanes);
     return true;
 }
 
@@ -116,7 +110,7 @@ TWO_BUILDS(static, void, scatter,
 
 void access_global(Wave *wave, const Instruction *in, const Access *access, const Addresses addresses,
                    uint64_t lanes) {
-    (wave->gpu->has_avx2 ? scatter_avx2 : scatter_baseline)(wave, in, access, addresses, lanes);
+    BEST_BUILD(scatter, wave, in, access, addresses, lanes);
 }
 
 /* Counts the instruction. `staging` takes the data of a load that goes on to LDS. */
@@ -187,14 +181,17 @@ INLINE bool try_affine_pointer(Team *team, const Instruction *in) {
     if (!allows(mapping, address, (uint64_t)team->reach[low] + transfer->bytes, access_needed(transfer)))
         return false;
     settle_rows(team, rows_from(data->index, data->registers), in->rows_written);
-    _Alignas(32) Row offsets;
-    spread_over_lanes(offsets, team->steps[low], in->lanes);
-    EACH_WAVE(wave, team) {
-        Access access = begin(wave, in, NULL);
-        uint64_t origin = address + distance_of_wave(wave->index, team->steps[low], in->lanes);
-        if (active_lanes(wave))
-            move_in_buffer(wave, in, &access, mapping, origin, offsets, active_lanes(wave));
-    }
+    Distances distances;
+    measure_distances(&distances, team->steps[low]);
+    Wave *leader = team->waves[0];
+    leader->touched |= mapping->access;
+    tally_in_unit(leader, EVENT_ta_flat_read + transfer->kind - LOAD, team->size);
+    if (is_modelled(leader)) EACH_WAVE(wave, team)
+    if (active_lanes(wave))
+        count_offsets(wave, in, mapping, address + distances.of_half[first_half_of(wave, in->lanes)],
+                      distances.of_lane, active_lanes(wave));
+    BEST_BUILD(move_affine, team, in, in->returns ? in->target : data->index, bytes_at(mapping, address),
+               &distances);
     return true;
 }
 

@@ -8,6 +8,9 @@ INLINE bool is_modified(const Operand *source) {
     return source->registers && (source->select != DWORD || source->modifiers);
 }
 
+/* Whether a lane function cannot read it straight from the registers. */
+INLINE bool is_staged(const Operand *source) { return !source->is_vector || is_modified(source); }
+
 INLINE void spread_scalar(const Wave *wave, const Operand *source, Row *rows) {
     fill_row(rows[0], scalar32(wave, source));
     if (source->registers == 2) fill_row(rows[1], scalar64(wave, source) >> 32);

@@ -27,10 +27,7 @@ INLINE void take_survey(Team *team) {
 }
 TWO_BUILDS(static, void, take_survey, (Team * team), (team))
 
-void survey(Team *team) {
-    if (team->waves[0]->gpu->has_avx2) take_survey_avx2(team);
-    else take_survey_baseline(team);
-}
+void survey(Team *team) { BEST_BUILD(take_survey, team); }
 
 const Instruction *part_ways(const Team *team, const Instruction *in, const Instruction *const *ways) {
     for (size_t member = 0; member < team->size; member++)

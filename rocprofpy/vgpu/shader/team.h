@@ -14,8 +14,9 @@ enum { AFFINE_REGISTERS = 64, AFFINE_STEPS = 16, NO_AFFINE_REGISTER = AFFINE_REG
 
 typedef struct Team {
     struct Workgroup *group;
-    uint64_t *counts;
+    uint64_t *counts, *instruction_counts; /* as in its waves */
     size_t size;
+    Wave *waves[MAX_WAVES_PER_WORKGROUP];
     bool is_observed; /* by PC sampling, or for counts by instruction */
 
     /* See survey(). */
@@ -24,9 +25,9 @@ typedef struct Team {
     unsigned active_lanes, busy_halves, unusual;
 
     /* The affine registers are the workgroup's, whichever waves are in the team. */
-    uint64_t affine, unexpanded;
-    Wave *waves[MAX_WAVES_PER_WORKGROUP];
+    uint64_t affine;
     uint32_t first[AFFINE_REGISTERS + 2], reach[AFFINE_REGISTERS + 2];
+    uint64_t unexpanded;
     _Alignas(64) uint32_t steps[AFFINE_REGISTERS + 2][AFFINE_STEPS];
 } Team;
 

@@ -28,31 +28,29 @@ INLINE void modify_for_team(const Team *team, const Operand *source, Type type, 
 TWO_BUILDS(__attribute__((noinline)) static, void, modify_for_team,
            (const Team *team, const Operand *source, Type type, RowPlace place), (team, source, type, place))
 
-INLINE RowPlace place_source(const Team *team, const Operand *source, Type type, RowPlace spare) {
+INLINE RowPlace stage_source(const Team *team, const Operand *source, Type type, RowPlace spare) {
     if (__builtin_expect(is_modified(source), 0)) {
-        if (team->waves[0]->gpu->has_avx2) modify_for_team_avx2(team, source, type, spare);
-        else modify_for_team_baseline(team, source, type, spare);
-        return spare;
+        BEST_BUILD(modify_for_team, team, source, type, spare);
+    } else if (is_common(team, source)) {
+        spare = for_all_waves(rows_at(team->waves[0], spare));
+        spread_scalar(team->waves[0], source, (Row *)spare.offset);
+    } else {
+        EACH_WAVE(wave, team) spread_scalar(wave, source, rows_at(wave, spare));
     }
-    if (source->is_vector) return in_registers(source->index);
-    if (is_common(team, source)) {
-        spread_scalar(team->waves[0], source, rows_at(team->waves[0], spare));
-        return for_all_waves(rows_at(team->waves[0], spare));
-    }
-    EACH_WAVE(wave, team) spread_scalar(wave, source, rows_at(wave, spare));
     return spare;
 }
 
 INLINE void place_operands(const Team *restrict team, const Instruction *restrict in, LaneWork *restrict work,
-                           unsigned operation, const Opcode *opcode, const Operand sources[3]) {
+                           unsigned operation, const Operand sources[3], unsigned staged) {
     work->waves = team->waves;
     work->size = team->size;
     work->halves = team->busy_halves;
     work->carry_in = &in->mask;
 #pragma GCC unroll 3
     for (unsigned i = 0; i < 3; i++)
-        work->sources[i] =
-            place_source(team, &sources[i], opcode->source_types[i], in_spare_rows(operation, i));
+        work->sources[i] = staged >> i & 1 ? stage_source(team, &sources[i], in->opcode->source_types[i],
+                                                          in_spare_rows(operation, i))
+                                           : in_registers(sources[i].index);
 }
 
 INLINE void keep_results(const Team *team, RowPlace results, unsigned target, unsigned rows) {
@@ -64,7 +62,7 @@ INLINE bool begin_vector(Team *restrict team, const Instruction *restrict in, La
     if (__builtin_expect(team->unusual & in->sensitive_to, 0)) return false;
     settle_affine(team, in);
     count_team_lanes(team, in);
-    place_operands(team, in, work, 0, in->opcode, in->sources);
+    place_operands(team, in, work, 0, in->sources, in->staged_sources);
     work->result = team->is_full ? in_registers(in->target) : in_spare_rows(0, RESULT);
     return true;
 }
@@ -82,38 +80,6 @@ INLINE const Instruction *end_vector(Team *restrict team, const Instruction *res
 TWO_BUILDS(, const Instruction *, end_vector, (Team * team, const Instruction *in, const LaneWork *work),
            (team, in, work))
 
-INLINE bool reads(const Operand sources[3], unsigned target) {
-    bool found = false;
-    for (unsigned i = 0; i < 3; i++)
-        found |= sources[i].is_vector && sources[i].registers && sources[i].index == target;
-    return found;
-}
-
-/* Both operations read their sources before either writes. */
-INLINE const Instruction *run_two(Team *team, const Instruction *in, const Operand first[3],
-                                  const Opcode *second_opcode, const Operand second[3],
-                                  unsigned second_target) {
-    if (__builtin_expect(team->unusual & (UNUSUAL_F32 | UNUSUAL_INDEXING), 0)) return wave_by_wave(team, in);
-    settle_affine(team, in);
-    count_team_lanes(team, in);
-    LaneWork work;
-    bool first_is_held = !team->is_full || reads(second, in->target);
-    place_operands(team, in, &work, 0, in->opcode, first);
-    work.result = first_is_held ? in_spare_rows(0, RESULT) : in_registers(in->target);
-    in->lane_function(&work);
-    place_operands(team, in, &work, 1, second_opcode, second);
-    work.result = team->is_full ? in_registers(second_target) : in_spare_rows(1, RESULT);
-    second_opcode->lane_functions[team->waves[0]->gpu->has_avx2](&work);
-    if (first_is_held) keep_results(team, in_spare_rows(0, RESULT), in->target, 1);
-    if (!team->is_full) keep_results(team, work.result, second_target, 1);
-    return next(in);
-}
-
-INLINE const Instruction *dual_in_team(Team *team, const Instruction *in) {
-    return run_two(team, in, in->sources, in->second.opcode, in->second.sources, in->second.target);
-}
-TEAM_HANDLER_BUILDS(, dual_in_team)
-
 INLINE Operand element_of(const Operand *pair, bool is_high) {
     unsigned word = (is_high ? pair->select_high : pair->select) == WORD_1;
     return (Operand){.constant = pair->constant >> 32 * word,
@@ -124,12 +90,29 @@ INLINE Operand element_of(const Operand *pair, bool is_high) {
                      .modifiers = pair->modifiers & (is_high ? NEGATE_HIGH : NEGATE) ? NEGATE : 0};
 }
 
-INLINE const Instruction *packed_in_team(Team *team, const Instruction *in) {
+/* Both elements read their sources before either is written. */
+INLINE const Instruction *packed_in_team(Team *restrict team, const Instruction *restrict in) {
+    if (__builtin_expect(team->unusual & in->sensitive_to, 0)) return wave_by_wave(team, in);
+    settle_affine(team, in);
+    count_team_lanes(team, in);
     Operand low[3], high[3];
+    unsigned staged = 0;
+    bool holds_low = !team->is_full;
     for (unsigned i = 0; i < 3; i++) {
         low[i] = element_of(&in->sources[i], false);
         high[i] = element_of(&in->sources[i], true);
+        staged |= is_staged(&low[i]) << i | is_staged(&high[i]) << (i + 3);
+        holds_low |= high[i].is_vector && high[i].registers && high[i].index == in->target;
     }
-    return run_two(team, in, low, in->opcode, high, in->target + 1);
+    LaneWork work;
+    place_operands(team, in, &work, 0, low, staged);
+    work.result = holds_low ? in_spare_rows(0, RESULT) : in_registers(in->target);
+    in->lane_function(&work);
+    place_operands(team, in, &work, 1, high, staged >> 3);
+    work.result = team->is_full ? in_registers(in->target + 1) : in_spare_rows(1, RESULT);
+    in->lane_function(&work);
+    if (holds_low) keep_results(team, in_spare_rows(0, RESULT), in->target, 1);
+    if (!team->is_full) keep_results(team, work.result, in->target + 1, 1);
+    return next(in);
 }
 TEAM_HANDLER_BUILDS(, packed_in_team)

@@ -54,5 +54,5 @@ EndVector end_vector_baseline, end_vector_avx2;
         return is_done ? next(in) : end_vector_##build(team, in, &work);           \
     }
 
-/* For a dual instruction, and a packed one on pairs of registers. */
-TeamHandler dual_in_team_baseline, dual_in_team_avx2, packed_in_team_baseline, packed_in_team_avx2;
+/* For a packed instruction on pairs of registers. */
+TeamHandler packed_in_team_baseline, packed_in_team_avx2;

@@ -64,7 +64,7 @@ INLINE void place_part(Row result, const Row previous, const Instruction *in) {
 INLINE const Instruction *general(Wave *wave, const Instruction *in) {
     _Alignas(32) Row sources[3][2], result[2];
     uint64_t lanes = active_lanes(wave);
-    count_active_lanes(wave);
+    if (!in->is_second_half) count_active_lanes(wave);
     for (unsigned i = 0; i < 3 && in->sources[i].registers; i++) {
         copy_source(wave, in, i, sources[i]);
         if (i == 0 && in->has_dpp) lanes = apply_dpp_to(sources[0], in->sources[0].registers, in, lanes);
@@ -127,6 +127,7 @@ void choose_vector_handler(Instruction *in, bool has_avx2) {
     in->execute = (is_packed ? TWICE : ONCE)[has_avx2];
     if (!has_plain_result(in) || (is_packed && in->target_registers != 2)) return;
     in->run = (is_packed ? ON_PAIRS : opcode->team_handlers)[has_avx2];
+    for (unsigned i = 0; i < 3; i++) in->staged_sources |= is_staged(&in->sources[i]) << i;
     in->is_plain = !is_packed && !is_modified(in->sources) && !is_modified(in->sources + 1) &&
                    !is_modified(in->sources + 2);
 }

@@ -11,6 +11,8 @@ uint64_t run_in_float_mode(const Wave *wave, const Instruction *in, Row *result,
 
 INLINE void count_active_lanes(Wave *wave) { tally(wave, EVENT_valu_lanes, count_lanes(active_lanes(wave))); }
 
-INLINE void count_team_lanes(const Team *team, UNUSED const Instruction *in) {
-    tally(team->waves[0], EVENT_valu_lanes, team->active_lanes);
+INLINE void count_team_lanes(const Team *team, const Instruction *in) {
+    unsigned lanes = in->is_second_half ? 0 : team->active_lanes;
+    team->counts[EVENT_valu_lanes] += lanes;
+    if (team->instruction_counts) team->instruction_counts[EVENT_valu_lanes] += lanes;
 }

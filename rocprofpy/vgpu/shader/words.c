@@ -2,21 +2,16 @@
 
 enum { HALF = 32, EIGHTH = 8, WORDS_PER_HOST_LINE = 16, WORDS_AHEAD = 256 };
 
-INLINE bool are_spaced_by(const uint32_t *offsets, size_t count, uint32_t step) {
-    uint32_t first = offsets[0], differences = 0;
-    if (offsets[count - 1] - (uint64_t)first != (count - 1) * step) return false;
-    INDEPENDENT for (size_t lane = 0; lane < count; lane++) differences |=
-        (offsets[lane] - first) ^ LANE[lane] * step;
-    return !differences;
-}
-
-INLINE void move_in_a_row(Row *rows, size_t first, size_t count, uint32_t *memory, size_t words, bool loads) {
-    for (size_t word = 0; word < words * count; word += WORDS_PER_HOST_LINE)
-        __builtin_prefetch(memory + word + (count == HALF ? WORDS_AHEAD * words : 2 * WORDS_PER_HOST_LINE));
+/* Lanes are `stride` words apart: as many as they move, or for a load one or none. */
+INLINE void move_evenly(Row *rows, size_t first, size_t count, uint32_t *memory, size_t stride, size_t words,
+                        bool loads) {
+    for (size_t word = 0; word < stride * count; word += WORDS_PER_HOST_LINE)
+        __builtin_prefetch(memory + word + (count == HALF ? WORDS_AHEAD * stride : 2 * WORDS_PER_HOST_LINE));
     INDEPENDENT for (size_t lane = 0; lane < count; lane++) {
+#pragma GCC unroll 4
         for (size_t word = 0; word < words; word++) {
-            if (loads) rows[word][first + lane] = memory[lane * words + word];
-            else memory[lane * words + word] = rows[word][first + lane];
+            if (loads) rows[word][first + lane] = memory[lane * stride + word];
+            else memory[lane * stride + word] = rows[word][first + lane];
         }
     }
 }
@@ -37,57 +32,93 @@ INLINE void move_one(Row *rows, size_t lane, uint8_t *memory, size_t words, bool
     if (words % 2 && !loads) memcpy(memory + 4 * (words - 1), &rows[words - 1][lane], 4);
 }
 
-INLINE void move_eight(Row *rows, size_t first, uint8_t *memory, const Row offsets, size_t words,
-                       bool loads) {
-    uint32_t *start = (uint32_t *)(memory + offsets[first]);
-    if (are_spaced_by(offsets + first, EIGHTH, 4 * words))
-        return move_in_a_row(rows, first, EIGHTH, start, words, loads);
-    if (loads && are_spaced_by(offsets + first, EIGHTH, 0)) {
+/* How the lanes of each eight are spaced. */
+typedef enum { IRREGULAR, IN_A_ROW, OVERLAPPING, SAME, NOT_KNOWN } Spacing;
+
+INLINE Spacing spacing_of(const uint32_t *offsets, size_t words, bool loads) {
+    if (are_spaced_by(offsets, EIGHTH, 4 * words)) return IN_A_ROW;
+    if (loads && are_spaced_by(offsets, EIGHTH, 0)) return SAME;
+    return loads && words > 1 && are_spaced_by(offsets, EIGHTH, 4) ? OVERLAPPING : IRREGULAR;
+}
+
+INLINE void move_eight(Row *rows, size_t first, uint8_t *memory, const uint32_t *offsets, Spacing spacing,
+                       size_t words, bool loads) {
+    uint32_t *start = (uint32_t *)(memory + offsets[0]);
+    if (spacing == NOT_KNOWN) spacing = spacing_of(offsets, words, loads);
+    if (spacing == IN_A_ROW) return move_evenly(rows, first, EIGHTH, start, words, words, loads);
+    if (loads && words > 1 && spacing == OVERLAPPING)
+        return move_evenly(rows, first, EIGHTH, start, 1, words, loads);
+    if (loads && spacing == SAME) {
         uint32_t values[4];
         memcpy(values, start, 4 * words);
-        for (size_t word = 0; word < words; word++)
-            for (size_t lane = 0; lane < EIGHTH; lane++) rows[word][first + lane] = values[word];
+        for (size_t word = 0; word < words; word++) EIGHT_AT(&rows[word][first]) = (Eight){0} + values[word];
         return;
     }
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < EIGHTH; lane++)
-        move_one(rows, first + lane, memory + offsets[first + lane], words, loads);
+        move_one(rows, first + lane, memory + offsets[lane], words, loads);
 }
 
-INLINE void move_all(Row *rows, uint8_t *memory, const Row offsets, uint64_t lanes, size_t words,
-                     bool loads) {
-    for (size_t half = 0; lanes; half += HALF, lanes >>= HALF) {
-        uint32_t active = lanes;
-        if (active == UINT32_MAX && are_spaced_by(offsets + half, HALF, 4 * words)) {
-            move_in_a_row(rows, half, HALF, (uint32_t *)(memory + offsets[half]), words, loads);
-            continue;
-        }
-        for (size_t first = half; active; first += EIGHTH, active >>= EIGHTH) {
-            if ((uint8_t)active == UINT8_MAX) move_eight(rows, first, memory, offsets, words, loads);
-            else
-                EACH_ACTIVE_LANE(lane, (uint8_t)active)
-                    move_one(rows, first + lane, memory + offsets[first + lane], words, loads);
+/* `offsets` are those of the half that begins at lane `first`. */
+INLINE void move_half(Row *rows, size_t first, uint8_t *memory, const uint32_t *offsets, uint32_t active,
+                      Spacing spacing, size_t words, bool loads) {
+    for (; active; first += EIGHTH, offsets += EIGHTH, active >>= EIGHTH) {
+        if ((uint8_t)active == UINT8_MAX) move_eight(rows, first, memory, offsets, spacing, words, loads);
+        else
+            EACH_ACTIVE_LANE(lane, (uint8_t)active)
+                move_one(rows, first + lane, memory + offsets[lane], words, loads);
+    }
+}
+
+INLINE void move_wave(const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes, size_t words,
+                      bool loads) {
+    Row *rows = loads ? access->target : (Row *)access->data;
+    for (size_t first = 0; lanes; first += HALF, lanes >>= HALF) {
+        if ((uint32_t)lanes == UINT32_MAX && are_spaced_by(offsets + first, HALF, 4 * words))
+            move_evenly(rows, first, HALF, (uint32_t *)(memory + offsets[first]), words, words, loads);
+        else move_half(rows, first, memory, offsets + first, lanes, NOT_KNOWN, words, loads);
+    }
+}
+
+INLINE void move_team(const Team *restrict team, const Instruction *restrict in, unsigned index,
+                      uint8_t *memory, const Distances *restrict distances, size_t words, bool loads) {
+    const uint32_t *offsets = distances->of_lane;
+    bool is_in_a_row = are_spaced_by(offsets, HALF, 4 * words);
+    Spacing spacing = is_in_a_row ? IN_A_ROW : spacing_of(offsets, words, loads);
+    size_t halves = in->lanes / HALF;
+    EACH_WAVE(wave, team) {
+        Row *rows = &wave->v[index];
+        for (size_t half = 0; half < halves; half++) {
+            uint8_t *start = memory + distances->of_half[wave->index * halves + half];
+            uint32_t active = wave->s[EXEC + half];
+            if (is_in_a_row && active == UINT32_MAX)
+                move_evenly(rows, half * HALF, HALF, (uint32_t *)start, words, words, loads);
+            else move_half(rows, half * HALF, start, offsets, active, spacing, words, loads);
         }
     }
 }
 
-INLINE void by_width(Row *rows, uint8_t *memory, const Row offsets, uint64_t lanes, unsigned bytes,
-                     bool loads) {
-    if (bytes == 4) move_all(rows, memory, offsets, lanes, 1, loads);
-    else if (bytes == 8) move_all(rows, memory, offsets, lanes, 2, loads);
-    else if (bytes == 16) move_all(rows, memory, offsets, lanes, 4, loads);
-    else move_all(rows, memory, offsets, lanes, 3, loads);
-}
+/* Each width and direction gets loops of its own. */
+#define BY_WIDTH(function, bytes, loads, ...)        \
+    (bytes == 4    ? function(__VA_ARGS__, 1, loads) \
+     : bytes == 8  ? function(__VA_ARGS__, 2, loads) \
+     : bytes == 16 ? function(__VA_ARGS__, 4, loads) \
+                   : function(__VA_ARGS__, 3, loads))
+#define SPECIALIZED(function, transfer, ...)                                             \
+    ((transfer)->kind == LOAD ? BY_WIDTH(function, (transfer)->bytes, true, __VA_ARGS__) \
+                              : BY_WIDTH(function, (transfer)->bytes, false, __VA_ARGS__))
 
-INLINE void move_any(const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes) {
-    if (access->target) by_width(access->target, memory, offsets, lanes, access->transfer->bytes, true);
-    else by_width((Row *)access->data, memory, offsets, lanes, access->transfer->bytes, false);
+INLINE void move_words(const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes) {
+    SPECIALIZED(move_wave, access->transfer, access, memory, offsets, lanes);
 }
+TWO_BUILDS(, void, move_words, (const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes),
+           (access, memory, offsets, lanes))
 
-void move_words_baseline(const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes) {
-    move_any(access, memory, offsets, lanes);
+INLINE void move_affine(const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
+                        const Distances *distances) {
+    SPECIALIZED(move_team, &in->opcode->transfer, team, in, index, memory, distances);
 }
-
-WITH_AVX2 void move_words_avx2(const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes) {
-    move_any(access, memory, offsets, lanes);
-}
+TWO_BUILDS(, void, move_affine,
+           (const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
+            const Distances *distances),
+           (team, in, index, memory, distances))

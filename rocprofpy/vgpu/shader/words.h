@@ -10,8 +10,8 @@ INLINE bool moves_words(const Transfer *transfer) { return transfer->kind != ATO
 typedef void MoveWords(const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes);
 MoveWords move_words_baseline, move_words_avx2;
 
-INLINE void move_words(const Wave *wave, const Access *access, uint8_t *memory, const Row offsets,
-                       uint64_t lanes) {
-    if (wave->gpu->has_avx2) move_words_avx2(access, memory, offsets, lanes);
-    else move_words_baseline(access, memory, offsets, lanes);
-}
+/* The same for all active lanes of a team, at the distances of an affine register. `index` is the first of
+ * the registers that are loaded or stored. */
+typedef void MoveAffine(const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
+                        const Distances *distances);
+MoveAffine move_affine_baseline, move_affine_avx2;

@@ -9,9 +9,11 @@
 #include "shader/isa/types.h"
 #include "shader/vector_unit.h"
 
+/* Only in a source of type B64 may the high word vary. */
 INLINE bool can_be_source(const Team *team, const Operand *source, Type type) {
     if (type == NONE) return true;
-    return source->is_vector ? type < U64 || !team->reach[source->index + 1] : is_common(team, source);
+    return source->is_vector ? type < U64 || type == B64 || !team->reach[source->index + 1]
+                             : is_common(team, source);
 }
 
 INLINE uint64_t first_of(const Team *team, const Operand *source, Type type) {
@@ -21,26 +23,33 @@ INLINE uint64_t first_of(const Team *team, const Operand *source, Type type) {
     return join(team->first[source->index], type >= U64 ? team->first[source->index + 1] : 0);
 }
 
-#define SOURCE(name, position, T)                                                \
-    UNUSED uint64_t name = (T##_value)first_of(team, &in->sources[position], T); \
-    UNUSED uint64_t r##name = team->reach[in->sources[position].affine_index];   \
+#define SOURCE(name, position, T)                                              \
+    UNUSED uint64_t name = first_of(team, &in->sources[position], T);          \
+    UNUSED uint64_t r##name = team->reach[in->sources[position].affine_index]; \
     UNUSED const uint32_t *name##_steps = team->steps[in->sources[position].affine_index]
 
 INLINE bool is_affine(uint64_t first, uint64_t reach) {
     return reach <= INT32_MAX && (first & INT32_MAX) + reach <= INT32_MAX;
 }
 
-INLINE const Instruction *deliver(Team *team, const Instruction *in, unsigned words, uint64_t first,
-                                  uint32_t reach, const uint32_t *steps) {
-    for (size_t word = 0, target = in->target; word < words; word++) {
-        team->first[target + word] = first >> 32 * word;
-        team->reach[target + word] = word ? 0 : reach;
-        EACH_STEP(step) team->steps[target + word][step] = word ? 0 : steps[step];
+/* The high word of a result rises as that of the register `high` does. */
+INLINE void deliver(Team *team, const Instruction *in, unsigned words, uint64_t first, uint32_t reach,
+                    const uint32_t *steps, size_t high) {
+    size_t target = in->target;
+    if (words == 2) {
+        team->first[target + 1] = first >> 32;
+        team->reach[target + 1] = team->reach[high];
+        for (size_t step = 0; step < AFFINE_STEPS; step += 8)
+            EIGHT_AT(team->steps[target + 1] + step) = EIGHT_AT(team->steps[high] + step);
     }
-    team->affine |= in->rows_written;
-    team->unexpanded |= in->rows_written;
+    if (words) {
+        team->first[target] = first;
+        team->reach[target] = reach;
+        EACH_STEP(step) team->steps[target][step] = steps[step];
+        team->affine |= in->rows_written;
+        team->unexpanded |= in->rows_written;
+    }
     count_team_lanes(team, in);
-    return next(in);
 }
 
 INLINE void deliver_flag(Team *team, const Instruction *in, bool flag) {
@@ -56,29 +65,32 @@ typedef struct {
 } FastPath;
 
 /* `first_value` may set `flag`. A step's formula must give the reach too, from the sources' reaches. */
-#define FAST_PATH(name, D, A, B, C, condition, first_value, step_value)                                   \
-    INLINE const Instruction *name(Team *restrict team, const Instruction *restrict in) {                 \
-        if ((in->rows_read & ~team->affine) || !team->is_whole || !can_be_source(team, in->sources, A) || \
-            !can_be_source(team, in->sources + 1, B) || !can_be_source(team, in->sources + 2, C))         \
-            return in->slow_path(team, in);                                                               \
-        SOURCE(a, 0, A);                                                                                  \
-        SOURCE(b, 1, B);                                                                                  \
-        SOURCE(c, 2, C);                                                                                  \
-        bool flag = false;                                                                                \
-        UNUSED uint64_t da = ra, db = rb, dc = rc;                                                        \
-        uint64_t first = (first_value), reach = (step_value);                                             \
-        if (!(condition) || !is_affine(first, reach)) return in->slow_path(team, in);                     \
-        _Alignas(32) uint32_t steps[AFFINE_STEPS];                                                        \
-        EACH_STEP(step) {                                                                                 \
-            UNUSED uint32_t da = a_steps[step], db = b_steps[step], dc = c_steps[step];                   \
-            steps[step] = (step_value);                                                                   \
-        }                                                                                                 \
-        deliver(team, in, registers_of(D), first, reach, steps);                                          \
-        deliver_flag(team, in, flag);                                                                     \
-        return next(in);                                                                                  \
-    }                                                                                                     \
-    TEAM_HANDLER_BUILDS(static, name)                                                                     \
-    static const FastPath name##_fast_path                                                                \
+#define FAST_PATH(name, D, A, B, C, condition, first_value, step_value)                                     \
+    INLINE const Instruction *name(Team *restrict team, const Instruction *restrict in) {                   \
+        if ((in->rows_read & ~team->affine) || !team->is_whole || !can_be_source(team, in->sources, A) ||   \
+            !can_be_source(team, in->sources + 1, B) || !can_be_source(team, in->sources + 2, C))           \
+            return in->slow_path(team, in);                                                                 \
+        SOURCE(a, 0, A);                                                                                    \
+        SOURCE(b, 1, B);                                                                                    \
+        SOURCE(c, 2, C);                                                                                    \
+        bool flag = false;                                                                                  \
+        UNUSED uint64_t da = ra, db = rb, dc = rc;                                                          \
+        uint64_t first = (first_value), reach = (step_value);                                               \
+        size_t high = C == B64 && in->sources[2].is_vector ? in->sources[2].index + 1 : NO_AFFINE_REGISTER; \
+        if (!(condition) || !is_affine(first, reach) ||                                                     \
+            (C == B64 && !is_affine(first >> 32, team->reach[high])))                                       \
+            return in->slow_path(team, in);                                                                 \
+        _Alignas(32) uint32_t steps[AFFINE_STEPS];                                                          \
+        EACH_STEP(step) {                                                                                   \
+            UNUSED uint32_t da = a_steps[step], db = b_steps[step], dc = c_steps[step];                     \
+            steps[step] = (step_value);                                                                     \
+        }                                                                                                   \
+        deliver(team, in, registers_of(D), first, reach, steps, high);                                      \
+        deliver_flag(team, in, flag);                                                                       \
+        return next(in);                                                                                    \
+    }                                                                                                       \
+    TEAM_HANDLER_BUILDS(static, name)                                                                       \
+    static const FastPath name##_fast_path                                                                  \
         __attribute__((used, aligned(8), section("fast_paths"))) = {#name, BOTH_BUILDS(name)}
 
 #define UNARY(name, ...) FAST_PATH(name, U32, U32, NONE, NONE, __VA_ARGS__)
@@ -115,7 +127,8 @@ TERNARY(v_lshl_add_u32, !rb, (a << SHIFT(b)) + c, (da << SHIFT(b)) + dc);
 TERNARY(v_add_lshl_u32, !rc, (a + b) << SHIFT(c), (da + db) << SHIFT(c));
 FAST_PATH(v_lshlrev_b64, U64, U32, U64, NONE, !ra && a < 32, b << SHIFT(a), db << SHIFT(a));
 FAST_PATH(v_lshl_add_u64, U64, U64, U32, U64, !rb, (a << b % 8) + c, (da << SHIFT(b % 8)) + dc);
-FAST_PATH(v_mad_u64_u32, U64, U32, U32, U64, !ra || !rb, (flag = a * b + c < c, a * b + c), PRODUCT_STEP + dc);
+/* Compilers use this for 32 bits too, with whatever happens to be in the addend's high word. */
+FAST_PATH(v_mad_u64_u32, U64, U32, U32, B64, !ra || !rb, (flag = a * b + c < c, a * b + c), PRODUCT_STEP + dc);
 FAST_PATH(v_mad_i64_i32, U64, U32, U32, U64, SMALL_FACTORS(31) && c < 1ull << 62, a * b + c, PRODUCT_STEP + dc);
 
 /* Whether no sum of the steps and the first value has a carry. Then masks and shifts act on each alone. */

@@ -58,7 +58,9 @@ COMBINE(cmpst_f64, double_from_bits(old) == double_from_bits(data) ? extra : old
     UPDATE(name, letter##32, 4, narrow, extra);        \
     UPDATE(name, letter##64, 8, wide, extra)
 
-BOTH_WIDTHS(add, u, add, add, false);
+ENTRY(ds_add_u32, ATOMIC, 4, .combine = atomic_add, .adds = true);
+ENTRY(ds_add_rtn_u32, ATOMIC, 4, .combine = atomic_add, .adds = true, .returns = true);
+UPDATE(add, u64, 8, add, false);
 BOTH_WIDTHS(sub, u, sub, sub, false);
 BOTH_WIDTHS(rsub, u, rsub, rsub, false);
 BOTH_WIDTHS(inc, u, inc, inc, false);

@@ -135,7 +135,8 @@ INLINE Generation generation_of(const Wave *wave) {
 }
 
 /* An interrupt is how device printf and malloc wake the host. */
-CONTROL(s_sendmsg, message) {
+TEAM_CONTROL(s_sendmsg, message, NONE) {
+    const Wave *wave = team->waves[0];
     enum { INTERRUPT = 1, FREE_REGISTERS = 3 };
     if (in->immediate == FREE_REGISTERS && generation_of(wave) >= GFX11) return next(in);
     if (in->immediate != INTERRUPT) wave_fault(wave, in, "unknown message %#x", in->immediate);

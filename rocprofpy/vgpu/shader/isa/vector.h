@@ -24,14 +24,15 @@
             const Row *rows_c = rows_at(wave, work->sources[2]);                                            \
             uint64_t mask = scalar64(wave, work->carry_in), flags = 0;                                      \
             for (size_t first = 0; first == 0 || (first == 32 && work->halves == 2); first += 32) {         \
-                uint32_t bits_in = mask >> first, bits_out = 0;                                             \
+                _Alignas(32) uint32_t flagged[32];                                                          \
+                uint32_t bits_in = mask >> first;                                                           \
                 EACH_BIT(bit) {                                                                             \
                     size_t lane = first + bit;                                                              \
                     UNUSED uint32_t carry = (EVENT_##kind) & CARRY_IN ? (bits_in & BIT[bit]) != 0 : 0;      \
                     ONE_LANE(D, A, B, C, __VA_ARGS__)                                                       \
-                    if ((EVENT_##kind) & CARRY_OUT) bits_out |= BIT[bit] & -(uint32_t)flag;                 \
+                    flagged[bit] = -(uint32_t)flag;                                                         \
                 }                                                                                           \
-                flags |= (uint64_t)bits_out << first;                                                       \
+                if ((EVENT_##kind) & CARRY_OUT) flags |= (uint64_t)signs_of_half(flagged) << first;         \
             }                                                                                               \
             if ((EVENT_##kind) & CARRY_OUT) work->carry_out[member] = flags;                                \
         }                                                                                                   \

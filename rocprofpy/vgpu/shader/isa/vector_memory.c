@@ -80,10 +80,14 @@ TEAM_HANDLER(fence) {
     return next(in);
 }
 
-#define CACHE_CONTROL(name) OPCODE(name, #name, EVENT_buffer_control, .team_handlers = {fence, fence})
+/* A workgroup has one thread, so within it there is nothing to order. */
+TEAM_HANDLER(scoped_fence) { return in->is_coherent ? fence(team, in) : next(in); }
 
-CACHE_CONTROL(wbl2);
-CACHE_CONTROL(invl2);
-CACHE_CONTROL(inv);
-CACHE_CONTROL(wbinvl1);
-CACHE_CONTROL(wbinvl1_vol);
+#define CACHE_CONTROL(name, handler) \
+    OPCODE(name, #name, EVENT_buffer_control, .team_handlers = {handler, handler})
+
+CACHE_CONTROL(wbl2, fence);
+CACHE_CONTROL(invl2, fence);
+CACHE_CONTROL(inv, scoped_fence);
+CACHE_CONTROL(wbinvl1, fence);
+CACHE_CONTROL(wbinvl1_vol, fence);
