@@ -1,5 +1,6 @@
 """Kernel replay in sessions. test_api.py starts these, in a program that uses HIP."""
 
+import pytest
 import tiny_hip
 from launching import TWO_PASSES, WAVE
 
@@ -25,5 +26,6 @@ def test_a_kernel_over_the_budget_runs_once_and_the_result_says_so():
     with rocprofpy.profile(TWO_PASSES, replay_mode="kernel", replay_budget="4KiB") as session:
         module.launch("step", 1, WAVE, values)
     assert values.read()[0] == 1
-    [warning] = session.result.warnings
+    with pytest.warns(UserWarning, match="replay budget"):
+        [warning] = session.result.warnings
     assert "replay budget: step (1 launch)" in warning

@@ -6,6 +6,7 @@ import gc
 import os
 import time
 import xml.etree.ElementTree as ET
+from functools import partial
 
 import pytest
 import tiny_hip
@@ -20,22 +21,23 @@ COPIED = 1 << 20  # floats, enough for the runtime to use a copy engine
 
 def test_each_session_has_only_its_own_calls_and_copies(tmp_path):
     floats = tiny_hip.Floats([0] * COPIED)
+    upload = partial(tiny_hip.call, "hipMemcpyHtoD", floats.pointer, floats._address, floats._size)
     traced = []
-    for trace, reads in ("hip memory_copy", 1), ("", 1), ("--sys-trace", 2):
+    for trace, uploads in ("hip memory_copy", 1), ("", 1), ("--sys-trace", 2):
         with rocprofpy.profile(trace=trace) as session:
             launch(3)
-            for _ in range(reads):
-                floats.read()
-        floats.read()
+            for _ in range(uploads):
+                upload()
+        upload()
         traced.append(session.result)
     first, plain, last = traced
     assert list(plain.traces) == ["marker_api"]
-    for result, reads in (first, 1), (last, 2):
+    for result, uploads in (first, 1), (last, 2):
         calls = result.events("hip_api")
-        assert calls["name"].to_list() == ["hipModuleGetFunction", "hipModuleLaunchKernel"] + reads * [
-            "hipMemcpyDtoH"
+        assert calls["name"].to_list() == ["hipModuleGetFunction", "hipModuleLaunchKernel"] + uploads * [
+            "hipMemcpyHtoD"
         ]
-        assert result.events("memory_copy")["bytes"].sum() == reads * 4 * COPIED
+        assert result.events("memory_copy")["bytes"].sum() == uploads * 4 * COPIED
         assert result.dispatches["correlation_id"][0] == calls["correlation_id"][1]
     assert "hsa_signal_store_screlease" in last.events("hsa_api")["name"]
     written = rocprofpy.load(last.write(tmp_path, "json")[-1])
@@ -44,8 +46,8 @@ def test_each_session_has_only_its_own_calls_and_copies(tmp_path):
         assert written.events(kind).equals(last.events(kind))
     assert written.arguments().equals(last.arguments())
     assert written.arguments().filter(name="gridDimX")["value"].to_list() == ["3"]
-    assert last.statistics()["hip_api"].filter(name="hipMemcpyDtoH")["calls"].item() == 2
-    assert "hipMemcpyDtoH" in last.summary(groups="HIP_API")
+    assert last.statistics()["hip_api"].filter(name="hipMemcpyHtoD")["calls"].item() == 2
+    assert "hipMemcpyHtoD" in last.summary(groups="HIP_API")
 
 
 def test_the_calls_of_a_session_that_is_gone_take_no_room():

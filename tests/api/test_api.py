@@ -44,8 +44,11 @@ def catching(statements):
     return f"import os, rocprofpy, tiny_hip\ntry:\n  {statements}\n{handler}"
 
 
-def test_sessions(python):
-    ended = python(*PYTEST, "--rocprofpy", "-W", "error", *sorted(Path(__file__).parent.glob("inside_*.py")))
+@pytest.mark.parametrize(
+    "files", ["inside_sessions.py", "inside_[!s]*.py"]
+)  # in two parts, to keep each short
+def test_sessions(python, files):
+    ended = python(*PYTEST, "--rocprofpy", "-W", "error", *sorted(Path(__file__).parent.glob(files)))
     assert re.search(r"\n\d\d+ passed(, 1 skipped)? in ", ended.stdout)
 
 
