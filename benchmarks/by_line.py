@@ -14,7 +14,7 @@ from reports import ROCPROFPY, Cost, measure
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "tests"))
 
-WORKLOADS = {"4 long kernels": (512, 2), "200 of 128 x 128": (128, 100), "4,000 of one workgroup": (16, 2000)}
+WORKLOADS = {"4 long launches": (512, 2), "2,000 of one workgroup": (16, 1000)}
 PRESETS = ("instructions", "verdict")
 
 
@@ -26,8 +26,20 @@ def build(architecture: str) -> Path:
 
 def run(options: list[str], command: list[str]) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        whole = [*ROCPROFPY, "run", "--device", "virtual", "-d", folder, *options, "--", *command]
-        return measure([*whole], stderr=subprocess.DEVNULL)
+        whole = [
+            *ROCPROFPY,
+            "run",
+            "--device",
+            "virtual",
+            "-f",
+            "csv",
+            "-d",
+            folder,
+            *options,
+            "--",
+            *command,
+        ]
+        return measure(list(whole), stderr=subprocess.DEVNULL)
 
 
 def main() -> None:

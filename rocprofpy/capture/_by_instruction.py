@@ -7,6 +7,7 @@ import polars as pl
 
 from rocprofpy.capture import _format
 from rocprofpy.capture._counter_values import ProcessCounters
+from rocprofpy.capture._dispatches import DispatchTable
 from rocprofpy.capture._instruction_events import InstructionEvents
 from rocprofpy.capture._merging import MergedProcess
 from rocprofpy.capture._pc_samples import RecordedSamples
@@ -21,19 +22,18 @@ class ByInstruction:
     _event_names: list[str] = field(default_factory=list)
     _samples: list[RecordedSamples] = field(default_factory=list)
 
-    def added_to(self, process: Process, merged: MergedProcess, counters: ProcessCounters) -> Process:
+    def added_to(
+        self, process: Process, merged: MergedProcess, counters: ProcessCounters, table: DispatchTable
+    ) -> Process:
         events = InstructionEvents(merged, counters, self.damage)
         self._event_names += events.names
         samples = self._read_samples(process, merged)
         if not (samples or events.names):
             return process
 
-        def dispatch_ids() -> pl.Series:
-            return pl.concat(batch.dispatches["dispatch_id"] for batch in process.read_batches())
-
         def counts() -> Iterator[pl.DataFrame]:
             yield from samples.counts() if samples else ()
-            yield from events.counts(dispatch_ids) if process.dispatch_count else ()
+            yield from events.counts(table.ids()) if events.names else ()
 
         return replace(
             process,

@@ -32,6 +32,11 @@ class DispatchTable:
                 rows = range(start, min(start + self._batch_rows, added.stop))
                 yield Batch(self._dispatches(number, rows), partial(self._counters.count, rows))
 
+    def ids(self) -> pl.Series:
+        """The dispatch id of every row."""
+        numbers = pl.concat(self._numbers(number, rows) for number, rows in self._merged.first_seen)
+        return numbers + (self._merged.first.ids.dispatch_ids.start - 1)
+
     def _adopt_kernels(self, number: int) -> pl.DataFrame:
         """The kernel behind each of a pass's ids. Kernels that only a later pass loaded join the table."""
         files = self._merged.passes[number]
@@ -55,19 +60,21 @@ class DispatchTable:
             "stored_id", "kernel_id", names, "vgpr_count", "agpr_count", "sgpr_count", "wave_size"
         )
 
+    def _numbers(self, number: int, rows: range) -> pl.Series:
+        """Counted from 1. The rows that later passes add are numbered on from the first pass's last."""
+        first = self._merged.first
+        if self._merged.passes[number] is first:
+            return pl.Series(self._merged.positions[number][rows.start : rows.stop] + 1, dtype=pl.UInt64)
+        skipped = first.positions.max(initial=-1) + 1 - len(first.positions)
+        return pl.Series(np.arange(rows.start, rows.stop) + skipped + 1, dtype=pl.UInt64)
+
     def _dispatches(self, number: int, rows: range) -> pl.DataFrame:
         files, first = self._merged.passes[number], self._merged.first
         assert files
         positions = self._merged.positions[number][rows.start : rows.stop]
-        if files is first:
-            ids = positions + 1
-        else:  # numbered on from the first pass's last
-            ids = (
-                np.arange(rows.start, rows.stop) - len(first.positions) + first.positions.max(initial=-1) + 2
-            )
         granules = (pl.col("group_segment_size") + (LDS_GRANULE_BYTES - 1)) // LDS_GRANULE_BYTES
         records = files.dispatches(positions)
-        number_in_file = pl.lit(pl.Series(ids, dtype=pl.UInt64))
+        number_in_file = pl.lit(self._numbers(number, rows))
         return (
             records.hstack(files.markers.ranges(records["range_id"].to_numpy()))
             .rename({"kernel_id": "stored_id", "private_segment_size": "scratch_bytes"})

@@ -1,6 +1,6 @@
 """Turns the virtual GPU's events by instruction into the counters that were asked for."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,13 +70,13 @@ class InstructionEvents:
         self.code_objects = merged.first.code_objects
         self._code_ids = {own.number: self._adopt_code(own.files) for own in self._passes}
 
-    def counts(self, dispatch_ids: Callable[[], pl.Series]) -> Iterator[pl.DataFrame]:
-        """`dispatch_ids` gives the id of each of the process's rows."""
+    def counts(self, dispatch_ids: pl.Series) -> Iterator[pl.DataFrame]:
+        """`dispatch_ids` has the id of each of the process's rows."""
         for agent_id, terms in self._terms.items():
-            if terms:
-                sources, ids = self._sources(agent_id, terms), dispatch_ids()
+            if terms and len(dispatch_ids):
+                sources = self._sources(agent_id, terms)
                 for own in self._passes:
-                    yield from self._counts_of_pass(own, agent_id, sources, ids)
+                    yield from self._counts_of_pass(own, agent_id, sources, dispatch_ids)
 
     def _adopt_code(self, files: ProcessFiles) -> dict[int, int]:
         """The profile's id for each of a pass's. What only a later pass loaded joins the table."""

@@ -146,4 +146,4 @@ def _process(
         inputs=counters.inputs,
         definitions={name: stored["definitions"] for name, stored in manifest["architectures"].items()},
     )
-    return by_instruction.added_to(process, merged, counters)
+    return by_instruction.added_to(process, merged, counters, table)

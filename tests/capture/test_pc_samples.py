@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rocprofpy.capture._code_addresses import CodeAddresses
@@ -158,3 +158,23 @@ def test_a_history_gives_the_latest_span_that_has_begun(spans, questions):
     keys, since = columns(spans)
     found = History(keys, since, since + 5).find(*columns(questions))
     assert found.tolist() == [expected(*question) for question in questions]
+
+
+def test_a_process_that_was_never_collecting(tmp_path):
+    capture = Capture(tmp_path)
+    unrecorded = [{"sent_at": capture.dispatches[0]["start_ns"] - 10}]
+    assert capture.read(unrecorded, [{"snapshot": VALID}]).instruction_counts.is_empty()
+    assert [own for own in capture.read(unrecorded, []).warnings if "No PC sample was taken" in own]
+
+
+@given(st.binary(min_size=128, max_size=128), st.binary(min_size=64, max_size=64))
+@settings(max_examples=15)
+def test_records_of_any_content_can_be_read(tmp_path_factory, samples, keys):
+    capture = Capture(tmp_path_factory.mktemp("any"))
+    capture.read(capture.first_sent() * 2, [{"snapshot": VALID}] * 3)
+    for kind, content in ("pc_samples", samples), ("packet_keys", keys):
+        path = capture.process / f"{kind}-1-1.bin"
+        path.write_bytes(path.read_bytes()[: -len(content)] + content)
+    (process,) = read_capture(capture.folder).processes
+    counted = process.instruction_totals().filter(counter="Samples")["value"].sum()
+    assert counted == sum(map(len, process.pc_sample_batches())) <= 3
