@@ -129,7 +129,7 @@ def _code_objects_in(content: Content, problems: list[str]) -> Iterator[tuple[by
 def metadata_documents(elf: Any) -> list[Any]:
     """What the compiler says of a code object, given as an ELFFile."""
     documents = [
-        msgpack.unpackb(note["n_descdata"], unicode_errors="backslashreplace")
+        msgpack.unpackb(note["n_descdata"], unicode_errors="backslashreplace", strict_map_key=False)
         for section in elf.iter_sections("SHT_NOTE")
         for note in section.iter_notes()
         if (note["n_name"], note["n_type"]) == _METADATA_NOTE

@@ -33,7 +33,7 @@ class MemoryRoots(NamedTuple):
     """Addresses are the code object's own."""
 
     arguments: list[Argument]
-    variables: list[range] | None  # None if its code may name anything in the code object
+    variables: list[range]
     writable: list[range]  # all that it might write to, if it names anything
 
 
@@ -68,9 +68,16 @@ class CodeObjectRoots:
             near = [] if address is None else self._variables_near(address)
             # What is writable and has no symbol may be a table of addresses.
             if address is None or (not near and any(address in segment for segment in self._writable)):
-                return MemoryRoots(arguments, None, self._writable)
+                return MemoryRoots(arguments, self._all_data(), [])
             variables |= dict.fromkeys(near)
         return MemoryRoots(arguments, list(variables), self._writable if named else [])
+
+    def _all_data(self) -> list[range]:
+        """The writable segments, and one stretch with the other variables, which the host can still set."""
+        others = [own for own in self._variables if not any(own.start in part for part in self._writable)]
+        if not others:
+            return self._writable
+        return [range(min(own.start for own in others), max(own.stop for own in others)), *self._writable]
 
     def _variables_near(self, address: int) -> list[range]:
         return [

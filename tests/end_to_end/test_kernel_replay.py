@@ -15,7 +15,7 @@ REPLAY = f"{COUNTERS} --replay-mode kernel"
 
 SAFE = [
     *("device_memory", "pointers_in_memory", "scattered", "end_pointer", "unaligned_pointers", "variables"),
-    *("graph", "stream_ordered", "changing_places", "silent_printf"),
+    *("graph", "stream_ordered", "changing_places", "silent_printf", "filled"),
 ]
 CONCURRENT = ["streams", "copies_meanwhile", "stores_after_launch"]
 # Each with words of the reason. The last two open all memory to a second GPU.
@@ -67,6 +67,8 @@ def test_results_stay_and_values_are_those_of_running_again(profiler, runtime):
     assert {case: found for case in safe if (found := reasons(profile, case))} == {}
     assert counts(profile, safe) == counts(again, safe)
     assert all(None not in row for row in counts(profile, safe))
+    # HIP's own copy and fill kernels too, up to the first of the concurrent cases.
+    assert profile.counters.head(len(again.counters)).select(NAMES).null_count().row(0) == (0,) * len(NAMES)
     for case, words in (UNSAFE | {"imported": "another process"}).items():
         [reason] = reasons(profile, case)
         assert words in reason, case

@@ -93,6 +93,13 @@ static hipStream_t new_stream() {
 
 CASE(device_memory) { add_once<device_memory>(on_device()); }
 
+CASE(filled) {
+    for (int *values : {on_device(), pinned()}) {
+        HIP(hipMemsetD32((hipDeviceptr_t)values, 7, COUNT));
+        REQUIRE(all_are(7, values));
+    }
+}
+
 CASE(pointers_in_memory) { add_behind_pointers<pointers_in_memory>(on_device()); }
 
 CASE(scattered) {

@@ -36,17 +36,19 @@ class unreplayed_record_t(Structure):
 
 
 class root_kind_t(IntEnum):
-    """The ways in which a kernel gets at memory. The first four are parts of its arguments."""
+    """The ways in which a kernel gets at memory."""
 
-    ROOT_POINTER = 1
-    ROOT_VALUE = 2  # which may hold pointers anywhere
-    ROOT_HOSTCALL_BUFFER = 3
-    ROOT_PRINTF_BUFFER = 4
-    ROOT_VARIABLE = 5  # one that its code names; like the next, at an address in the code object
-    ROOT_WRITABLE_SEGMENT = 6
-    ROOT_CODE_OBJECT = 7  # anything in that
-    ROOT_COLLECTIVE = 8
-    ROOT_END = 9  # closes the list, so that only an unknown kernel has an empty one
+    ROOT_END = 0  # closes the list, so that only an unknown kernel has an empty one
+    ROOT_COLLECTIVE = 1
+    # At an address in its code object.
+    ROOT_VARIABLE = 2
+    ROOT_WRITABLE_SEGMENT = 3
+    # The rest are at an offset in its arguments.
+    ROOT_POINTER = 4
+    ROOT_TARGET = 5  # a pointer that it only writes through, and its only one
+    ROOT_VALUE = 6  # which may hold pointers anywhere
+    ROOT_HOSTCALL_BUFFER = 7
+    ROOT_PRINTF_BUFFER = 8
 
 
 class root_t(Structure):

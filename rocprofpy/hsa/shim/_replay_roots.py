@@ -49,17 +49,16 @@ class RootFinder:
 
 def _roots(symbol: str, found: MemoryRoots) -> Iterator[root_t]:
     for argument in found.arguments:
-        if argument.kind in _KINDS and not _is_only_copied(symbol, argument):
-            yield root_t(argument.offset, argument.size, _KINDS[argument.kind])
-    if found.variables is None:
-        yield root_t(kind=root_kind_t.ROOT_CODE_OBJECT)
-        return
+        if kind := _kind_of(symbol, argument):
+            yield root_t(argument.offset, argument.size, kind)
     yield from (root_t(own.start, len(own), root_kind_t.ROOT_VARIABLE) for own in found.variables)
     yield from (root_t(own.start, len(own), root_kind_t.ROOT_WRITABLE_SEGMENT) for own in found.writable)
 
 
-def _is_only_copied(symbol: str, argument: Argument) -> bool:
-    """The source of HIP's own copy and fill kernels, which is often host memory and does no harm."""
-    if symbol.startswith("__amd_rocclr_fillBuffer"):
-        return argument.address_space == "constant"
-    return symbol.startswith("__amd_rocclr_copyBuffer") and argument.offset == 0
+def _kind_of(symbol: str, argument: Argument) -> root_kind_t | None:
+    """The source of HIP's own copy and fill kernels is no root, as they only copy its bytes."""
+    is_fill, is_copy = (symbol.startswith(f"__amd_rocclr_{work}Buffer") for work in ("fill", "copy"))
+    if argument.kind != "global_buffer" or not (is_fill or is_copy) or "Image" in symbol:
+        return _KINDS.get(argument.kind)
+    is_source = argument.address_space == "constant" if is_fill else argument.offset == 0
+    return None if is_source else root_kind_t.ROOT_TARGET

@@ -186,6 +186,8 @@ static uint8_t run_every_group(Replayer *replayer) {
         uint8_t reason = wait_for_run(replayer) ?: UNLOCKED(gpu, guard_undo(&replayer->guard));
         if (reason) return reason;
         if (!replayer->queue || replayer->queue->inactive) return ONCE_CUT_SHORT;
+        void **arguments = &replayer->queue->replay.packet.dispatch.kernarg_address;
+        *arguments = replayer->guard.reach.other_arguments ?: *arguments;
         run_with_next_group(replayer->queue);
     }
     return 0;
@@ -227,8 +229,8 @@ static void *run(void *data) {
     return NULL;
 }
 
-static void release(Replayer *replayer) {
-    guard_close(&replayer->guard);
+static void release(Replayer *replayer, bool gpu_is_idle) {
+    guard_close(&replayer->guard, gpu_is_idle);
     stream_close(&replayer->unreplayed);
     map_free(&replayer->shapes);
     pthread_cond_destroy(&replayer->wakeup);
@@ -245,7 +247,7 @@ Replayer *replay_start(Gpu *gpu) {
     if (gpu_file_open(&replayer->unreplayed, gpu, "unreplayed", sizeof(unreplayed_record_t)) &&
         start_thread(&replayer->thread, run, replayer))
         return replayer;
-    release(replayer);
+    release(replayer, true);
     return NULL;
 }
 
@@ -268,6 +270,7 @@ void replay_stop(Gpu *gpu) {
     for (Queue *queue = gpu->queues; queue; queue = queue->next) give_up_the_rest(replayer, queue);
     gpu->replay.replayer = NULL;
     launches_advance(gpu);
+    bool gpu_is_idle = !gpu->open_counted;
     pthread_mutex_unlock(&gpu->lock);
-    release(replayer);
+    release(replayer, gpu_is_idle);
 }

@@ -63,6 +63,7 @@ uint8_t regions_take_map(const Gpu *gpu, MemoryMap *map);
 bool another_gpu_is_used(const Gpu *gpu);
 /* The first whose family ends at this address or after it. */
 Region *first_region_from(const Regions *regions, uint64_t address);
+Region *region_holding(const Regions *regions, uint64_t address);
 
 /* replay_holds.c: a writer is a call of the program's that changes device memory, or takes some away. */
 void holds_reset(void);
@@ -163,6 +164,19 @@ typedef struct {
     bool has_strayed;
 } KernelFacts;
 
+typedef struct {
+    char *bytes;
+    uint64_t size;
+} Room;
+
+typedef struct {
+    Room target, arguments;
+} StandIn;
+
+/* replay_stand_in.c: the first returns arguments for the further runs, or null. */
+void *stand_in_for(StandIn *stand_in, const Gpu *gpu, Span target, const char *arguments, uint64_t size);
+void stand_in_release(StandIn *stand_in);
+
 /* The memory that one launch can get at. */
 typedef struct {
     MemoryMap map;
@@ -172,6 +186,8 @@ typedef struct {
     bool has_peers;
     uint64_t signature; /* of the arguments that may be distances in memory */
     const void *hostcall_buffer;
+    StandIn *stand_in;
+    void *other_arguments;  /* if further runs write to the stand-in, and nothing is saved */
     const Region *own_code; /* if only its variables are reached */
     /* For the search. */
     uint64_t lowest_high, highest, lowest, highest_low, known_start, known_end;
@@ -190,6 +206,7 @@ typedef struct {
     Gpu *gpu;
     Transfers transfers;
     SavedCopy copy;
+    StandIn stand_in;
     Reach reach;
     Map facts_by_id;
     /* Of the launch in hand. */
@@ -201,7 +218,7 @@ typedef struct {
 
 /* replay_guard.c */
 void guard_open(Guard *guard, Gpu *gpu, uint64_t budget);
-void guard_close(Guard *guard);
+void guard_close(Guard *guard, bool gpu_is_idle);
 uint8_t guard_look_up(Guard *guard, uint32_t kernel_id);
 uint8_t guard_save(Guard *guard, const Packet *packet, uint32_t held_thread);
 uint8_t guard_undo(Guard *guard);

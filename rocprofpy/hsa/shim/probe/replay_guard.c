@@ -11,12 +11,13 @@ void guard_open(Guard *guard, Gpu *gpu, uint64_t budget) {
     *guard = (Guard){
         .gpu = gpu,
         .copy = {.transfers = &guard->transfers, .budget = budget},
-        .reach.copy = &guard->copy,
+        .reach = {.copy = &guard->copy, .stand_in = &guard->stand_in},
         .facts_by_id.value_bytes = sizeof(KernelFacts),
     };
 }
 
-void guard_close(Guard *guard) {
+void guard_close(Guard *guard, bool gpu_is_idle) {
+    if (gpu_is_idle) stand_in_release(&guard->stand_in);
     uint64_t id;
     const KernelFacts *facts;
     for (size_t position = 0; (facts = map_next(&guard->facts_by_id, &position, &id));) free(facts->roots);
@@ -39,14 +40,23 @@ static root_t *ask_for_roots(const Gpu *gpu, const kernel_record_t *kernel) {
     return NULL;
 }
 
+/* The runtime says 0 for many a kernel that was written in assembly. */
+static uint64_t argument_bytes_of(const root_t *roots) {
+    uint64_t end = 0;
+    for (const root_t *root = roots; root && root->kind != ROOT_END; root++)
+        if (root->kind >= ROOT_POINTER && root->offset + root->bytes > end) end = root->offset + root->bytes;
+    return end;
+}
+
 static KernelFacts learn_facts(const Gpu *gpu, uint32_t kernel_id) {
     const kernel_record_t *kernel = stream_record(&probe.kernels, kernel_id - 1);
     const code_object_record_t *code = stream_record(&probe.code_objects, kernel->code_object_id - 1);
     root_t *roots = ask_for_roots(gpu, kernel);
+    uint64_t described = argument_bytes_of(roots);
     return (KernelFacts){
         .roots = roots,
         .load_delta = code->load_delta,
-        .argument_bytes = kernel->kernarg_segment_size,
+        .argument_bytes = described > kernel->kernarg_segment_size ? described : kernel->kernarg_segment_size,
         .always_once = !roots                           ? ONCE_UNKNOWN_CODE
                        : roots->kind == ROOT_COLLECTIVE ? ONCE_COLLECTIVE
                                                         : 0,
@@ -88,7 +98,7 @@ uint8_t guard_save(Guard *guard, const Packet *packet, uint32_t held_thread) {
     if (!transfers_open(&guard->transfers, guard->gpu)) return ONCE_NOT_SAVED;
     uint64_t threads_time = settle_threads(held_thread);
     uint8_t reason = reach_save(reach, guard->gpu, guard->facts, packet);
-    if (reason) return reason;
+    if (reason || reach->other_arguments) return reason;
     if (reach->hostcall_buffer) memcpy(guard->hostcall_state, reach->hostcall_buffer, HOSTCALL_STATE_BYTES);
     guard->audits_host = guard->is_on_trial = is_unproven(guard->facts, reach->signature);
     guard->audits_device = guard->is_on_trial || is_cheap_to_audit(reach);
@@ -115,6 +125,7 @@ static bool has_strayed(Guard *guard) {
 /* Takes back the run that has just ended. With a reason, nothing was touched and that run stands. */
 uint8_t guard_undo(Guard *guard) {
     const Reach *reach = &guard->reach;
+    if (reach->other_arguments) return 0;
     if (reach->hostcall_buffer && memcmp(guard->hostcall_state, reach->hostcall_buffer, HOSTCALL_STATE_BYTES))
         return guard->facts->always_once = ONCE_HOST_CALL;
     bool strayed = has_strayed(guard);

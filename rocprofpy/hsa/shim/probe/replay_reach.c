@@ -96,7 +96,11 @@ static void widen_bounds(Reach *reach, const Regions *regions) {
 
 static uint8_t start_afresh(Reach *reach, const Gpu *gpu) {
     free(reach->is_reached);
-    *reach = (Reach){.map = reach->map, .copy = reach->copy, .lowest = UINT64_MAX, .lowest_high = UINT64_MAX};
+    *reach = (Reach){.map = reach->map,
+                     .copy = reach->copy,
+                     .stand_in = reach->stand_in,
+                     .lowest = UINT64_MAX,
+                     .lowest_high = UINT64_MAX};
     saved_start_afresh(reach->copy);
     uint8_t reason = regions_take_map(gpu, &reach->map);
     widen_bounds(reach, &reach->map.allocated);
@@ -116,10 +120,8 @@ static void follow_value(Reach *reach, const char *bytes, size_t size) {
 
 /* The first bytes of a hostcall buffer tell whether it has been used, if the host can read them. */
 static void watch_hostcalls(Reach *reach, uint64_t address) {
-    const Regions *allocated = &reach->map.allocated;
-    const Region *region = first_region_from(allocated, address + HOSTCALL_STATE_BYTES);
-    if (region < allocated->items + allocated->count && region->start <= address && !region->gpu &&
-        !region->handle)
+    const Region *region = region_holding(&reach->map.allocated, address);
+    if (region && !region->gpu && !region->handle && region->end - address >= HOSTCALL_STATE_BYTES)
         reach->hostcall_buffer = (const void *)address;
     else note_hazard(reach, ONCE_HOST_CALL);
 }
@@ -136,30 +138,46 @@ static void follow_argument(Reach *reach, const root_t *root, const char *bytes)
 /* The audit passes over the code object, whose writable part is saved. */
 static void add_part_of_code(Reach *reach, const root_t *root, uint64_t address) {
     note_hazard(reach, saved_add_span(reach->copy, address, root->bytes, root->kind == ROOT_VARIABLE));
-    const Region *code = first_region_from(&reach->map.allocated, address + 1);
-    if (code == reach->map.allocated.items + reach->map.allocated.count || code->start > address)
-        return note_hazard(reach, ONCE_UNKNOWN_CODE);
+    const Region *code = region_holding(&reach->map.allocated, address);
+    if (!code) return note_hazard(reach, ONCE_UNKNOWN_CODE);
     note_hazard(reach, code->hazard);
     reach->own_code = code;
 }
 
-static void follow_roots(Reach *reach, const KernelFacts *facts, const char *arguments, uint64_t code) {
+static void follow_roots(Reach *reach, const KernelFacts *facts, const char *arguments) {
     for (const root_t *root = facts->roots; root->kind != ROOT_END; root++) {
-        if (root->kind == ROOT_CODE_OBJECT) follow(reach, code);
-        else if (root->kind == ROOT_VARIABLE || root->kind == ROOT_WRITABLE_SEGMENT)
-            add_part_of_code(reach, root, facts->load_delta + root->offset);
-        else if (arguments && root->offset + root->bytes <= facts->argument_bytes)
-            follow_argument(reach, root, arguments + root->offset);
+        if (root->kind >= ROOT_POINTER) follow_argument(reach, root, arguments + root->offset);
+        else add_part_of_code(reach, root, facts->load_delta + root->offset);
     }
+}
+
+/* Null unless the kernel does nothing but write to host memory. */
+static void *redirect(Reach *reach, const Gpu *gpu, const KernelFacts *facts, const char *arguments) {
+    const root_t *target = NULL;
+    for (const root_t *root = facts->roots; root->kind != ROOT_END; root++) {
+        if (root->kind != ROOT_TARGET || !word_at(arguments + root->offset)) continue;
+        if (target) return NULL;
+        target = root;
+    }
+    if (!target) return NULL;
+    uint64_t address = word_at(arguments + target->offset);
+    /* Only of an allocation is the end certain, and no size can be taken for an address in it. */
+    const Region *region = region_holding(&reach->map.allocated, address);
+    if (!region || region->gpu || region->handle || address < HIGH_ADDRESSES) return NULL;
+    Span rest = {.address = address, .size = region->end - address, .offset = target->offset};
+    return stand_in_for(reach->stand_in, gpu, rest, arguments, facts->argument_bytes);
 }
 
 static void keep_arguments(const Piece *piece, void *to) { memcpy(to, piece->bytes, piece->size); }
 
 /* To be freed. The host may be unable to read arguments that lie in device memory. */
-static char *read_arguments(Transfers *transfers, uint64_t address, uint64_t size) {
-    char *arguments = size <= PIECE_BYTES ? malloc(size) : NULL;
-    if (!arguments) return NULL;
-    if (!regions_hold_device_memory(address)) return memcpy(arguments, (const void *)address, size);
+static char *read_arguments(Reach *reach, uint64_t address, uint64_t size) {
+    Transfers *transfers = reach->copy->transfers;
+    char *arguments = size <= PIECE_BYTES ? calloc(1, size + ADDRESS_BYTES) : NULL;
+    if (!arguments || !address || !size) return arguments;
+    const Region *region = region_holding(&reach->map.allocated, address);
+    if (region && size > region->end - address) size = region->end - address;
+    if (!region || !region->gpu) return memcpy(arguments, (const void *)address, size);
     transfer_to_host(transfers, (Piece){address, size, .on_arrival = keep_arguments, .data = arguments},
                      NULL);
     if (transfers_finish(transfers)) return arguments;
@@ -184,11 +202,10 @@ uint8_t reach_save(Reach *reach, const Gpu *gpu, const KernelFacts *facts, const
     if (address) regions_add_hazard(address, address + 1, ONCE_HOST_MEMORY);
     uint8_t reason = start_afresh(reach, gpu);
     if (reason) return reason;
-    char *arguments = NULL;
-    if (address && facts->argument_bytes &&
-        !(arguments = read_arguments(reach->copy->transfers, address, facts->argument_bytes)))
-        return ONCE_NOT_SAVED;
-    follow_roots(reach, facts, arguments, packet->dispatch.kernel_object);
+    char *arguments = read_arguments(reach, address, facts->argument_bytes);
+    if (!arguments) return ONCE_NOT_SAVED;
+    reach->other_arguments = redirect(reach, gpu, facts, arguments);
+    if (!reach->other_arguments) follow_roots(reach, facts, arguments);
     free(arguments);
     save_spans(reach);
     return reach->hazard;

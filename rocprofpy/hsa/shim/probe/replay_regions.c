@@ -62,7 +62,7 @@ static Region *first_after(const Regions *regions, uint64_t address) {
     return region;
 }
 
-static Region *holder_of(const Regions *regions, uint64_t address) {
+Region *region_holding(const Regions *regions, uint64_t address) {
     Region *region = first_after(regions, address);
     return region < end_of(regions) && region->start <= address ? region : NULL;
 }
@@ -109,7 +109,7 @@ void regions_remove(uint64_t start, uint64_t end) {
 
 bool regions_hold_device_memory(uint64_t address) {
     lock();
-    const Region *region = holder_of(&table.allocated, address);
+    const Region *region = region_holding(&table.allocated, address);
     bool is_device = region && region->gpu;
     unlock();
     return is_device;
@@ -205,7 +205,7 @@ void regions_share_handle(uint64_t handle) {
 void regions_map_handle(uint64_t handle, uint64_t start, uint64_t end) {
     lock();
     const Region *kind = map_find(&table.handles, handle);
-    const Region *reservation = holder_of(&table.reservations, start);
+    const Region *reservation = region_holding(&table.reservations, start);
     Region region = kind ? *kind : (Region){.hazard = ONCE_UNKNOWN_MEMORY};
     region.start = start;
     region.end = end;
