@@ -65,8 +65,9 @@ class LaunchStacks:
             stored = self._frames[frame_id - 1]
             file = as_text(stored.file) or None
             if stored.address:
-                for place in self._names.get(str(frame_id), [])[::-1] or [None]:
-                    yield Frame(**(place or {}), binary=file, address=stored.address)
+                places = reversed(self._names.get(str(frame_id), []))
+                named = [Frame(**place, binary=file, address=stored.address) for place in places]
+                yield from named or [Frame(binary=file, address=stored.address)]
             else:
                 yield Frame(as_text(stored.function) or None, file, stored.line or None)
             frame_id = stored.caller_id if stored.caller_id < frame_id else 0

@@ -59,14 +59,21 @@ def _label(process: Process) -> str:
 
 
 def _sums(process: Process, counts: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-    """A row for each stack and kernel: the keys, the time, the launches, and the counts."""
+    """A row for each stack and kernel: the keys, the time, the launches, and the counts.
+
+    A launch without a count is taken for the mean of its row, as under --rotate.
+    """
     total = None
     for batch in process.batches():
         values = {f"count {name}": batch.counts.totals[name] for name in counts}
+        values |= {f"known {name}": batch.counts.totals[name].is_not_null().cast(pl.Int64) for name in counts}
         table = batch.dispatches.select(*_KEYS, time=DURATION_NS, launches=pl.lit(1, pl.Int64), **values)
         table = table if total is None else pl.concat([total, table])
         total = table.group_by(_KEYS, maintain_order=True).sum()
-    return iter(()) if total is None else total.iter_rows()
+    if total is None:
+        return iter(())
+    estimates = (pl.col(f"count {name}") * (pl.col("launches") / pl.col(f"known {name}")) for name in counts)
+    return total.select(*_KEYS, "time", "launches", *estimates).iter_rows()
 
 
 def _callers(stack: str | None, ranges: str | None) -> list[_Frame]:

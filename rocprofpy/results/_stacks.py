@@ -20,7 +20,8 @@ _RUNTIME_FUNCTION = re.compile(r"__device_stub__|^__libc_|^_start$")
 _HIP_CALL = re.compile(r"hip[A-Z]\w+")
 _LIBRARY_PATH = re.compile(
     r"^(/usr)?/(lib|lib64|include)/|^/opt/rocm|/(site|dist)-packages/|/lib(64)?/python3[.\dt]*/|^<frozen "
-    r"|/include/(hip|c\+\+|thrust|rocprim|hipcub)/|/rocprofpy/api/|/__triton_launcher[^/]*$"
+    r"|/include/(hip|c\+\+|thrust|rocprim|hipcub)/|/rocprofpy/api/"
+    r"|/(__triton_launcher|hip_utils)\.cpython[^/]*$"
     r"|/lib((roc|hip)(blas|blaslt|fft|rand|solver|sparse)|rccl|MIOpen|torch\w*|c10\w*|kokkos\w+)\.so[^/]*$"
 )
 _LIBRARY_NAMESPACE = re.compile(r"(std|thrust|rocprim|hipcub|Kokkos|RAJA)::")
