@@ -16,14 +16,14 @@ class CodeAddresses:
         ends = bases + code_objects["load_size"].to_numpy()
         # Memory is cut at both ends of every object, so that each piece is wholly in or out of each.
         self._cuts = np.unique(np.concatenate([bases, ends]))
-        first, end = (pl.Series(np.searchsorted(self._cuts, own)) + 1 for own in (bases, ends))
-        pieces = (
-            code_objects.with_columns(piece=pl.int_ranges(first, end)).explode("piece").drop_nulls("piece")
-        )
+        first, end = (np.searchsorted(self._cuts, own) + 1 for own in (bases, ends))
+        counts = np.maximum(end - first, 0)
+        pieces = code_objects[np.repeat(np.arange(len(counts)), counts)]
+        numbers = np.repeat(end - np.cumsum(counts), counts) + np.arange(counts.sum())
         self._ids = pieces["code_object_id"].extend_constant(None, 1)
         self._deltas = np.append(pieces["load_delta"].to_numpy(), 0).astype(np.uint64)
         self._history = History(
-            pieces["piece"].to_numpy().astype(np.uint64),
+            numbers.astype(np.uint64),
             pieces["loaded_ns"].fill_null(0).to_numpy(),
             pieces["unloaded_ns"].fill_null(FOR_EVER).to_numpy(),
         )

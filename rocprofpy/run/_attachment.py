@@ -72,7 +72,7 @@ class Attachment:
         self._supervisor = supervisor
         self._say = say
         # The first process's rank must not pass for that of the whole capture.
-        self._collector = Collector(targets.command, machine._replace(environment=os.environ), plan, say)
+        self._collector = Collector(targets.command, machine, plan, say, os.environ)
         self._links: list[AttachLink] = []
 
     def execute(self, seconds: float | None) -> Outcome:

@@ -1,6 +1,6 @@
 """What a run and an attachment share: the place of the results, the capture, and each pass's controller."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,15 +26,25 @@ class Collector:
     """The controller's side of a plan. Making one checks the filters and the destination."""
 
     def __init__(
-        self, command: Sequence[str], machine: Machine, plan: Plan, say: Callable[[str], None]
+        self,
+        command: Sequence[str],
+        machine: Machine,
+        plan: Plan,
+        say: Callable[[str], None],
+        environment: Mapping[str, str] | None = None,
     ) -> None:
+        """The `environment` that names the results and tells the rank is the program's, unless given."""
         self._command = command
-        self._machine = machine
+        self._machine = machine._replace(environment=environment or machine.environment)
         self._plan = plan
         self._say = say
         request = plan.request
         self._destination = Destination(
-            request.directory, request.prefix, command, machine.environment, request.output.rocprof_names
+            request.directory,
+            request.prefix,
+            command,
+            self._machine.environment,
+            request.output.rocprof_names,
         )
         self.configs = [make_pass_config(plan, planned, machine) for planned in plan.passes]
         self.has_failed = False

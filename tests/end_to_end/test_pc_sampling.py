@@ -1,11 +1,13 @@
 """PC sampling through ROCr's own API. At the shortest interval the virtual GPU samples every instruction."""
 
+import ctypes
 import os
 import re
 import signal
 import subprocess
 import time
 from collections import Counter
+from enum import IntEnum
 from pathlib import Path
 
 import polars as pl
@@ -19,10 +21,13 @@ from support.by_instruction import (
     summed_by_dispatch,
 )
 from support.profiler import TIMEOUT, Result
-from support.rocm import PROGRAMS, Runtime
+from support.rocm import PROGRAMS, Runtime, include_folder
 
 from rocprofpy._loading import load
 from rocprofpy.capture._reader import read_capture
+from rocprofpy.hsa.pyhsa import _pc_sampling
+from rocprofpy.hsa.pyhsa._c_header import declared_in
+from rocprofpy.hsa.pyhsa._records import pc_sample_record_t
 
 EVERY_INSTRUCTION = (
     "--pc-sampling-beta-enabled --pc-sampling-method host_trap --pc-sampling-unit time "
@@ -175,3 +180,31 @@ def test_an_old_runtime_is_refused_before_the_launch(profiler, hsa, runtime):
         in result.stderr
     )
     assert not result.folder.exists()
+
+
+@rocm7
+def test_our_declarations_equal_the_headers(tmp_path):
+    sample, record = "perf_sample_snapshot_v1_t", pc_sample_record_t
+    renamed = {"hardware_ids": "hw_id", "snapshot": "perf_snapshot_data", "time": "timestamp"}
+    renamed |= {
+        "pc": "pc",
+        "exec_mask": "exec_mask",
+        "workgroup_x": "workgroup_id_x",
+        "key": "correlation_id",
+    }
+    facts = {
+        f"offsetof({sample}, {theirs})": getattr(record, ours).offset for ours, theirs in renamed.items()
+    }
+    facts[f"sizeof({sample})"] = ctypes.sizeof(record)
+    facts["offsetof(HsaApiTable, pc_sampling_ext_)"] = _pc_sampling.PC_SAMPLING_TABLE_OFFSET
+    facts["AMD_AQL_FORMAT_INTERCEPT_MARKER"] = _pc_sampling.AMD_AQL_FORMAT_INTERCEPT_MARKER
+    for kind in _pc_sampling.PcSamplingExtTable, _pc_sampling.amd_aql_intercept_marker_t:
+        facts |= {
+            f"offsetof({kind.__name__}, {name})": getattr(kind, name).offset for name, _ in kind._fields_
+        }
+    facts |= {item.name: item.value for kind in declared_in(_pc_sampling, IntEnum) for item in kind}
+    checks = [f'static_assert({text} == {value}, "{text}");' for text, value in facts.items()]
+    (source := tmp_path / "check.cpp").write_text("\n".join(['#include "hsa_api_trace.h"', *checks]))
+    flags = ["-fsyntax-only", "-w", "-DAMD_INTERNAL_BUILD", f"-I{include_folder() / 'hsa'}", f"-I{tmp_path}"]
+    (tmp_path / "inc").symlink_to(include_folder() / "hsa")
+    subprocess.run(["c++", *flags, source], check=True)
