@@ -4,6 +4,7 @@ It is a process of its own, because the probe may ask a question on a thread tha
 """
 
 import fcntl
+import gc
 import itertools
 import os
 import shutil
@@ -76,6 +77,7 @@ class SessionServer:
         self._server = Server()
         self._server.serve(self._controller.answer)
         loader_folders()  # which the first session with counters would wait for
+        gc.freeze()  # or some session would wait for the collector to go through every module
         threading.Thread(target=self._clear_discarded, daemon=True).start()
 
     def address(self) -> str:

@@ -92,5 +92,4 @@ def _text_of(value: Any) -> str:
 
 
 if __name__ == "__probe__":
-    with suppress(Exception):
-        _Labeller(globals()["FOLDER"]).install()
+    _Labeller(globals()["FOLDER"]).install()

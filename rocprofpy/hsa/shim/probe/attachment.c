@@ -65,6 +65,7 @@ bool attachment_begin(const char *controller_address) {
         is_open = open_capture(settings) && session_begin(settings);
         if (is_open) doubt_earlier_work();
         else close_capture();
+        if (is_open) triton_look_again();
     }
     bool has_begun = is_open;
     pthread_mutex_unlock(&attachment_lock);

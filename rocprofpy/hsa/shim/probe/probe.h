@@ -142,6 +142,7 @@ void range_selection_start_afresh(void);
 
 /* triton.c */
 void triton_note_load(void);
+void triton_look_again(void);
 
 /* allocations.c */
 void allocations_hook(void);

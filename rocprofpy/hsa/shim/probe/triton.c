@@ -18,8 +18,11 @@ WEAK void *Py_BuildValue(const char *format, ...);
 WEAK void *Py_CompileString(const char *source, const char *file, int start);
 WEAK void *PyEval_EvalCode(void *code, void *globals, void *locals);
 WEAK void Py_DecRef(void *object);
+WEAK int PyErr_ExceptionMatches(void *kind);
+WEAK void PyErr_Clear(void);
+WEAK extern void *PyExc_Exception;
 
-/* The script lets out only what is meant for the program, such as a KeyboardInterrupt. */
+/* Lets out only what is meant for the program, such as a KeyboardInterrupt. */
 static int run_script(const char *source) {
     void *globals = Py_BuildValue("{sOsssy}", "__builtins__", PyEval_GetBuiltins(), "__name__", "__probe__",
                                   "FOLDER", probe.settings.folder);
@@ -28,12 +31,15 @@ static int run_script(const char *source) {
     Py_DecRef(result);
     Py_DecRef(code);
     Py_DecRef(globals);
-    return result ? 0 : -1;
+    if (!result && !PyErr_ExceptionMatches(PyExc_Exception)) return -1;
+    PyErr_Clear();
+    return 0;
 }
 
 static int look_for_triton(void *unused) {
     (void)unused;
-    if (!PyDict_GetItemString(PyImport_GetModuleDict(), "triton.compiler.compiler")) {
+    bool has_detached = probe.is_attachable && !probe.recording;
+    if (has_detached || !PyDict_GetItemString(PyImport_GetModuleDict(), "triton.compiler.compiler")) {
         __atomic_store_n(&probe.looks_for_triton, false, __ATOMIC_RELAXED);
         return 0;
     }
@@ -50,4 +56,10 @@ void triton_note_load(void) {
         !__atomic_exchange_n(&probe.looks_for_triton, true, __ATOMIC_RELAXED) &&
         Py_AddPendingCall(look_for_triton, NULL))
         __atomic_store_n(&probe.looks_for_triton, false, __ATOMIC_RELAXED);
+}
+
+/* Each attachment has a capture of its own. */
+void triton_look_again(void) {
+    __atomic_store_n(&probe.looks_for_triton, false, __ATOMIC_RELAXED);
+    triton_note_load();
 }
