@@ -338,7 +338,7 @@ void idle(int seconds) {
     std::printf("idle %g\n", double(std::clock() - start) / CLOCKS_PER_SEC / seconds);
 }
 
-// Runs the races that the arguments name, or all.
+// Runs the races that the arguments name, or all but `idle`.
 int main(int count, char **arguments) {
     auto is_wanted = [&](const std::string &name) {
         return count == 1 || std::count(arguments + 1, arguments + count, name);
@@ -364,5 +364,5 @@ int main(int count, char **arguments) {
     PRODUCT(plain_product, dim3(TILE, TILE));
     PRODUCT(tiled_product, dim3(TILE, TILE));
     PRODUCT(matrix_product, wave_size);
-    if (is_wanted("idle")) idle(1);
+    if (count > 1 && is_wanted("idle")) idle(2);
 }

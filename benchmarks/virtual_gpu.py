@@ -3,43 +3,64 @@
 Run it as `python benchmarks/virtual_gpu.py [ARCH...]` after scripts/test, which installs the compilers.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import geometric_mean
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "tests"))
 
 from support.rocm import virtual_runtime  # noqa: E402
 
+# A Radeon has no counter of the coalescer, and needs ROCm 7's aqlprofile.
 COUNTER_SETS = {
-    "instructions": "SQ_WAVES SQ_INSTS_VALU SQ_INSTS_SALU SQ_INSTS_VMEM TA_FLAT_WAVEFRONTS_sum",
-    "cache model": "SQ_WAVES SQ_INSTS_VALU TCP_TCC_READ_REQ_sum FETCH_SIZE",
-    "every model": "SQ_WAVES SQ_LDS_BANK_CONFLICT TCP_TOTAL_CACHE_ACCESSES_sum FETCH_SIZE",
+    "gfx9": {
+        "instructions": "SQ_WAVES SQ_INSTS_VALU SQ_INSTS_SALU SQ_INSTS_VMEM TA_FLAT_WAVEFRONTS_sum",
+        "every model": "SQ_WAVES SQ_LDS_BANK_CONFLICT TCP_TOTAL_CACHE_ACCESSES_sum FETCH_SIZE",
+    },
+    "gfx1": {
+        "instructions": "SQ_WAVES SQ_INSTS_VALU SQ_INSTS_SALU",
+        "every model": "SQ_WAVES SQC_LDS_BANK_CONFLICT FETCH_SIZE",
+    },
 }
 
 
-def measure(architecture: str, counters: str) -> str:
+def measure(architecture: str, counters: str, threads: str, *races: str) -> dict[str, list[float]]:
+    """What each race printed. With no `threads`, the simulator chooses."""
     program = virtual_runtime(architecture).hip_program(HERE / "virtual_gpu.hip")
     with tempfile.TemporaryDirectory() as folder:
         options = ["--device", f"virtual:{architecture}", "--single-pass", "-f", "csv", "-d", folder]
         command = [sys.executable, "-m", "rocprofpy", "run", *options, "--pmc", *counters.split()]
-        ended = subprocess.run([*command, "--", program], capture_output=True, text=True)
+        environment = os.environ | {"ROCPROFPY_VGPU_THREADS": threads}
+        ended = subprocess.run(
+            [*command, "--", program, *races], capture_output=True, text=True, env=environment
+        )
     if ended.returncode:
-        sys.exit(ended.stderr or "The GPU's results differ from the host's.")
-    return ended.stdout
+        sys.exit(ended.stderr)
+    return {name: list(map(float, values)) for name, *values in map(str.split, ended.stdout.splitlines())}
+
+
+def compare(architecture: str, counters: str) -> None:
+    alone, together = measure(architecture, counters, "1"), measure(architecture, counters, "")
+    rows = {}
+    for name, (host, gpu) in together.items():
+        host, single = min(host, alone[name][0]), alone[name][1]
+        rows[name] = (gpu / host, single / host, single / gpu)
+    columns = list(zip(*rows.values(), strict=True))
+    for name, summary in (("least", min), ("geometric mean", geometric_mean), ("most", max)):
+        rows[name] = tuple(map(summary, columns))
+    print(f"  {'':18}{'all cores':>11}{'one thread':>12}{'speed-up':>10}")
+    for name, (on_all, on_one, speed_up) in rows.items():
+        print(f"  {name:18}{on_all:10.1f}x{on_one:11.1f}x{speed_up:10.2f}")
 
 
 if __name__ == "__main__":
     for architecture in sys.argv[1:] or ["gfx90a", "gfx942"]:
-        for title, counters in COUNTER_SETS.items():
+        for title, counters in COUNTER_SETS[architecture[:4]].items():
             print(f"{architecture}, counting {title}: {counters}")
-            *races, (_, idle) = map(str.split, measure(architecture, counters).splitlines())
-            for name, *times in races:
-                host_cpu, gpu_cpu, host_wall, gpu_wall = map(float, times)
-                print(
-                    f"  {name:12}{gpu_cpu * 1e3:8.2f} ms of CPU time, host {host_cpu * 1e3:7.2f} ms: "
-                    f"{gpu_cpu / host_cpu:4.1f} x ({gpu_wall / host_wall:.1f} x by the wall clock)"
-                )
-            print(f"  {'idle':12}{float(idle):8.2%} of a core")
+            compare(architecture, counters)
+        [idle] = measure(architecture, "SQ_WAVES", "", "saxpy", "idle")["idle"]
+        print(f"{architecture}, idle: {idle:.2%} of a core")

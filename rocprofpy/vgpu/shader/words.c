@@ -1,3 +1,8 @@
+/*
+ * Another GPU or the host may be at work on the same memory. On silicon they never see half of an aligned
+ * 64-bit value, nor half of a wave's access to one line, and RCCL relies on both: it sends a flag at the end
+ * of the data. So wide accesses are volatile, stores go upwards, and loads downwards.
+ */
 #include "shader/words.h"
 
 enum { HALF = 32, EIGHTH = 8, WORDS_PER_HOST_LINE = 16, WORDS_AHEAD = 256 };
@@ -7,29 +12,46 @@ INLINE void move_evenly(Row *rows, size_t first, size_t count, uint32_t *memory,
                         bool loads) {
     for (size_t word = 0; word < stride * count; word += WORDS_PER_HOST_LINE)
         __builtin_prefetch(memory + word + (count == HALF ? WORDS_AHEAD * stride : 2 * WORDS_PER_HOST_LINE));
+    _Alignas(32) uint32_t copy[4 * HALF];
+    bool is_copied = stride > 1;
+    uint32_t *near = is_copied ? copy : memory;
+    if (is_copied && loads) {
+#pragma GCC unroll 16
+        for (size_t word = stride * count; word; word -= 8)
+            EIGHT_AT(copy + word - 8) = *(volatile Eight *)(memory + word - 8);
+    }
     INDEPENDENT for (size_t lane = 0; lane < count; lane++) {
 #pragma GCC unroll 4
         for (size_t word = 0; word < words; word++) {
-            if (loads) rows[word][first + lane] = memory[lane * stride + word];
-            else memory[lane * stride + word] = rows[word][first + lane];
+            if (loads) rows[word][first + lane] = near[lane * stride + word];
+            else near[lane * stride + word] = rows[word][first + lane];
         }
+    }
+    if (is_copied && !loads) {
+#pragma GCC unroll 16
+        for (size_t word = 0; word < stride * count; word += 8)
+            *(volatile Eight *)(memory + word) = EIGHT_AT(copy + word);
     }
 }
 
-/* The host and other GPUs must never see half of an aligned 64-bit value, so pairs move as one. */
-INLINE void move_one(Row *rows, size_t lane, uint8_t *memory, size_t words, bool loads) {
-    for (size_t word = 0; word + 1 < words; word += 2) {
-        volatile uint64_t *pair = (uint64_t *)memory + word / 2;
-        if (loads) {
-            uint64_t value = *pair;
-            rows[word][lane] = value;
-            rows[word + 1][lane] = value >> 32;
-        } else {
-            *pair = rows[word][lane] | (uint64_t)rows[word + 1][lane] << 32;
-        }
+INLINE void load_one(Row *rows, size_t lane, const uint32_t *memory, size_t words) {
+    if (words % 2) rows[words - 1][lane] = memory[words - 1];
+    for (size_t pair = words / 2; pair-- > 0;) {
+        uint64_t value = ((const volatile uint64_t *)memory)[pair];
+        rows[2 * pair][lane] = value;
+        rows[2 * pair + 1][lane] = value >> 32;
     }
-    if (words % 2 && loads) memcpy(&rows[words - 1][lane], memory + 4 * (words - 1), 4);
-    if (words % 2 && !loads) memcpy(memory + 4 * (words - 1), &rows[words - 1][lane], 4);
+}
+
+INLINE void store_one(const Row *rows, size_t lane, uint32_t *memory, size_t words) {
+    for (size_t pair = 0; pair < words / 2; pair++)
+        ((volatile uint64_t *)memory)[pair] = rows[2 * pair][lane] | (uint64_t)rows[2 * pair + 1][lane] << 32;
+    if (words % 2) memory[words - 1] = rows[words - 1][lane];
+}
+
+INLINE void move_one(Row *rows, size_t lane, uint8_t *memory, size_t words, bool loads) {
+    if (loads) load_one(rows, lane, (uint32_t *)memory, words);
+    else store_one(rows, lane, (uint32_t *)memory, words);
 }
 
 /* How the lanes of each eight are spaced. */
@@ -55,8 +77,18 @@ INLINE void move_eight(Row *rows, size_t first, uint8_t *memory, const uint32_t 
         return;
     }
 #pragma GCC unroll 8
-    for (size_t lane = 0; lane < EIGHTH; lane++)
+    for (size_t turn = 0; turn < EIGHTH; turn++) {
+        size_t lane = loads ? EIGHTH - 1 - turn : turn;
         move_one(rows, first + lane, memory + offsets[lane], words, loads);
+    }
+}
+
+INLINE void move_some(Row *rows, size_t first, uint8_t *memory, const uint32_t *offsets, unsigned active,
+                      size_t words, bool loads) {
+    for (unsigned lane; active; active ^= 1 << lane) {
+        lane = loads ? 31 - __builtin_clz(active) : __builtin_ctz(active);
+        move_one(rows, first + lane, memory + offsets[lane], words, loads);
+    }
 }
 
 /* `offsets` are those of the half that begins at lane `first`. */
@@ -64,9 +96,7 @@ INLINE void move_half(Row *rows, size_t first, uint8_t *memory, const uint32_t *
                       Spacing spacing, size_t words, bool loads) {
     for (; active; first += EIGHTH, offsets += EIGHTH, active >>= EIGHTH) {
         if ((uint8_t)active == UINT8_MAX) move_eight(rows, first, memory, offsets, spacing, words, loads);
-        else
-            EACH_ACTIVE_LANE(lane, (uint8_t)active)
-                move_one(rows, first + lane, memory + offsets[lane], words, loads);
+        else move_some(rows, first, memory, offsets, (uint8_t)active, words, loads);
     }
 }
 
