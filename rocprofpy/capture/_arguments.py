@@ -43,7 +43,7 @@ class RecordedArguments:
 
     def outcomes(self, ids: Ids, functions: Ids) -> pl.DataFrame:
         """The columns result and bytes."""
-        results, sizes = np.ma.masked_all(len(ids), np.int64), np.ma.masked_all(len(ids), np.uint64)
+        results, sizes = _unknown(len(ids), np.int64), _unknown(len(ids), np.uint64)
         for signature, rows, words in self._by_function(ids, functions, only_for_sizes=True):
             results[rows] = _results(signature, words)
             if signature.byte_factors:
@@ -52,7 +52,7 @@ class RecordedArguments:
 
     def handles(self, ids: Ids, functions: Ids, type_name: str) -> pl.Series:
         """The handle of this type that each call was given, or that it made."""
-        handles = np.ma.masked_all(len(ids), np.uint64)
+        handles = _unknown(len(ids), np.uint64)
         for signature, rows, words in self._by_function(ids, functions):
             if signature.output and signature.output.type == f"{type_name}*":
                 handles[rows] = words[:, 1 + len(signature.places)]
@@ -62,7 +62,7 @@ class RecordedArguments:
 
     def arguments(self, ids: Ids, functions: Ids) -> CallArguments:
         lists: list[Sequence[Argument]] = []
-        numbers = np.ma.masked_all(len(ids), np.uint32)
+        numbers = _unknown(len(ids), np.uint32)
         for signature, rows, words in self._by_function(ids, functions):
             words[:, 0] = 0  # the result
             table = pl.DataFrame(words, orient="row")
@@ -113,6 +113,10 @@ class RecordedArguments:
             else:
                 records = self._stream.take((starts[members, None] + np.arange(count)).ravel())
                 yield signature, rows[members], records["words"].reshape(len(members), -1)
+
+
+def _unknown(length: int, dtype: type) -> Any:
+    return np.ma.masked_array(np.zeros(length, dtype), np.ones(length, bool))
 
 
 def _with_nulls(values: Any) -> pl.Series:

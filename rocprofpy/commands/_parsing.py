@@ -34,7 +34,8 @@ class Switch(click.Option):
     """A flag. Some of its `parts` may follow it, each for a narrower flag: `--a-trace b` is `--a-b-trace`."""
 
     def __init__(self, *arguments: Any, parts: Sequence[str] = (), **settings: Any) -> None:
-        super().__init__(*arguments, **settings | {"is_flag": True})
+        settings["is_flag"] = True
+        super().__init__(*arguments, **settings)
         self.parts = (*parts, "all") if parts else ()
 
     def take_parts(self, word: str, rest: deque[str]) -> list[str]:

@@ -181,6 +181,7 @@ def test_an_offloaded_kernel_has_the_id_of_its_submission(profiler, system_runti
     assert result.profile().dispatches["correlation_id"].to_list() == submissions.to_list() != []
 
 
+@pytest.mark.slow
 def test_kokkos_names_ranges_and_kernels(profiler):
     """On Kokkos 3.4 as Debian 12's Trilinos has it, and beside ROCm 7 on Debian's latest."""
     if Path("/usr/include/kokkos").is_dir():

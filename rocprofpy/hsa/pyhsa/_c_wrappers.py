@@ -13,7 +13,8 @@ def wrapper_macros() -> Iterator[str]:
     """Each entry has a function's name, its number, its library's, and the fields of its `Signature`."""
     libraries = (f'X({own.traces:d}, "{own.file}", {own.missing_status})' for own in LIBRARIES if own.file)
     yield "#define FOR_EACH_LIBRARY(X) " + " ".join(libraries)
-    wrapped, callbacks = [], []
+    wrapped: list[str] = []
+    callbacks: list[str] = []
     for position, library in enumerate(LIBRARIES):
         for own in map(parse_signature, library.signatures):
             entry = f"X({own.symbol}, {_NUMBERS[own.symbol]}, {position}, {_fields(own)})"
