@@ -109,7 +109,8 @@ def with_lines(finding: Finding, site: KernelSite) -> Finding:
             return structs.replace(finding, lines=lines, lines_have=name)
     if not (site.code and site.listing and site.listing.head):
         return finding
-    suspects = (own for own in site.listing.instructions if own.file and _is_suspect(own.text, blame))
+    listed = site.listing.instructions if site.listing.is_disassembled else []
+    suspects = (own for own in listed if own.file and _is_suspect(own.text, blame))
     places = sorted({(own.file or "", own.line or 0) for own in suspects})
     if site.lines and SAMPLES in site.collected:  # which say where to look first, but not what is wasted
         samples = {place: added(own).get(SAMPLES, 0) for place, own in site.lines.by_line.items()}

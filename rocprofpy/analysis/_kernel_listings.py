@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +40,8 @@ class KernelListing(NamedTuple):
 
 
 def listings_of_file(path: Path, kernels: Sequence[Kernel]) -> dict[Kernel, KernelListing]:
-    wanted, found = set(kernels), {}
+    wanted = set(kernels)
+    found: dict[Kernel, KernelListing] = {}
     build = Build(path.stat().st_mtime_ns, [Path.cwd(), path.absolute().parent])
     with new_disassembler() as disassembler:
         for content, compiled in read_code_objects(path, []):
@@ -65,10 +67,12 @@ def _of_code_object(
 
 
 def listings_of_run(kernels: Sequence[Kernel]) -> dict[Kernel, KernelListing]:
-    found = {}
+    found: dict[Kernel, KernelListing] = {}
     for path in filter(None, dict.fromkeys(kernel.path for kernel in kernels)):
         kept = kept_code(path)
-        functions = _with_callees(kept.code, [own for own in kernels if own.path == path], kept.around)
+        functions = _with_callees(
+            kept.code, [own for own in kernels if own.path == path], partial(kept.around, whole=True)
+        )
         found |= {kernel: KernelListing(listed, kept.sources) for kernel, listed in functions.items()}
     return found
 

@@ -136,7 +136,7 @@ def worse_lines(before: LineCosts, after: LineCosts, kernel: str, unit: str | No
                 own.line,
                 own.text,
                 counter,
-                was and was.counts.get(counter, 0),
+                was.counts.get(counter, 0) if was else None,
                 own.counts.get(counter, 0),
             )
             for was, own in pairs
@@ -172,7 +172,7 @@ def _paired(old: Sequence[LineCost], new: Sequence[LineCost]) -> list[tuple[Line
         for side in (old, new)
     ]
     partners: dict[int, int] = {}
-    blocks = SequenceMatcher(None, *keys, autojunk=False).get_opcodes()
+    blocks = SequenceMatcher(None, keys[0], keys[1], autojunk=False).get_opcodes()
     for kind, first, last, start, _ in blocks:
         partners |= zip(count(start), range(first, last)) if kind == "equal" else {}
     for index, key in enumerate(keys[1]):

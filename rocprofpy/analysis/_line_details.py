@@ -80,8 +80,8 @@ class LineDetails:
         listings = _listings_in(lines)
         for code, listing in listings:
             self._note_lacks(code, listing)
-            if not listing.is_disassembled:
-                self._notes[NO_DISASSEMBLER] = NO_DISASSEMBLER
+        if any(own.listing and not own.instruction.text for own in lines.instructions):
+            self._notes[NO_DISASSEMBLER] = NO_DISASSEMBLER
         if not any(file for file, _ in lines.by_line) and not any(own.problem for _, own in listings):
             self._notes[NO_LINE_TABLES] = NO_LINE_TABLES
 
@@ -92,8 +92,8 @@ class LineDetails:
         if code.damage:
             self._notes[code.damage] = code.damage
         for file in listing.files:
-            if file in code.sources and (sentence := lack_sentence(file, code.sources[file])):
-                self._notes[sentence] = sentence
+            if file in code.sources and (lack := lack_sentence(file, code.sources[file])):
+                self._notes[lack] = lack
 
     def _source(self, lines: KernelLines) -> Source:
         counts = {key: added(own) for key, own in lines.by_line.items()}
@@ -120,11 +120,11 @@ class LineDetails:
             self._room -= len(listed)
             if listed:
                 listed.sort(key=lambda own: (own.offset or 0, own.file or "", own.line or 0, own.text or ""))
-                yield ListedFunction(listing and demangle(listing.symbol), listed)
+                yield ListedFunction(demangle(listing.symbol) if listing else None, listed)
 
 
 def _identity(listing: Listing | None) -> tuple[object, ...] | None:
-    return listing and (listing.symbol, listing.head, listing.end - listing.start)
+    return (listing.symbol, listing.head, listing.end - listing.start) if listing else None
 
 
 def _listings_in(lines: KernelLines) -> list[tuple[KeptCode, Listing]]:

@@ -80,7 +80,7 @@ class Disassembler:
 
 def _objdump(program: str, path: str, functions: Sequence[Function]) -> list[Instructions]:
     with tempfile.NamedTemporaryFile("w", prefix="rocprofpy-") as options:  # too long for a command line
-        options.writelines(f"--disassemble-symbols={own.symbol}\n" for own in functions)
+        options.writelines({f"--disassemble-symbols={own.symbol}\n" for own in functions})
         options.flush()
         command = [program, "--disassemble-zeroes", f"@{options.name}", path]
         ended = subprocess.run(command, capture_output=True, check=True, errors="replace")

@@ -3,7 +3,7 @@
 import mmap
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -55,9 +55,9 @@ class KeptCode:
         function = self.code.by_symbol.get(name)
         return function and self._listings([function], None)[0]
 
-    def around(self, addresses: Iterable[int]) -> list[Listing | None]:
-        """For each address, the function that holds it, disassembled if that can be done."""
-        found = [self._kept_around(address) or self.code.function_at(address) for address in addresses]
+    def around(self, addresses: Iterable[int], *, whole: bool = False) -> list[Listing | None]:
+        """For each address, its function, with the text of that instruction or of all, if it can be had."""
+        found = [self._kept_around(address, whole) or self.code.function_at(address) for address in addresses]
         if functions := list(dict.fromkeys(own for own in found if isinstance(own, Function))):
             with new_disassembler() as disassembler:
                 self._listings(functions, disassembler)
@@ -66,11 +66,18 @@ class KeptCode:
     def text_of(self, file: str | None, line: int | None) -> str | None:
         return self.sources[file].lines.get(line) if file in self.sources and line else None
 
-    def keep(self, functions: Sequence[Function], disassembler: Disassembler | None, build: Build) -> None:
-        """Adds these functions to the file. Raises OSError if it cannot be written."""
+    def keep(
+        self, functions: Mapping[Function, set[int] | None], disassembler: Disassembler | None, build: Build
+    ) -> None:
+        """Adds functions to the file, whole or with these addresses. A failure to write raises OSError."""
         listings = {own.start: own for own in self._kept}
-        done = {start for start, own in listings.items() if own.is_disassembled or not disassembler}
-        if not (new := self.code.listings([own for own in functions if own.start not in done], disassembler)):
+        wanted = {}
+        for function, addresses in functions.items():
+            kept = listings.get(function.start)
+            if not (kept and (kept.is_disassembled or not disassembler)):
+                earlier = {address for address, text, *_ in (kept.entries if kept else ()) if text}
+                wanted[function] = addresses and addresses | earlier
+        if not (new := self.code.listings(list(wanted), disassembler, wanted)):
             return
         for name, source in self.code.sources(new, build).items():
             earlier = self.sources.get(name, KeptSource()).lines
@@ -80,10 +87,13 @@ class KeptCode:
         with atomic_write(self._file) as temporary:
             temporary.write_bytes(msgspec.json.encode(_LinesFile(self._kept, self.sources)))
 
-    def _kept_around(self, address: int) -> Listing | None:
+    def _kept_around(self, address: int, whole: bool) -> Listing | None:
         place = bisect_right(self._kept, address, key=lambda own: own.start)
         kept = self._kept[place - 1] if place else None
-        return kept if kept and address < kept.end and kept.is_disassembled else None
+        if not kept or address >= kept.end:
+            return None
+        own = kept.at(address)
+        return kept if kept.is_disassembled or (own.text and own.address == address and not whole) else None
 
     def _listings(self, functions: Sequence[Function], disassembler: Disassembler | None) -> list[Listing]:
         done = self._offered if disassembler else self._read

@@ -73,7 +73,8 @@ class LineProgram:
     @cached_property
     def _states(self) -> list[_State]:
         """At first the start of each sequence. Templates have one each, so that most need never be run."""
-        data, states, earlier = self.unit.sections["line"], [], self._start
+        data, earlier = self.unit.sections["line"], self._start
+        states: list[_State] = []
         for found in _FIRST_ADDRESS.finditer(data, self._start, self._end):
             ended = data.rfind(b"\x00\x01" + _END_SEQUENCE, earlier, found.start())
             if ended >= 0 or not states:

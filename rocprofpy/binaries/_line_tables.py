@@ -107,7 +107,7 @@ class FunctionLines:
         mentioned = defaultdict(set)
         for scope, own in self._mentions:
             mentioned[scope, own.file].add(own.line)
-        found = defaultdict(set)
+        found: dict[str, set[int]] = defaultdict(set)
         for (_, file), own_lines in mentioned.items():
             lines = sorted(own_lines)
             for line, following in zip(lines, [*lines[1:], lines[-1] + 1], strict=True):

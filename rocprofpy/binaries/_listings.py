@@ -1,14 +1,14 @@
 """Functions as lists of instructions, each with its text and the line that it is charged to."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from rocprofpy.binaries._disassembly import Disassembler, Instructions
+from rocprofpy.binaries._disassembly import Disassembler
 from rocprofpy.binaries._dwarf import DAMAGE
 from rocprofpy.binaries._elf_tables import Function, Symbols, debug_sections
 from rocprofpy.binaries._line_tables import FunctionLines, LineTables, Place
@@ -23,6 +23,9 @@ NO_DISASSEMBLER = (
     "Instructions have no text, since no libamd_comgr or llvm-objdump here knows this GPU. "
     "Set ROCM_PATH to a ROCm that does."
 )
+_LONGEST_INSTRUCTION = 20
+
+_Entry = tuple[int, str | None, int, int, bool]  # an Instruction, with its file's place in a list, or -1
 
 
 class Instruction(NamedTuple):
@@ -34,23 +37,18 @@ class Instruction(NamedTuple):
 
 
 class Listing(Struct, frozen=True, omit_defaults=True):
-    """One function. Where it was not disassembled, an entry without text stands for a stretch of code."""
+    """One function. An entry without text stands for a stretch of code that was not disassembled."""
 
     symbol: str
     start: int
     end: int
     files: list[str]
-    entries: list[
-        tuple[int, str | None, int, int, bool]
-    ]  # as in an Instruction, with a place in `files` or -1
+    entries: list[_Entry]
     is_kernel: bool = False
+    is_disassembled: bool = False  # all of it
     head: Place | None = None
     bodies: list[list[int]] = []  # for each of the files, the lines of its functions that are in this one
     problem: str | None = None  # with its line table, to follow "The line table of X"
-
-    @property
-    def is_disassembled(self) -> bool:
-        return bool(self.entries) and self.entries[0][1] is not None
 
     @property
     def shown_lines(self) -> list[Place]:
@@ -92,9 +90,23 @@ class CodeObject:
         place = bisect_right(self.functions, address, key=lambda own: own.start)
         return self.functions[place - 1] if place and address < self.functions[place - 1].end else None
 
-    def listings(self, functions: Sequence[Function], disassembler: Disassembler | None) -> list[Listing]:
-        texts = disassembler.disassemble(self.content, functions) if disassembler and functions else None
-        return [self._listing(own, texts[index] if texts else []) for index, own in enumerate(functions)]
+    def listings(
+        self,
+        functions: Sequence[Function],
+        disassembler: Disassembler | None,
+        only: Mapping[Function, Collection[int] | None] = {},
+    ) -> list[Listing]:
+        """Of a function that `only` has addresses for, just the instructions at those are disassembled."""
+        parts = [(own, part) for own in functions for part in _parts_of(own, only.get(own))]
+        found = (
+            disassembler.disassemble(self.content, [part for _, part in parts])
+            if disassembler and parts
+            else None
+        )
+        texts: dict[Function, dict[int, str]] = {own: {} for own in functions}
+        for (own, _), instructions in zip(parts, found or (), strict=False):
+            texts[own].update(instructions[:1] if only.get(own) else instructions)
+        return [self._listing(own, texts[own], bool(texts[own]) and not only.get(own)) for own in functions]
 
     def sources(self, listings: Iterable[Listing], build: Build) -> dict[str, KeptSource]:
         """The text of these functions' bodies, by file, as far as it can be had on this machine."""
@@ -128,29 +140,47 @@ class CodeObject:
                 self._lines[start] = f"cannot be read ({reason}), so its lines are missing"
         return self._lines[start]
 
-    def _listing(self, function: Function, instructions: Instructions) -> Listing:
+    def _listing(self, function: Function, texts: Mapping[int, str], is_whole: bool) -> Listing:
         lines = self._lines_of(function.start, function.end)
         identity = function.symbol, function.start, function.end
         is_kernel = f"{function.symbol}.kd" in self._descriptors
         if not isinstance(lines, FunctionLines):
-            bare = [(address, text, -1, 0, False) for address, text in instructions]
-            return Listing(*identity, [], list(bare), is_kernel, problem=lines)
-        addresses = [address for address, _ in instructions] or lines.starts
-        texts = [text for _, text in instructions] or [""] * len(addresses)
+            bare = [_entry(address, texts[address], None, [], False) for address in sorted(texts)]
+            return Listing(*identity, [], bare, is_kernel, is_whole, problem=lines)
+        addresses = sorted({*texts, *(() if is_whole else lines.starts)})
         places = list(map(lines.place_of, addresses))
-        inferred = inferred_places(lines, addresses, texts, places)
+        inferred = inferred_places(
+            lines, addresses, [texts[own] if is_whole else "" for own in addresses], places
+        )
         places = [inferred.get(index, place) for index, place in enumerate(places)]
         head = lines.head
         files = list(dict.fromkeys(place.file for place in (head, *places) if place))
         entries = [
-            (address, text or None, files.index(place.file), place.line, index in inferred)
-            if place
-            else (address, text or None, -1, 0, False)
-            for index, (address, text, place) in enumerate(zip(addresses, texts, places, strict=True))
+            _entry(address, texts.get(address), place, files, index in inferred)
+            for index, (address, place) in enumerate(zip(addresses, places, strict=True))
         ]
         lost = lines.files.lost_file
         problem = (
             lost and f"needs {lost}, which is gone or of another build, so inlined code stays in its headers"
         )
         bodies = [sorted(lines.bodies.get(file, ())) for file in files]
-        return Listing(*identity, files, entries, is_kernel, head, bodies, problem)
+        return Listing(*identity, files, entries, is_kernel, is_whole, head, bodies, problem)
+
+
+def _entry(
+    address: int, text: str | None, place: Place | None, files: list[str], is_inferred: bool
+) -> _Entry:
+    return (
+        (address, text, files.index(place.file), place.line, is_inferred)
+        if place
+        else (address, text, -1, 0, False)
+    )
+
+
+def _parts_of(function: Function, addresses: Collection[int] | None) -> list[Function]:
+    start, end, symbol, offset = function
+    parts = [
+        Function(at, min(at + _LONGEST_INSTRUCTION, end), symbol, offset + at - start)
+        for at in addresses or ()
+    ]
+    return parts or [function]

@@ -101,7 +101,8 @@ def _embedded_lines(file: SourceFile) -> dict[int, bytes]:
     lines, name = file.embedded.splitlines(), shown_path(file.path)
     if not _LINE_MARKER.match(lines[0]):
         return dict(enumerate(lines, 1))
-    found, number, is_wanted = {}, 1, False
+    found: dict[int, bytes] = {}
+    number, is_wanted = 1, False
     for text in lines:
         if marker := _LINE_MARKER.match(text):
             number, is_wanted = int(marker[1]), f"/{name}".endswith(f"/{shown_path(marker[2]).lstrip('./')}")

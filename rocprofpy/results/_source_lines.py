@@ -36,7 +36,7 @@ class CountedInstruction(NamedTuple):
 
     @property
     def function(self) -> str | None:
-        return self.listing and demangle(self.listing.symbol)
+        return demangle(self.listing.symbol) if self.listing else None
 
     @property
     def offset(self) -> int | None:

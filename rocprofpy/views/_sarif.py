@@ -4,13 +4,14 @@ import hashlib
 import json
 from collections.abc import Mapping
 from importlib.metadata import version
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
 from rocprofpy.analysis._report import Finding, FindingLine, Report
 from rocprofpy.analysis._reporting import build_report
 from rocprofpy.binaries._listings import NO_LINE_TABLES
+from rocprofpy.binaries._source_text import repository_path
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.results._profile import Profile
 from rocprofpy.textfiles._printable import printable
@@ -99,6 +100,8 @@ def _result(finding: Finding, report: Report, message: str, labels: Mapping[str,
 
 def _location(line: FindingLine) -> dict[str, Any]:
     path = line.repository_path or line.file or ""
+    if PurePosixPath(path).is_absolute():  # as in other tools' samples
+        path = repository_path(Path(path), Path.cwd()) or path
     if PurePosixPath(path).is_absolute():
         artifact = {"uri": f"file://{quote(path)}"}
     else:

@@ -15,6 +15,8 @@ from support.virtual import FAULT_STATUS
 
 import rocprofpy
 from rocprofpy.analysis._reporting import build_report
+from rocprofpy.binaries._disassembly import Disassembler
+from rocprofpy.capture import _kept_lines
 from rocprofpy.views.terminal._report import report_lines
 
 pytestmark = pytest.mark.virtual_only
@@ -133,6 +135,23 @@ def test_a_capture_holds_only_the_kernels_text_and_reads_the_same_each_time(cli,
         assert (tmp_path / f"out_{name}").read_bytes() == (run.folder / f"out_{name}").read_bytes()
 
 
+def test_past_the_limit_only_instructions_with_counts_are_kept(cli, run, tmp_path, monkeypatch):
+    capture = shutil.copytree(
+        run.folder / "out_capture", tmp_path / "copy_capture", ignore=shutil.ignore_patterns("*.lines.json")
+    )
+    monkeypatch.setattr(_kept_lines, "WHOLE_BYTES", 0)
+    assert _kept_lines.keep_lines(capture, rocprofpy.load(capture)) == []
+    monkeypatch.delattr(Disassembler, "disassemble")  # as on a machine without ROCm
+    sparse, whole = (
+        report_of(cli, own, "--kernel-include-regex", "transpose") for own in (capture, run.folder)
+    )
+    [sparse_kernel], [whole_kernel] = sparse["groups"], whole["groups"]
+    assert sparse_kernel["hot_instructions"] == whole_kernel["hot_instructions"]
+    assert (sparse["findings"], sparse["line_notes"]) == (whole["findings"], [])
+    kept = [json.loads(path.read_text()) for path in capture.rglob("*.lines.json")]
+    assert {own.get("is_disassembled") for file in kept for own in file["listings"]} == {None}
+
+
 def test_damage_to_the_kept_text_costs_only_the_text(cli, run, tmp_path):
     shutil.copytree(run.folder / "out_capture", tmp_path / "copy_capture")
     for path in tmp_path.rglob("*.lines.json"):
@@ -150,9 +169,7 @@ def test_rows_by_shape_and_gpu_have_their_own_lines(cli, run):
 
 def test_samples_rank_the_lines_and_say_what_they_wait_for(run):
     profile = rocprofpy.load(run.folder)
-    counts = profile.instruction_counts.filter(
-        counter="SQ_INSTS_LDS" if "SQ_INSTS_LDS" in profile.instruction_counter_names else CONFLICTS
-    )
+    counts = profile.instruction_counts.filter(counter=CONFLICTS)
     parts = {"Samples": 4, "Stalled_WAITCNT": 3, "Stalled_BARRIER_WAIT": 1}
     tables = [
         counts.with_columns(counter=pl.lit(name, pl.Categorical), value=float(own))

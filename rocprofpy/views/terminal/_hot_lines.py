@@ -6,9 +6,10 @@ from rich.cells import cell_len, set_cell_size
 
 from rocprofpy.analysis._report import Finding, HotInstruction, HotLine, KernelDetails, Report
 from rocprofpy.analysis._wording import number
+from rocprofpy.binaries._short_names import ELISION
 from rocprofpy.textfiles._printable import printable
 from rocprofpy.views import _formatting, _lines
-from rocprofpy.views._labels import ELISION, fit
+from rocprofpy.views._labels import fit
 from rocprofpy.views.terminal._layout import GAP, bold, paragraph, table
 
 _NAME_WIDTH = 32
