@@ -161,7 +161,7 @@ class SessionServer:
             time.sleep(_SECONDS_BETWEEN_CLEARINGS)
             for discarded in (self._folder / DISCARDED).glob("*"):
                 if recording := self._sessions.pop(self._folder / discarded.name, None):
-                    recording.free_spans()
+                    recording.discard()
                 shutil.rmtree(discarded, ignore_errors=True)
 
 

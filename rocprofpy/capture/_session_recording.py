@@ -56,8 +56,9 @@ class SessionRecording(Recording):
                 self._chores[0]()
                 self._chores.popleft()
 
-    def free_spans(self) -> None:
+    def discard(self) -> None:
         """Makes holes of its records in the process's files, once nothing is going to read them."""
+        self._chores.clear()
         for path, span in self.spans:
             with suppress(OSError, ValueError), path.open("r+b") as file:
                 size = stream_header_t.from_buffer_copy(file.read(_HEADER_BYTES)).record_bytes
