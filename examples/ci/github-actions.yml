@@ -7,6 +7,9 @@ jobs:
   counters:
     runs-on: ubuntu-latest
     container: debian:12
+    permissions:
+      contents: read
+      security-events: write # to put findings on their lines
     env:
       HIP_PLATFORM: amd
     steps:
@@ -24,11 +27,16 @@ jobs:
           /opt/tools/bin/pip install ./third_party/rocprofpy # wherever your checkout or wheel is
           echo /opt/tools/bin >> "$GITHUB_PATH"
       - name: Build
-        run: hipcc --offload-arch=gfx90a -O2 brighten.hip -o brighten
+        run: hipcc --offload-arch=gfx90a -O2 -gline-tables-only brighten.hip -o brighten
       - name: Profile
         run: >
-          rocprofpy run --device virtual:gfx90a --preset verdict --runtime-trace --require-kernels
-          -f html -d profile -o run -- ./brighten
+          rocprofpy run --device virtual:gfx90a --preset verdict --by-line --runtime-trace --require-kernels
+          -f html sarif -d profile -o run -- ./brighten
+      - name: Show the findings in the pull request
+        uses: github/codeql-action/upload-sarif@v3
+        continue-on-error: true # a private repository needs code scanning turned on
+        with:
+          sarif_file: profile/run_results.sarif
       - name: Check
         run: >
           rocprofpy check profile --baseline baseline.json --budget budget.toml

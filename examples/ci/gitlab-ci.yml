@@ -14,13 +14,13 @@ counters:
     - . /opt/tools/bin/activate
     - pip install ./third_party/rocprofpy # wherever your checkout or wheel is
   script:
-    - hipcc --offload-arch=gfx90a -O2 brighten.hip -o brighten
+    - hipcc --offload-arch=gfx90a -O2 -gline-tables-only brighten.hip -o brighten
     - >
-      rocprofpy run --device virtual:gfx90a --preset verdict --runtime-trace --require-kernels
-      -f html -d profile -o run -- ./brighten
+      rocprofpy run --device virtual:gfx90a --preset verdict --by-line --runtime-trace --require-kernels
+      -f html sarif -d profile -o run -- ./brighten
     - rocprofpy check profile --baseline baseline.json --budget budget.toml --junit counters.xml
   artifacts:
     when: always
-    paths: [profile/run_results.html]
+    paths: [profile/run_results.html, profile/run_results.sarif]
     reports:
       junit: counters.xml

@@ -8,9 +8,10 @@ mkdir "$folder"
 cd "$folder"
 
 step() { printf '\n== %s\n' "$1"; }
-build() { HIP_PLATFORM=amd hipcc --offload-arch=gfx90a -O2 -I"$here" "$1" -o "$2"; }
+build() { HIP_PLATFORM=amd hipcc --offload-arch=gfx90a -O2 -gline-tables-only -I"$here" "$1" -o "$2"; }
 profile() {
-    rocprofpy run --device virtual:gfx90a --preset verdict --runtime-trace -f html -d "$2" -o run -- "./$1" 2>&1
+    rocprofpy run --device virtual:gfx90a --preset verdict --by-line --runtime-trace -f html -d "$2" -o run \
+        -- "./$1" 2>&1
 }
 gate() { rocprofpy check "$1" --baseline baseline.json --budget "$here/budget.toml" --junit "$1.xml"; }
 

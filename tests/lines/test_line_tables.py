@@ -84,6 +84,7 @@ def listed(cli):
         "-g -gz=zlib",
         "-g -gz=zstd -ffunction-sections",
         "-g -gdwarf-4",
+        "-g -gdwarf-2",
         "-g -gsplit-dwarf",
         "-g -save-temps",
         "-g -fdebug-prefix-map={}=/build/elsewhere",

@@ -1,5 +1,6 @@
 """Real programs, from the launch to the report."""
 
+import json
 import os
 import shlex
 import shutil
@@ -111,6 +112,7 @@ def test_the_worked_story(story):
     assert "Passed" in kept
     assert "floor_ns rose from 1,280 to 2,965" in reverted
     assert "It has a new finding, coalescing" in reverted
+    assert "by_column.hip:9 has TCP_TOTAL_CACHE_ACCESSES_sum up from 32,768 to 524,288" in reverted
     assert "The gate exited with 1" in reverted
 
 
@@ -137,3 +139,6 @@ def test_the_example_jobs_commands(story, shell, tmp_path, job, program, status,
     assert ended.returncode == status, ended.stderr
     assert (tmp_path / report).stat().st_size
     assert (tmp_path / "profile" / "run_results.html").exists()
+    [findings] = json.loads((tmp_path / "profile" / "run_results.sarif").read_text())["runs"]
+    lines = [own["locations"][0]["physicalLocation"]["region"]["startLine"] for own in findings["results"]]
+    assert lines == [9] * status
