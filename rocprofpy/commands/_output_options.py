@@ -54,7 +54,7 @@ output_options = bundled(
         shell_complete=complete_formats,
         metavar="FORMAT...",
         help="csv, csv-wide, csv-instances, csv-legacy, json, pftrace, rocpd, parquet, rdf, html, "
-        "speedscope or a plug-in's.",
+        "speedscope, otf2 or a plug-in's.",
     ),
     click.option("--stats", is_flag=True, help="Write calls and times by name to *_stats.csv."),
     click.option("-S", "--summary", is_flag=True, help="Print one table of calls and times."),
