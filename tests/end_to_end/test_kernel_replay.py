@@ -15,7 +15,7 @@ REPLAY = f"{COUNTERS} --replay-mode kernel"
 
 SAFE = [
     *("device_memory", "pointers_in_memory", "scattered", "end_pointer", "unaligned_pointers", "variables"),
-    *("graph", "stream_ordered", "changing_places", "silent_printf", "filled"),
+    *("graph", "stream_ordered", "changing_places", "silent_printf", "filled", "varied"),
 ]
 CONCURRENT = ["streams", "copies_meanwhile", "stores_after_launch"]
 # Each with words of the reason. The last two open all memory to a second GPU.
@@ -56,7 +56,7 @@ def test_results_stay_and_values_are_those_of_running_again(profiler, runtime):
     again = profiler.run(COUNTERS, program, *safe).profile()
     profiler.device = "virtual:gfx90a,gfx90a"
     cases = [*safe, *CONCURRENT, *UNSAFE]
-    options = f"{REPLAY} --replay-budget 32MiB --memory-copy-trace"
+    options = f"{REPLAY} --replay-budget 36MiB --memory-copy-trace"
     result = profiler.run(options, program, *cases, env={"HSA_FORCE_FINE_GRAIN_PCIE": "1"})
     profile = result.profile()
 

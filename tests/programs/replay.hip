@@ -104,10 +104,35 @@ CASE(pointers_in_memory) { add_behind_pointers<pointers_in_memory>(on_device());
 
 CASE(scattered) {
     int *values = on_device(20 * MIB);
+    HIP(hipMemsetD32((hipDeviceptr_t)values, 5, 5 * MIB));
     for (long distance : {0ul, MIB / 4 - 100, 4 * MIB - 100, 5 * MIB - COUNT}) {
         add_at<scattered><<<1, COUNT>>>(values, distance);
-        REQUIRE(all_are(1, values + distance));
+        REQUIRE(all_are(6, values + distance));
     }
+    HIP(hipFree(values));
+}
+
+template <class Case> __global__ void add_far(char *bytes, long at) {
+    int *values;
+    memcpy(&values, bytes + at, sizeof values);
+    values[threadIdx.x] += 1;
+    bytes[threadIdx.x * 100000] += 1;
+}
+
+// Memory that is not all one word, with an address that lies across two of the pieces that are saved.
+CASE(varied) {
+    constexpr size_t SIZE = 33 * MIB + 3;
+    std::vector<char> expected(SIZE), seen(SIZE);
+    for (size_t i = 0; i < SIZE; i += 24) expected[i] = 1;
+    int *values = on_device();
+    memcpy(&expected[MIB - 3], &values, sizeof values);
+    char *bytes = (char *)on_device(SIZE);
+    upload(bytes, expected.data(), SIZE);
+    add_far<varied><<<1, COUNT>>>(bytes, MIB - 3);
+    for (int i = 0; i < COUNT; i++) expected[i * 100000] += 1;
+    HIP(hipMemcpy(seen.data(), bytes, SIZE, hipMemcpyDeviceToHost));
+    REQUIRE(all_are(1, values) && seen == expected);
+    HIP(hipFree(bytes));
 }
 
 CASE(end_pointer) {

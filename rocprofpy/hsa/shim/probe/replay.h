@@ -81,27 +81,26 @@ void set_replay_phase(Gpu *gpu, ReplayPhase phase);
 /* replay_threads.c: lets the program's threads that are ready run a little. Returns their time so far. */
 uint64_t settle_threads(uint32_t held_thread);
 
+#define HUGE_PAGE_BYTES (2 * MIB)
 #define PIECE_BYTES MIB
 #define TRANSFERS_AT_ONCE 4
 
-/* Host memory that the GPU's copy engines can reach. */
-typedef struct {
-    char *bytes, *for_gpu;
-} Pinned;
+typedef struct Piece Piece;
+typedef void (*OnArrival)(const Piece *piece, void *data);
 
 /* A part of device memory on its way to the host, or back. */
-typedef struct Piece {
+struct Piece {
     uint64_t address, size;
-    uint64_t offset; /* in the saved copy */
-    const char *bytes;
-    bool continues; /* the piece before it */
-    void (*on_arrival)(const struct Piece *, void *data);
+    uint64_t offset;   /* in the saved copy */
+    const char *bytes; /* which last only for `on_arrival` */
+    bool continues;    /* the piece before it */
+    OnArrival on_arrival;
     void *data;
-} Piece;
+};
 
 typedef struct {
     const Gpu *gpu;
-    Pinned staging;
+    char *staging, *staging_for_gpu; /* pinned, with room for each piece that is on its way */
     hsa_signal_t done[TRANSFERS_AT_ONCE];
     Piece pieces[TRANSFERS_AT_ONCE];
     uint64_t started, finished;
@@ -110,13 +109,13 @@ typedef struct {
 
 /* replay_transfers.c */
 char *reserve_host_memory(uint64_t size);
-bool pin(const Gpu *gpu, char *bytes, uint64_t size, Pinned *pinned);
 void back_off(uint64_t since);
 bool transfers_open(Transfers *transfers, const Gpu *gpu);
 void transfers_close(Transfers *transfers);
-/* Without a place to go to, the piece's bytes last only for its `on_arrival`. */
-void transfer_to_host(Transfers *transfers, Piece piece, const Pinned *to);
-void transfer_to_gpu(Transfers *transfers, uint64_t address, Pinned from, uint64_t size);
+void transfer_to_host(Transfers *transfers, Piece piece);
+/* Where to put the bytes, at most a piece, that go to the GPU next. */
+void *transfer_room(Transfers *transfers);
+void transfer_to_gpu(Transfers *transfers, uint64_t address, uint64_t size);
 bool transfers_finish(Transfers *transfers);
 
 /* A stretch of device memory, and its place in the saved copy. */
@@ -125,16 +124,23 @@ typedef struct {
     bool may_hold_pointers;
 } Span;
 
-/* The copy's pages are kept from one launch to the next, since touching them first is the dearest step. */
+/* Stands for a piece that is all one word. */
+typedef struct {
+    bool is_used;
+    uint64_t word;
+} Filling;
+
 typedef struct {
     Transfers *transfers;
-    uint64_t budget, used;
+    uint64_t budget, used, usable;
     char *bytes;
-    uint8_t *changed; /* for each block */
+    uint8_t *changed;  /* for each block */
+    Filling *fillings; /* for each piece */
     struct {
-        Pinned *items;
-        size_t count, capacity;
-    } slabs;
+        pthread_t thread;
+        uint64_t start, end;
+        bool is_started;
+    } toucher;
     struct {
         Span *items;
         size_t count, capacity;
@@ -144,7 +150,9 @@ typedef struct {
 /* replay_copy.c */
 void saved_start_afresh(SavedCopy *copy);
 uint8_t saved_add_span(SavedCopy *copy, uint64_t address, uint64_t size, bool may_hold_pointers);
-bool saved_take_span(SavedCopy *copy, Span span, void (*on_arrival)(const Piece *, void *), void *data);
+/* `on_arrival` has to keep each piece, which tells whether it is all one word. */
+bool saved_read_span(SavedCopy *copy, Span span, OnArrival on_arrival, void *data);
+bool saved_keep_piece(SavedCopy *copy, const Piece *piece);
 bool saved_find_changes(SavedCopy *copy);
 bool span_has_changed(const SavedCopy *copy, const Span *span);
 void saved_restore(SavedCopy *copy);
@@ -184,6 +192,7 @@ typedef struct {
     bool *is_reached; /* for each allocated region */
     uint8_t hazard;
     bool has_peers;
+    bool only_writes;   /* and so follows no pointer in memory */
     uint64_t signature; /* of the arguments that may be distances in memory */
     const void *hostcall_buffer;
     StandIn *stand_in;
@@ -191,6 +200,7 @@ typedef struct {
     const Region *own_code; /* if only its variables are reached */
     /* For the search. */
     uint64_t lowest_high, highest, lowest, highest_low, known_start, known_end;
+    uint64_t last_word; /* of the latest piece, since an address can lie across two */
 } Reach;
 
 /* replay_reach.c: finds the reach, and saves it. */

@@ -43,7 +43,7 @@ bool is_cheap_to_audit(const Reach *reach) {
 static void read_region(Transfers *transfers, const Region *region, uint64_t *sum) {
     for (uint64_t at = region->start; at < region->end; at += PIECE_BYTES) {
         uint64_t size = region->end - at < PIECE_BYTES ? region->end - at : PIECE_BYTES;
-        transfer_to_host(transfers, (Piece){at, size, .on_arrival = add_piece, .data = sum}, NULL);
+        transfer_to_host(transfers, (Piece){at, size, .on_arrival = add_piece, .data = sum});
     }
 }
 

@@ -1,4 +1,7 @@
-/* The saved copy of what a launch can reach: making it, finding what has changed since, and undoing that. */
+/* The saved copy of what a launch can reach: making it, finding what has changed since, and undoing that.
+ *
+ * Touching the copy's pages for the first time is the dearest step. So they are huge pages, they are kept for
+ * later launches, a second thread touches half of them, and a piece that is all one word takes none. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -6,7 +9,7 @@
 #include "replay.h"
 
 #define BLOCK_BYTES (4 * KIB)
-#define SLAB_BYTES (16 * MIB) /* pinned at a time */
+#define LEAST_TO_SHARE_TOUCHING (32 * MIB)
 
 static uint64_t rounded_up(uint64_t size, uint64_t unit) { return (size + unit - 1) / unit * unit; }
 
@@ -22,75 +25,117 @@ uint8_t saved_add_span(SavedCopy *copy, uint64_t address, uint64_t size, bool ma
 }
 
 static bool make_room(SavedCopy *copy, uint64_t size) {
-    copy->bytes = copy->bytes ?: reserve_host_memory(rounded_up(copy->budget, SLAB_BYTES));
+    copy->bytes = copy->bytes ?: reserve_host_memory(copy->budget);
     copy->changed = copy->changed ?: malloc(copy->budget / BLOCK_BYTES + 1);
-    if (!copy->bytes || !copy->changed) return false;
-    for (uint64_t start; (start = copy->slabs.count * SLAB_BYTES) < size;) {
-        Pinned slab;
-        if (!pin(copy->transfers->gpu, copy->bytes + start, SLAB_BYTES, &slab)) return false;
-        if (APPEND(&copy->slabs, slab)) continue;
-        unwatched.hsa_amd_memory_unlock(slab.bytes);
-        return false;
-    }
+    copy->fillings = copy->fillings ?: calloc(copy->budget / PIECE_BYTES + 1, sizeof *copy->fillings);
+    if (!copy->bytes || !copy->changed || !copy->fillings) return false;
+    if (size <= copy->usable) return true;
+    if (mprotect(copy->bytes, rounded_up(size, HUGE_PAGE_BYTES), PROT_READ | PROT_WRITE)) return false;
+    copy->usable = rounded_up(size, HUGE_PAGE_BYTES);
     return true;
 }
 
-static Pinned place_of(const SavedCopy *copy, uint64_t offset) {
-    Pinned slab = copy->slabs.items[offset / SLAB_BYTES];
-    return (Pinned){slab.bytes + offset % SLAB_BYTES, slab.for_gpu + offset % SLAB_BYTES};
+static void *touch(void *data) {
+    const SavedCopy *copy = data;
+    for (uint64_t at = copy->toucher.start; at < copy->toucher.end; at += HUGE_PAGE_BYTES)
+        madvise(copy->bytes + at, HUGE_PAGE_BYTES, POPULATE_WRITE);
+    return NULL;
 }
 
-/* The piece that starts at this offset. None crosses from one slab into the next. */
+static void wait_for_toucher(SavedCopy *copy) {
+    if (copy->toucher.is_started) pthread_join(copy->toucher.thread, NULL);
+    copy->toucher.is_started = false;
+}
+
+static void share_touching(SavedCopy *copy, uint64_t offset) {
+    if (offset < copy->toucher.end || copy->usable - offset < LEAST_TO_SHARE_TOUCHING) return;
+    wait_for_toucher(copy);
+    copy->toucher.start = rounded_up((offset + copy->usable) / 2, HUGE_PAGE_BYTES);
+    copy->toucher.end = copy->usable;
+    copy->toucher.is_started = start_thread(&copy->toucher.thread, touch, copy);
+}
+
+/* The piece that starts at this offset. */
 static Piece piece_at(const Span *span, uint64_t offset) {
     uint64_t end = smaller(span->offset + span->size, rounded_up(offset + 1, PIECE_BYTES));
     return (Piece){span->address + (offset - span->offset), end - offset, offset,
                    .continues = offset > span->offset};
 }
 
-bool saved_take_span(SavedCopy *copy, Span span, void (*on_arrival)(const Piece *, void *), void *data) {
+static Filling *filling_at(const SavedCopy *copy, uint64_t offset) {
+    return &copy->fillings[offset / PIECE_BYTES];
+}
+
+static bool is_all_one_word(const char *bytes, uint64_t size) {
+    return !memcmp(bytes, bytes + sizeof(uint64_t), size - sizeof(uint64_t));
+}
+
+bool saved_keep_piece(SavedCopy *copy, const Piece *piece) {
+    Filling *filling = filling_at(copy, piece->offset);
+    filling->is_used = piece->size == PIECE_BYTES && is_all_one_word(piece->bytes, piece->size);
+    if (filling->is_used) {
+        memcpy(&filling->word, piece->bytes, sizeof filling->word);
+        return true;
+    }
+    if (piece->size == PIECE_BYTES) share_touching(copy, piece->offset);
+    memcpy(copy->bytes + piece->offset, piece->bytes, piece->size);
+    return false;
+}
+
+static void read_span(SavedCopy *copy, const Span *span, OnArrival on_arrival, void *data) {
+    for (uint64_t offset = span->offset; offset < span->offset + span->size;) {
+        Piece piece = piece_at(span, offset);
+        piece.on_arrival = on_arrival;
+        piece.data = data;
+        if (memchr(copy->changed + offset / BLOCK_BYTES, false,
+                   rounded_up(piece.size, BLOCK_BYTES) / BLOCK_BYTES))
+            transfer_to_host(copy->transfers, piece);
+        offset += piece.size;
+    }
+}
+
+bool saved_read_span(SavedCopy *copy, Span span, OnArrival on_arrival, void *data) {
     if (!make_room(copy, span.offset + span.size)) return false;
     memset(copy->changed + span.offset / BLOCK_BYTES, false,
            rounded_up(span.size, BLOCK_BYTES) / BLOCK_BYTES);
-    for (uint64_t offset = span.offset; offset < span.offset + span.size;) {
-        Piece piece = piece_at(&span, offset);
-        piece.on_arrival = on_arrival;
-        piece.data = data;
-        Pinned place = place_of(copy, offset);
-        transfer_to_host(copy->transfers, piece, &place);
-        offset += piece.size;
-    }
+    read_span(copy, &span, on_arrival, data);
     return true;
+}
+
+static bool differs(const SavedCopy *copy, uint64_t offset, const char *bytes, uint64_t size) {
+    const Filling *filling = filling_at(copy, offset);
+    if (!filling->is_used) return memcmp(bytes, copy->bytes + offset, size);
+    return memcmp(bytes, &filling->word, sizeof filling->word) || !is_all_one_word(bytes, size);
 }
 
 static void compare(const Piece *piece, void *data) {
     SavedCopy *copy = data;
     for (uint64_t at = 0; at < piece->size; at += BLOCK_BYTES) {
         uint8_t *changed = &copy->changed[(piece->offset + at) / BLOCK_BYTES];
-        const char *saved = copy->bytes + piece->offset + at;
-        *changed = *changed || memcmp(piece->bytes + at, saved, smaller(BLOCK_BYTES, piece->size - at));
+        *changed = *changed || differs(copy, piece->offset + at, piece->bytes + at,
+                                       smaller(BLOCK_BYTES, piece->size - at));
     }
-}
-
-static bool has_block(const SavedCopy *copy, uint64_t offset, uint64_t size, bool changed) {
-    return memchr(copy->changed + offset / BLOCK_BYTES, changed, rounded_up(size, BLOCK_BYTES) / BLOCK_BYTES);
 }
 
 /* What one run has changed is restored after every later one, and so need not be read again. The rest has to
  * be, since a kernel need not write to the same places each time. */
 bool saved_find_changes(SavedCopy *copy) {
-    for (const Span *span = copy->spans.items; span < copy->spans.items + copy->spans.count; span++)
-        for (uint64_t offset = span->offset; offset < span->offset + span->size;) {
-            Piece piece = piece_at(span, offset);
-            piece.on_arrival = compare;
-            piece.data = copy;
-            if (has_block(copy, offset, piece.size, false)) transfer_to_host(copy->transfers, piece, NULL);
-            offset += piece.size;
-        }
+    for (size_t i = 0; i < copy->spans.count; i++) read_span(copy, &copy->spans.items[i], compare, copy);
     return transfers_finish(copy->transfers);
 }
 
 bool span_has_changed(const SavedCopy *copy, const Span *span) {
-    return has_block(copy, span->offset, span->size, true);
+    return memchr(copy->changed + span->offset / BLOCK_BYTES, true,
+                  rounded_up(span->size, BLOCK_BYTES) / BLOCK_BYTES);
+}
+
+static void write_back(SavedCopy *copy, uint64_t address, uint64_t offset, uint64_t size) {
+    uint64_t *words = transfer_room(copy->transfers);
+    const Filling filling = *filling_at(copy, offset);
+    if (filling.is_used)
+        for (uint64_t i = 0; i < size / sizeof *words; i++) words[i] = filling.word;
+    else memcpy(words, copy->bytes + offset, size);
+    transfer_to_gpu(copy->transfers, address, size);
 }
 
 static void restore_span(SavedCopy *copy, const Span *span) {
@@ -98,11 +143,10 @@ static void restore_span(SavedCopy *copy, const Span *span) {
     for (uint64_t start = span->offset, end; start < span_end; start = end) {
         bool changed = copy->changed[start / BLOCK_BYTES];
         end = start + BLOCK_BYTES;
-        while (end < span_end && end % SLAB_BYTES && copy->changed[end / BLOCK_BYTES] == changed)
+        while (end < span_end && end % PIECE_BYTES && copy->changed[end / BLOCK_BYTES] == changed)
             end += BLOCK_BYTES;
         if (changed)
-            transfer_to_gpu(copy->transfers, span->address + (start - span->offset), place_of(copy, start),
-                            smaller(end, span_end) - start);
+            write_back(copy, span->address + (start - span->offset), start, smaller(end, span_end) - start);
     }
 }
 
@@ -112,12 +156,9 @@ void saved_restore(SavedCopy *copy) {
 }
 
 void saved_release(SavedCopy *copy) {
-    if (copy->bytes && !copy->transfers->failed) {
-        for (size_t i = 0; i < copy->slabs.count; i++)
-            unwatched.hsa_amd_memory_unlock(copy->slabs.items[i].bytes);
-        munmap(copy->bytes, rounded_up(copy->budget, SLAB_BYTES));
-    }
+    wait_for_toucher(copy);
+    if (copy->bytes) munmap(copy->bytes, rounded_up(copy->budget, HUGE_PAGE_BYTES));
     free(copy->changed);
-    free(copy->slabs.items);
+    free(copy->fillings);
     free(copy->spans.items);
 }

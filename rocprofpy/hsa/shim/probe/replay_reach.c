@@ -30,7 +30,8 @@ static void enter(Reach *reach, const Region *region) {
     reach->has_peers |= region->has_peers;
     note_hazard(reach, region->hazard);
     if (region->is_readable && !region->hazard)
-        note_hazard(reach, saved_add_span(reach->copy, region->start, region->end - region->start, true));
+        note_hazard(reach, saved_add_span(reach->copy, region->start, region->end - region->start,
+                                          !reach->only_writes));
 }
 
 /* False if the address is of no memory that we know. One that is just past a region's end is that region's.
@@ -78,10 +79,18 @@ static void search(Reach *reach, const char *bytes, size_t size) {
     }
 }
 
-static void search_piece(const Piece *piece, void *data) {
+static void keep_piece(const Piece *piece, void *reach) { saved_keep_piece(((Reach *)reach)->copy, piece); }
+
+/* Only a span's last piece can be shorter than a word. */
+static void keep_and_search_piece(const Piece *piece, void *data) {
     Reach *reach = data;
-    size_t overlap = piece->continues ? ADDRESS_BYTES : 0;
-    if (!reach->hazard) search(reach, piece->bytes - overlap, piece->size + overlap);
+    if (reach->hazard) return;
+    uint64_t seam[2] = {reach->last_word};
+    size_t edge = piece->size < ADDRESS_BYTES ? piece->size : ADDRESS_BYTES;
+    memcpy(&seam[1], piece->bytes, edge);
+    if (piece->continues) search(reach, (const char *)seam, ADDRESS_BYTES + edge);
+    memcpy(&reach->last_word, piece->bytes + piece->size - edge, edge);
+    search(reach, piece->bytes, saved_keep_piece(reach->copy, piece) ? sizeof seam : piece->size);
 }
 
 static void widen_bounds(Reach *reach, const Regions *regions) {
@@ -129,6 +138,7 @@ static void watch_hostcalls(Reach *reach, uint64_t address) {
 static void follow_argument(Reach *reach, const root_t *root, const char *bytes) {
     if (root->kind == ROOT_VALUE) return follow_value(reach, bytes, root->bytes);
     uint64_t address = word_at(bytes);
+    reach->only_writes |= root->kind == ROOT_TARGET;
     if (!address) return;
     if (root->kind == ROOT_HOSTCALL_BUFFER) watch_hostcalls(reach, address);
     else if (root->kind == ROOT_PRINTF_BUFFER) note_hazard(reach, ONCE_HOST_CALL);
@@ -178,8 +188,7 @@ static char *read_arguments(Reach *reach, uint64_t address, uint64_t size) {
     const Region *region = region_holding(&reach->map.allocated, address);
     if (region && size > region->end - address) size = region->end - address;
     if (!region || !region->gpu) return memcpy(arguments, (const void *)address, size);
-    transfer_to_host(transfers, (Piece){address, size, .on_arrival = keep_arguments, .data = arguments},
-                     NULL);
+    transfer_to_host(transfers, (Piece){address, size, .on_arrival = keep_arguments, .data = arguments});
     if (transfers_finish(transfers)) return arguments;
     free(arguments);
     return NULL;
@@ -189,7 +198,7 @@ static void save_spans(Reach *reach) {
     SavedCopy *copy = reach->copy;
     for (size_t taken = 0; !reach->hazard && taken < copy->spans.count;) {
         Span span = copy->spans.items[taken++];
-        if (!saved_take_span(copy, span, span.may_hold_pointers ? search_piece : NULL, reach))
+        if (!saved_read_span(copy, span, span.may_hold_pointers ? keep_and_search_piece : keep_piece, reach))
             note_hazard(reach, ONCE_NOT_SAVED);
         if (taken == copy->spans.count) transfers_finish(copy->transfers); /* which may find more */
     }

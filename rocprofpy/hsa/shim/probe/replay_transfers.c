@@ -5,13 +5,13 @@
 
 #include "replay.h"
 
-#define HUGE_PAGE_BYTES (2 * MIB)
 #define STAGING_BYTES (TRANSFERS_AT_ONCE * PIECE_BYTES)
 #define SPIN_TIME (200 * MICROSECOND)
 #define PATIENCE_WITH_READS (60 * SECOND)
 
-/* In huge pages, which are several times quicker to touch first. A child must not share pinned pages. */
+/* Whole huge pages, as yet with no access. A child gets none of them. */
 char *reserve_host_memory(uint64_t size) {
+    size += -size % HUGE_PAGE_BYTES;
     char *mapped = mmap(NULL, size + HUGE_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED) return NULL;
     uint64_t before = -(uint64_t)mapped % HUGE_PAGE_BYTES;
@@ -22,13 +22,17 @@ char *reserve_host_memory(uint64_t size) {
     return mapped + before;
 }
 
-bool pin(const Gpu *gpu, char *bytes, uint64_t size, Pinned *pinned) {
-    hsa_agent_t agent = gpu->agent;
+static bool pin_staging(Transfers *transfers) {
+    hsa_agent_t agent = transfers->gpu->agent;
+    char *staging = transfers->staging = reserve_host_memory(STAGING_BYTES);
+    if (!staging) return false;
     void *for_gpu;
-    if (mprotect(bytes, size, PROT_READ | PROT_WRITE) ||
-        unwatched.hsa_amd_memory_lock(bytes, size, &agent, 1, &for_gpu))
+    if (mprotect(staging, STAGING_BYTES, PROT_READ | PROT_WRITE) ||
+        unwatched.hsa_amd_memory_lock(staging, STAGING_BYTES, &agent, 1, &for_gpu)) {
+        munmap(staging, STAGING_BYTES);
         return false;
-    *pinned = (Pinned){bytes, for_gpu};
+    }
+    transfers->staging_for_gpu = for_gpu;
     return true;
 }
 
@@ -41,9 +45,7 @@ void back_off(uint64_t since) {
 bool transfers_open(Transfers *transfers, const Gpu *gpu) {
     if (transfers->gpu) return !transfers->failed;
     transfers->gpu = gpu;
-    char *staging = reserve_host_memory(STAGING_BYTES);
-    transfers->failed = !staging || !pin(gpu, staging, STAGING_BYTES, &transfers->staging);
-    if (staging && transfers->failed) munmap(staging, STAGING_BYTES);
+    transfers->failed = !pin_staging(transfers);
     for (int i = 0; i < TRANSFERS_AT_ONCE; i++)
         if (unwatched.hsa_amd_signal_create(0, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, &transfers->done[i]))
             transfers->failed = true;
@@ -53,8 +55,8 @@ bool transfers_open(Transfers *transfers, const Gpu *gpu) {
 void transfers_close(Transfers *transfers) {
     if (!transfers->gpu || transfers->failed) return;
     for (int i = 0; i < TRANSFERS_AT_ONCE; i++) unwatched.hsa_signal_destroy(transfers->done[i]);
-    unwatched.hsa_amd_memory_unlock(transfers->staging.bytes);
-    munmap(transfers->staging.bytes, STAGING_BYTES);
+    unwatched.hsa_amd_memory_unlock(transfers->staging);
+    munmap(transfers->staging, STAGING_BYTES);
 }
 
 /* A restore cannot be given up halfway, so only a read is. */
@@ -68,9 +70,14 @@ static void finish_oldest(Transfers *transfers) {
     if (piece->on_arrival && !transfers->failed) piece->on_arrival(piece, piece->data);
 }
 
-static uint32_t take_slot(Transfers *transfers) {
+/* The offset of the next piece's room. */
+static uint64_t next_room(const Transfers *transfers) {
+    return transfers->started % TRANSFERS_AT_ONCE * PIECE_BYTES;
+}
+
+void *transfer_room(Transfers *transfers) {
     if (transfers->started - transfers->finished == TRANSFERS_AT_ONCE) finish_oldest(transfers);
-    return transfers->started % TRANSFERS_AT_ONCE;
+    return transfers->staging + next_room(transfers);
 }
 
 static bool start(Transfers *transfers, Piece piece, void *to, hsa_agent_t destination, void *from,
@@ -85,21 +92,18 @@ static bool start(Transfers *transfers, Piece piece, void *to, hsa_agent_t desti
     return true;
 }
 
-void transfer_to_host(Transfers *transfers, Piece piece, const Pinned *to) {
-    uint64_t offset = take_slot(transfers) * PIECE_BYTES;
-    if (transfers->failed) return;
-    Pinned place =
-        to ? *to : (Pinned){transfers->staging.bytes + offset, transfers->staging.for_gpu + offset};
-    piece.bytes = place.bytes;
-    transfers->failed =
-        !start(transfers, piece, place.for_gpu, probe.cpu, (void *)piece.address, transfers->gpu->agent);
+void transfer_to_host(Transfers *transfers, Piece piece) {
+    piece.bytes = transfer_room(transfers);
+    char *to = transfers->staging_for_gpu + next_room(transfers);
+    transfers->failed = transfers->failed ||
+                        !start(transfers, piece, to, probe.cpu, (void *)piece.address, transfers->gpu->agent);
 }
 
-void transfer_to_gpu(Transfers *transfers, uint64_t address, Pinned from, uint64_t size) {
-    take_slot(transfers);
-    Piece piece = {.size = size};
-    if (!start(transfers, piece, (void *)address, transfers->gpu->agent, from.for_gpu, probe.cpu) &&
-        unwatched.hsa_memory_copy((void *)address, from.bytes, size))
+void transfer_to_gpu(Transfers *transfers, uint64_t address, uint64_t size) {
+    uint64_t room = next_room(transfers);
+    if (!start(transfers, (Piece){.size = size}, (void *)address, transfers->gpu->agent,
+               transfers->staging_for_gpu + room, probe.cpu) &&
+        unwatched.hsa_memory_copy((void *)address, transfers->staging + room, size))
         SAY_ONCE("the runtime refused to restore a kernel's memory, so the program's results may be wrong");
 }
 

@@ -16,8 +16,6 @@
 #define WINDOW_STEP (4ull << 20)
 #define WINDOW_BYTES (WINDOW_STEP + LONGEST_APPEND)
 
-#define POPULATE_WRITE 23 /* an advice that Linux has had since 5.14 */
-
 static uint64_t smaller(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
 static uint64_t used_bytes(const Stream *stream) {

@@ -8,6 +8,7 @@
 
 /* The most bytes that one append may take. */
 #define LONGEST_APPEND ((1u << 20) + 4096)
+#define POPULATE_WRITE 23 /* an advice that Linux has had since 5.14 */
 
 typedef struct {
     stream_header_t *header; /* the start of the first window */
