@@ -5,7 +5,7 @@ import sys
 
 import polars as pl
 import pytest
-from support.rocm import hip_version, virtual_runtime
+from support.rocm import conda_runtime, hip_version, virtual_runtime
 
 pytestmark = pytest.mark.virtual_only
 # A block of TA holds two counters, so these need three passes.
@@ -92,9 +92,9 @@ def test_other_gpus_with_their_own_code_and_arguments_in_device_memory(profiler,
 
 @pytest.mark.slow
 @pytest.mark.before_rocm7
-def test_kernels_that_wait_through_device_memory_finish(profiler, system_runtime):
+def test_kernels_that_wait_through_device_memory_finish(profiler):
     cases = ["waits_for_a_kernel", "waits_for_a_copy"]
-    profile = profiler.run(REPLAY, system_runtime.hip_program("replay.hip"), *cases).profile()
+    profile = profiler.run(REPLAY, conda_runtime("gfx90a").hip_program("replay.hip"), *cases).profile()
     assert all("seemed to wait" in reasons(profile, case)[0] for case in cases)
 
 

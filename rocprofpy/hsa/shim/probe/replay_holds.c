@@ -9,9 +9,10 @@
 
 #include "replay.h"
 
-/* How long a run of a kernel may hold up a thread. At the end of the last two, the replay is given up. */
+/* How long a run of a kernel may hold up a thread. After all but the first, the replay is given up. */
 #define PATIENCE_OF_BYSTANDERS (2 * SECOND)
 #define PATIENCE_OF_WRITERS STALL_TIME
+#define PATIENCE_OF_POSSIBLE_WRITERS (2 * STALL_TIME)
 #define PATIENCE_OF_BLOCKED_COPIES (60 * SECOND) /* which cannot be what the kernel waits for */
 /* How long a replay waits for a copy that may be waiting for it. */
 #define PATIENCE_WITH_BLOCKED_COPIES (250 * MILLISECOND)
@@ -169,15 +170,20 @@ void forget_finished_copies(void) {
     pthread_mutex_unlock(&pending.lock);
 }
 
+/* Before a small copy by its own stores, HIP 5 does no more than look at a signal. */
 void replay_hold_observer(void) {
     forget_finished_copies();
+    bool may_write = !hsa.hsa_amd_vmem_map; /* which came with ROCm 6 */
+    uint64_t patience = may_write ? PATIENCE_OF_POSSIBLE_WRITERS : PATIENCE_OF_BYSTANDERS;
     FOR_EACH_GPU(gpu) {
         if (READ(gpu->replay.phase) < REPLAY_COPYING) continue;
         pthread_mutex_lock(&gpu->lock);
-        for (uint64_t series = gpu->replay.ended; gpu->replay.ended == series &&
-                                                  gpu->replay.phase >= REPLAY_COPYING &&
-                                                  !has_run_too_long(gpu, PATIENCE_OF_BYSTANDERS);)
-            wait_a_while(gpu, LOOK_INTERVAL);
+        for (uint64_t series = gpu->replay.ended;
+             gpu->replay.ended == series && gpu->replay.phase >= REPLAY_COPYING;) {
+            if (!has_run_too_long(gpu, patience)) wait_a_while(gpu, LOOK_INTERVAL);
+            else if (may_write) replay_interrupt(gpu);
+            else break;
+        }
         pthread_mutex_unlock(&gpu->lock);
     }
 }
