@@ -12,7 +12,7 @@ from by_line import build
 from reports import READ_CSV, ROCPROFPY, Cost, measure
 
 SAMPLING = ["--pc-sampling-method", "stochastic", "--pc-sampling-interval", str(2**16)]
-SIDE, LAUNCHES = "128", "260"
+SIDE, LAUNCHES = "128", "280"
 
 
 def main() -> None:
