@@ -38,7 +38,7 @@ def multiply(kernel, **configuration):
     np.testing.assert_array_equal(c.read(), (left @ right).ravel())
 
 
-# A call of this is profiled. It runs once for each pass that the verdict's counters need.
+# A call of this is profiled. Its kernel is replayed for each pass that the verdict's counters need.
 profiled = rocprofpy.profile(preset="verdict")(multiply)
 profiled(naive, tile=128)
 first = profiled.result.select("naive")

@@ -31,7 +31,7 @@ class _Session(Protocol):
 
 
 class ProfiledFunction(Generic[Parameters, Returned]):
-    """A function of which each call is a session. It runs once for each pass, and returns its last value."""
+    """A function of which each call is a session. If that has several passes, it runs for each."""
 
     def __init__(
         self, function: Callable[Parameters, Returned], make_session: Callable[[], _Session]

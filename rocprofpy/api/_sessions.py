@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Literal, cast
@@ -168,6 +169,13 @@ class _Lifetime:
 class Session(_Lifetime):
     """A session that records each dispatch, with its counters. `profile` makes one."""
 
+    def __init__(
+        self, client: ProbeClient, plan: Plan, replayed: Callable[[], Request] | None = None
+    ) -> None:
+        """`replayed` gives the same request with kernel replay, unless the user has chosen a mode."""
+        super().__init__(client, plan)
+        self._replayed = replayed
+
     @property
     def passes(self) -> int:
         """How many times the work has to run."""
@@ -188,8 +196,19 @@ class Session(_Lifetime):
         return self.result
 
     def __call__(self, function: Callable[Parameters, Returned]) -> ProfiledFunction[Parameters, Returned]:
-        """As a decorator, it gives each call of the function a session like this one."""
-        return ProfiledFunction(function, lambda: Session(get_client(), self._plan))
+        """As a decorator, it gives each call of the function a session like this one.
+
+        A second call could change the program's results, so passes replay the kernels unless told otherwise.
+        """
+        plan = self._plan
+        if self._replayed and len(plan.passes) > 1:
+            _, plan = _prepare(self._replayed())
+            if len(plan.passes) > 1:
+                raise RocprofpyError(
+                    f"This needs {len(plan.passes)} passes even with kernel replay. To have the function "
+                    'called for each, add replay_mode="application".'
+                )
+        return ProfiledFunction(function, lambda: Session(get_client(), plan))
 
     @contextmanager
     def _replaying(self, index: int) -> Iterator[None]:
@@ -261,7 +280,7 @@ def profile(
     by_line: bool = False,
     pc_sampling: bool | Literal["host_trap", "stochastic"] = False,
     pc_sampling_interval: int | None = None,
-    replay_mode: Literal["application", "kernel"] = "application",
+    replay_mode: Literal["application", "kernel"] | None = None,
     replay_budget: str | int | None = None,
     single_pass: bool = False,
     rotate: bool = False,
@@ -287,7 +306,8 @@ def profile(
         dispatches=as_intervals("dispatches", dispatches),
         iterations=as_intervals("iterations", iterations),
     )
-    request = make_request(
+    request = partial(
+        make_request,
         pmc=as_groups(pmc, metrics),
         presets=split_words(preset),
         definitions=as_definitions(metrics, metrics_file, extra_counters),
@@ -297,13 +317,13 @@ def profile(
         launch_stacks=launch_stacks,
         by_line=by_line,
         sampling=as_sampling(pc_sampling, pc_sampling_interval),
-        replay_mode=replay_mode,
         replay_budget=replay_budget,
         single_pass=single_pass,
         rotate=rotate,
         serialize=serialize,
     )
-    return Session(*_prepare(request))
+    replayed = None if replay_mode else partial(request, replay_mode="kernel")
+    return Session(*_prepare(request(replay_mode=replay_mode or "application")), replayed)
 
 
 def count_device(

@@ -125,11 +125,13 @@ def sweep(
             trial, results[id(configuration.parameters)] = _try(
                 configuration, counting, warmup, repeats, options
             )
-        except RocprofpyError:
-            raise
         except Exception as error:
+            if type(error) is RocprofpyError:  # ours, and no fault of the configuration's
+                raise
             errors.append(error)
-            message = " ".join(f"{type(error).__name__}: {error}".split())[:_LONGEST_ERROR]
+            message = " ".join(f"{type(error).__name__}: {error}".removeprefix("_NoKernel: ").split())[
+                :_LONGEST_ERROR
+            ]
             trial = Trial(configuration.parameters, error=message)
         trials.append(trial)
     if len(errors) == len(trials):
@@ -138,7 +140,7 @@ def sweep(
     return Sweep(ranking, [results.get(id(trial.parameters)) for trial in ranking.trials])
 
 
-class NoKernelError(Exception):
+class _NoKernel(RocprofpyError):
     """A configuration launched nothing to be ranked by."""
 
 
@@ -158,7 +160,9 @@ def _try(
     except RocprofpyError:  # the filters match nothing
         times = []
     if not times:
-        raise NoKernelError("it launched no kernel" + " that the filters choose" * any(filters.values()))
+        raise _NoKernel(
+            "The function launched no kernel" + " that the filters choose" * any(filters.values())
+        )
     result = counting.replay(configuration.call).select(**filters)
     by_kernel = result.report()
     whole = by_kernel if by_kernel.group_count == 1 else result.report("gpu")

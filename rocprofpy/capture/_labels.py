@@ -25,8 +25,8 @@ def with_labels(
     labels = _read_labels(folder / LABELS)
     if not labels:
         return kernels
-    suffixes = {}
-    for number, content_hash, loaded_ns in code_objects["code_object_id", "content_hash", "loaded_ns"].rows():
+    suffixes, loads = {}, code_objects.select("code_object_id", "content_hash", "loaded_ns")
+    for number, content_hash, loaded_ns in loads.rows():
         if candidates := labels.get(content_hash):
             earlier = [own for own in candidates if (clock.time(own["before_ns"]) or 0) <= loaded_ns]
             suffixes[number] = _suffix((earlier or candidates)[-1]["configuration"])

@@ -105,7 +105,7 @@ def test_an_input_file_and_a_start_that_is_paused(tmp_path):
     assert repr(session.result).startswith("These results hold no kernels.")
 
 
-def test_a_decorated_function_runs_once_for_each_pass_and_keeps_its_result():
+def test_a_decorated_function_runs_once_and_keeps_its_result():
     class Model:
         calls = 0
 
@@ -119,8 +119,12 @@ def test_a_decorated_function_runs_once_for_each_pass_and_keeps_its_result():
     model = Model()
     with pytest.raises(RocprofpyError, match="not been called"):
         model.step.result  # noqa: B018
-    assert (model.step(2), model.step(count=3), model.calls, model.step.__doc__) == (2, 3, 4, "A step.")
+    assert (model.step(2), model.step(count=3), model.calls, model.step.__doc__) == (2, 3, 2, "A step.")
     assert model.step.result.counters.select(TWO_PASSES).rows() == [(3, 3, 3)]
+
+    again = rocprofpy.profile(TWO_PASSES, replay_mode="application")(Model.step.__wrapped__)
+    assert (again(model, 5), model.calls) == (5, 4)
+    assert again.result.counters.select(TWO_PASSES).rows() == [(5, 5, 5)]
 
     @rocprofpy.profile
     async def nested(depth):
@@ -237,7 +241,7 @@ def test_a_sweep_ranks_its_configurations_and_outlives_one_that_fails(tmp_path):
 def test_a_sweep_in_which_nothing_runs_raises_the_first_error():
     with pytest.raises(ZeroDivisionError):
         rocprofpy.sweep(lambda count: launch(1 // count), [0])
-    with pytest.raises(Exception, match="launched no kernel that the filters choose"):
+    with pytest.raises(RocprofpyError, match="launched no kernel that the filters choose"):
         rocprofpy.sweep(launch, [(1, "other")], kernels="gemm")
     with pytest.raises(RocprofpyError, match="needs configurations"):
         rocprofpy.sweep(launch, {"waves": []})
