@@ -134,6 +134,13 @@ def test_each_attach_has_its_own_counters_and_leaves_nothing_behind(server):
     assert f"process {server.pid}:" not in server.end()
 
 
+def test_kernel_replay_gives_each_launch_every_pass(one_server):
+    names = ["TA_FLAT_WAVEFRONTS_sum", "TA_FLAT_READ_WAVEFRONTS_sum", "TA_TOTAL_WAVEFRONTS_sum"]
+    counters = one_server.collect(f"--pmc {' '.join(names)} --replay-mode kernel").profile().counters
+    assert len(counters.drop_nulls(names)) >= 32
+    one_server.end()
+
+
 def test_killing_the_command_leaves_the_program_a_capture_and_the_next_attach(server):
     with server.attached("--pmc SQ_WAVES") as command:
         server.order("work")

@@ -25,7 +25,7 @@ uint8_t saved_add_span(SavedCopy *copy, uint64_t address, uint64_t size, bool ma
 }
 
 static bool make_room(SavedCopy *copy, uint64_t size) {
-    copy->bytes = copy->bytes ?: reserve_host_memory(copy->budget);
+    if (!copy->bytes) copy->bytes = reserve_host_memory(copy->budget);
     copy->changed = copy->changed ?: malloc(copy->budget / BLOCK_BYTES + 1);
     copy->fillings = copy->fillings ?: calloc(copy->budget / PIECE_BYTES + 1, sizeof *copy->fillings);
     if (!copy->bytes || !copy->changed || !copy->fillings) return false;

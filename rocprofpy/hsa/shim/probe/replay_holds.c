@@ -170,20 +170,20 @@ void forget_finished_copies(void) {
     pthread_mutex_unlock(&pending.lock);
 }
 
-/* Before a small copy by its own stores, HIP 5 does no more than look at a signal. */
 void replay_hold_observer(void) {
     forget_finished_copies();
-    bool may_write = !hsa.hsa_amd_vmem_map; /* which came with ROCm 6 */
-    uint64_t patience = may_write ? PATIENCE_OF_POSSIBLE_WRITERS : PATIENCE_OF_BYSTANDERS;
+    if (!replaying_gpu(REPLAY_COPYING)) return;
+    /* Before a small copy by its own stores, HIP 5 does no more than look at a signal. */
+    if (!hsa.hsa_amd_vmem_map) {
+        enter_as_writer(PATIENCE_OF_POSSIBLE_WRITERS);
+        return writer_end();
+    }
     FOR_EACH_GPU(gpu) {
-        if (READ(gpu->replay.phase) < REPLAY_COPYING) continue;
         pthread_mutex_lock(&gpu->lock);
-        for (uint64_t series = gpu->replay.ended;
-             gpu->replay.ended == series && gpu->replay.phase >= REPLAY_COPYING;) {
-            if (!has_run_too_long(gpu, patience)) wait_a_while(gpu, LOOK_INTERVAL);
-            else if (may_write) replay_interrupt(gpu);
-            else break;
-        }
+        for (uint64_t series = gpu->replay.ended; gpu->replay.ended == series &&
+                                                  gpu->replay.phase >= REPLAY_COPYING &&
+                                                  !has_run_too_long(gpu, PATIENCE_OF_BYSTANDERS);)
+            wait_a_while(gpu, LOOK_INTERVAL);
         pthread_mutex_unlock(&gpu->lock);
     }
 }

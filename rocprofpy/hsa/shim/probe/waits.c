@@ -7,13 +7,13 @@
 
 /* Retiring as soon as the application sees work finish means that even _exit right after loses nothing. */
 static int64_t seen(int64_t value) {
-    if (value <= 0 && probe.may_replay) replay_hold_observer();
     for (Gpu *gpu = probe.gpus; value <= 0 && gpu < probe.gpus + probe.gpu_count; gpu++) {
         if (!__atomic_load_n(&gpu->in_flight, __ATOMIC_RELAXED)) continue;
         pthread_mutex_lock(&gpu->lock);
         launches_advance(gpu);
         pthread_mutex_unlock(&gpu->lock);
     }
+    if (value <= 0 && probe.may_replay) replay_hold_observer();
     return value;
 }
 
