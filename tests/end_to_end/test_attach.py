@@ -134,10 +134,13 @@ def test_each_attach_has_its_own_counters_and_leaves_nothing_behind(server):
     assert f"process {server.pid}:" not in server.end()
 
 
-def test_kernel_replay_gives_each_launch_every_pass(one_server):
-    names = ["TA_FLAT_WAVEFRONTS_sum", "TA_FLAT_READ_WAVEFRONTS_sum", "TA_TOTAL_WAVEFRONTS_sum"]
-    counters = one_server.collect(f"--pmc {' '.join(names)} --replay-mode kernel").profile().counters
-    assert len(counters.drop_nulls(names)) >= 32
+def test_kernel_replay_knows_the_memory_from_before(one_server):
+    names = ["TA_FLAT_WAVEFRONTS_sum", "TA_FLAT_ATOMIC_WAVEFRONTS_sum", "TA_TOTAL_WAVEFRONTS_sum"]
+    with one_server.attached(f"--pmc {' '.join(names)} --replay-mode kernel") as command:
+        one_server.order("work", "tick-on-device")
+    replayed = command.result.profile().counters.drop_nulls(names)["kernel_name"]
+    assert sum("tick" in name for name in replayed) == 1
+    assert "can reach host memory" in command.result.stderr
     one_server.end()
 
 

@@ -48,16 +48,27 @@ static void replace_sockets() {
     }
 }
 
+static void tick_on_device(unsigned *count, hipStream_t stream) {
+    unsigned seen;
+    CHECK(hipMemsetAsync(count, 0, sizeof *count, stream));
+    tick<<<1, THREADS, 0, stream>>>(count);
+    CHECK(hipMemcpyWithStream(&seen, count, sizeof seen, hipMemcpyDeviceToHost, stream));
+    CHECK(seen != THREADS);
+}
+
 int main() {
     hipStream_t side;
     int *is_held;
     CHECK(hipStreamCreateWithFlags(&side, hipStreamNonBlocking));
     CHECK(hipHostMalloc(&is_held, sizeof *is_held));
+    unsigned *on_device;
+    CHECK(hipMalloc(&on_device, sizeof *on_device));
     std::thread server(serve);
     wait_for_rounds();
     std::cout << "ready " << getpid() << std::endl;
     for (std::string order; std::getline(std::cin, order); std::cout << order << std::endl) {
         if (order == "work") wait_for_rounds();
+        if (order == "tick-on-device") tick_on_device(on_device, side);
         if (order == "hold") *is_held = 1, hold<<<1, 1, 0, side>>>(is_held);
         if (order == "release") *is_held = 0, CHECK(hipStreamSynchronize(side));
         if (order == "replace-sockets") replace_sockets();

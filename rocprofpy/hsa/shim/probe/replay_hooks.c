@@ -18,9 +18,15 @@ static uint64_t latest_signal_page;
         status;                   \
     })
 
+static uint32_t stop_at(hsa_amd_memory_pool_t pool, void *wanted) {
+    return pool.handle == *(uint64_t *)wanted ? HSA_STATUS_INFO_BREAK : HSA_STATUS_SUCCESS;
+}
+
+/* Not by the agents' ids, which an attachable process does not have yet. */
 static const Gpu *owner_of(uint64_t pool) {
     FOR_EACH_GPU(gpu)
-        if (gpu->id == agent_id_of(pool)) return gpu;
+        if (hsa.hsa_amd_agent_iterate_memory_pools(gpu->agent, stop_at, &pool) == HSA_STATUS_INFO_BREAK)
+            return gpu;
     return NULL;
 }
 
