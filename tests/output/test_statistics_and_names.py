@@ -106,7 +106,7 @@ def test_kernel_names(write, options, names):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["-f", "otf2"], "no output format 'otf2'. Choose from csv, "),
+        (["-f", "ctf"], "no output format 'ctf'. Choose from csv, "),
         (["-f", ","], "at least one format"),
         (["--summary-groups", "("], "not a regular expression"),
         (["--summary-groups", "KERNELS"], "matches none of HSA_API"),
