@@ -25,7 +25,11 @@ def waves_of_grid(row, wave_size):
 
 
 # Debian builds no library for gfx950.
-OTHER_GPUS = [pytest.param(arch, marks=pytest.mark.virtual_only) for arch in ("gfx942", "gfx1100", "gfx1201")]
+OTHER_GPUS = [
+    pytest.param("gfx942", marks=pytest.mark.virtual_only),
+    pytest.param("gfx1100", marks=[pytest.mark.virtual_only, pytest.mark.libraries]),
+    pytest.param("gfx1201", marks=[pytest.mark.virtual_only, pytest.mark.libraries]),
+]
 
 
 @pytest.fixture(params=["gfx90a", *OTHER_GPUS])
