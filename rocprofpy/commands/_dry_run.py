@@ -34,6 +34,8 @@ def print_plan(request: Request, device: str, architecture: str | None, as_json:
     for number, described in enumerate(passes, 1):
         otherwise = "PC samples" if request.sampling and number == 1 else "no counter of its own"
         click.echo(f"Pass {number} of {len(passes)}: {_wrapped(described['names']) or otherwise}")
+        if described["replays"]:
+            click.echo("  Each kernel runs once for each of these groups.")
         for turn, group in enumerate(described["groups"], 1):
             several = len(described["groups"]) > 1
             for block, keys in group["blocks"].items():
@@ -54,6 +56,7 @@ def _describe(planned: PlannedPass) -> dict[str, Any]:
         "names": planned.names,
         "counters": list(dict.fromkeys(counters)),
         "groups": groups,
+        "replays": planned.replays,
         "filters": _describe_filters(planned.filters),
     }
 
