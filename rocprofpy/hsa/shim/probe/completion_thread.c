@@ -26,6 +26,7 @@ static void *run(void *data) {
     for (uint64_t progress = 0, last_look = monotonic_time(), waited = 0; gpu->thread_running;) {
         pthread_mutex_unlock(&gpu->lock);
         stream_prepare(&probe.dispatches);
+        if (!probe.is_attachable && probe.markers.header) stream_prepare(&probe.markers);
         pthread_mutex_lock(&gpu->lock);
         uint64_t now = monotonic_time();
         /* A time in which the whole process was stopped does not count. */
