@@ -153,7 +153,7 @@ def _heaviest(weights: Sequence[tuple[CountedInstruction, float]]) -> list[Findi
     lines: list[FindingLine] = []
     for own, weight in sorted(sums.values(), key=lambda pair: -pair[1])[:_MOST_LINES] if total > 0 else ():
         percent = 100 * weight / total
-        if lines and percent < _LEAST_PERCENT:
+        if percent < _LEAST_PERCENT and (lines or not own.instruction.file):
             break
         if own.instruction.file:
             lines.append(_line(own.code, (own.instruction.file, own.instruction.line), percent))

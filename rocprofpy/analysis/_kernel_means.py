@@ -98,7 +98,10 @@ class KernelMeans:
     def of_metrics(self, names: Sequence[str]) -> "KernelMeans":
         wanted = {CALLS, *map(str.lower, names)}
         kept = {name: own for name, own in self.properties.items() if name.lower() in wanted}
-        return replace(self, properties=kept, values=self.values.filter(pl.col("metric").is_in(list(kept))))
+        values = self.values.filter(pl.col("metric").is_in(list(kept)))
+        return replace(
+            self, properties=kept, values=values, lines=self.lines and self.lines.of_counters(kept)
+        )
 
 
 def kernel_means(profile: Profile, *, with_findings: bool = False) -> KernelMeans:

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import count
 from pathlib import PurePosixPath
@@ -52,6 +52,9 @@ class LineCosts(Struct, frozen=True):
         return structs.replace(
             self, kernels={names.get(name, name): own for name, own in self.kernels.items()}
         )
+
+    def of_counters(self, names: Collection[str]) -> "LineCosts":
+        return structs.replace(self, counters=[name for name in self.counters if name in names])
 
     def to_keep(self) -> "LineCosts":
         """For a baseline, which holds no source and no folder of this machine."""

@@ -48,4 +48,4 @@ def blame(finding: Finding, line: FindingLine, labels: Mapping[str, str]) -> str
         return f"{where} has {share(line.percent)} of the {finding.lines_have}"
     if finding.lines_have:
         return f"{where} has {'some' if len(finding.lines) > 1 else 'all'} of the {finding.lines_have}"
-    return f"The kernel starts at {where}"
+    return f"The kernel is at {where}"

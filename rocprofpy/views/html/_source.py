@@ -18,10 +18,8 @@ def _document(kernel: KernelDetails) -> str:
     source = kernel.source
     assert source
     instructions = [own for function in source.functions for own in function.instructions]
-    labels = _lines.file_labels(
-        sorted({own.file or "" for own in instructions} | {own.file for own in source.lines})
-    )
-    files = {file: number for number, file in enumerate(labels)}
+    names = sorted({own.file for own in instructions if own.file} | {own.file for own in source.lines})
+    files = {file: number for number, file in enumerate(names)}
     counters = {name: number for number, name in enumerate(kernel.line_totals)}
 
     def numbered(counts: Mapping[str, float]) -> dict[int, float]:
@@ -30,7 +28,7 @@ def _document(kernel: KernelDetails) -> str:
         }
 
     document = {
-        "files": [[printable(file), printable(label)] for file, label in labels.items()],
+        "files": list(map(printable, names)),
         "lines": [
             [files[own.file], own.line, printable(own.text or ""), numbered(own.counts)]
             for own in source.lines

@@ -1,4 +1,5 @@
 
+const FULL_SHADE_SHARE = 0.1; // or a hundred equal instructions would all look hot
 const sources = new Map();
 
 function addRow(body, cells) {
@@ -21,20 +22,20 @@ function drawSource(view) {
   const add = (body, cells, file, line, counts) => {
     const row = addRow(body, ["", "", ...cells]);
     row.tabIndex = 0;
-    if (line) row.dataset.place = `${files[file][0]}:${line}`;
+    if (line) row.dataset.place = `${files[file]}:${line}`;
     rows.push({ row, counts, body });
     return row;
   };
   lines.forEach(([file, line, text, counts], index) => {
     const [earlierFile, earlierLine] = lines[index - 1] ?? [];
-    if (file !== earlierFile) addTitle(left, files[file][0], 4);
+    if (file !== earlierFile) addTitle(left, files[file], 4);
     add(left, [line, text], file, line, counts).classList.toggle("apart", file === earlierFile && line > earlierLine + 1);
   });
   for (const [name, instructions] of functions) {
     if (name) addTitle(right, name, 5);
     for (const [offset, text, file, line, isInferred, counts] of instructions) {
-      const where = line ? `${isInferred ? "~" : ""}${files.length > 1 ? `${files[file][1]}:` : ""}${line}` : "";
-      add(right, [where, offset, text], file, line, counts);
+      const row = add(right, [line ? `${isInferred ? "~" : ""}${line}` : "", offset, text], file, line, counts);
+      row.title = row.dataset.place ?? "";
     }
   }
   return rows;
@@ -53,7 +54,7 @@ function shadeSource(view) {
     const value = counts[counter] ?? 0;
     row.cells[0].textContent = value ? format.format(value) : "";
     row.cells[1].textContent = value ? `${((100 * value) / total).toFixed(1)}%` : "";
-    row.style.setProperty("--heat", value && value / highest.get(body));
+    row.style.setProperty("--heat", value && value / Math.max(highest.get(body), total * FULL_SHADE_SHARE));
     row.classList.toggle("idle", !value);
     if (value && value === highest.get(body)) hottest ??= row;
   }
