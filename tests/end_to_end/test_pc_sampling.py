@@ -208,3 +208,10 @@ def test_our_declarations_equal_the_headers(tmp_path):
     flags = ["-fsyntax-only", "-w", "-DAMD_INTERNAL_BUILD", f"-I{include_folder() / 'hsa'}", f"-I{tmp_path}"]
     (tmp_path / "inc").symlink_to(include_folder() / "hsa")
     subprocess.run(["c++", *flags, source], check=True)
+
+
+@pytest.mark.before_rocm7
+@virtual_only
+def test_a_session_names_an_old_runtime(profiler, system_runtime):
+    printed = run_sessions(profiler, system_runtime, "samples")
+    assert "PC sampling needs ROCm 7 or later, and its runtime" in printed

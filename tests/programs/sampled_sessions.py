@@ -30,8 +30,11 @@ else:
 sessions = []
 for _ in range(6):
     work()
-    with rocprofpy.profile(**options) as session:
-        work()
+    try:
+        with rocprofpy.profile(**options) as session:
+            work()
+    except rocprofpy.RocprofpyError as error:
+        sys.exit(str(error))
     sessions.append(session)
 for session in sessions:
     assert by_dispatch(session.result, counter) == expected

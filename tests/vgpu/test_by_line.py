@@ -9,8 +9,6 @@ from support.by_instruction import (
     summed_by_dispatch,
 )
 
-pytestmark = pytest.mark.virtual_only
-
 
 def assert_lines_add_up(profile, *, at_least):
     names = [name for name in profile.instruction_counter_names if name in profile.counter_names]
