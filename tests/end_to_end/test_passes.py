@@ -136,7 +136,7 @@ def test_a_job_file_chooses_traces_and_outputs(profiler, sequence):
     names = {path.name for path in profiler.folder.iterdir()}
     assert {"mine_results.pftrace", "mine_hsa_api_trace.csv", "mine_counter_collection.csv"} <= names
     assert "mine_results.json" not in names
-    (profiler.folder / "in.yaml").write_text(job + "  output_format: [otf2]\n")
+    (profiler.folder / "in.yaml").write_text(job + "  output_format: [ctf]\n")
     assert "in.yaml:6: There is no output format" in profiler.command("run", "-i", "in.yaml", "true").stderr
 
 
