@@ -26,6 +26,7 @@ Verdict = Literal["changed", "unclear", "noise", "missing", "same"]
 
 VERDICTS: tuple[Verdict, ...] = ("changed", "unclear", "noise", "missing", "same")
 ROUNDING = 1e-11  # by which two equal means may differ, relatively
+_MOST_SAMPLING_ERRORS = 3  # by which the mean of some launches may differ from that of all
 _IS_ESTIMATE = pl.col("counted") < pl.col(CALLS)
 
 
@@ -186,6 +187,7 @@ def _means(values: pl.DataFrame) -> pl.DataFrame:
         variance=variance,
         freedom=pl.col("counted") - 1,
         is_estimate=_IS_ESTIMATE,
+        spread="deviation",
     )
 
 
@@ -224,16 +226,25 @@ def _verdicts(both: pl.DataFrame, exact: Sequence[str]) -> pl.Expr:
     is_exact = pl.col("metric").is_in(exact)
     is_large = difference > LEAST_CHANGE * before.abs()
     floors = [name for name in both["metric"].unique() if name.startswith((FLOOR_METRIC, UNIT_FLOOR))]
+    is_floor = pl.col("metric").is_in(floors)
+    is_certain = is_exact & ~_is_within_sampling_error(difference)
     verdicts: dict[Verdict, pl.Expr] = {
         "missing": difference.is_null(),
         "same": difference <= ROUNDING * before.abs(),
-        "changed": is_exact | _is_beyond_noise(both, is_large & ~is_exact),
-        "noise": pl.col("metric").is_in(floors) & ~is_large,  # which have no spread of their own
+        "changed": is_certain | _is_beyond_noise(both, is_large & ~is_exact),
+        "noise": is_exact | (is_floor & ~is_large),  # floors have no spread of their own
         "unclear": (pl.col("variance") + pl.col("variance_before")).is_null(),
     }
     return pl.coalesce(
         *(pl.when(holds).then(pl.lit(name)) for name, holds in verdicts.items()), pl.lit("noise")
     ).alias("verdict")
+
+
+def _is_within_sampling_error(difference: pl.Expr) -> pl.Expr:
+    """Whether a difference may only be that one run counted fewer of a kernel's unlike launches."""
+    error = (1 / (pl.col("freedom") + 1) - 1 / (pl.col("freedom_before") + 1)).abs().sqrt()
+    limit = _MOST_SAMPLING_ERRORS * error * pl.max_horizontal("spread", "spread_before")
+    return (pl.any_horizontal("is_estimate", "is_estimate_before") & (difference <= limit)).fill_null(False)
 
 
 def _is_beyond_noise(both: pl.DataFrame, is_tested: pl.Expr) -> pl.Series:

@@ -114,7 +114,10 @@ def outcomes(before: KernelMeans, after: KernelMeans) -> Outcomes:
 
 
 def _counted_differently(before: KernelMeans, after: KernelMeans) -> list[str]:
-    """Kernels whose floors rest on other counters in each run, as when few launches took groups in turn."""
+    """Kernels whose floors rest on other counters in each run, or on other shares of unlike launches.
+
+    Both come about where launches take groups in turn.
+    """
     shared = set(before.counter_names).intersection(after.counter_names)
     is_count = pl.col("metric").is_in([name for name in shared if after.properties[name].adds_up])
 
@@ -125,7 +128,13 @@ def _counted_differently(before: KernelMeans, after: KernelMeans) -> list[str]:
 
     sides = in_every_shape(before), in_every_shape(after)
     in_one = pl.concat(sides).unique(keep="none")["kernel_name"]
-    return sorted(set(in_one).intersection(*(side["kernel_name"] for side in sides)))
+    unlike = (
+        pl.concat(run.values.filter(is_count) for run in (before, after))
+        .group_by(*LAUNCH, "metric")
+        .agg(shares=(pl.col("counted") / pl.col(CALLS)).n_unique(), deviation=pl.max("deviation"))
+        .filter(pl.col("shares") > 1, pl.col("deviation") > 0)
+    )
+    return sorted({*in_one, *unlike["kernel_name"]}.intersection(*(side["kernel_name"] for side in sides)))
 
 
 def _kernel_costs(run: KernelMeans, floors: Sequence[str]) -> pl.DataFrame:

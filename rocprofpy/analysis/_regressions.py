@@ -186,7 +186,9 @@ class Regressions:
         if (is_whole and not is_strict) or (name, FLOOR_METRIC) in self._allowed:
             return
         counts = list(self._counts(name))
-        if any((own.percent or 0) < -100 * LEAST_FLOOR_CHANGE for _, own in counts):
+        if any(
+            (own.percent or 0) < -100 * LEAST_FLOOR_CHANGE and not _is_explained(own) for _, own in counts
+        ):
             return
         for match, own in counts:
             if (
@@ -311,8 +313,13 @@ def _least_gain(outcome: Outcome) -> float:
     return LEAST_FLOOR_CHANGE * outcome.time.before_ns if outcome.time else 0
 
 
+def _is_explained(own: Change) -> bool:
+    """Whether there is no difference, or none but what counting only some launches brings."""
+    return own.verdict == "same" or (own.verdict == "noise" and own.is_estimate)
+
+
 def _has_risen(own: Change, share: float = LEAST_FLOOR_CHANGE) -> bool:
-    return own.verdict != "same" and (own.after or 0) > (1 + share) * (own.before or 0)
+    return not _is_explained(own) and (own.after or 0) > (1 + share) * (own.before or 0)
 
 
 def _listed(names: list[str]) -> str:

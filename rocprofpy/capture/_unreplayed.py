@@ -14,7 +14,7 @@ _NAMES_SHOWN = 20
 _NAME_WIDTH = 100
 _CAUSES = {
     Reason.ONCE_HOST_MEMORY: "can reach host memory (pinned, registered or managed)",
-    Reason.ONCE_HOST_CALL: "call the host, as printf does",
+    Reason.ONCE_HOST_CALL: "call the host, as printf and malloc do",
     Reason.ONCE_COOPERATIVE: "are cooperative launches",
     Reason.ONCE_COLLECTIVE: "are collectives",
     Reason.ONCE_OVER_BUDGET: "can reach more memory than the replay budget",

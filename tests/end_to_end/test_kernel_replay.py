@@ -100,7 +100,7 @@ def test_kernels_that_wait_through_device_memory_finish(profiler):
 
 @pytest.mark.before_rocm7
 def test_diff_and_check_take_replayed_and_rotated_kernels_as_any_others(profiler, system_runtime, cli):
-    program = [system_runtime.hip_program("replay.hip"), "replayed", "rotated", "single"]
+    program = [system_runtime.hip_program("replay.hip"), "replayed", "rotated", "uneven", "single"]
     options = "--preset verdict --kernel-include-regex stride"
     again = profiler.run(options, *program).folder
     replayed, slower = (
@@ -113,11 +113,14 @@ def test_diff_and_check_take_replayed_and_rotated_kernels_as_any_others(profiler
         assert not re.search("Better|Worse|changed$", shown, re.M)
     cli("check", replayed, "--baseline", replayed)
     cli("check", again, "--baseline", replayed)
-    breaches = cli("check", slower, "--baseline", replayed, status=1).stdout.split("Breaches")[1]
-    assert re.findall(r"stride<(\w+)>", breaches) == ["rotated"]
+    for baseline, status in (replayed, 1), (again, 2):
+        said = cli("check", slower, "--baseline", baseline, status=status).stdout
+        breaches = said.split("Breaches")[1].split("Could not be checked")[0]
+        assert sorted(re.findall(r"stride<(\w+)>", breaches)) == ["rotated", "uneven"]
     # One launch cannot take every group, and what it lacks is not passed in silence.
-    unchecked = cli("check", replayed, "--baseline", again, status=2).stdout.split("Could not be checked")[1]
-    assert re.findall(r"stride<(\w+)>", unchecked) == ["single"]
+    said = cli("check", replayed, "--baseline", again, status=2).stdout
+    assert "Breaches" not in said
+    assert re.findall(r"stride<(\w+)>", said.split("Could not be checked")[1]) == ["single"]
 
 
 @pytest.mark.parametrize(

@@ -457,7 +457,7 @@ CASE(exported) {
     REQUIRE(waitpid(child, &status, 0) == child && !status && all_are(2, values));
 }
 
-// For the gate: one kernel that is replayed and two that are not, whose work follows $STEPS.
+// For the gate: one kernel that is replayed and three that are not. The work of two follows $STEPS.
 
 template <class Case> __global__ void stride(float *values, int steps) {
     int item = blockIdx.x * blockDim.x + threadIdx.x;
@@ -476,6 +476,12 @@ CASE(replayed) {
 CASE(rotated) {
     float *values = (float *)pinned(MIB);
     for (int i = 0; i < 10; i++) stride<rotated><<<i % 2 ? 16 : 8, 256>>>(values, steps());
+    HIP(hipDeviceSynchronize());
+}
+
+CASE(uneven) {
+    float *values = (float *)pinned(MIB);
+    for (int i = 0; i < 24; i++) stride<uneven><<<2, 256>>>(values, steps() * (2 + i * i % 7) / 2);
     HIP(hipDeviceSynchronize());
 }
 
