@@ -80,8 +80,8 @@ class KeptCode:
         if not (new := self.code.listings(list(wanted), disassembler, wanted)):
             return
         for name, source in self.code.sources(new, build).items():
-            earlier = self.sources.get(name, KeptSource()).lines
-            self.sources[name] = msgspec.structs.replace(source, lines=source.lines | earlier)
+            texts = self.sources.get(name, KeptSource()).lines
+            self.sources[name] = msgspec.structs.replace(source, lines=source.lines | texts)
         listings |= {own.start: own for own in new}
         self._kept = [listings[start] for start in sorted(listings)]
         with atomic_write(self._file) as temporary:

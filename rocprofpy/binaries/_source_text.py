@@ -123,8 +123,11 @@ def repository_path(file: Path, folder: Path) -> str | None:
     """A file's path from the top of the repository that `folder`, or else the file, is in."""
     file, folder = Path(os.path.realpath(file)), Path(os.path.realpath(folder))
     workspaces = [Path(os.path.realpath(os.environ[name])) for name in _WORKSPACES if os.environ.get(name)]
-    checkouts = [own for own in (folder, *folder.parents, *file.parents) if os.path.lexists(own / ".git")]
-    for top in (*checkouts, *workspaces, folder):
+    for top in (*_checkouts_around(folder), *workspaces, *_checkouts_around(file.parent), folder):
         if file.is_relative_to(top):
             return as_text(bytes(file.relative_to(top)))
     return None
+
+
+def _checkouts_around(folder: Path) -> list[Path]:
+    return [own for own in (folder, *folder.parents) if os.path.lexists(own / ".git")]

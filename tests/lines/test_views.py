@@ -21,6 +21,8 @@ from rocprofpy.views.terminal._report import report_lines
 
 pytestmark = pytest.mark.virtual_only
 SOURCE = Path(__file__).with_name("programs") / "lines.hip"
+# The folder is among the flags so that a build of another checkout is not taken from the cache.
+FLAGS = "-gline-tables-only", "-Xarch_host", "-O0", f"-I{SOURCE.parent}"
 TEXTS = dict(enumerate(SOURCE.read_text().splitlines(), 1))
 LINE = {text.split("// ")[1].split()[0]: number for number, text in TEXTS.items() if " // " in text}
 TRANSPOSE = "void transpose<32>(float const*, float*)"
@@ -46,13 +48,13 @@ seen.images = all("img").length;
 
 @pytest.fixture(scope="module")
 def program(system_runtime):
-    return system_runtime.hip_program(SOURCE, "-gline-tables-only", "-Xarch_host", "-O0")
+    return system_runtime.hip_program(SOURCE, *FLAGS)
 
 
 @pytest.fixture(scope="module")
 def profile_by_line(tmp_path_factory, program):
     profiler = Profiler(tmp_path_factory.mktemp("lines"), "virtual")
-    environment = {"GITHUB_WORKSPACE": str(SOURCE.parents[3])}  # for a tree that is no checkout
+    environment = {"GITHUB_WORKSPACE": str(SOURCE.parents[3])}
     return lambda options, *words: profiler.run(f"--by-line {options}", program, *words, env=environment)
 
 
@@ -258,7 +260,7 @@ def test_without_line_tables_there_are_instructions_and_the_flag_to_add(profiler
     ],
 )
 def test_a_fault_names_its_file_and_line(runtime, profiler, mode, sentences):
-    program = runtime.hip_program(SOURCE, "-gline-tables-only", "-Xarch_host", "-O0")
+    program = runtime.hip_program(SOURCE, *FLAGS)
     ended = profiler.command("emulate", "--", program, mode)
     assert ended.status == FAULT_STATUS
     for word, opening in sentences.items():
