@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -17,6 +18,7 @@ sys.path.insert(0, str(HERE.parent / "tests"))
 from support.rocm import CONDA_PREFIX, Runtime, hip_version  # noqa: E402
 
 ROCPROFPY = [sys.executable, "-m", "rocprofpy"]
+TURNS = 100
 CASES = ("stack", "stack-under-python", "attachable")
 UNDER_30_PYTHON_FRAMES = """
 import ctypes, sys, time
@@ -30,7 +32,8 @@ def burst(depth):
     taken = time.perf_counter_ns() - begun
     library.finish()
     return taken / 100
-print(sorted(burst(1) for _ in range(400))[40])
+for _ in sys.stdin:
+    print(min(burst(1) for _ in range(5)), flush=True)
 """
 
 
@@ -56,12 +59,21 @@ def commands(case: str, runtime: Runtime, on_hardware: bool, python: str) -> lis
     return [[*run, "-f", "parquet", *flags, "--", *program] for flags in ([], ["--launch-stacks"])]
 
 
-def nanoseconds(command: list[object]) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        ended = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, text=True)
-    if ended.returncode:
-        sys.exit(ended.stderr)
-    return float(ended.stdout)
+def take_turns(pair: list[list[object]]) -> list[list[float]]:
+    """Both programs run at once and take short turns, so that the machine's drift reaches them alike."""
+    with ExitStack() as cleanup:
+        folder = cleanup.enter_context(tempfile.TemporaryDirectory())
+        log = cleanup.enter_context(Path(folder, "log").open("w+"))
+        options = {"cwd": folder, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
+        programs = [
+            cleanup.enter_context(subprocess.Popen(list(map(str, own)), bufsize=0, **options)) for own in pair
+        ]
+
+        def turn(program: subprocess.Popen[bytes]) -> float:
+            program.stdin.write(b"\n")
+            return float(program.stdout.readline() or sys.exit(Path(log.name).read_text()))
+
+        return [list(map(turn, programs)) for _ in range(TURNS)]
 
 
 def main() -> None:
@@ -69,7 +81,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--hardware", metavar="ARCH", help="use this machine's GPU, which is an ARCH")
     parser.add_argument("--python", default=sys.executable, help="the interpreter whose frames are read")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     runtimes = [Runtime("HIP {}.{}".format(*hip_version()), arguments.hardware or "gfx90a")]
     if CONDA_PREFIX.exists() and not arguments.hardware and hip_version() < (6, 0):
@@ -78,8 +90,7 @@ def main() -> None:
         print(runtime.name)
         for case in arguments.cases or CASES:
             pair = commands(case, runtime, bool(arguments.hardware), arguments.python)
-            # They take turns, so that the machine's drift reaches both alike.
-            turns = [list(map(nanoseconds, pair)) for _ in range(arguments.repeats)]
+            turns = [turn for _ in range(arguments.repeats) for turn in take_turns(pair)]
             before, after = map(statistics.median, zip(*turns, strict=True))
             added = f"{after - before:+5,.0f} {after / before:5.2f} x"
             print(f"  {case:18} {before:6,.0f} ns, with it {after:6,.0f}: {added}", flush=True)
