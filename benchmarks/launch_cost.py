@@ -18,7 +18,7 @@ sys.path.insert(0, str(HERE.parent / "tests"))
 from support.rocm import CONDA_PREFIX, Runtime, hip_version  # noqa: E402
 
 ROCPROFPY = [sys.executable, "-m", "rocprofpy"]
-TURNS = 100
+TURNS = 50
 CASES = ("stack", "stack-under-python", "attachable")
 UNDER_30_PYTHON_FRAMES = """
 import ctypes, sys, time
