@@ -144,7 +144,8 @@ def test_kernel_replay_knows_the_memory_from_before(one_server):
     one_server.end()
 
 
-def test_killing_the_command_leaves_the_program_a_capture_and_the_next_attach(server):
+def test_killing_the_command_leaves_the_program_a_capture_and_the_next_attach(one_server):
+    server = one_server
     with server.attached("--pmc SQ_WAVES") as command:
         server.order("work")
         command.kill()

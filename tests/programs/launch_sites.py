@@ -58,7 +58,6 @@ def run_cells():
 def disturb(until):
     while not until.is_set():
         gc.collect(0)
-        sys._current_frames()
 
 
 def launch_for_ever(has_begun):

@@ -99,8 +99,11 @@ static uint64_t count_crowded(Gpu *gpu) {
 
 static uint64_t count_unfinished(Gpu *gpu) {
     uint64_t count = 0;
-    for (const Queue *queue = gpu->queues; queue; queue = queue->next)
+    for (const Queue *queue = gpu->queues; queue; queue = queue->next) {
+        /* A packet that was reserved while we collected is recorded whenever its doorbell comes. */
+        if (!queue->inactive && queue->recorded < queue->fence) count += queue->fence - queue->recorded;
         for (const Launch *launch = queue->oldest; launch; launch = launch->next) count += !!launch->record;
+    }
     return count;
 }
 
@@ -125,6 +128,7 @@ uint64_t attachment_unfinished(void) { return sum_over_gpus(count_unfinished); }
 void attachment_collect(bool wanted) {
     pthread_mutex_lock(&attachment_lock);
     rocprofpy_collect(wanted && is_open);
+    if (!wanted && is_open) rocprofpy_set_fence();
     pthread_mutex_unlock(&attachment_lock);
 }
 
