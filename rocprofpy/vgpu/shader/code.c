@@ -129,7 +129,7 @@ __attribute__((noinline)) static void observe(Team *team, const Instruction *in)
 #define SITES_16(first) SITES_4(first) SITES_4(first + 4) SITES_4(first + 8) SITES_4(first + 12)
 #define SITES_64(first) SITES_16(first) SITES_16(first + 16) SITES_16(first + 32) SITES_16(first + 48)
 
-void run_team(Team *team, uint64_t meeting) {
+bool run_team(Team *team, uint64_t meeting) {
     Mapping *code = code_at_pc(team->waves[0]);
     const Instruction *in = instruction_at(code, team->waves[0]->pc), *in_line;
     const Instruction *stop = meeting - code->address < code->size ? instruction_at(code, meeting) : NULL;
@@ -137,11 +137,12 @@ void run_team(Team *team, uint64_t meeting) {
     bool is_observed = team->is_observed;
     for (;;) {
         switch (in->call_site) { SITES_64(0) SITES_64(64) SITES_64(128) SITES_64(192) default : continue; }
-        if (!in) return;
+        if (!in) return false;
         if (meeting != NO_OTHER_WAVES) break;
     }
     uint64_t pc = code->address + (in - code->decoded) * 4;
     EACH_WAVE(wave, team) wave->pc = pc;
+    return true;
 }
 
 void wave_fault_at(const Wave *wave, uint64_t address, const char *format, ...) {

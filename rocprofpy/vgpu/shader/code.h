@@ -14,6 +14,6 @@ bool decode_at(const Gpu *gpu, const Mapping *code, uint64_t address, unsigned l
 
 /*
  * Runs the team until its waves end, wait, part or have used up their budget. If other waves could run, it
- * also stops at `meeting` and after any jump.
+ * also stops at `meeting` and after any jump, and then returns true.
  */
-void run_team(Team *team, uint64_t meeting);
+bool run_team(Team *team, uint64_t meeting);

@@ -96,6 +96,10 @@ INLINE bool try_affine_address(Team *team, const Instruction *in) {
 }
 
 INLINE void transfer_in_wave(Wave *wave, const Instruction *in) {
+    if (!in->immediate && parts_of(in) == 1) {
+        Access access = access_of_part(wave, in, 0);
+        return checked_move(wave, in, &access, wave->v[in->sources[0].index], active_lanes(wave));
+    }
     /* Both addresses come first, since the result may replace them. */
     _Alignas(32) Row offsets[2];
     const uint32_t *base = wave->v[in->sources[0].index];

@@ -8,6 +8,8 @@
 #include "shader/stray_reads.h"
 #include "shader/words.h"
 
+enum { HOST_LINE_BYTES = 64, BYTES_AHEAD = 1024, LINES_PREFETCHED = 4 };
+
 INLINE unsigned access_needed(const Transfer *transfer) {
     return transfer->kind == LOAD ? ACCESS_READ : ACCESS_WRITE;
 }
@@ -46,6 +48,8 @@ INLINE bool try_one_buffer(Wave *wave, const Instruction *in, const Access *acce
     if (least > LARGEST_OFFSET || THOSE_WHERE(lanes, lane, offsets[lane] - least > span)) return false;
     wave->touched |= mapping->access;
     if (is_modelled(wave)) count_offsets(wave, in, mapping, origin, offsets, lanes);
+    for (unsigned line = 0; line < LINES_PREFETCHED; line++)
+        __builtin_prefetch(bytes_at(mapping, address) + BYTES_AHEAD + line * HOST_LINE_BYTES);
     BEST_BUILD(move_words, access, bytes_at(mapping, origin), offsets, lanes);
     return true;
 }
@@ -166,6 +170,21 @@ INLINE uint64_t access_apertures(Wave *wave, const Instruction *in, const Access
     return lanes & ~(in_lds | in_scratch);
 }
 
+/* The next workgroup mostly goes on where a row of this one ends. */
+INLINE void prefetch_for_next_workgroup(const uint8_t *bytes, const uint32_t *steps, unsigned size) {
+    size_t in_a_row = 0;
+    while (steps[in_a_row] == size << in_a_row) in_a_row++;
+    size_t row_bytes = size << in_a_row;
+    if (row_bytes < HOST_LINE_BYTES) return;
+    _Alignas(32) uint32_t rows[32];
+    spread_steps(rows, steps + in_a_row);
+    size_t count = 1;
+    for (const uint32_t *step = steps + in_a_row; *step && count < 32; step++) count *= 2;
+    for (size_t row = 0; row < count; row++)
+        for (size_t offset = row_bytes; offset < 2 * row_bytes; offset += HOST_LINE_BYTES)
+            __builtin_prefetch(bytes + rows[row] + offset);
+}
+
 /* An affine pointer shows by its first value and its reach that all the workgroup is within one buffer. */
 INLINE bool try_affine_pointer(Team *team, const Instruction *in) {
     const Operand *pointer = &in->sources[0], *data = &in->sources[1];
@@ -183,6 +202,7 @@ INLINE bool try_affine_pointer(Team *team, const Instruction *in) {
     settle_rows(team, rows_from(data->index, data->registers), in->rows_written);
     Distances distances;
     measure_distances(&distances, team->steps[low]);
+    prefetch_for_next_workgroup(bytes_at(mapping, address), team->steps[low], transfer->bytes);
     Wave *leader = team->waves[0];
     leader->touched |= mapping->access;
     tally_in_unit(leader, EVENT_ta_flat_read + transfer->kind - LOAD, team->size);

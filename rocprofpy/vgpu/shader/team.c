@@ -6,7 +6,8 @@
 #include "shader/affine.h"
 #include "shader/code.h"
 
-enum { WORK_PER_SLICE = 256 };
+enum { WORK_PER_SLICE = 256, PC_BITS = 48 };
+#define PC_MASK ((1ull << PC_BITS) - 1)
 
 INLINE void take_survey(Team *team) {
     uint64_t any = 0;
@@ -51,37 +52,37 @@ bool passes_barrier(const Team *team) {
 static bool can_run(const Wave *wave) { return wave->state == WAVE_READY && wave->budget; }
 
 /* Of two waves, the one that has gone round fewer loops is behind, and then the one earlier in the code. */
-static const Wave *furthest_behind(const Workgroup *group) {
-    const Wave *last = NULL;
-    for (unsigned i = 0; i < group->wave_count; i++) {
-        const Wave *wave = group->waves[i];
-        if (can_run(wave) &&
-            (!last || wave->budget > last->budget || (wave->budget == last->budget && wave->pc < last->pc)))
-            last = wave;
-    }
-    return last;
+static uint64_t progress_of(const Wave *wave) {
+    return can_run(wave) ? (uint64_t)(WORK_PER_SLICE - wave->budget) << PC_BITS | (wave->pc & PC_MASK)
+                         : UINT64_MAX;
 }
 
-/* Makes a team of the waves that are where `last` is. Returns where it would next meet others. */
-static uint64_t gather(Workgroup *group, const Wave *last) {
+/* Makes a team of the waves that are where the one furthest behind is, and finds where it would next meet
+ * others. False if no wave can run. */
+static bool gather(Workgroup *group, uint64_t *meeting) {
+    uint64_t progress[MAX_WAVES_PER_WORKGROUP], least = UINT64_MAX, nearest = NO_OTHER_WAVES, furthest = 0;
+    size_t count = group->wave_count, size = 0;
+    for (size_t i = 0; i < count; i++) {
+        progress[i] = progress_of(group->waves[i]);
+        least = MIN(least, progress[i]);
+    }
+    if (least == UINT64_MAX) return false;
     Team *team = &group->team;
-    uint64_t pc = last->pc, meeting = NO_OTHER_WAVES;
-    unsigned budget = last->budget;
-    size_t size = 0;
-    for (unsigned i = 0; i < group->wave_count; i++) {
-        Wave *wave = group->waves[i];
-        if (!can_run(wave)) continue;
-        if (wave->pc == pc) {
-            team->waves[size++] = wave;
-            budget = MIN(budget, wave->budget);
+    for (size_t i = 0; i < count; i++) {
+        if (progress[i] == UINT64_MAX) continue;
+        uint64_t pc = progress[i] & PC_MASK;
+        if (pc == (least & PC_MASK)) {
+            team->waves[size++] = group->waves[i];
+            furthest = MAX(furthest, progress[i]);
         } else {
-            meeting = MIN(meeting, wave->pc > pc ? wave->pc : NO_OTHER_WAVES - 1);
+            nearest = MIN(nearest, pc > (least & PC_MASK) ? pc : NO_OTHER_WAVES - 1);
         }
     }
     team->size = size;
-    EACH_WAVE(wave, team) wave->budget = budget;
-    survey(team);
-    return meeting;
+    if (furthest != least) EACH_WAVE(wave, team) wave->budget = WORK_PER_SLICE - (furthest >> PC_BITS);
+    BEST_BUILD(take_survey, team);
+    *meeting = nearest;
+    return true;
 }
 
 static void book_states(Workgroup *group) {
@@ -107,8 +108,8 @@ unsigned run_slice(Workgroup *group) {
     }
     group->team.is_observed = gpu->is_sampled || group->dispatch->counts_by_instruction;
     unsigned work = 0;
-    for (const Wave *last; group->waves_alive && (last = furthest_behind(group)); book_states(group)) {
-        run_team(&group->team, gather(group, last));
+    for (uint64_t meeting; group->waves_alive && gather(group, &meeting);) {
+        if (!run_team(&group->team, meeting)) book_states(group);
         work = group->wave_count;
     }
     for (unsigned i = 0; i < group->wave_count; i++) work += WORK_PER_SLICE - group->waves[i]->budget;

@@ -5,13 +5,11 @@
  */
 #include "shader/words.h"
 
-enum { HALF = 32, EIGHTH = 8, WORDS_PER_HOST_LINE = 16, WORDS_AHEAD = 256 };
+enum { HALF = 32, EIGHTH = 8 };
 
 /* Lanes are `stride` words apart: as many as they move, or for a load one or none. */
 INLINE void move_evenly(Row *rows, size_t first, size_t count, uint32_t *memory, size_t stride, size_t words,
                         bool loads) {
-    for (size_t word = 0; word < stride * count; word += WORDS_PER_HOST_LINE)
-        __builtin_prefetch(memory + word + (count == HALF ? WORDS_AHEAD * stride : 2 * WORDS_PER_HOST_LINE));
     _Alignas(32) uint32_t copy[4 * HALF];
     bool is_copied = stride > 1;
     uint32_t *near = is_copied ? copy : memory;

@@ -64,6 +64,11 @@ typedef struct {
     TeamHandler *handlers[2];
 } FastPath;
 
+#define LIST(name)                         \
+    TEAM_HANDLER_BUILDS(static, name)      \
+    static const FastPath name##_fast_path \
+        __attribute__((used, aligned(8), section("fast_paths"))) = {#name, BOTH_BUILDS(name)}
+
 /* `first_value` may set `flag`. A step's formula must give the reach too, from the sources' reaches. */
 #define FAST_PATH(name, D, A, B, C, condition, first_value, step_value)                                     \
     INLINE const Instruction *name(Team *restrict team, const Instruction *restrict in) {                   \
@@ -89,9 +94,7 @@ typedef struct {
         deliver_flag(team, in, flag);                                                                       \
         return next(in);                                                                                    \
     }                                                                                                       \
-    TEAM_HANDLER_BUILDS(static, name)                                                                       \
-    static const FastPath name##_fast_path                                                                  \
-        __attribute__((used, aligned(8), section("fast_paths"))) = {#name, BOTH_BUILDS(name)}
+    LIST(name)
 
 #define UNARY(name, ...) FAST_PATH(name, U32, U32, NONE, NONE, __VA_ARGS__)
 #define BINARY(name, ...) FAST_PATH(name, U32, U32, U32, NONE, __VA_ARGS__)
@@ -159,23 +162,68 @@ TERNARY(v_bfe_u32, !rc && SHIFTS_EVENLY(a, b), a >> SHIFT(b) & FIELD, da >> SHIF
 BINARY(v_lshrrev_b32, SHIFTS_EVENLY(b, a), b >> SHIFT(a), db >> SHIFT(a));
 BINARY(v_ashrrev_i32, SHIFTS_EVENLY(b, a), (uint32_t)((int32_t)b >> SHIFT(a)), db >> SHIFT(a));
 
+/* Gives each wave the lanes in which `holds`. `is_same` says whether its answer for the first work-item is
+ * that for all within some reaches. */
+typedef bool Holds(uint64_t a, uint64_t b);
+typedef bool IsSame(uint64_t a, uint64_t ra, uint64_t b, uint64_t rb);
+
+INLINE void compare_by_halves(Team *team, const Instruction *in, uint64_t a, uint64_t b, Holds *holds,
+                              IsSame *is_same) {
+    Distances of_a, of_b;
+    measure_distances(&of_a, team->steps[in->sources[0].affine_index]);
+    measure_distances(&of_b, team->steps[in->sources[1].affine_index]);
+    size_t halves = in->lanes / 32;
+    EACH_WAVE(wave, team) {
+        uint64_t mask = 0;
+        for (size_t half = 0; half < halves; half++) {
+            size_t place = wave->index * halves + half;
+            uint64_t first_a = a + of_a.of_half[place], first_b = b + of_b.of_half[place];
+            uint32_t bits = -(uint32_t)holds(first_a, first_b);
+            if (!is_same(first_a, of_a.of_lane[31], first_b, of_b.of_lane[31]))
+                bits = THOSE_WHERE(UINT32_MAX, lane,
+                                   holds(first_a + of_a.of_lane[lane], first_b + of_b.of_lane[lane]));
+            mask |= (uint64_t)(bits & wave->s[EXEC + half]) << 32 * half;
+        }
+        write_mask(wave, in, mask);
+    }
+    if (in->mask_target == EXEC) survey(team);
+}
+
+/* A comparison writes no vector register, so it needs no whole team. */
+#define COMPARISON(name, T, operator, same)                                                                \
+    static inline bool name##_holds(uint64_t a, uint64_t b) { return (T##_value)a operator(T##_value) b; } \
+    static inline bool name##_is_same(uint64_t a, uint64_t ra, uint64_t b, uint64_t rb) { return same; }   \
+    INLINE const Instruction *name(Team *restrict team, const Instruction *restrict in) {                  \
+        if ((in->rows_read & ~team->affine) || (team->unusual & UNUSUAL_INDEXING) ||                       \
+            !can_be_source(team, in->sources, T) || !can_be_source(team, in->sources + 1, T))              \
+            return in->slow_path(team, in);                                                                \
+        SOURCE(a, 0, T);                                                                                   \
+        SOURCE(b, 1, T);                                                                                   \
+        bool is_uniform = team->is_full && name##_is_same(a, ra, b, rb);                                   \
+        if (!is_uniform && T >= U64) return in->slow_path(team, in);                                       \
+        count_team_lanes(team, in);                                                                        \
+        if (is_uniform) deliver_flag(team, in, name##_holds(a, b));                                        \
+        else compare_by_halves(team, in, a, b, name##_holds, name##_is_same);                              \
+        return next(in);                                                                                   \
+    }                                                                                                      \
+    LIST(name)
+
 /* What holds for the least `a` with the greatest `b`, and the other way round, holds for every work-item. */
-#define COMPARISON(name, T, condition, operator) \
-    FAST_PATH(name, NONE, T, T, NONE, condition, flag = (T##_value)a operator (T##_value)LAST(b), 0)
-#define AT_BOTH_ENDS(T, operator) (flag == ((T##_value)LAST(a) operator(T##_value) b))
-#define ORDER(name, operator)                                                   \
-    COMPARISON(v_cmp_##name##_i32, I32, AT_BOTH_ENDS(I32, operator), operator); \
-    COMPARISON(v_cmp_##name##_u32, U32, AT_BOTH_ENDS(U32, operator), operator); \
-    COMPARISON(v_cmp_##name##_i64, I64, AT_BOTH_ENDS(I64, operator), operator); \
-    COMPARISON(v_cmp_##name##_u64, U64, AT_BOTH_ENDS(U64, operator), operator)
+#define ONE_ORDER(name, T, operator) \
+    COMPARISON(name, T, operator, name##_holds(a, LAST(b)) == name##_holds(LAST(a), b))
+#define ORDER(name, operator)                     \
+    ONE_ORDER(v_cmp_##name##_i32, I32, operator); \
+    ONE_ORDER(v_cmp_##name##_u32, U32, operator); \
+    ONE_ORDER(v_cmp_##name##_i64, I64, operator); \
+    ONE_ORDER(v_cmp_##name##_u64, U64, operator)
 #define APART_OR_UNIFORM (LAST(a) < b || LAST(b) < a || !(ra | rb))
 
 ORDER(lt, <);
 ORDER(le, <=);
 ORDER(gt, >);
 ORDER(ge, >=);
-COMPARISON(v_cmp_eq_u32, U32, APART_OR_UNIFORM, ==);
-COMPARISON(v_cmp_ne_u32, U32, APART_OR_UNIFORM, !=);
+COMPARISON(v_cmp_eq_u32, U32, ==, APART_OR_UNIFORM);
+COMPARISON(v_cmp_ne_u32, U32, !=, APART_OR_UNIFORM);
 
 extern const FastPath __start_fast_paths[] __attribute__((visibility("hidden")));
 extern const FastPath __stop_fast_paths[] __attribute__((visibility("hidden")));

@@ -8,20 +8,25 @@
 
 enum { MOST_INPUTS = 2048, MOST_RESULT_REGISTERS = 32, OPERATIONS_PER_MOP = 512 };
 
-static double read_input(const Row *rows, MatrixFormat format, unsigned lane, unsigned item) {
-    unsigned byte = item * bytes_of_format(format);
-    uint32_t bits = rows[byte / 4][lane] >> byte % 4 * 8;
+/* One value for each lane. Doubles hold every product of narrower formats exactly. */
+typedef double Values[LANES];
+
+INLINE void read_item(Values values, const Row *rows, MatrixFormat format, unsigned item) {
+    static const FloatFormat SMALL[] = {
+        [IN_FP8] = AS_FP8, [IN_BF8] = AS_BF8, [IN_FP8_FNUZ] = AS_FP8_FNUZ, [IN_BF8_FNUZ] = AS_BF8_FNUZ};
+    unsigned byte = item * bytes_of_format(format), shift = byte % 4 * 8;
+    const uint32_t *words = rows[byte / 4];
+#define READ(value)                                                     \
+    for (size_t lane = 0; lane < LANES; lane++) values[lane] = (value); \
+    return
     switch (format) {
-    case IN_I8: return (int8_t)bits;
-    case IN_FP8: return float_from_small(bits, AS_FP8);
-    case IN_BF8: return float_from_small(bits, AS_BF8);
-    case IN_FP8_FNUZ: return float_from_small(bits, AS_FP8_FNUZ);
-    case IN_BF8_FNUZ: return float_from_small(bits, AS_BF8_FNUZ);
-    case IN_F16: return float_from_half(bits);
-    case IN_BF16: return float_from_bits(bits << 16);
-    case IN_XF32: return float_from_bits(bits & 0xffffe000);
-    case IN_F32: return float_from_bits(bits);
-    default: return load_F64(rows, lane);
+    case IN_I8: READ((int8_t)(words[lane] >> shift));
+    case IN_F16: READ(float_from_half(words[lane] >> shift));
+    case IN_BF16: READ(float_from_bfloat(words[lane] >> shift));
+    case IN_XF32: READ(float_from_bits(words[lane] & 0xffffe000));
+    case IN_F32: READ(float_from_bits(words[lane]));
+    case IN_F64: READ(load_F64(rows, lane));
+    default: READ(float_from_small(words[lane] >> shift, SMALL[format]));
     }
 }
 
@@ -36,74 +41,113 @@ static unsigned lane_of_b(unsigned pattern, unsigned lane) {
     }
 }
 
-/* Unpacks A or B as values[block][row or column][k]. */
-static void unpack(const Wave *wave, const Instruction *in, bool is_b, double *values) {
+INLINE unsigned items_per_lane(const MatrixShape *shape) {
+    return shape->n * shape->k * shape->blocks / LANES;
+}
+
+/* Unpacks A or B as values[k % items_per_lane][lane]. The lanes go by row or column, then block, then the
+ * rest of k. */
+INLINE void unpack(const Wave *wave, const Instruction *in, bool is_b, Values *values) {
     const MatrixShape *shape = &in->opcode->matrix;
-    if (shape->a_format == IN_BLOCKS) return unpack_blocks(wave, in, is_b, values);
-    bool is_f64 = shape->a_format == IN_F64; /* which uses the BLGP field to negate */
-    unsigned per_lane = shape->n * shape->k * shape->blocks / LANES;
-    unsigned shared = is_b || is_f64 ? 0 : (1 << in->broadcast_size) - 1;
-    double sign = is_f64 && (in->lane_pattern >> is_b & 1) ? -1 : 1;
-    const Row *rows = &wave->v[in->sources[is_b].index];
-    for (unsigned block = 0; block < shape->blocks; block++) {
-        unsigned source_block = (block & ~shared) | (in->broadcast_block & shared);
-        for (unsigned i = 0; i < shape->n; i++) {
-            for (unsigned k = 0; k < shape->k; k++) {
-                unsigned lane = (i + shape->n * (source_block + shape->blocks * (k / per_lane))) % LANES;
-                lane = is_b && !is_f64 ? lane_of_b(in->lane_pattern, lane) : lane;
-                *values++ =
-                    sign * read_input(rows, is_b ? shape->b_format : shape->a_format, lane, k % per_lane);
-            }
-        }
+    unsigned items = items_per_lane(shape);
+    if (shape->a_format == IN_BLOCKS) {
+        double by_row[MOST_INPUTS], *value = by_row;
+        unpack_blocks(wave, in, is_b, by_row);
+        for (unsigned i = 0; i < shape->n; i++)
+            for (unsigned lane = i; lane < LANES; lane += shape->n)
+                for (unsigned item = 0; item < items; item++) values[item][lane] = *value++;
+        return;
+    }
+    for (unsigned item = 0; item < items; item++) {
+        read_item(values[item], &wave->v[in->sources[is_b].index], is_b ? shape->b_format : shape->a_format,
+                  item);
+        if (!in->lane_pattern) continue;
+        Values own;
+        memcpy(own, values[item], sizeof own);
+        /* For f64 the BLGP field negates. */
+        for (unsigned lane = 0; lane < LANES; lane++)
+            values[item][lane] = shape->a_format == IN_F64
+                                     ? (in->lane_pattern >> is_b & 1 ? -own[lane] : own[lane])
+                                     : own[is_b ? lane_of_b(in->lane_pattern, lane) : lane];
     }
 }
 
 typedef struct {
-    unsigned block, row, column;
+    unsigned block, row;
 } Position;
 
-/* Which element of the result a lane holds as its `item`th. */
-static Position position_of(const MatrixShape *shape, unsigned lane, unsigned item) {
-    unsigned n = shape->n, column = lane % n, group = lane / n, groups = LANES / n;
+/* Which row of the result the `group`th n lanes hold as their `item`th. */
+INLINE Position position_of(const MatrixShape *shape, unsigned n, unsigned group, unsigned item) {
+    unsigned groups = LANES / n;
     if (shape->a_format == IN_F64)
-        return n == 4 ? (Position){group % 4, group / 4, column} : (Position){0, item * 4 + group, column};
-    if (n == 4) return (Position){group, item, column};
+        return n == 4 ? (Position){group % 4, group / 4} : (Position){0, item * 4 + group};
+    if (n == 4) return (Position){group, item};
     unsigned per_block = n / groups;
-    return (Position){item / per_block, item % per_block / 4 * 4 * groups + group * 4 + item % 4, column};
+    return (Position){item / per_block, item % per_block / 4 * 4 * groups + group * 4 + item % 4};
+}
+
+INLINE void read_addends(const Wave *wave, const Instruction *in, unsigned row, Values sums) {
+    const Operand *addend = &in->sources[2];
+    Type type = in->opcode->result_type;
+    _Alignas(32) Row spread[2];
+    if (!addend->is_vector) {
+        fill_row(spread[0], scalar32(wave, addend));
+        fill_row(spread[1], scalar64(wave, addend) >> 32);
+    }
+    const Row *rows = addend->is_vector ? &wave->v[addend->index + row] : spread;
+    if (type == F32)
+        EACH_LANE(lane) sums[lane] = load_F32(rows, lane);
+    if (type == I32)
+        EACH_LANE(lane) sums[lane] = load_I32(rows, lane);
+    if (type == F64)
+        EACH_LANE(lane) sums[lane] = in->lane_pattern & 4 ? -load_F64(rows, lane) : load_F64(rows, lane);
 }
 
 /* f32 and f64 products are fused one by one. Narrower ones are exact, and are summed before rounding. */
-static uint64_t accumulate(const Instruction *in, const double *a, const double *b, uint64_t bits) {
+INLINE void accumulate(const Instruction *in, const Values *a, const Values *b, Position at, size_t n,
+                       double *restrict sums) {
     const MatrixShape *shape = &in->opcode->matrix;
-    Type type = in->opcode->result_type;
-    double sum = type == F64   ? double_from_bits(bits)
-                 : type == F32 ? float_from_bits(bits)
-                               : (double)(int32_t)bits;
-    sum = type == F64 && (in->lane_pattern & 4) ? -sum : sum;
-    for (unsigned k = 0; k < shape->k; k++)
-        sum = type == F64                 ? fma(a[k], b[k], sum)
-              : shape->a_format == IN_F32 ? fmaf(a[k], b[k], sum)
-                                          : sum + a[k] * b[k];
-    return type == F64 ? bits_of_double(sum) : type == F32 ? bits_of_float(sum) : (uint64_t)(int64_t)sum;
+    unsigned shared =
+        shape->a_format == IN_F64 || shape->a_format == IN_BLOCKS ? 0 : (1 << in->broadcast_size) - 1;
+    size_t in_a = at.row + n * ((at.block & ~shared) | (in->broadcast_block & shared)),
+           items = items_per_lane(shape);
+    for (size_t first = 0; first < LANES; first += n * shape->blocks) {
+        for (size_t item = 0; item < items; item++) {
+            double factor = a[item][(first + in_a) % LANES];
+            const double *row = &b[item][first + n * at.block];
+            if (shape->a_format == IN_F32)
+                for (size_t i = 0; i < n; i++) sums[i] = fmaf(factor, row[i], sums[i]);
+            else if (shape->a_format == IN_F64)
+                for (size_t i = 0; i < n; i++) sums[i] = fma(factor, row[i], sums[i]);
+            else INDEPENDENT for (size_t i = 0; i < n; i++) sums[i] += factor * row[i];
+        }
+    }
 }
 
-HANDLER(multiply) {
+INLINE void accumulate_item(const Instruction *in, const Values *a, const Values *b, unsigned item, size_t n,
+                            Values sums) {
+    for (size_t group = 0; group < LANES / n; group++)
+        accumulate(in, a, b, position_of(&in->opcode->matrix, n, group, item), n, sums + group * n);
+}
+
+INLINE const Instruction *multiply(Wave *wave, const Instruction *in) {
     const MatrixShape *shape = &in->opcode->matrix;
-    const Operand *addend = &in->sources[2];
-    double a[MOST_INPUTS], b[MOST_INPUTS];
+    Type type = in->opcode->result_type;
+    _Alignas(32) Values a[MOST_INPUTS / LANES], b[MOST_INPUTS / LANES], sums;
     unpack(wave, in, false, a);
     unpack(wave, in, true, b);
-    Row result[MOST_RESULT_REGISTERS + 1];
-    unsigned words = registers_of(in->opcode->result_type);
-    for (unsigned row = 0; row < in->target_registers; row += words) {
-        for (unsigned lane = 0; lane < LANES; lane++) {
-            Position at = position_of(shape, lane, row / words);
-            uint64_t bits =
-                addend->is_vector ? load_U64(&wave->v[addend->index + row], lane) : scalar64(wave, addend);
-            unsigned first = at.block * shape->n;
-            bits = accumulate(in, &a[(first + at.row) * shape->k], &b[(first + at.column) * shape->k], bits);
-            store_U64(&result[row], lane, bits);
-        }
+    _Alignas(32) Row result[MOST_RESULT_REGISTERS];
+    for (unsigned row = 0, item = 0; row < in->target_registers; row += registers_of(type), item++) {
+        read_addends(wave, in, row, sums);
+        if (shape->n == 32) accumulate_item(in, a, b, item, 32, sums);
+        else if (shape->n == 16) accumulate_item(in, a, b, item, 16, sums);
+        else accumulate_item(in, a, b, item, 4, sums);
+        if (type == F32)
+            EACH_LANE(lane) store_F32(&result[row], lane, sums[lane]);
+        if (type == I32)
+            EACH_LANE(lane) result[row][lane] = (int64_t)sums[lane];
+        if (type == F64)
+            EACH_LANE(lane) store_F64(&result[row], lane, sums[lane]);
     }
     memcpy(&wave->v[in->target], result, in->target_registers * sizeof(Row));
     count_active_lanes(wave);
@@ -111,9 +155,10 @@ HANDLER(multiply) {
     tally(wave, EVENT_mops_i8 + (in->event - EVENT_mfma_i8), operations / OPERATIONS_PER_MOP);
     return next(in);
 }
+HANDLER_BUILDS(static, multiply)
 
-#define ENTRY(name, kind, D, n, k, blocks, A, B)                                          \
-    OPCODE(name, "v_mfma_" #name, EVENT_mfma_##kind, D, .handlers = {multiply, multiply}, \
+#define ENTRY(name, kind, D, n, k, blocks, A, B)                                           \
+    OPCODE(name, "v_mfma_" #name, EVENT_mfma_##kind, D, .handlers = BOTH_BUILDS(multiply), \
            .matrix = {n, k, blocks, IN_##A, IN_##B})
 #define MFMA(name, kind, D, n, k, blocks, A) ENTRY(name, kind, D, n, k, blocks, A, A)
 
