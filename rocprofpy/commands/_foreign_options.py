@@ -7,7 +7,8 @@ PID_OPTIONS = ("-p", "--pid", "--attach")
 
 _BY_NAME = {
     **dict.fromkeys(LISTING_OPTIONS, "Put it first, or use `rocprofpy list-counters`."),
-    **dict.fromkeys(PID_OPTIONS, "Use `rocprofpy attach PID`."),
+    **dict.fromkeys((*PID_OPTIONS, "--attach-duration-msec"), "Use `rocprofpy attach PID`."),
+    "--attachable": "It is an option of `rocprofpy run`, which takes --device virtual too.",
     "--minimum-output-data": "Files are always written.",
     "--output-config": "The capture's capture.json holds the configuration.",
     "--advanced-thread-trace": _NO_THREAD_TRACE,
