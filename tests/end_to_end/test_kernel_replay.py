@@ -67,8 +67,9 @@ def test_results_stay_and_values_are_those_of_running_again(profiler, runtime):
     assert {case: found for case in safe if (found := reasons(profile, case))} == {}
     assert counts(profile, safe) == counts(again, safe)
     assert all(None not in row for row in counts(profile, safe))
-    # HIP's own copy and fill kernels too, up to the first of the concurrent cases.
-    assert profile.counters.head(len(again.counters)).select(NAMES).null_count().row(0) == (0,) * len(NAMES)
+    # HIP's own copy and fill kernels too, until a large copy goes straight into the program's memory.
+    before_that = ["<varied>" in name for name in profile.counters["kernel_name"]].index(True)
+    assert profile.counters.head(before_that).select(NAMES).null_count().row(0) == (0,) * len(NAMES)
     for case, words in (UNSAFE | {"imported": "another process"}).items():
         [reason] = reasons(profile, case)
         assert words in reason, case

@@ -5,6 +5,7 @@
 #include "replay.h"
 
 #define CHEAP_BYTES (16 * MIB)
+#define MOST_BYTES (4096 * MIB)
 #define LANES 8
 
 static uint64_t checksum(uint64_t seed, const char *bytes, size_t size) {
@@ -47,9 +48,8 @@ static void read_region(Transfers *transfers, const Region *region, uint64_t *su
     }
 }
 
-/* Of as many regions as the budget covers. */
 uint64_t audit(const Reach *reach, bool on_host) {
-    uint64_t sum = 0, left = reach->copy->budget;
+    uint64_t sum = 0, left = MOST_BYTES;
     for (size_t i = 0; i < reach->map.allocated.count; i++) {
         const Region *region = &reach->map.allocated.items[i];
         uint64_t size = audited_bytes(reach, i, on_host);
