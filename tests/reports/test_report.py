@@ -82,7 +82,7 @@ def test_a_filter_narrows_the_counters_in_the_files_too(cli, run):
         (["--kernel-include-regex", "("], "is not a regular expression"),
         (["--range", "step"], "--marker-trace"),
         (["--gpu", "first"], "takes numbers"),
-        (["--group-by", "colour"], "takes kernel, shape, range, gpu, rank"),
+        (["--group-by", "colour"], "takes kernel, shape, range, stack, gpu, rank"),
         (["--pmc", "SALUInsts"], "lack SQ_INSTS_SALU"),
         (["--pmc", "TCC_HIT_max"], "lack each instance of TCC_HIT"),
         (["--pmc", "SQ_WAVE"], "Did you mean SQ_WAVES"),
