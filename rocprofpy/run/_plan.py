@@ -69,7 +69,7 @@ def make_plan(request: Request, architectures: Sequence[str], *, virtual: bool) 
     for index, job in enumerate(jobs):
         passes += _passes_of(job, {architecture: own.groups[index] for architecture, own in planned.items()})
     if request.replay:
-        passes = _in_one_run(passes)
+        passes = list(_in_one_run(passes))
     split = _distinct(name for own in planned.values() for name in own.split)
     if request.sampling:
         check_architectures(request.sampling, architectures)
