@@ -11,6 +11,8 @@
 
 #include "replay.h"
 
+#define IDLE_LOOK_INTERVAL (50 * MILLISECOND) /* for new allocations */
+
 /* Only the thread uses the guard. The GPU's lock guards the rest. */
 struct Replayer {
     Gpu *gpu;
@@ -214,6 +216,13 @@ static Queue *queue_whose_turn_it_is(const Gpu *gpu) {
     return queue;
 }
 
+static void idle(Replayer *replayer) {
+    Gpu *gpu = replayer->gpu;
+    bool has_more = UNLOCKED(gpu, saved_touch_ahead(&replayer->guard.copy, regions_bytes_of(gpu)));
+    if (!has_more && !replayer->is_stopping && !queue_whose_turn_it_is(gpu))
+        condition_wait_until(&replayer->wakeup, &gpu->lock, monotonic_time() + IDLE_LOOK_INTERVAL);
+}
+
 static void *run(void *data) {
     Replayer *replayer = data;
     Gpu *gpu = replayer->gpu;
@@ -223,7 +232,7 @@ static void *run(void *data) {
     while (!replayer->is_stopping) {
         Queue *queue = queue_whose_turn_it_is(gpu);
         if (queue) replay_launch(replayer, queue);
-        else pthread_cond_wait(&replayer->wakeup, &gpu->lock);
+        else idle(replayer);
     }
     pthread_mutex_unlock(&gpu->lock);
     return NULL;

@@ -48,6 +48,7 @@ void regions_reset(void);
 void regions_add(Region region);
 void regions_remove(uint64_t start, uint64_t end);
 bool regions_hold_device_memory(uint64_t address);
+uint64_t regions_bytes_of(const Gpu *gpu);
 void regions_add_hazard(uint64_t start, uint64_t end, uint8_t hazard);
 void regions_borrow(Region region);
 void regions_borrow_for_good(uint64_t start, uint64_t end);
@@ -132,15 +133,10 @@ typedef struct {
 
 typedef struct {
     Transfers *transfers;
-    uint64_t budget, used, usable;
+    uint64_t budget, used, usable, touched;
     char *bytes;
     uint8_t *changed;  /* for each block */
     Filling *fillings; /* for each piece */
-    struct {
-        pthread_t thread;
-        uint64_t start, end;
-        bool is_started;
-    } toucher;
     struct {
         Span *items;
         size_t count, capacity;
@@ -148,6 +144,8 @@ typedef struct {
 } SavedCopy;
 
 /* replay_copy.c */
+/* Takes one short step. False if there was none to take. */
+bool saved_touch_ahead(SavedCopy *copy, uint64_t allocated_bytes);
 void saved_start_afresh(SavedCopy *copy);
 uint8_t saved_add_span(SavedCopy *copy, uint64_t address, uint64_t size, bool may_hold_pointers);
 /* `on_arrival` has to keep each piece, which tells whether it is all one word. */

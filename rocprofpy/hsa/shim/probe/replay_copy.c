@@ -1,7 +1,7 @@
 /* The saved copy of what a launch can reach: making it, finding what has changed since, and undoing that.
  *
  * Touching the copy's pages for the first time is the dearest step. So they are huge pages, they are kept for
- * later launches, a second thread touches half of them, and a piece that is all one word takes none. */
+ * later launches, some are touched while no kernel waits, and a piece that is all one word takes none. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,7 +9,7 @@
 #include "replay.h"
 
 #define BLOCK_BYTES (4 * KIB)
-#define LEAST_TO_SHARE_TOUCHING (32 * MIB)
+#define MOST_TOUCHED_AHEAD (512 * MIB)
 
 static uint64_t rounded_up(uint64_t size, uint64_t unit) { return (size + unit - 1) / unit * unit; }
 
@@ -25,7 +25,7 @@ uint8_t saved_add_span(SavedCopy *copy, uint64_t address, uint64_t size, bool ma
 }
 
 static bool make_room(SavedCopy *copy, uint64_t size) {
-    if (!copy->bytes) copy->bytes = reserve_host_memory(copy->budget);
+    copy->bytes = copy->bytes ?: reserve_host_memory(copy->budget);
     copy->changed = copy->changed ?: malloc(copy->budget / BLOCK_BYTES + 1);
     copy->fillings = copy->fillings ?: calloc(copy->budget / PIECE_BYTES + 1, sizeof *copy->fillings);
     if (!copy->bytes || !copy->changed || !copy->fillings) return false;
@@ -35,24 +35,13 @@ static bool make_room(SavedCopy *copy, uint64_t size) {
     return true;
 }
 
-static void *touch(void *data) {
-    const SavedCopy *copy = data;
-    for (uint64_t at = copy->toucher.start; at < copy->toucher.end; at += HUGE_PAGE_BYTES)
-        madvise(copy->bytes + at, HUGE_PAGE_BYTES, POPULATE_WRITE);
-    return NULL;
-}
-
-static void wait_for_toucher(SavedCopy *copy) {
-    if (copy->toucher.is_started) pthread_join(copy->toucher.thread, NULL);
-    copy->toucher.is_started = false;
-}
-
-static void share_touching(SavedCopy *copy, uint64_t offset) {
-    if (offset < copy->toucher.end || copy->usable - offset < LEAST_TO_SHARE_TOUCHING) return;
-    wait_for_toucher(copy);
-    copy->toucher.start = rounded_up((offset + copy->usable) / 2, HUGE_PAGE_BYTES);
-    copy->toucher.end = copy->usable;
-    copy->toucher.is_started = start_thread(&copy->toucher.thread, touch, copy);
+bool saved_touch_ahead(SavedCopy *copy, uint64_t allocated_bytes) {
+    uint64_t end = copy->touched + HUGE_PAGE_BYTES;
+    if (end > smaller(allocated_bytes, smaller(copy->budget, MOST_TOUCHED_AHEAD)) || !make_room(copy, end))
+        return false;
+    madvise(copy->bytes + copy->touched, HUGE_PAGE_BYTES, POPULATE_WRITE);
+    copy->touched = end;
+    return true;
 }
 
 /* The piece that starts at this offset. */
@@ -77,7 +66,6 @@ bool saved_keep_piece(SavedCopy *copy, const Piece *piece) {
         memcpy(&filling->word, piece->bytes, sizeof filling->word);
         return true;
     }
-    if (piece->size == PIECE_BYTES) share_touching(copy, piece->offset);
     memcpy(copy->bytes + piece->offset, piece->bytes, piece->size);
     return false;
 }
@@ -156,7 +144,6 @@ void saved_restore(SavedCopy *copy) {
 }
 
 void saved_release(SavedCopy *copy) {
-    wait_for_toucher(copy);
     if (copy->bytes) munmap(copy->bytes, rounded_up(copy->budget, HUGE_PAGE_BYTES));
     free(copy->changed);
     free(copy->fillings);

@@ -115,6 +115,14 @@ bool regions_hold_device_memory(uint64_t address) {
     return is_device;
 }
 
+uint64_t regions_bytes_of(const Gpu *gpu) {
+    uint64_t bytes = 0;
+    lock();
+    FOR_EACH_REGION(region, &table.allocated) bytes += region->gpu == gpu ? region->end - region->start : 0;
+    unlock();
+    return bytes;
+}
+
 /* What holds for one mapping of virtual memory holds for the others, and for those to come. */
 static void spread_over_handle(Region changed) {
     Region *kind = changed.handle ? map_find(&table.handles, changed.handle) : NULL;
