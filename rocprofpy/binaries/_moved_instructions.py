@@ -1,7 +1,8 @@
-"""Lines for instructions that lost theirs, when the compiler merged them or moved them out of a loop."""
+"""Lines for instructions that lost theirs, when the compiler merged, bundled or moved them."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rocprofpy.binaries._line_tables import FunctionLines, Place
@@ -10,6 +11,8 @@ _REGISTER = re.compile(r"\b([vsa])(?:(\d+)\b|\[(\d+):(\d+)\])")
 _LOAD = re.compile(r"(global|flat|buffer)_load|ds_(read|load)")
 _WITHOUT_RESULT = re.compile(r"\w+_store|ds_write|s_(c?branch|cmp|bitcmp|setpc)|v_cmpx?_\w+_e32|\w+_atomic")
 _BRANCH = re.compile(r"s_c?branch\w* (\d+)$")
+_CLAUSE = re.compile(r"s_clause (0x[0-9a-f]+)$")  # a Radeon's; the low 6 bits are its length less one
+_VECTOR_ADDRESS = re.compile(r"(?:(?:global|flat)_store\w*|(?:\w+_load|buffer_store)\w* \S+) (v\S+)")
 _WAIT = re.compile(r"s_(wait|nop|delay|clause)")
 
 
@@ -35,6 +38,9 @@ def inferred_places(
         if (places[index] is None or index in hoisted) and (user := users.get(index)) is not None:
             place = inferred.get(user) or places[user]
             inferred |= {index: place} if place and place != places[index] else {}
+    for index, maker in _address_makers_in_clauses(lines, addresses, texts, operands, users):
+        place = places[maker]
+        inferred |= {index: place} if place and place != places[index] else {}
     neighbour = next(filter(None, places), None)
     for index, place in enumerate(places):
         neighbour = place or inferred.get(index) or neighbour
@@ -94,3 +100,24 @@ def _hoisted_loads(
         others += not _WAIT.match(text)
         written |= operands[index].written
     return {index for index, spot in suspects.items() if spot not in in_place}
+
+
+def _address_makers_in_clauses(
+    lines: FunctionLines,
+    addresses: Sequence[int],
+    texts: Sequence[str],
+    operands: Sequence[_Operands],
+    users: dict[int, int],
+) -> Iterator[tuple[int, int]]:
+    """Accesses that share the row of the first in their clause, each with what made its own address."""
+    feeders = defaultdict(list)
+    for writer, user in users.items():
+        feeders[user].append(writer)
+    for start, text in enumerate(texts):
+        if not (clause := _CLAUSE.match(text)):
+            continue
+        for index in range(start + 2, min(start + 2 + (int(clause[1], 16) & 0x3F), len(texts))):
+            found = _VECTOR_ADDRESS.match(texts[index])
+            makers = [own for own in feeders[index] if found and operands[own].written & _registers(found[1])]
+            if makers and lines.row_of(addresses[index]) is lines.row_of(addresses[start]):
+                yield index, max(makers)

@@ -46,9 +46,9 @@ LOAD, STORE = "    int value = in[id()]; // caf\\xe9", "    out[id()] = square(v
 TARGET = "-x hip -nogpuinc -nogpulib -O2 --cuda-device-only --no-gpu-bundle-output -w -c"
 
 
-def compile_in(folder, flags, arch="gfx90a"):
+def compile_in(folder, flags, arch="gfx90a", files=FILES):
     require(shutil.which("clang++-19"), "clang 19")
-    for name, content in FILES.items():
+    for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     words = [*TARGET.split(), f"--offload-arch={arch}", *(own.format(folder) for own in flags.split())]
@@ -140,6 +140,24 @@ def test_without_line_tables_the_flag_is_named(listed, tmp_path):
 def test_objdump_stands_in_for_comgr(listed, tmp_path, monkeypatch):
     monkeypatch.setattr(_disassembly.Disassembler, "_libraries", lambda _: ["libnot_there.so"])
     assert listed(compile_in(tmp_path, "-g", "gfx1100"))[0]["global_store_b32"] == ("k.hip", 8, STORE)
+
+
+@pytest.mark.parametrize("arch", ["gfx1100", "gfx1201"])
+def test_the_loads_of_a_clause_keep_their_own_lines(cli, tmp_path, arch):
+    source = b"""extern "C" __attribute__((global)) void gather(int *out, const int *in, int stride) {
+        int at = __builtin_amdgcn_workitem_id_x();
+        int near = in[at + 1];
+        int far = in[at * stride];
+        out[at] = near + far;
+    }"""
+    code = compile_in(tmp_path, "-gline-tables-only", arch, {SOURCE: source})
+    [kernel] = json.loads(cli("kernels", code, "--disassemble", "--json").stdout)
+    listed = kernel["instructions"]
+    first = next(at for at, own in enumerate(listed) if own["instruction"].startswith("global_load"))
+    clause, *loads = listed[first - 1 : first + 2]
+    assert clause["instruction"] == "s_clause 0x1"
+    assert {own["instruction"].endswith("offset:4"): own["line"] for own in loads} == {True: 3, False: 4}
+    assert [own["is_inferred"] for own in loads] == [False, True]
 
 
 def test_rows_and_inlined_calls_are_those_that_llvm_reads(tmp_path, monkeypatch):
