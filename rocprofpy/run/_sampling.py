@@ -111,5 +111,6 @@ def _interval_problem(offer: Offer, interval: int) -> str | None:
     if offer.in_use or (is_whole and offer.shortest <= interval <= offer.longest):
         return None
     kind = "a power of two " if offer.needs_power_of_two else ""
-    limits = f"from {offer.shortest:,} to {offer.longest:,} {_UNIT_WORDS[offer.method]}"
+    end = f" to {offer.longest:,}" if offer.longest < 1 << 63 else ""  # the driver's way to say no limit
+    limits = f"from {offer.shortest:,}{end} {_UNIT_WORDS[offer.method]}"
     return f"its {offer.method} interval is {kind}{limits}, not {interval:,}. Change --pc-sampling-interval."

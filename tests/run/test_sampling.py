@@ -42,7 +42,7 @@ def test_the_driver_is_asked_what_each_gpu_has(device, options, expected):
 @pytest.mark.parametrize(
     ("device", "options", "message"),
     [
-        ("gfx1201", SamplingOptions(method="host_trap", interval=1), "from 512 to .* microseconds, not 1"),
+        ("gfx1201", SamplingOptions(method="host_trap", interval=1), "from 512 microseconds, not 1"),
         ("gfx942", SamplingOptions(method="stochastic", interval=1000), "a power of two from 256"),
     ],
 )
