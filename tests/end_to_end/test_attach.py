@@ -168,7 +168,7 @@ def test_kernels_in_flight_at_attach_and_at_detach(one_server):
     server = one_server
     server.order("hold")
     with server.attached("--pmc SQ_WAVES --kernel-trace") as command:
-        server.order("work", "release")
+        server.order("work", "release-from-behind")  # by a kernel that has to get past the probe's barrier
         [samples] = command.folder.glob("out_capture/*/*/samples-0.bin")
         wait_until(lambda: stream_header_t.from_buffer_copy(samples.read_bytes()).reserved_records)
     result = command.result

@@ -1,4 +1,5 @@
 // Launches all the time, until its input ends. Each line is an order, which it repeats when it is done.
+#include <hip/hip_ext.h>
 #include <hip/hip_runtime.h>
 
 #include <sys/socket.h>
@@ -20,6 +21,8 @@ __global__ void tick(unsigned *count) { atomicAdd(count, 1); }
 __global__ void hold(volatile int *is_held) {
     while (*is_held) __builtin_amdgcn_s_sleep(8);
 }
+
+__global__ void release(volatile int *is_held) { *is_held = 0; }
 
 static std::atomic<bool> is_serving{true};
 static std::atomic<unsigned> rounds{0};
@@ -56,6 +59,13 @@ static void tick_on_device(unsigned *count, hipStream_t stream) {
     CHECK(seen != THREADS);
 }
 
+static void release_from_behind(int *is_held, hipStream_t stream) {
+    void *arguments[] = {&is_held};
+    CHECK(hipExtLaunchKernel((void *)release, 1, 1, arguments, 0, stream, nullptr, nullptr,
+                             hipExtAnyOrderLaunch));
+    CHECK(hipStreamSynchronize(stream));
+}
+
 int main() {
     hipStream_t side;
     int *is_held;
@@ -71,6 +81,7 @@ int main() {
         if (order == "tick-on-device") tick_on_device(on_device, side);
         if (order == "hold") *is_held = 1, hold<<<1, 1, 0, side>>>(is_held);
         if (order == "release") *is_held = 0, CHECK(hipStreamSynchronize(side));
+        if (order == "release-from-behind") release_from_behind(is_held, side);
         if (order == "replace-sockets") replace_sockets();
         if (order == "fork") fork() ? void(wait(nullptr)) : _exit(0);
     }

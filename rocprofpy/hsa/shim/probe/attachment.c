@@ -73,23 +73,30 @@ bool attachment_begin(const char *controller_address) {
     return has_begun;
 }
 
-/* Sends a barrier after each queue's earlier work. Returns whether all have been sent, and have been passed.
- */
+/* The earlier work may be waiting for a later packet, so the barrier is a launch that can be overtaken. That
+ * takes an arrival before it, which shows when all of that work has started. */
+static void send_barrier(Queue *queue) {
+    Launch *launch = ring_has_room(&queue->ring, 2) ? launch_add_barrier(queue) : NULL;
+    if (!launch || !launch_take_signals(queue, launch, true)) return;
+    launch->is_barrier = queue->follows_ungated = true;
+    queue->lacks_barrier = queue->may_be_blocked = false;
+    queue->overtakable = launch;
+    queue->gpu->barriers_ahead++;
+    signal_set(launch->gate, GATE_UNREACHED);
+    Packet packets[] = {barrier_packet(0, NO_SIGNAL, launch->gate),
+                        barrier_packet(BARRIER_BIT, NO_SIGNAL, launch->timing)};
+    queue_send_own(queue, packets, 2);
+}
+
+/* Sends a barrier after each queue's earlier work. Returns whether all have been sent and passed. */
 static bool earlier_work_has_ended(Gpu *gpu) {
-    if (!gpu->barriers_ahead.handle &&
-        hsa.hsa_amd_signal_create(0, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, &gpu->barriers_ahead))
-        return false;
     bool all_are_sent = true;
     for (Queue *queue = gpu->queues; queue; queue = queue->next) {
         if (queue->inactive) continue;
-        if (queue->lacks_barrier && queue->sent >= queue->fence && ring_has_room(&queue->ring, 1)) {
-            queue->lacks_barrier = false;
-            signal_add(gpu->barriers_ahead, 1);
-            queue_send_own(queue, (Packet[]){barrier_packet(BARRIER_BIT, NO_SIGNAL, gpu->barriers_ahead)}, 1);
-        }
+        if (queue->lacks_barrier && queue->sent >= queue->fence) send_barrier(queue);
         all_are_sent &= !queue->lacks_barrier && !has_left_work_behind(queue);
     }
-    return all_are_sent && signal_value(gpu->barriers_ahead) <= 0;
+    return all_are_sent && !gpu->barriers_ahead;
 }
 
 static uint64_t count_crowded(Gpu *gpu) {
@@ -137,12 +144,6 @@ static void end(void) {
     is_open = false;
     rocprofpy_end();
     close_capture();
-    /* A barrier that is still ahead, perhaps in a queue that is gone, keeps the signal. */
-    FOR_EACH_GPU(gpu) {
-        if (gpu->barriers_ahead.handle && !signal_value(gpu->barriers_ahead))
-            hsa.hsa_signal_destroy(gpu->barriers_ahead);
-        gpu->barriers_ahead = NO_SIGNAL;
-    }
 }
 
 void attachment_end(void) {

@@ -19,8 +19,7 @@ static void say_out_of_memory(void) {
     SAY_ONCE("out of memory; some kernels run untimed and are listed as unfinished");
 }
 
-Launch *launch_add(Queue *queue, uint64_t packet_index) {
-    Gpu *gpu = queue->gpu;
+static Launch *make_launch(Gpu *gpu, uint64_t packet_index) {
     Launch *launch = gpu->spare_launches ?: calloc(1, sizeof *launch);
     if (!launch) {
         say_out_of_memory();
@@ -30,11 +29,27 @@ Launch *launch_add(Queue *queue, uint64_t packet_index) {
     __builtin_prefetch(launch->next, 1);
     *launch = blank_launch;
     launch->packet_index = packet_index;
+    count_in_flight(gpu, 1);
+    return launch;
+}
+
+Launch *launch_add(Queue *queue, uint64_t packet_index) {
+    Launch *launch = make_launch(queue->gpu, packet_index);
+    if (!launch) return NULL;
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = launch;
     queue->newest = launch;
     queue->first_unsent = queue->first_unsent ?: launch;
-    count_in_flight(gpu, 1);
     return launch;
+}
+
+/* It goes before the launches that are still unsent, and has to be sent at once. */
+Launch *launch_add_barrier(Queue *queue) {
+    Launch *launch = make_launch(queue->gpu, queue->sent), **link = &queue->oldest;
+    if (!launch) return NULL;
+    while (*link != queue->first_unsent) link = &(*link)->next;
+    launch->next = *link;
+    if (!launch->next) queue->newest = launch;
+    return *link = queue->first_unsent = launch;
 }
 
 /* These signals raise no interrupt, so they use none of the process's 4096 driver events. */
@@ -100,6 +115,7 @@ static void recycle(Queue *queue, Launch *launch, hsa_amd_profiling_dispatch_tim
     give_back(gpu, launch->timing);
     give_back(gpu, launch->gate);
     queue->sent_launches -= launch->sent;
+    gpu->barriers_ahead -= launch->is_barrier;
     if (queue->overtakable == launch) queue->overtakable = NULL;
     launch->next = gpu->spare_launches;
     gpu->spare_launches = launch;

@@ -28,7 +28,7 @@ bool is_held_back(const Queue *queue, const Packet *packet, const Launch *launch
     const Launch *last = queue->overtakable;
     if (!last || queue == queue->gpu->cooperative || waits_for(packet, last->application_signal))
         return false;
-    return last->set || last->application_signal.handle || (launch && launch->set);
+    return last->set || last->is_barrier || last->application_signal.handle || (launch && launch->set);
 }
 
 /* Whether the hardware has started all that it was sent. Only then could the held packet have started too. */

@@ -226,6 +226,7 @@ void spin_on_full_queue(void);
 /* launches.c: all but draining want the GPU's lock held. Advancing lets go of it for moments. */
 void count_in_flight(Gpu *gpu, int change);
 Launch *launch_add(Queue *queue, uint64_t packet_index);
+Launch *launch_add_barrier(Queue *queue);
 /* For the next packet to be sent. Null if we do not watch for its end. */
 static inline Launch *launch_at(const Queue *queue, uint64_t packet_index) {
     Launch *launch = queue->first_unsent;

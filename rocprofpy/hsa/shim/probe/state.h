@@ -72,6 +72,7 @@ typedef struct Launch {
     uint32_t guests;    /* launches that were let in beside it */
     bool sent, gated, opened, overlapped, waits_for_earlier, follows_enable;
     bool is_replayed; /* until its last run has begun */
+    bool is_barrier;  /* of our own, which stands for all the unwatched work before it */
 } Launch;
 
 /* The kernel's times, for a signal of the application's that we moved to a later packet. */
@@ -172,7 +173,7 @@ struct Gpu {
     uint32_t courtesies;
     /* Work from before an attachment may still run, so nothing is counted. See attachment.c. */
     bool is_crowded;
-    hsa_signal_t barriers_ahead;
+    uint32_t barriers_ahead;
     /* See sharing.c. */
     struct Board *board; /* null if no other process can use this GPU */
     struct Seat *seat;
