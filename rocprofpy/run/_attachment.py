@@ -10,6 +10,7 @@ from dataclasses import replace
 from rocprofpy._errors import RocprofpyError
 from rocprofpy.capture._recording import PassRecorder
 from rocprofpy.hsa.pyhsa._attach import attach_state_t
+from rocprofpy.hsa.pyhsa._messages import trace_t
 from rocprofpy.hsa.shim._attach_link import AttachLink
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._server import Server
@@ -23,19 +24,25 @@ from rocprofpy.run._request import Request
 
 _SECONDS_BETWEEN_LOOKS = 0.01
 _SECONDS_BEFORE_SAYING = 2.0
+_POSSIBLE_TRACES = (
+    trace_t.TRACE_HSA_API
+    | trace_t.TRACE_MEMORY_COPY
+    | trace_t.TRACE_MEMORY_ALLOCATION
+    | trace_t.TRACE_NO_ARGUMENTS
+)
 
 
 def check_request(request: Request) -> None:
     """Refuses what has to be there from a program's start."""
     needs = {
-        "API calls, markers, copies and allocations are traced": request.tracing.settings(True).traces,
+        "That is traced": request.tracing.settings(True).traces & ~_POSSIBLE_TRACES,
         "The virtual GPU counts by line": request.by_line,
     }
     for need, is_asked_for in needs.items():
         if is_asked_for:
             raise RocprofpyError(
                 f"{need} from a program's start, so use `rocprofpy run` for that. `attach` collects kernels, "
-                "counters and launch stacks."
+                "counters, launch stacks, --hsa-trace, --memory-copy-trace and --memory-allocation-trace."
             )
 
 

@@ -134,6 +134,23 @@ def test_each_attach_has_its_own_counters_and_leaves_nothing_behind(server):
     assert f"process {server.pid}:" not in server.end()
 
 
+def test_each_attach_has_its_own_copies_allocations_and_hsa_calls(server):
+    for uploads in (2, 1):
+        server.order("upload")
+        with server.attached("--hsa-trace --memory-copy-trace --memory-allocation-trace") as command:
+            server.order(*["upload"] * uploads, "work")
+        profile = command.result.profile()
+        copies, calls = profile.events("memory_copy"), profile.events("hsa_api")
+        assert copies["bytes"].sum() == uploads << 20
+        assert (copies["end_ns"] > copies["start_ns"]).all()
+        assert list(profile.events("memory_allocation")["bytes"]).count(3 << 20) == uploads
+        names = dict(calls.select("correlation_id", "name").rows())
+        assert all(names[call].startswith("hsa_amd_memory_async_copy") for call in copies["correlation_id"])
+        assert server.mapped_files() == []
+    server.order("upload", "work")
+    assert f"process {server.pid}:" not in server.end()
+
+
 def test_kernel_replay_knows_the_memory_from_before(one_server):
     names = ["TA_FLAT_WAVEFRONTS_sum", "TA_FLAT_ATOMIC_WAVEFRONTS_sum", "TA_TOTAL_WAVEFRONTS_sum"]
     with one_server.attached(f"--pmc {' '.join(names)} --replay-mode kernel") as command:

@@ -66,6 +66,14 @@ static void release_from_behind(int *is_held, hipStream_t stream) {
     CHECK(hipStreamSynchronize(stream));
 }
 
+static void upload() {
+    static char bytes[1 << 20];
+    void *copy;
+    CHECK(hipMalloc(&copy, 3 * sizeof bytes));
+    CHECK(hipMemcpy(copy, bytes, sizeof bytes, hipMemcpyHostToDevice));
+    CHECK(hipFree(copy));
+}
+
 int main() {
     hipStream_t side;
     int *is_held;
@@ -82,6 +90,7 @@ int main() {
         if (order == "hold") *is_held = 1, hold<<<1, 1, 0, side>>>(is_held);
         if (order == "release") *is_held = 0, CHECK(hipStreamSynchronize(side));
         if (order == "release-from-behind") release_from_behind(is_held, side);
+        if (order == "upload") upload();
         if (order == "replace-sockets") replace_sockets();
         if (order == "fork") fork() ? void(wait(nullptr)) : _exit(0);
     }

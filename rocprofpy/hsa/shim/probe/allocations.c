@@ -5,8 +5,8 @@ static uint32_t record(uint32_t status, uint32_t kind, uint64_t start, uint64_t 
                        size_t bytes) {
     uint64_t position;
     allocation_record_t *allocation =
-        !status && address && probe.active && is_tracing(TRACE_MEMORY_ALLOCATION)
-            ? stream_append(&probe.allocations, 1, &position)
+        !status && address && probe.active
+            ? trace_append(TRACE_MEMORY_ALLOCATION, &probe.allocations, &position)
             : NULL;
     if (allocation)
         *allocation = (allocation_record_t){start,          boot_time(), address,           bytes,

@@ -4,6 +4,8 @@
 #include "attach.h"
 #include "probe.h"
 
+#define MOST_WAITS_FOR_APPENDERS 5000
+
 pthread_mutex_t attachment_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_open;
 
@@ -19,8 +21,27 @@ uint32_t attachment_readiness(void) {
     return is_usable ? ATTACH_READY : ATTACH_NO_RUNTIME;
 }
 
+/* No lock can be taken in every call of HSA's, so the threads that use a trace's file are counted. */
+void *attachment_append(uint32_t trace, Stream *stream, uint64_t *position) {
+    __atomic_fetch_add(&probe.appenders, 1, __ATOMIC_SEQ_CST);
+    void *record = is_tracing(trace) ? stream_append(stream, 1, position) : NULL;
+    __atomic_fetch_sub(&probe.appenders, 1, __ATOMIC_RELEASE);
+    return record;
+}
+
+/* Nothing is traced by now. The wait has an end, as a signal handler may have made an appender exit. */
+static void close_traces(void) {
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    for (int i = 0; i < MOST_WAITS_FOR_APPENDERS && __atomic_load_n(&probe.appenders, __ATOMIC_ACQUIRE); i++)
+        sleep_for(MILLISECOND);
+    stream_abandon(&probe.calls);
+    stream_abandon(&probe.copies);
+    stream_abandon(&probe.allocations);
+}
+
 /* Both maps point into the capture's files. */
 static void close_capture(void) {
+    close_traces();
     pthread_mutex_lock(&probe.setup_lock);
     FOR_EACH_GPU(gpu) {
         pthread_mutex_lock(&gpu->lock);
@@ -111,7 +132,7 @@ static uint64_t count_unfinished(Gpu *gpu) {
         if (!queue->inactive && queue->recorded < queue->fence) count += queue->fence - queue->recorded;
         for (const Launch *launch = queue->oldest; launch; launch = launch->next) count += !!launch->record;
     }
-    return count;
+    return count + copies_are_behind_fence(gpu);
 }
 
 static uint64_t sum_over_gpus(uint64_t (*count)(Gpu *)) {

@@ -3,20 +3,20 @@
 
 #define CALLS_BETWEEN_HURRIES 4096
 
-static call_record_t *begin_call(uint32_t function, uint32_t *current) {
+static call_record_t *begin_call(uint32_t trace, uint32_t function, uint32_t *current) {
     uint64_t position;
-    call_record_t *call = collecting() ? stream_append(&probe.calls, 1, &position) : NULL;
+    call_record_t *call = trace_append(trace, &probe.calls, &position);
     if (!call) return NULL;
     *current = position + 1;
-    if (*current % CALLS_BETWEEN_HURRIES == 0) call_pages_hurry();
+    if (*current % CALLS_BETWEEN_HURRIES == 0 && !probe.is_attachable) call_pages_hurry();
     *call = (call_record_t){.thread_id = thread_id(), .function = function, .start = boot_time()};
     return call;
 }
 
 /* HIP calls its own public functions too. Those are not the application's calls. */
 call_record_t *rocprofpy_hip_call_begin(uint32_t function) {
-    if (this_thread.hip_call || !capture_start() || !(probe.settings.traces & HIP_CALLS)) return NULL;
-    return begin_call(function, &this_thread.hip_call);
+    if (this_thread.hip_call || !capture_start()) return NULL;
+    return begin_call(HIP_CALLS, function, &this_thread.hip_call);
 }
 
 void rocprofpy_hip_call_end(call_record_t *call) {
@@ -27,7 +27,7 @@ void rocprofpy_hip_call_end(call_record_t *call) {
 bool rocprofpy_library_call_begin(LibraryCall *call, uint32_t function, uint32_t trace) {
     if (!(rocprofpy_traces() & trace)) return false;
     call->outer = this_thread.library_call;
-    return (call->record = begin_call(function, &this_thread.library_call));
+    return (call->record = begin_call(trace, function, &this_thread.library_call));
 }
 
 void rocprofpy_library_call_end(const LibraryCall *call) {
@@ -56,7 +56,7 @@ static AnyFunction originals[] = {FOR_EACH_HSA_FUNCTION(LIST)};
 /* Calls can nest: an iteration's callback makes more of them. */
 __attribute__((noinline)) static uint64_t trace(ANY_PARAMETERS, uint32_t function) {
     uint32_t *current = &this_thread.hsa_call, outer = *current;
-    call_record_t *call = probe.active && is_tracing(TRACE_HSA_API) ? begin_call(function, current) : NULL;
+    call_record_t *call = probe.active ? begin_call(TRACE_HSA_API, function, current) : NULL;
     uint64_t result = originals[function](ANY_ARGUMENTS);
     if (call) call->end = boot_time();
     *current = outer;

@@ -48,7 +48,7 @@ static uint32_t submitted(uint32_t status, Copy *copy, hsa_agent_t source, hsa_a
     if (copy && status) discard(copy);
     if (!copy || status) return status;
     uint64_t position;
-    copy->record = collecting() ? stream_append(&probe.copies, 1, &position) : NULL;
+    copy->record = trace_append(TRACE_MEMORY_COPY, &probe.copies, &position);
     if (copy->record)
         *copy->record = (copy_record_t){.bytes = bytes,
                                         .correlation_id = current_call(),

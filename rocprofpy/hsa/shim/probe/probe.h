@@ -25,6 +25,13 @@ bool capture_open_traces(uint32_t traces);
 void capture_finish(void);
 bool collecting(void);
 static inline bool is_tracing(uint32_t trace) { return (probe.settings.traces & trace) && collecting(); }
+void *attachment_append(uint32_t trace, Stream *stream, uint64_t *position);
+/* Room for a record, or null if none is wanted just now. */
+static inline void *trace_append(uint32_t trace, Stream *stream, uint64_t *position) {
+    if (!is_tracing(trace)) return NULL;
+    return probe.is_attachable ? attachment_append(trace, stream, position)
+                               : stream_append(stream, 1, position);
+}
 char *text_append(uint32_t length, text_t *text);
 const char *text_start(text_t text);
 

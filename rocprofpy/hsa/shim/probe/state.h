@@ -206,6 +206,7 @@ typedef struct {
     struct IndexEntry *queue_index[QUEUE_INDEX_BUCKETS];
     Stream dispatches, kernels, code_objects, strings, calls, markers, copies, allocations;
     Stream arguments, scratch, barriers, kfd_events;
+    uint32_t appenders; /* threads in attachment_append */
     struct {
         sem_t wanted;
         bool has_thread;

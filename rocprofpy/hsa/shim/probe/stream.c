@@ -140,6 +140,14 @@ bool stream_take_back(Stream *stream, uint64_t position, uint64_t count) {
     return __atomic_compare_exchange_n(reserved, &end, position, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
 }
 
+/* The addresses are never given back, but no memory is behind them. */
+void stream_abandon(Stream *stream) {
+    while (stream->window_count)
+        mmap(stream->windows[--stream->window_count], WINDOW_BYTES, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    stream_close(stream);
+}
+
 void stream_close(Stream *stream) {
     while (stream->window_count) munmap(stream->windows[--stream->window_count], WINDOW_BYTES);
     free(stream->windows);

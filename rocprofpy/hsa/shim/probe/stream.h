@@ -29,3 +29,5 @@ bool stream_holds(const Stream *stream, uint64_t position);
 /* Frees the room of the last records. False if they are not the last, though they may be zeroed by then. */
 bool stream_take_back(Stream *stream, uint64_t position, uint64_t count);
 void stream_close(Stream *stream);
+/* Closes it, but records that are still being written stay writable, and go nowhere. */
+void stream_abandon(Stream *stream);
