@@ -14,6 +14,7 @@ _PATH, _DIRECTORY, _MD5, _SOURCE = 1, 2, 5, 0x2001
 _EXTENDED, _COPY, _ADVANCE_PC, _ADVANCE_LINE, _SET_FILE, _SET_COLUMN = range(6)
 _CONST_ADD_PC, _FIXED_ADVANCE_PC = 8, 9
 _END_SEQUENCE, _SET_ADDRESS = b"\x01", b"\x02"
+_LAST_OPERATION = b"\x00\x01" + _END_SEQUENCE
 _FIRST_ADDRESS = re.compile(rb"\x00\x09\x02(.{8})", re.DOTALL)
 _BYTES_BETWEEN_STATES = 1 << 13
 
@@ -74,9 +75,11 @@ class LineProgram:
     def _states(self) -> list[_State]:
         """At first the start of each sequence. Templates have one each, so that most need never be run."""
         data, earlier = self.unit.sections["line"], self._start
+        if not data.endswith(_LAST_OPERATION, self._start, self._end):  # almost any bytes would pass for rows
+            raise ValueError("its end is damaged")
         states: list[_State] = []
         for found in _FIRST_ADDRESS.finditer(data, self._start, self._end):
-            ended = data.rfind(b"\x00\x01" + _END_SEQUENCE, earlier, found.start())
+            ended = data.rfind(_LAST_OPERATION, earlier, found.start())
             if ended >= 0 or not states:
                 states.append(
                     _State(int.from_bytes(found[1], "little"), ended + 3 if states else self._start)

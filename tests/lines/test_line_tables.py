@@ -188,14 +188,19 @@ def debug_extents(path):
         return {own.name: range(own["sh_offset"], own["sh_offset"] + own["sh_size"]) for own in sections}
 
 
-def test_an_unknown_version_costs_the_lines_and_nothing_else(listed, tmp_path):
+@pytest.mark.parametrize(
+    ("part", "byte", "reason"),
+    [(slice(4, 5), 9, "it is of DWARF version 9"), (slice(-40, None), 0xFF, "its end is damaged")],
+)
+def test_an_unknown_or_overwritten_table_costs_only_the_lines(listed, tmp_path, part, byte, reason):
     path = compile_in(tmp_path, "-g")
     whole, content = listed(path)[0], bytearray(path.read_bytes())
-    content[debug_extents(path)[".debug_line"].start + 4] = 9
+    for at in debug_extents(path)[".debug_line"][part]:
+        content[at] = byte
     path.write_bytes(content)
     lines, warnings = listed(path)
     assert lines == dict.fromkeys(whole, (None, None, None))
-    assert "The line table of first cannot be read (it is of DWARF version 9)" in warnings
+    assert f"The line table of first cannot be read ({reason})" in warnings
 
 
 @pytest.mark.parametrize("flags", ["-g -gembed-source", "-g -gdwarf-4", "-g -gz=zstd"])
