@@ -42,8 +42,7 @@ class KernelCode:
         # Its code tells a kernel under any name that --kernel-rename, -M or -T gave it.
         same = pl.col("kernel_code") == self._code if self._code else pl.col("kernel_name") == self._name
         for process in self._processes:
-            if process.code_objects["path"].null_count() < len(process.code_objects):
-                paths = dict(process.code_objects.select("code_object_id", "path").iter_rows())
+            if paths := process.code_paths():
                 for number, symbol in process.kernels.filter(same)["code_object_id", "symbol"].iter_rows():
                     if symbol and paths.get(number):
                         return Path(os.fsdecode(paths[number])), symbol

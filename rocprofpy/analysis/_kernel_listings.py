@@ -31,9 +31,7 @@ class KernelListing(NamedTuple):
         if not own.is_disassembled:
             yield NO_DISASSEMBLER
         if own.problem or not own.files:
-            yield (
-                f"The line table of {demangle(own.symbol)} {own.problem}." if own.problem else NO_LINE_TABLES
-            )
+            yield own.problem_sentence(demangle(own.symbol)) if own.problem else NO_LINE_TABLES
         yield from filter(
             None, (lack_sentence(file, self.sources.get(file, KeptSource())) for file in own.files)
         )

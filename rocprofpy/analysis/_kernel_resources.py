@@ -83,7 +83,7 @@ def kernels_of_run(profile: Profile, problems: list[str], *, unused_too: bool) -
     shapes: dict[tuple[CompiledKernel, KernelIdentity], dict[tuple[int | None, ...], int]] = {}
     homes: dict[tuple[CompiledKernel, KernelIdentity], bytes | None] = {}
     for process in profile.processes:
-        paths = dict(process.code_objects.select("code_object_id", "path").iter_rows())
+        paths = process.code_paths()
         architectures = {agent.agent_id: agent.architecture for agent in process.agents}
         for row in _launches(process, unused_too):
             path = paths.get(row["code_object_id"])

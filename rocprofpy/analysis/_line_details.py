@@ -87,7 +87,7 @@ class LineDetails:
 
     def _note_lacks(self, code: KeptCode, listing: Listing) -> None:
         if listing.problem:
-            sentence = f"The line table of {base_name(demangle(listing.symbol))} {listing.problem}."
+            sentence = listing.problem_sentence(base_name(demangle(listing.symbol)))
             self._notes.setdefault(listing.problem, sentence)
         if code.damage:
             self._notes[code.damage] = code.damage
@@ -140,7 +140,7 @@ def _code_of(group: DispatchGroup) -> tuple[KeptCode | None, Listing | None]:
     """A kernel's own listing, if it has line tables. Kernels of other names may have the same code."""
     digest = group.launch["kernel_code"]
     for process in group.processes if digest else ():
-        paths = dict(process.code_objects.select("code_object_id", "path").drop_nulls().iter_rows())
+        paths = process.code_paths()
         same = process.kernels.filter(kernel_code=digest, kernel_name=group.name) if paths else pl.DataFrame()
         for row in same.iter_rows(named=True):
             if (path := paths.get(row["code_object_id"])) and has_lines(path):

@@ -24,7 +24,7 @@ _SECTION = np.dtype(
         "itemsize": 64,
     }
 )
-_SYMBOL = np.dtype(
+SYMBOL = np.dtype(
     [("name", "u4"), ("info", "u1"), ("other", "u1"), ("section", "u2"), ("address", "u8"), ("size", "u8")]
 )
 _SHT_SYMTAB, _SHT_DYNSYM, _STT_OBJECT, _STT_FUNC, _SHF_COMPRESSED = 2, 11, 1, 2, 0x800
@@ -53,7 +53,7 @@ class Symbols:
     def __init__(self, content: Content) -> None:
         sections = self._sections = _sections(content)
         table = [*sections[sections["type"] == _SHT_SYMTAB], *sections[sections["type"] == _SHT_DYNSYM]][0]
-        symbols = np.frombuffer(_bytes_of(content, table), _SYMBOL)
+        symbols = np.frombuffer(_bytes_of(content, table), SYMBOL)
         symbols = self._symbols = symbols[(symbols["section"] > 0) & (symbols["section"] < len(sections))]
         self._names = _names(_bytes_of(content, sections[table["link"]]), symbols)
         section_starts = sections["offset"] - sections["address"]
@@ -66,7 +66,7 @@ class Symbols:
     def functions(self) -> list[Function]:
         """One that was written in assembly may state no size, and then reaches to the next."""
         starts, sizes = self._symbols["address"], self._symbols["size"]
-        is_function = (self._symbols["info"] & 0xF) == _STT_FUNC
+        is_function = are_functions(self._symbols)
         section_ends = self._sections["address"] + self._sections["size"]
         bounds = np.sort(np.concatenate([starts[is_function], section_ends]))
         following = bounds.take(np.searchsorted(bounds, starts, "right"), mode="clip")
@@ -83,6 +83,10 @@ class Symbols:
         return [
             range(at, at + size) for (at, size), name, is_one in rows if is_one and not name.endswith(".kd")
         ]
+
+
+def are_functions(symbols: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.asarray((symbols["info"] & 0xF) == _STT_FUNC)
 
 
 def has_line_tables(content: Content) -> bool:

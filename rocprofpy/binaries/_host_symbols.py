@@ -12,13 +12,9 @@ import numpy as np
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
+from rocprofpy.binaries._elf_tables import SYMBOL, are_functions
 from rocprofpy.binaries._names import as_text, base_name, demangle
 
-# pyelftools takes seconds to go through the symbols of a library such as PyTorch's.
-_SYMBOL = np.dtype(
-    [("name", "<u4"), ("info", "u1"), ("other", "u1"), ("section", "<u2"), ("value", "<u8"), ("size", "<u8")]
-)
-_FUNCTION, _TYPE_BITS = 2, 0xF
 _TOOLS = ("llvm-addr2line", *(f"llvm-addr2line-{version}" for version in range(30, 13, -1)), "addr2line")
 _SECONDS_FOR_LINES = 120
 _ADDRESS_LINE = re.compile(r"^0x[0-9a-f]+\n", re.MULTILINE)
@@ -57,10 +53,10 @@ def _functions(elf: ELFFile, addresses: Collection[int]) -> dict[int, str]:
     table = elf.get_section_by_name(".symtab") or elf.get_section_by_name(".dynsym")
     if table is None:
         return {}
-    symbols = np.frombuffer(table.data(), _SYMBOL)
-    symbols = symbols[(symbols["info"] & _TYPE_BITS == _FUNCTION) & (symbols["size"] > 0)]
-    symbols = symbols[np.argsort(symbols["value"], kind="stable")]
-    starts, names, found = symbols["value"].copy(), elf.get_section(table["sh_link"]).data(), {}
+    symbols = np.frombuffer(table.data(), SYMBOL)  # pyelftools takes seconds for a library like PyTorch's
+    symbols = symbols[are_functions(symbols) & (symbols["size"] > 0)]
+    symbols = symbols[np.argsort(symbols["address"], kind="stable")]
+    starts, names, found = symbols["address"].copy(), elf.get_section(table["sh_link"]).data(), {}
     for address in addresses:
         after = int(np.searchsorted(starts, np.uint64(address), "right"))
         if after and address - int(starts[after - 1]) < int(symbols["size"][after - 1]):

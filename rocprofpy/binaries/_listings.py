@@ -48,7 +48,7 @@ class Listing(Struct, frozen=True, omit_defaults=True):
     is_disassembled: bool = False  # all of it
     head: Place | None = None
     bodies: list[list[int]] = []  # for each of the files, the lines of its functions that are in this one
-    problem: str | None = None  # with its line table, to follow "The line table of X"
+    problem: str | None = None  # with its line table
 
     @property
     def shown_lines(self) -> list[Place]:
@@ -59,6 +59,9 @@ class Listing(Struct, frozen=True, omit_defaults=True):
     @property
     def instructions(self) -> list[Instruction]:
         return [self._instruction(index) for index in range(len(self.entries))]
+
+    def problem_sentence(self, name: str) -> str:
+        return f"The line table of {name} {self.problem}."
 
     def at(self, address: int) -> Instruction:
         index = bisect_right(self.entries, address, key=lambda entry: entry[0])

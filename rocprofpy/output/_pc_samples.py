@@ -69,7 +69,7 @@ class DescribedSamples:
 
     def __init__(self, process: Process) -> None:
         self._process = process
-        self._paths = dict(process.code_objects.select("code_object_id", "path").drop_nulls().iter_rows())
+        self._paths = process.code_paths()
         self._indices: dict[tuple[Any, ...], int] = {}
         self.instructions: list[str] = []
         self.comments: list[str] = []

@@ -137,6 +137,10 @@ class Process:
         key = f"{host}:{self.pid}" if (host := self.host.get("hostname")) else str(self.pid)
         return f"{key}#{self.namesakes_before + 1}" if self.namesakes_before else key
 
+    def code_paths(self) -> dict[int, bytes]:
+        """By id, the files of the code objects that were kept."""
+        return dict(self.code_objects.select("code_object_id", "path").drop_nulls().iter_rows())
+
     def __post_init__(self) -> None:
         _mask_command(self)
 

@@ -51,7 +51,7 @@ def counted_instructions(
     process: Process, totals: pl.DataFrame, keys: Sequence[str]
 ) -> Iterator[tuple[tuple[object, ...], CountedInstruction]]:
     """The instructions of a process's summed counts, each with the values of its `keys`."""
-    paths = dict(process.code_objects.select("code_object_id", "path").drop_nulls().iter_rows())
+    paths = process.code_paths()
     codes: dict[int, KeptCode] = {}
     listings: dict[tuple[int, int], Listing | None] = {}
     places = totals.select("code_object_id", "offset").drop_nulls().unique()

@@ -55,4 +55,4 @@ def _describe(
     elif not (faulted.at(address).file or faulted.problem):
         yield NO_LINE_TABLES
     if faulted.problem:
-        yield f"The line table of {name} {faulted.problem}."
+        yield faulted.problem_sentence(name)
