@@ -34,8 +34,9 @@ _POSSIBLE_TRACES = (
 
 def check_request(request: Request) -> None:
     """Refuses what has to be there from a program's start."""
+    traces = request.tracing.settings(True).traces
     needs = {
-        "That is traced": request.tracing.settings(True).traces & ~_POSSIBLE_TRACES,
+        "HIP's calls, markers and the like are traced": traces & ~_POSSIBLE_TRACES,
         "The virtual GPU counts by line": request.by_line,
     }
     for need, is_asked_for in needs.items():

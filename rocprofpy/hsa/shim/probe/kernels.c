@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "list.h"
 #include "probe.h"
 
 #define SYMBOL_INFO(symbol, what, value) \
@@ -18,15 +19,6 @@ typedef struct {
     } *items;
     size_t count, capacity, name_bytes;
 } KernelLoad;
-
-static bool make_room(KernelLoad *load) {
-    if (load->count < load->capacity) return true;
-    void *larger = reallocarray(load->items, 2 * load->count + 16, sizeof *load->items);
-    if (!larger) return false;
-    load->items = larger;
-    load->capacity = 2 * load->count + 16;
-    return true;
-}
 
 static void add_kernel(KernelLoad *load, uint64_t object, uint32_t id, text_t name) {
     Kernel kernel = {.id = id, .name = name, .selected = !probe.settings.config.select_kernels};
@@ -56,7 +48,7 @@ static uint32_t record_kernel(hsa_executable_t executable, hsa_agent_t agent, hs
     uint32_t length = 0;
     SYMBOL_INFO(symbol, NAME_LENGTH, &length);
     char *name = text_append(length, &record.name);
-    if (!name || !make_room(load)) return HSA_STATUS_INFO_BREAK;
+    if (!name || !MAKE_ROOM(load)) return HSA_STATUS_INFO_BREAK;
     SYMBOL_INFO(symbol, NAME, name);
     SYMBOL_INFO(symbol, KERNEL_KERNARG_SEGMENT_SIZE, &record.kernarg_segment_size);
     SYMBOL_INFO(symbol, KERNEL_KERNARG_SEGMENT_ALIGNMENT, &record.kernarg_segment_alignment);
@@ -125,7 +117,7 @@ void kernels_start_afresh(Gpu *gpu) {
                                .filter = kernel->filter,
                                .matches = kernel->matches,
                                .selected = !filter || kernel->matches};
-        else if (kernel->id && make_room(&load)) add_kernel(&load, object, kernel->id, kernel->name);
+        else if (kernel->id && MAKE_ROOM(&load)) add_kernel(&load, object, kernel->id, kernel->name);
     }
     pthread_mutex_unlock(&gpu->lock);
     publish_kernels(&load);

@@ -10,6 +10,7 @@
 #define MILLISECOND (1000 * MICROSECOND)
 #define SECOND (1000 * MILLISECOND)
 #define STALL_TIME (5 * SECOND)
+#define PAGE_BYTES 4096ull
 
 /* tool.c */
 extern Probe probe;

@@ -1,16 +1,11 @@
 /* Kernel replay: what its parts share. replay.c says how it works. A reason is a once_reason_t, or zero. */
 #pragma once
 
+#include "list.h"
 #include "probe.h"
 
 #define KIB 1024ull
 #define MIB (1024 * KIB)
-
-/* Appends to an array that has `items`, `count` and `capacity`. False without memory. */
-#define APPEND(list, ...)                                                                          \
-    (make_room_for_one(&(list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items) && \
-     ((list)->items[(list)->count++] = (__VA_ARGS__), true))
-bool make_room_for_one(void *items, size_t count, size_t *capacity, size_t item_bytes);
 
 /* A step of a checksum. With either argument fixed, no two of the other give the same. */
 static inline uint64_t summed(uint64_t sum, uint64_t word) {
@@ -42,6 +37,10 @@ typedef struct {
 
 /* replay_hooks.c: the entry points beneath its hooks, for our own copies. */
 extern hsa_api_t unwatched;
+#define HOOK_BENEATH(name, replacement) (HOOK(name, replacement), hsa.name = hsa.name ? replacement : NULL)
+
+/* replay_writers.c */
+void writers_hook(void);
 
 /* replay_regions.c */
 void regions_reset(void);
@@ -70,6 +69,13 @@ Region *region_holding(const Regions *regions, uint64_t address);
 void holds_reset(void);
 void writer_begin(void);
 void writer_end(void);
+#define AS_WRITER(call)           \
+    ({                            \
+        writer_begin();           \
+        uint32_t status = (call); \
+        writer_end();             \
+        status;                   \
+    })
 void copy_begin(uint32_t dependency_count, const hsa_signal_t *dependencies);
 uint32_t copy_end(uint32_t status, uint32_t dependency_count, const hsa_signal_t *dependencies,
                   hsa_signal_t done);

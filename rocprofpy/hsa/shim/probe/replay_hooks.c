@@ -1,22 +1,11 @@
-/* Follows the program's memory for kernel replay, and keeps its copies out of a replay's way. These hooks lie
- * beneath the probe's others, some of which come only with a session. */
+/* Follows the program's memory for kernel replay. These hooks lie beneath the probe's others, some of which
+ * come only with a session. */
 #include "replay.h"
 
-#define PAGE_BYTES (4 * KIB)
 #define ADDRESS(pointer) ((uint64_t)(pointer))
 
 hsa_api_t unwatched;
 static uint64_t latest_signal_page;
-
-#define WRAP(name, replacement) (HOOK(name, replacement), hsa.name = hsa.name ? replacement : NULL)
-
-#define AS_WRITER(call)           \
-    ({                            \
-        writer_begin();           \
-        uint32_t status = (call); \
-        writer_end();             \
-        status;                   \
-    })
 
 static uint32_t stop_at(hsa_amd_memory_pool_t pool, void *wanted) {
     return pool.handle == *(uint64_t *)wanted ? HSA_STATUS_INFO_BREAK : HSA_STATUS_SUCCESS;
@@ -266,102 +255,40 @@ static uint32_t destroy_executable(hsa_executable_t executable) {
     return AS_WRITER((follow_executable(executable, false), unwatched.hsa_executable_destroy(executable)));
 }
 
-static uint32_t copy_at_once(void *to, void *from, size_t size) {
-    return AS_WRITER(unwatched.hsa_memory_copy(to, from, size));
-}
-
-static uint32_t fill(void *memory, uint32_t value, size_t count) {
-    return AS_WRITER(unwatched.hsa_amd_memory_fill(memory, value, count));
-}
-
-static uint32_t read_file(uint64_t file, void *memory, uint64_t size, int64_t offset, void *copied,
-                          void *error) {
-    return AS_WRITER(unwatched.hsa_amd_ais_file_read(file, memory, size, offset, copied, error));
-}
-
-/* ROCr never signals a copy of no bytes. */
-static uint32_t copy_linear(void *to, hsa_agent_t destination, void *from, hsa_agent_t source, size_t bytes,
-                            uint32_t count, void *dependencies, hsa_signal_t done) {
-    copy_begin(count, dependencies);
-    uint32_t status =
-        unwatched.hsa_amd_memory_async_copy(to, destination, from, source, bytes, count, dependencies, done);
-    return copy_end(status, count, dependencies, bytes ? done : NO_SIGNAL);
-}
-
-static uint32_t copy_on_engine(void *to, hsa_agent_t destination, void *from, hsa_agent_t source,
-                               size_t bytes, uint32_t count, void *dependencies, hsa_signal_t done,
-                               uint32_t engine, bool force_sdma) {
-    copy_begin(count, dependencies);
-    uint32_t status = unwatched.hsa_amd_memory_async_copy_on_engine(
-        to, destination, from, source, bytes, count, dependencies, done, engine, force_sdma);
-    return copy_end(status, count, dependencies, bytes ? done : NO_SIGNAL);
-}
-
-static uint32_t copy_rectangle(void *to, void *to_offset, void *from, void *from_offset, hsa_dim3_t *range,
-                               hsa_agent_t agent, uint32_t direction, uint32_t count, void *dependencies,
-                               hsa_signal_t done) {
-    copy_begin(count, dependencies);
-    uint32_t status = unwatched.hsa_amd_memory_async_copy_rect(to, to_offset, from, from_offset, range, agent,
-                                                               direction, count, dependencies, done);
-    return copy_end(status, count, dependencies,
-                    range && range->x && range->y && range->z ? done : NO_SIGNAL);
-}
-
-static uint32_t copy_batch(void *copies, uint32_t count, uint32_t dependency_count, void *dependencies) {
-    regions_note_unseen_work();
-    return AS_WRITER(
-        unwatched.hsa_amd_memory_async_batch_copy(copies, count, dependency_count, dependencies));
-}
-
-static uint32_t acquire_pooled_queue(hsa_agent_t agent, uint32_t type, uint32_t priority,
-                                     QueueErrorCallback on_error, void *data, uint64_t flags,
-                                     hsa_queue_t **made) {
-    regions_note_unseen_work();
-    return AS_WRITER(
-        unwatched.hsa_amd_counted_queue_acquire(agent, type, priority, on_error, data, flags, made));
-}
-
 void replay_hook(void) {
     unwatched = hsa;
     latest_signal_page = 0;
     regions_reset();
     holds_reset();
     probe.may_replay = true;
-    WRAP(hsa_amd_memory_pool_allocate, pool_allocate);
-    WRAP(hsa_memory_allocate, region_allocate);
-    WRAP(hsa_amd_memory_pool_free, pool_free);
-    WRAP(hsa_memory_free, region_free);
-    WRAP(hsa_amd_agents_allow_access, allow_access);
-    WRAP(hsa_amd_memory_lock, lock_memory);
-    WRAP(hsa_amd_memory_lock_to_pool, lock_to_pool);
-    WRAP(hsa_amd_memory_unlock, unlock_memory);
-    WRAP(hsa_amd_svm_attributes_set, set_svm_attributes);
-    WRAP(hsa_signal_create, create_signal);
-    WRAP(hsa_amd_signal_create, create_amd_signal);
-    WRAP(hsa_amd_ipc_memory_create, export_memory);
-    WRAP(hsa_amd_portable_export_dmabuf, export_dmabuf);
-    WRAP(hsa_amd_portable_export_dmabuf_v2, export_dmabuf_with_flags);
-    WRAP(hsa_amd_ipc_memory_attach, attach_memory);
-    WRAP(hsa_amd_ipc_memory_detach, detach_memory);
-    WRAP(hsa_amd_interop_map_buffer, map_interop);
-    WRAP(hsa_amd_interop_unmap_buffer, unmap_interop);
-    WRAP(hsa_amd_vmem_address_reserve, reserve);
-    WRAP(hsa_amd_vmem_address_reserve_align, reserve_aligned);
-    WRAP(hsa_amd_vmem_address_free, unreserve);
-    WRAP(hsa_amd_vmem_handle_create, create_handle);
-    WRAP(hsa_amd_vmem_export_shareable_handle, export_handle);
-    WRAP(hsa_amd_vmem_import_shareable_handle, import_handle);
-    WRAP(hsa_amd_vmem_map, map_handle);
-    WRAP(hsa_amd_vmem_unmap, unmap_handle);
-    WRAP(hsa_amd_vmem_set_access, set_access);
-    WRAP(hsa_executable_freeze, freeze_executable);
-    WRAP(hsa_executable_destroy, destroy_executable);
-    WRAP(hsa_memory_copy, copy_at_once);
-    WRAP(hsa_amd_memory_fill, fill);
-    WRAP(hsa_amd_ais_file_read, read_file);
-    WRAP(hsa_amd_memory_async_copy, copy_linear);
-    WRAP(hsa_amd_memory_async_copy_on_engine, copy_on_engine);
-    WRAP(hsa_amd_memory_async_copy_rect, copy_rectangle);
-    WRAP(hsa_amd_memory_async_batch_copy, copy_batch);
-    WRAP(hsa_amd_counted_queue_acquire, acquire_pooled_queue);
+    HOOK_BENEATH(hsa_amd_memory_pool_allocate, pool_allocate);
+    HOOK_BENEATH(hsa_memory_allocate, region_allocate);
+    HOOK_BENEATH(hsa_amd_memory_pool_free, pool_free);
+    HOOK_BENEATH(hsa_memory_free, region_free);
+    HOOK_BENEATH(hsa_amd_agents_allow_access, allow_access);
+    HOOK_BENEATH(hsa_amd_memory_lock, lock_memory);
+    HOOK_BENEATH(hsa_amd_memory_lock_to_pool, lock_to_pool);
+    HOOK_BENEATH(hsa_amd_memory_unlock, unlock_memory);
+    HOOK_BENEATH(hsa_amd_svm_attributes_set, set_svm_attributes);
+    HOOK_BENEATH(hsa_signal_create, create_signal);
+    HOOK_BENEATH(hsa_amd_signal_create, create_amd_signal);
+    HOOK_BENEATH(hsa_amd_ipc_memory_create, export_memory);
+    HOOK_BENEATH(hsa_amd_portable_export_dmabuf, export_dmabuf);
+    HOOK_BENEATH(hsa_amd_portable_export_dmabuf_v2, export_dmabuf_with_flags);
+    HOOK_BENEATH(hsa_amd_ipc_memory_attach, attach_memory);
+    HOOK_BENEATH(hsa_amd_ipc_memory_detach, detach_memory);
+    HOOK_BENEATH(hsa_amd_interop_map_buffer, map_interop);
+    HOOK_BENEATH(hsa_amd_interop_unmap_buffer, unmap_interop);
+    HOOK_BENEATH(hsa_amd_vmem_address_reserve, reserve);
+    HOOK_BENEATH(hsa_amd_vmem_address_reserve_align, reserve_aligned);
+    HOOK_BENEATH(hsa_amd_vmem_address_free, unreserve);
+    HOOK_BENEATH(hsa_amd_vmem_handle_create, create_handle);
+    HOOK_BENEATH(hsa_amd_vmem_export_shareable_handle, export_handle);
+    HOOK_BENEATH(hsa_amd_vmem_import_shareable_handle, import_handle);
+    HOOK_BENEATH(hsa_amd_vmem_map, map_handle);
+    HOOK_BENEATH(hsa_amd_vmem_unmap, unmap_handle);
+    HOOK_BENEATH(hsa_amd_vmem_set_access, set_access);
+    HOOK_BENEATH(hsa_executable_freeze, freeze_executable);
+    HOOK_BENEATH(hsa_executable_destroy, destroy_executable);
+    writers_hook();
 }

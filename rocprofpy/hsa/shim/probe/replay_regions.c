@@ -20,17 +20,6 @@ static struct {
     uint8_t blind_spot; /* a reason why nothing can be shown safe any more */
 } table;
 
-bool make_room_for_one(void *items, size_t count, size_t *capacity, size_t item_bytes) {
-    if (count < *capacity) return true;
-    void *array;
-    memcpy(&array, items, sizeof array);
-    array = reallocarray(array, 2 * count + 16, item_bytes);
-    if (!array) return false;
-    memcpy(items, &array, sizeof array);
-    *capacity = 2 * count + 16;
-    return true;
-}
-
 static void lock(void) { pthread_mutex_lock(&table.lock); }
 
 static void unlock(void) { pthread_mutex_unlock(&table.lock); }

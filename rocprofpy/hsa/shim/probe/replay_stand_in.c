@@ -4,7 +4,6 @@
 
 #include "replay.h"
 
-#define PAGE_BYTES (4 * KIB)
 #define LARGEST_TARGET (64 * MIB)
 
 static void release(Room *room) {

@@ -8,7 +8,6 @@
 
 #include "probe.h"
 
-#define PAGE 4096ull
 #define MAX_STREAM_BYTES (64ull << 30)
 #define MAX_GROWTH (1ull << 20)
 #define MOST_PREPARED (2ull << 20)
@@ -67,7 +66,7 @@ static bool grow(Stream *stream, uint64_t needed) {
     int application_errno = errno;
     pthread_mutex_lock(&stream->growth_lock);
     if (needed > stream->file_bytes && !stream->full) {
-        uint64_t size = (needed + smaller(needed, MAX_GROWTH) + PAGE - 1) & ~(PAGE - 1);
+        uint64_t size = (needed + smaller(needed, MAX_GROWTH) + PAGE_BYTES - 1) & ~(PAGE_BYTES - 1);
         int error = make_room(stream, size);
         if (error) {
             __atomic_store_n(&stream->full, true, __ATOMIC_RELAXED);
@@ -104,9 +103,9 @@ bool stream_open(Stream *stream, const char *folder, const char *name, uint32_t 
 }
 
 void stream_prepare(Stream *stream) {
-    uint64_t used = used_bytes(stream), wanted = (used + smaller(used, MOST_PREPARED)) & ~(PAGE - 1);
+    uint64_t used = used_bytes(stream), wanted = (used + smaller(used, MOST_PREPARED)) & ~(PAGE_BYTES - 1);
     uint64_t prepared = __atomic_exchange_n(&stream->prepared_bytes, wanted, __ATOMIC_RELAXED);
-    uint64_t at = used > prepared ? used & ~(PAGE - 1) : prepared;
+    uint64_t at = used > prepared ? used & ~(PAGE_BYTES - 1) : prepared;
     for (uint64_t end; at < wanted && grow(stream, wanted); at = end) {
         end = smaller(wanted, at - at % WINDOW_STEP + WINDOW_STEP);
         madvise(address_of(stream, at), end - at, POPULATE_WRITE);
