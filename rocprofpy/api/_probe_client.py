@@ -9,14 +9,12 @@ from typing import Any
 
 from rocprofpy._child import Child, ChildEnded
 from rocprofpy._errors import RocprofpyError
-from rocprofpy.api._arguments import as_definitions
 from rocprofpy.api._planning import Planner
 from rocprofpy.api._session_slot import SessionSlot
 from rocprofpy.hsa.pyhsa._messages import CONTROLLER_VARIABLE
 from rocprofpy.hsa.shim._environment import tool_variables
 from rocprofpy.hsa.shim._in_process import load_interposer, load_probe, runtime_is_started
 from rocprofpy.run._machine import own_machine
-from rocprofpy.run._request import make_request
 
 _TOO_LATE = (
     "The GPU runtime was started before rocprofpy's shim could load. Call rocprofpy.enable() at the top of "
@@ -39,8 +37,7 @@ class ProbeClient:
         atexit.register(self._at_exit)
         self._calling = threading.Lock()
         self.planner = Planner(self.machine)
-        with suppress(RocprofpyError):  # reads the table of counters while the controller starts
-            self.planner.plan(make_request(pmc=["SQ_WAVES"], definitions=as_definitions(None, None, ())))
+        list(self.planner.usual_plans())  # reads the counters' definitions while the controller starts
         if not self.probe.rocprofpy_enable(self.call("address").encode()):
             raise RocprofpyError("The shim cannot record. Check that TMPDIR has room and can be written.")
         self.interpose = load_interposer()

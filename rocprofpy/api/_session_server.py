@@ -22,12 +22,13 @@ from rocprofpy._child import serve
 from rocprofpy._errors import RocprofpyError
 from rocprofpy._standard_streams import guard_streams
 from rocprofpy.api._owned_capture import DISCARDED, is_unwritten
+from rocprofpy.api._packets_ahead import build_ahead
 from rocprofpy.api._rescue import rescue
 from rocprofpy.capture import _format
 from rocprofpy.capture._open_markers import OpenMarkers
 from rocprofpy.capture._recording import PassRecorder, Recording
 from rocprofpy.capture._session_recording import SessionRecorder, SessionRecording
-from rocprofpy.hsa._libraries import loader_folders
+from rocprofpy.hsa._topology import Node
 from rocprofpy.hsa.pyhsa._messages import trace_t
 from rocprofpy.hsa.shim._builders import Builders
 from rocprofpy.hsa.shim._controller import Controller
@@ -44,6 +45,7 @@ from rocprofpy.run._request import make_request
 _SETTINGS = Settings(trace_t.TRACE_MARKER_API, start_paused=True, in_sessions=True)
 _BYTES_OF_A_GROUP = 192 << 10  # less than in a run, since each session has to fill them
 _SECONDS_BETWEEN_CLEARINGS = 2
+_SECONDS_OF_A_TURN = 0.0002  # for which work in the background may hold up an answer
 
 
 def _say(message: str) -> None:
@@ -73,10 +75,10 @@ class SessionServer:
         self._process_folder = _format.pass_folder(self._process_wide.folder, 1) / "process-1"
         self._markers = OpenMarkers(self._process_folder)
         self._idle = PassController(PassConfig(), builders, self._processes)
-        self._controller = Controller(self._machine.nodes, _SETTINGS, self._idle)
+        self._controller = Controller(self._machine.nodes, _SETTINGS, self._idle, self._build_ahead)
         self._server = Server()
         self._server.serve(self._controller.answer)
-        loader_folders()  # which the first session with counters would wait for
+        sys.setswitchinterval(_SECONDS_OF_A_TURN)
         gc.freeze()  # or some session would wait for the collector to go through every module
         threading.Thread(target=self._clear_discarded, daemon=True).start()
 
@@ -146,6 +148,10 @@ class SessionServer:
             with suppress(RocprofpyError):
                 self.complete(session)
         return rescue(sessions, self._command, self._pid, _say)
+
+    def _build_ahead(self, runtime: Path, gpu: Node) -> None:
+        arguments = self._builders, self._machine, runtime, gpu
+        threading.Thread(target=build_ahead, args=arguments, daemon=True).start()
 
     def _new_recording(self, plan: Plan) -> SessionRecording:
         folder = self._folder / f"session-{next(self._numbers)}"

@@ -1,8 +1,7 @@
 """Lays out a group of counters in the target's memory, once for each dispatch that may be in flight."""
 
 import ctypes
-from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from rocprofpy._errors import RocprofpyError
@@ -29,6 +28,29 @@ def _aligned(size: int) -> int:
     return size + -size % _ALIGNMENT
 
 
+class _Template:
+    """Bytes with 64-bit fields that point into memory. Held as one number, a sum moves all of them."""
+
+    def __init__(self, content: bytes, fields: Sequence[_Field]) -> None:
+        self.size = len(content)
+        at_zero, ones = bytearray(content), {unit: bytearray(self.size) for _, _, unit in fields}
+        for offset, place, unit in fields:
+            at_zero[offset : offset + 8] = (place // unit).to_bytes(8, "little")
+            ones[unit][offset] = 1
+        self._at_zero = int.from_bytes(at_zero, "little")
+        self._ones = {unit: int.from_bytes(own, "little") for unit, own in ones.items()}
+
+    def copies(self, first: int, stride: int, count: int) -> Iterator[bytes]:
+        """The first points into the memory at `first`, and each other `stride` bytes further."""
+        copy, step = self._at_zero + self._shift(first), self._shift(stride)
+        for _ in range(count):
+            yield copy.to_bytes(self.size, "little")
+            copy += step
+
+    def _shift(self, distance: int) -> int:
+        return sum(ones * (distance // unit) for unit, ones in self._ones.items())
+
+
 class BufferSets:
     """The output address is part of the commands, so each set needs its own copy of them."""
 
@@ -49,25 +71,24 @@ class BufferSets:
             raise RocprofpyError("this aqlprofile cannot read counters without stopping them.")
 
         # One set, and the fields of its packets and its commands in which the others differ.
-        packets, self._commands = [], b""
-        self._packet_fields: list[_Field] = []
-        self._command_fields: list[_Field] = []
+        packets, commands = [], b""
+        packet_fields: list[_Field] = []
+        command_fields: list[_Field] = []
         for stream in in_order:
-            start = len(self._commands)
+            start = len(commands)
             packets.append(point_packet(streams.packet, start, len(stream)))
-            self._packet_fields.append(
-                (len(packets[1:]) * ctypes.sizeof(packets[0]) + BUFFER_OFFSET, start, 1)
-            )
+            packet_fields.append((len(packets[1:]) * ctypes.sizeof(packets[0]) + BUFFER_OFFSET, start, 1))
             if stream is not streams.start:
                 fields = address_fields(stream, UNPLACED_OUTPUT, streams.output_bytes)
-                self._command_fields += [(start + offset, place, unit) for offset, place, unit in fields]
-            self._commands += stream.ljust(_aligned(len(stream)), b"\0")
-        self._packets = bytes(set_packets_t(*packets))
-        affordable = budget // (len(self._commands) + _aligned(self.output_bytes))
+                command_fields += [(start + offset, place, unit) for offset, place, unit in fields]
+            commands += stream.ljust(_aligned(len(stream)), b"\0")
+        self._packets = _Template(bytes(set_packets_t(*packets)), packet_fields)
+        self._commands = _Template(commands, command_fields)
+        affordable = budget // (len(commands) + _aligned(self.output_bytes))
         self._count = 1 if device_wide else min(max(affordable, _FEWEST_SETS), _MOST_SETS)
 
     def sizes(self, group: int) -> group_sizes_t:
-        strides = len(self._commands), _aligned(self.output_bytes)
+        strides = self._commands.size, _aligned(self.output_bytes)
         return group_sizes_t(group, self._count, *strides, self.output_bytes)
 
     def build(self, addresses: group_addresses_t) -> bytes:
@@ -75,19 +96,8 @@ class BufferSets:
         return _built(self, addresses.commands, addresses.outputs)
 
     def _build(self, commands: int, outputs: int) -> bytes:
-        packets = self._repeated(self._packets, self._packet_fields, commands, len(self._commands))
-        stride = _aligned(self.output_bytes)
-        return b"".join([packets, self._repeated(self._commands, self._command_fields, outputs, stride)])
-
-    def _repeated(self, one: bytes, fields: Sequence[_Field], first: int, stride: int) -> bytearray:
-        """A copy for each set, with its fields pointing into the memory that starts at `first`."""
-        copies = bytearray(one) * self._count
-        views = memoryview(copies).cast("Q"), memoryview(copies)[4:-4].cast("Q")  # fields are aligned to 4
-        for offset, place, unit in fields:
-            start, step = (first + place) // unit, stride // unit
-            values = array("Q", range(start, start + self._count * step, step))
-            views[offset % 8 // 4][offset // 8 :: len(one) // 8] = values
-        return copies
+        packets = self._packets.copies(commands, self._commands.size, self._count)
+        return b"".join([*packets, *self._commands.copies(outputs, _aligned(self.output_bytes), self._count)])
 
 
 _built = lru_cache(maxsize=16)(BufferSets._build)  # the next session tends to get the same memory

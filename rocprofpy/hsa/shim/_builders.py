@@ -1,6 +1,8 @@
 """Chooses who builds a GPU's counter packets: AMD's aqlprofile where it is installed, otherwise we do."""
 
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from rocprofpy._errors import RocprofpyError
@@ -22,7 +24,10 @@ _MOST_GROUPS_KEPT = 256
 
 
 class Builders:
-    """The builders of a whole run. They are kept, since starting aqlprofile means starting a runtime."""
+    """The builders of a whole run. They are kept, since starting aqlprofile means starting a runtime.
+
+    Several threads may use them.
+    """
 
     def __init__(
         self, environment: Mapping[str, str], warn: Callable[[str], None], group_bytes: int = 1 << 20
@@ -31,6 +36,8 @@ class Builders:
         self._group_bytes = group_bytes
         self._environment = environment
         self._warn = warn
+        self._lock = threading.Lock()
+        self._is_closed = False
         self._processes: dict[tuple[Path, bool], AqlprofileProcess | None] = {}
         self._chosen: dict[tuple[Path, int, bool], PacketBuilder] = {}
         self._laid_out: dict[tuple[PacketBuilder, tuple[BlockEvent, ...]], BufferSets] = {}
@@ -38,23 +45,34 @@ class Builders:
     def for_gpu(self, gpu: Node, runtime: Path, reads_apart: bool) -> PacketBuilder:
         """A GPU's builder. With `reads_apart`, its streams can read the counters without stopping them."""
         key = runtime, gpu.agent_id, reads_apart
-        if key not in self._chosen:
-            self._chosen[key] = self._choose(gpu, runtime, reads_apart)
-        return self._chosen[key]
+        with self._turn():
+            if key not in self._chosen:
+                self._chosen[key] = self._choose(gpu, runtime, reads_apart)
+            return self._chosen[key]
 
     def buffer_sets(
         self, builder: PacketBuilder, gpu: Node, counters: Sequence[BlockEvent], device_wide: bool
     ) -> BufferSets:
         """Kept, since sessions ask for the same again. The builder is the one that `for_gpu` gave."""
-        if (key := (builder, tuple(counters))) not in self._laid_out:
-            if len(self._laid_out) >= _MOST_GROUPS_KEPT:
-                self._laid_out.clear()
-            self._laid_out[key] = BufferSets(builder, gpu, counters, device_wide, self._group_bytes)
-        return self._laid_out[key]
+        with self._turn():
+            if (key := (builder, tuple(counters))) not in self._laid_out:
+                if len(self._laid_out) >= _MOST_GROUPS_KEPT:
+                    self._laid_out.clear()
+                self._laid_out[key] = BufferSets(builder, gpu, counters, device_wide, self._group_bytes)
+            return self._laid_out[key]
 
     def close(self) -> None:
-        for process in filter(None, self._processes.values()):
-            process.close()
+        self._is_closed = True
+        with self._lock:
+            for process in filter(None, self._processes.values()):
+                process.close()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._lock:
+            if self._is_closed:
+                raise RocprofpyError("The profiler is ending.")
+            yield
 
     def _choose(self, gpu: Node, runtime: Path, reads_apart: bool) -> PacketBuilder:
         if (runtime, reads_apart) not in self._processes:

@@ -1,7 +1,7 @@
 """The shim's Python end: it answers the probes' questions."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,7 +34,15 @@ class Controller:
     The first pass's recorder keeps the processes.
     """
 
-    def __init__(self, nodes: Sequence[Node], settings: Settings, current_pass: PassController) -> None:
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        settings: Settings,
+        current_pass: PassController,
+        on_runtime: Callable[[Path, Node], None] | None = None,
+    ) -> None:
+        """`on_runtime` is told of each runtime that starts, and of the first GPU that it sees."""
+        self._on_runtime = on_runtime
         self.current_pass = current_pass
         self._nodes = nodes
         self.settings = settings
@@ -105,6 +113,9 @@ class Controller:
         agents = [(self._identify(agent).agent_id, agent) for agent in report.agents[: report.agent_count]]
         products = {agent_id: (as_text(agent.product_name), agent.family_id) for agent_id, agent in agents}
         self._recorder.add_runtime(target.folder, target.runtime, products)
+        gpus = [self._nodes[agent_id] for agent_id in products if self._nodes[agent_id].gpu_index is not None]
+        if self._on_runtime and gpus:
+            self._on_runtime(target.runtime, gpus[0])
         return bytes(agent_id for agent_id, _ in agents)
 
     def _identify(self, report: messages.agent_report_t) -> Node:
