@@ -46,7 +46,7 @@ class SessionSlot:
                 )
             with suppress(RocprofpyError):  # its result tells of that
                 other.stop(_PATIENCE_WITH_ITS_KERNELS)
-            warnings.warn("An earlier session was still active. It has been stopped.", stacklevel=4)
+            warnings.warn("An earlier session was still active. It has been stopped.", stacklevel=5)
         self._end_dropped()
         self._occupant = weakref.ref(session, self._note_drop)
 
