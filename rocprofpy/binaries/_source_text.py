@@ -1,6 +1,7 @@
 """Finds the text that a code object was compiled from, and never a later version of it."""
 
 import hashlib
+import linecache
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -50,6 +51,8 @@ def read_source(
 ) -> KeptSource:
     """The wanted lines of a file. `columns` are the places in it that the line table names."""
     named, present = Path(os.fsdecode(file.path)), None
+    if cell := _notebook_cell(os.fsdecode(file.path)):
+        return _kept(cell, wanted, None)
     for path in _candidates(named, build.folders):
         with suppress(OSError, ValueError):
             if path.is_file() and (status := path.stat()).st_size <= LARGEST_SOURCE:
@@ -70,6 +73,14 @@ def read_source(
         )
     place = repository_path(present, build.folders[0]) if present else None
     return KeptSource(lack="changed" if present else "missing", repository_path=place)
+
+
+def _notebook_cell(name: str) -> dict[int, bytes]:
+    """IPython keeps each cell in memory, with no time, under a name that changes with its text."""
+    match linecache.cache.get(name):
+        case (_, None, list(lines), _):
+            return {number: text.encode(errors="replace") for number, text in enumerate(lines, 1)}
+    return {}
 
 
 def _candidates(named: Path, folders: Sequence[Path]) -> Iterator[Path]:
