@@ -29,7 +29,7 @@ from rocprofpy.views.terminal._layout import terminal_width
 from rocprofpy.views.terminal._ranking import ranking_lines
 
 _REPEAT = "rocprofpy.sweep repeat "
-_LONGEST_ERROR = 300
+_ERROR_START, _ERROR_END = 100, 200  # characters that are kept
 _COLUMNS: dict[str, tuple[type[pl.DataType], Callable[[Trial], object]]] = {
     "time_ns": (pl.Float64, lambda own: own.time_ns),
     "floor_ns": (pl.Float64, lambda own: own.floor_ns),
@@ -129,10 +129,7 @@ def sweep(
             if type(error) is RocprofpyError:  # ours, and no fault of the configuration's
                 raise
             errors.append(error)
-            message = " ".join(f"{type(error).__name__}: {error}".removeprefix("_NoKernel: ").split())[
-                :_LONGEST_ERROR
-            ]
-            trial = Trial(configuration.parameters, error=message)
+            trial = Trial(configuration.parameters, error=_in_brief(error))
         trials.append(trial)
     if len(errors) == len(trials):
         raise errors[0]
@@ -142,6 +139,13 @@ def sweep(
 
 class _NoKernel(RocprofpyError):
     """A configuration launched nothing to be ranked by."""
+
+
+def _in_brief(error: Exception) -> str:
+    """Both ends of a long message, since Triton's names its cause after a dozen lines of source."""
+    text = " ".join(f"{type(error).__name__}: {error}".removeprefix("_NoKernel: ").split())
+    is_long = len(text) > _ERROR_START + _ERROR_END
+    return f"{text[:_ERROR_START]} ... {text[-_ERROR_END:]}" if is_long else text
 
 
 def _try(

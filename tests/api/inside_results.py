@@ -238,6 +238,18 @@ def test_a_sweep_ranks_its_configurations_and_outlives_one_that_fails(tmp_path):
     assert "<large>" not in found._repr_html_()
 
 
+def test_a_long_error_in_a_sweep_keeps_its_cause():
+    def work(tile):
+        if tile == 24:
+            raise ValueError("at 14:8:\n" + "    total += tl.dot(left, right)\n" * 12 + "no power of 2")
+        launch(1)
+
+    error = rocprofpy.sweep(work, [24, 16], warmup=0, repeats=1, preset=()).trials[1].error
+    assert error.startswith("ValueError: at 14:8: total")
+    assert error.endswith("no power of 2")
+    assert len(error) < 320
+
+
 def test_a_sweep_in_which_nothing_runs_raises_the_first_error():
     with pytest.raises(ZeroDivisionError):
         rocprofpy.sweep(lambda count: launch(1 // count), [0])
