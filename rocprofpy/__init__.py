@@ -9,12 +9,13 @@ if TYPE_CHECKING:
     from rocprofpy.analysis._ranking import Trial
     from rocprofpy.analysis._report import Finding, GpuTimeline, Report, Row, Verdict
     from rocprofpy.api._diff import Diff, diff
+    from rocprofpy.api._entry_points import active_session, count_device, enable, profile
     from rocprofpy.api._profiled_function import ProfiledFunction
     from rocprofpy.api._queries import Queue, agents, counters, kernels, queues
     from rocprofpy.api._ranges import range as range
     from rocprofpy.api._ranges import timestamp
     from rocprofpy.api._result import Result, load
-    from rocprofpy.api._sessions import DeviceSession, Session, active_session, count_device, enable, profile
+    from rocprofpy.api._sessions import DeviceSession, Session
     from rocprofpy.api._sweep import Sweep, sweep
     from rocprofpy.results._profile import Agent, Batch, Counter, Counts, Process, Profile, Samples
 
@@ -59,11 +60,12 @@ _MODULES = {
     "analysis._ranking": "Trial",
     "analysis._report": "Finding GpuTimeline Report Row Verdict",
     "api._diff": "Diff diff",
+    "api._entry_points": "active_session count_device enable profile",
     "api._profiled_function": "ProfiledFunction",
     "api._queries": "Queue agents counters kernels queues",
     "api._ranges": "range timestamp",
     "api._result": "Result load",
-    "api._sessions": "DeviceSession Session active_session count_device enable profile",
+    "api._sessions": "DeviceSession Session",
     "api._sweep": "Sweep sweep",
     "results._profile": "Agent Batch Counter Counts Process Profile Samples",
 }

@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from rocprofpy.api._sessions import profile
+from rocprofpy.api._entry_points import profile
 
 
 class ProfiledTest:

@@ -17,9 +17,10 @@ from rocprofpy.api import _ranges
 from rocprofpy.api._arguments import Names
 from rocprofpy.api._configurations import Configuration, Configurations, configure
 from rocprofpy.api._display import plain_text
+from rocprofpy.api._entry_points import profile
 from rocprofpy.api._probe_client import get_client
 from rocprofpy.api._result import Result
-from rocprofpy.api._sessions import Session, profile
+from rocprofpy.api._sessions import Session
 from rocprofpy.results._range_names import messages_test
 from rocprofpy.results._ranges import ranges_in
 from rocprofpy.results._schemas import DURATION_NS
