@@ -20,6 +20,7 @@ LONGEST_LINE = 500
 
 _LINE_MARKER = re.compile(rb'#(?: |line )(\d+) "(.*)"( \d)*$')
 _TOKEN_START = re.compile(rb"(?<!\w)\w|[^\w\s]")
+_JUPYTER_PROCESS = re.compile(r"/ipykernel_\d+/")  # Triton's cache may name one from before a restart
 _MOST_STRAY_COLUMNS = 0.1
 _FOLDERS_UP = 3
 _WORKSPACES = ("GITHUB_WORKSPACE", "CI_PROJECT_DIR")
@@ -77,9 +78,11 @@ def read_source(
 
 def _notebook_cell(name: str) -> dict[int, bytes]:
     """IPython keeps each cell in memory, with no time, under a name that changes with its text."""
-    match linecache.cache.get(name):
-        case (_, None, list(lines), _):
-            return {number: text.encode(errors="replace") for number, text in enumerate(lines, 1)}
+    wanted = _JUPYTER_PROCESS.sub("/", name)
+    for known, entry in linecache.cache.copy().items():
+        match entry:
+            case (_, None, list(lines), _) if _JUPYTER_PROCESS.sub("/", str(known)) == wanted:
+                return {number: text.encode(errors="replace") for number, text in enumerate(lines, 1)}
     return {}
 
 
