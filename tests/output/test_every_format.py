@@ -199,7 +199,8 @@ def test_another_tools_events_may_give_only_names_and_times(write):
         assert [record["end_timestamp"] for record in records[kind]] == [9, None, None]
     assert sql(files["results.db"], "select count(*), sum(duration) from regions") == [(30, 40)]
     kinds = [packet.track_event.type for packet in perfetto_packets(files)]
-    assert (kinds.count(1), kinds.count(2)) == (4 * 2 + 3, 4 + 3)
+    sliced = len(events) - 1  # every kind but allocations
+    assert (kinds.count(1), kinds.count(2)) == (sliced * 2 + 3, sliced + 3)
 
 
 def test_parquet_holds_the_profiles_own_tables(write):
