@@ -135,7 +135,8 @@ def _values(words: Words, first_word: int, kind: Any) -> NDArray[Any]:
     size = ctypes.sizeof(kind)
     raw = np.ascontiguousarray(words).view(np.uint8)[:, first_word * WORD_BYTES :][:, :size]
     whole = np.ascontiguousarray(raw) if raw.shape[1] == size else np.zeros((len(words), size), np.uint8)
-    return whole.view(np.dtype(kind))[:, 0]
+    values: NDArray[Any] = whole.view(np.dtype(kind))
+    return values[:, 0]
 
 
 def _values_of(signature: Signature, own: Parameter, words: Words) -> NDArray[Any]:

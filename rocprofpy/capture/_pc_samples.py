@@ -157,9 +157,11 @@ class RecordedSamples:
         )
 
     def _addresses(self, records: Records, gpu: PcSampling) -> NDArray[np.uint64]:
-        addresses = np.ascontiguousarray(records["pc"])
+        addresses: NDArray[np.uint64] = np.ascontiguousarray(records["pc"])
         if self._is_stochastic and gpu.marks_late_addresses:
-            return addresses - _field(records["snapshot_1"], _LATE_ADDRESS_BITS) * np.uint8(_LATE_BY_BYTES)
+            addresses = addresses - _field(records["snapshot_1"], _LATE_ADDRESS_BITS) * np.uint8(
+                _LATE_BY_BYTES
+            )
         return addresses
 
     def _with_stalls(self, table: pl.DataFrame, records: Records) -> pl.DataFrame:

@@ -13,6 +13,8 @@ from rocprofpy.hsa.pyhsa import _amd, _aqlprofile, _core, _loader, _table
 from rocprofpy.hsa.pyhsa._c_header import declared_in, header
 from rocprofpy.hsa.pyhsa._functions import HIP_FUNCTIONS
 
+pytestmark = pytest.mark.every_variant
+
 HEADERS = ("hsa_api_trace", "amd_hsa_signal", "amd_hsa_queue", "hsa_ven_amd_loader", "hsa_ven_amd_aqlprofile")
 MODULES = (_core, _amd, _loader, _table, _aqlprofile)
 FOR_TOOLS = r"\w+Callback|hip(Api|GetCmd)Name|hipKernelNameRef\w*|hipGetStreamDeviceId|__hipGetPCH"

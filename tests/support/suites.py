@@ -1,6 +1,8 @@
 """Which tests a run holds. What cannot run is left out with its reason, and in CI a skip is a failure."""
 
 import os
+import zlib
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -18,7 +20,10 @@ MARKERS = {
     "wheel": "needs the manylinux wheel, other Pythons and a package index",
     "rocr_with_register": "needs a ROCr 7 that was built with rocprofiler-register",
     "needs_reference": "reads other people's files, in ../shared/reference",
+    "every_variant": "is about how runtimes or GPUs differ, so it runs on each even without --thorough",
 }
+# The fixtures that repeat a test on ROCm 5 and 6, or on two GPUs.
+VARIANTS = ("runtime", "gpu", "gpu_on_each_rocm")
 
 
 def pytest_addoption(parser):
@@ -36,6 +41,9 @@ def pytest_addoption(parser):
         "--libraries",
         action="store_true",
         help="with --rocm7: run tests/libraries alone, and all of it",
+    )
+    parser.addoption(
+        "--thorough", action="store_true", help="repeat each test on every runtime and GPU that it takes"
     )
     parser.addoption("--slow", action="store_true", help="run the slow tests, alone")
     parser.addoption("--wheel", action="store_true", help="run the tests of the wheel in dist/, alone")
@@ -95,6 +103,27 @@ def is_in_the_suite(item, config):
     )
 
 
+def takes_turns(config):
+    """Whether each test runs on one of its variants, which keeps the suites within their time."""
+    wants_all = config.getoption("--thorough") or config.getoption("--hardware")
+    return config.args_source == pytest.Config.ArgsSource.TESTPATHS and not wants_all
+
+
+def spare_variants(items):
+    """All but one of each test's. Its name and its case's place decide which, so every run is the same."""
+    cases = defaultdict(lambda: defaultdict(list))
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if not parameters.keys().isdisjoint(VARIANTS) and not item.get_closest_marker("every_variant"):
+            case = repr([value for name, value in parameters.items() if name not in VARIANTS])
+            cases[item.nodeid.partition("[")[0]][case].append(item)
+    spare = set()
+    for name, own in cases.items():
+        for turn, variants in enumerate(own.values(), start=zlib.crc32(name.encode())):
+            spare |= set(variants) - {variants[turn % len(variants)]}
+    return spare
+
+
 def pytest_collection_modifyitems(config, items):
     left_out = markers_left_out(config)
     chosen, others = [], []
@@ -103,13 +132,18 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker("virtual_only")
         can_run = not any(marker.name in left_out for marker in item.iter_markers())
         (chosen if can_run and is_in_the_suite(item, config) else others).append(item)
-    config.hook.pytest_deselected(items=others)
-    items[:] = chosen
+    spare = spare_variants(chosen) if takes_turns(config) else set()
+    config.hook.pytest_deselected(items=[*others, *spare])
+    items[:] = [item for item in chosen if item not in spare]
 
 
 def pytest_terminal_summary(terminalreporter, config):
     for marker, reason in markers_left_out(config).items():
         terminalreporter.write_line(f"Left out: tests marked {marker}, as {reason}.")
+    if takes_turns(config):
+        terminalreporter.write_line(
+            "Left out: most tests' repeats on other runtimes and GPUs, as --thorough adds them."
+        )
 
 
 @pytest.hookimpl(wrapper=True)

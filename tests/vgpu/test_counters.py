@@ -13,6 +13,8 @@ from rocprofpy.run._fidelity import name_fidelity
 from rocprofpy.vgpu._counters import EVENT_SUMS
 from rocprofpy.vgpu._devices import DEVICES
 
+pytestmark = pytest.mark.every_variant
+
 CLASSES = [f"{kind}_F{bits}" for bits in (16, 32, 64) for kind in ("ADD", "MUL", "FMA", "TRANS")]
 IN_EACH_WAVE_OF_MIXTURE = {
     **{f"SQ_INSTS_VALU_{name}": n for n, name in enumerate([*CLASSES, "INT32", "INT64", "CVT"], start=1)},

@@ -9,6 +9,7 @@ WAVE_FLAGS = {32: ["-DWAVE=32"], 64: ["-mwavefrontsize64"]}
 
 @pytest.mark.parametrize("program", ["integers", "floats", "assembly", "matrix"])
 @pytest.mark.slow
+@pytest.mark.every_variant
 def test_arithmetic_agrees_with_the_host(gpu, program):
     result = gpu.profile("--pmc SQ_WAVES", gpu.build(program))
     assert "all passed" in result.stdout

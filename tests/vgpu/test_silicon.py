@@ -12,6 +12,8 @@ from support.virtual import VirtualGpu, counts, portable_program
 from rocprofpy.metrics._catalogue import load_catalogue
 from rocprofpy.run._fidelity import name_fidelity
 
+pytestmark = pytest.mark.every_variant
+
 MACHINES = {"gfx90a": "MI200", "gfx942": "MI300X_A1", "gfx950": "MI350"}
 DEPENDS_ON_THE_COMPILER = re.compile(
     r"SQ_INSTS(_VALU|_VALU_INT..|_SALU|_SMEM.*)?$|SQ_(ACTIVE|THREAD)|[VS]ALUInsts|SFetch"

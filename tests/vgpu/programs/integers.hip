@@ -91,11 +91,11 @@ template <class Part> BOTH u32 distance(u32 a, u32 b, bool skips_zero = false) {
     return sum;
 }
 
-#define DOTS_OF_BYTES(clamp, ...)                                                                        \
-    SAME(u32, u32, BUILTIN(__builtin_amdgcn_udot4(a, b, c, clamp), __VA_ARGS__<u32>(dot<u8>(a, b) + c)));        \
+#define DOTS_OF_BYTES(clamp, ...)                                                                \
+    SAME(u32, u32, BUILTIN(__builtin_amdgcn_udot4(a, b, c, clamp), __VA_ARGS__<u32>(dot<u8>(a, b) + c))); \
     SAME(u32, u32, BUILTIN(__builtin_amdgcn_udot8(a, b, c, clamp), __VA_ARGS__<u32>(dot<u8>(a, b, 4) + c)))
 #ifdef RADEON
-#define DOTS(clamp, ...)                                                                                \
+#define DOTS(clamp, ...)                                                                                   \
     SAME(i32, u32, BUILTIN(__builtin_amdgcn_sudot4(true, a, true, b, c, clamp), __VA_ARGS__<i32>(dot<i8>(a, b) + i32(c))));   \
     SAME(i32, u32, BUILTIN(__builtin_amdgcn_sudot8(true, a, true, b, c, clamp), __VA_ARGS__<i32>(dot<i8>(a, b, 4) + i32(c)))); \
     DOTS_OF_BYTES(clamp, __VA_ARGS__)

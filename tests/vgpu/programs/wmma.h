@@ -33,7 +33,9 @@ struct Place {
 
 #ifdef FOR_gfx1100
 inline Place place_of_input(int row, int k, int, int width) { return {row, k * width}; }
-inline Place place_of_result(int i, int j, int, bool is_high) { return {16 * i % WAVE + j, 16 * i / WAVE * 32 + 16 * is_high}; }
+inline Place place_of_result(int i, int j, int, bool is_high) {
+    return {16 * i % WAVE + j, 16 * i / WAVE * 32 + 16 * is_high};
+}
 constexpr int COPIES = WAVE / 16;
 #else
 inline Place place_of_input(int row, int k, int depth, int width) {
@@ -78,7 +80,8 @@ void check_product(const char *name, Format a, Format b, Format c, int depth, bo
         const Format &format = operand ? b : a;
         values[operand][row][k] = format.least + random() % 7;
         Place place = place_of_input(row, k, depth, format.width);
-        for (int copy = 0; copy < COPIES; copy++, place.lane += 16) put(lanes, operand, place, format, values[operand][row][k]);
+        for (int copy = 0; copy < COPIES; copy++, place.lane += 16)
+            put(lanes, operand, place, format, values[operand][row][k]);
     }
     std::vector<Lane> expected = lanes;
     for (int i = 0; i < 256; i++) {
@@ -101,9 +104,10 @@ void check_product(const char *name, Format a, Format b, Format c, int depth, bo
 #else
 #define BUILTIN_NAMED(name) JOIN(JOIN(__builtin_amdgcn_wmma_##name##_w, WAVE), _gfx12)
 #endif
-#define PRODUCT(name, A, B, C, depth, is_high, ...)         \
-    check_product(#name, A, B, C, depth, is_high,           \
-                  [] __device__(Words a, Words b, Words c) { return BUILTIN(BUILTIN_NAMED(name)(__VA_ARGS__), 0); })
+#define PRODUCT(name, A, B, C, depth, is_high, ...)                                          \
+    check_product(#name, A, B, C, depth, is_high, [] __device__(Words a, Words b, Words c) { \
+        return BUILTIN(BUILTIN_NAMED(name)(__VA_ARGS__), 0);                                 \
+    })
 
 CASE(wmma) {
     PRODUCT(f32_16x16x16_f16, F16, F16, F32, 16, false, a, b, c);
