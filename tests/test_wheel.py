@@ -15,7 +15,7 @@ UV = [sys.executable, "-m", "uv", "-q"]
 IMPORT_EVERYTHING = """
 import importlib, pkgutil, rocprofpy
 for module in pkgutil.walk_packages(rocprofpy.__path__, "rocprofpy."):
-    if not any(word in module.name for word in ("__main__", "librocprofpy", "test")):
+    if not any(word in module.name for word in ("__main__", "librocprofpy", "test", "_otf2")):
         importlib.import_module(module.name)
 print(rocprofpy.__file__)
 """
@@ -56,6 +56,12 @@ def test_its_tag_and_its_libraries(wheel):
 def test_every_module_imports(installed, tmp_path):
     command = [installed / "python", "-c", IMPORT_EVERYTHING]
     assert subprocess.check_output(command, cwd=tmp_path, text=True).startswith(str(installed.parent))
+
+
+def test_a_format_whose_extra_is_missing_is_refused_before_the_run(rocprofpy):
+    result = rocprofpy.run("--kernel-trace -f otf2", "echo", "started", status=2)
+    assert "rocprofpy[otf2]" in result.stderr
+    assert not result.stdout
 
 
 def test_the_main_job_in_every_format_and_reading_it_back(rocprofpy, system_runtime):
