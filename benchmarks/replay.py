@@ -33,13 +33,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--arch", default="gfx942")
     parser.add_argument("--launches", type=int, nargs="+", default=[1, 10])
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     program = str(build(options.arch))
     print(f"{'':17} launches  again: wall s  replayed: wall s  CPU s  of the time")
     for launches in options.launches:
-        again = run(options.arch, "application", [program, "all", str(launches)])
-        for reach, title in REACHES.items():
-            replayed = run(options.arch, "kernel", [program, reach, str(launches)])
+        cases = [("application", "all"), *(("kernel", reach) for reach in REACHES)]
+        rounds = [
+            [run(options.arch, mode, [program, reach, str(launches)]) for mode, reach in cases]
+            for _ in range(options.rounds)
+        ]
+        again, *replays = (min(costs, key=lambda cost: cost.wall) for costs in zip(*rounds, strict=True))
+        for title, replayed in zip(REACHES.values(), replays, strict=True):
             times = f"{again.wall:14.2f} {replayed.wall:17.2f} {replayed.cpu:6.2f}"
             print(f"{title:17} {launches:8} {times} {replayed.wall / again.wall:12.3f}", flush=True)
 

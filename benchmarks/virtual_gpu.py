@@ -15,6 +15,7 @@ sys.path.insert(0, str(HERE.parent / "tests"))
 
 from support.rocm import virtual_runtime  # noqa: E402
 
+ROUNDS = 3
 # A Radeon has no counter of the coalescer, and needs ROCm 7's aqlprofile.
 COUNTER_SETS = {
     "gfx9": {
@@ -44,11 +45,12 @@ def measure(architecture: str, counters: str, threads: str, *races: str) -> dict
 
 
 def compare(architecture: str, counters: str) -> None:
-    alone, together = measure(architecture, counters, "1"), measure(architecture, counters, "")
+    rounds = [[measure(architecture, counters, threads) for threads in ("1", "")] for _ in range(ROUNDS)]
     rows = {}
-    for name, (host, gpu) in together.items():
-        host, single = min(host, alone[name][0]), alone[name][1]
-        rows[name] = (gpu / host, single / host, single / gpu)
+    for name in rounds[0][0]:
+        host = min(times[name][0] for both in rounds for times in both)
+        alone, together = (min(times[name][1] for times in runs) for runs in zip(*rounds, strict=True))
+        rows[name] = (together / host, alone / host, alone / together)
     columns = list(zip(*rows.values(), strict=True))
     for name, summary in (("least", min), ("geometric mean", geometric_mean), ("most", max)):
         rows[name] = tuple(map(summary, columns))

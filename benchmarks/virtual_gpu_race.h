@@ -8,7 +8,7 @@
 
 #include "../examples/hip/example.h"
 
-constexpr int TURNS = 5;
+constexpr int TURNS = 3;
 
 template <class F> void keep_fastest(double &fastest, clockid_t clock, F work) {
     timespec start, end;

@@ -1,6 +1,7 @@
 """The process that writes a run's results. It starts before click is imported, so this imports little."""
 
 import os
+import select
 import signal
 import sys
 from contextlib import suppress
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from rocprofpy._interruption import Interrupted
 from rocprofpy.commands._imports import quick_imports
-from rocprofpy.commands._spare_cores import LAUNCHED, importing_on_spare_cores
+from rocprofpy.commands._spare_cores import LAUNCHED, cores_are_short, importing_on_spare_cores
 
 if TYPE_CHECKING:
     from rocprofpy.commands._printed_results import PrintedResults
@@ -20,6 +21,14 @@ if TYPE_CHECKING:
 
 _STOP = signal.SIGRTMIN  # which nobody else sends. All others are blocked, as they are for the program
 _NEEDED_AT_FIRST_USE = ("numpy.ma", "msgspec")  # by polars and by the capture's reader
+# A program that is still running this long after those has left time for what most runs then need.
+_SPARE_SECONDS = 0.3
+_USUALLY_NEEDED = (
+    "rocprofpy.analysis._reporting",
+    "rocprofpy.output._csv",
+    "rocprofpy.output._json",
+    "rocprofpy.output._perfetto",
+)
 
 
 class ResultsProcess:
@@ -96,6 +105,10 @@ def _serve(outcomes: int, results: int) -> NoReturn:
 
             for module in _NEEDED_AT_FIRST_USE:
                 import_module(module)
+        if not select.select([outcomes], [], [], _SPARE_SECONDS)[0] and not cores_are_short():
+            with quick_imports():
+                for module in _USUALLY_NEEDED:
+                    import_module(module)
         guard_streams()
         with open(outcomes, "rb") as given, open(results, "wb") as made, suppress(EOFError, BrokenPipeError):
             pickle.dump(write_results(*pickle.load(given)), made)

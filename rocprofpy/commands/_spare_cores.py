@@ -24,14 +24,14 @@ class _Throttle:
             if self._has_news(0) and os.read(self._pipe, len(LAUNCHED)):
                 self.launched_at = time.monotonic()
         elif time.monotonic() - self.launched_at > _STARTING_S:
-            while not self._has_news(0) and _cores_are_short():
+            while not self._has_news(0) and cores_are_short():
                 self._has_news(_PAUSE_S)
 
     def _has_news(self, timeout_s: float) -> bool:
         return bool(select.select([self._pipe], [], [], timeout_s)[0])
 
 
-def _cores_are_short() -> bool:
+def cores_are_short() -> bool:
     with open("/proc/loadavg", "rb") as load:  # noqa: PTH123 (pathlib is not imported yet)
         runnable = int(load.read().split()[3].partition(b"/")[0])
     return runnable > (os.cpu_count() or 1)

@@ -10,8 +10,8 @@
 #include "fault.h"
 #include "shader/order.h"
 
-/* Waking the helpers takes about as long as this many turns. */
-enum { TURNS_BEFORE_HELP = 8 };
+/* Waking the helpers takes about as long. */
+enum { NANOSECONDS_BEFORE_HELP = 50 * 1000 };
 enum { WAVES_PER_CU = 32, PRELOAD_PROLOGUE_BYTES = 256 };
 
 enum {
@@ -102,7 +102,6 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     dispatch->scratch_bytes_per_wave = packet->scratch_bytes ? scratch_bytes_per_wave(queue) : 0;
     dispatch->is_counted = queue->counts_waves;
     dispatch->counts_by_instruction = dispatch->is_counted && instruction_counts_are_wanted();
-    dispatch->start_nanoseconds = dispatch->counts_by_instruction ? host_nanoseconds() : 0;
     prepare_user_sgprs(dispatch, address);
 
     dispatch->workgroups = 1;
@@ -116,7 +115,9 @@ void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *pack
     dispatch->most_resident = count_most_resident(dispatch);
     atomic_init(&dispatch->assigned, 0);
     atomic_init(&dispatch->is_short_of_scratch, false);
-    dispatch->turns = 0;
+    dispatch->start_nanoseconds =
+        dispatch->counts_by_instruction || !dispatch->is_ordered ? host_nanoseconds() : 0;
+    dispatch->is_shared_out = false;
     dispatch->caches = NULL;
 }
 
@@ -124,13 +125,14 @@ void dispatch_run(Dispatch *dispatch) {
     Gpu *gpu = dispatch->queue->gpu;
     /* Counting for the whole device may begin in the middle of a kernel, while the helpers are halted. */
     if (gpu->models_caches && !dispatch->caches) dispatch->caches = caches_take(gpu);
-    if (!dispatch->is_ordered && dispatch->turns >= TURNS_BEFORE_HELP) workers_help(gpu, dispatch);
-    else dispatch->turns++;
+    if (dispatch->is_shared_out) workers_help(gpu, dispatch);
     if (dispatch->caches && retire_batches(dispatch)) return;
     bool has_worked = run_a_batch(dispatch, own_worker(gpu));
     retire_batches(dispatch);
     if (dispatch_is_done(dispatch)) workers_release(gpu, dispatch);
     else if (!has_worked) sched_yield();
+    else if (!dispatch->is_ordered && !dispatch->is_shared_out && worker_count(gpu) > 1)
+        dispatch->is_shared_out = host_nanoseconds() - dispatch->start_nanoseconds > NANOSECONDS_BEFORE_HELP;
 }
 
 void dispatch_end(Dispatch *dispatch) {
@@ -139,5 +141,5 @@ void dispatch_end(Dispatch *dispatch) {
     discard_batches(dispatch);
     if (dispatch->counts_by_instruction) instruction_counts_write(dispatch);
     if (dispatch->caches) caches_return(gpu, dispatch->caches);
-    note_dispatch_end(!dispatch->is_ordered && dispatch->turns >= TURNS_BEFORE_HELP && worker_count(gpu) > 1);
+    note_dispatch_end(dispatch->is_shared_out);
 }

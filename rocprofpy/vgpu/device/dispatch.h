@@ -48,7 +48,8 @@ typedef struct Dispatch {
 
     uint32_t grid[3]; /* in workgroups */
     uint64_t workgroups;
-    unsigned most_resident, turns;
+    unsigned most_resident;
+    bool is_shared_out; /* to the helpers */
 
     /* See batches.h. They are listed in the order of the grid. */
     pthread_mutex_t lock;
