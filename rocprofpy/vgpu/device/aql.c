@@ -5,7 +5,6 @@
 #include "fault.h"
 
 enum { PACKETS_PER_TURN = 64, SIGNALS_AHEAD = 2 };
-enum { CONDITION_EQUAL, CONDITION_NOT_EQUAL, CONDITION_LESS, CONDITION_NOT_LESS };
 
 static uint64_t ring_offset(const Queue *queue, uint64_t index) {
     return index * sizeof(Packet) & (queue->layout.ring_bytes - 1);
@@ -43,16 +42,21 @@ static bool barrier_is_open(Queue *queue, const Packet *packet, bool needs_all) 
     return needs_all;
 }
 
+bool condition_holds(uint32_t condition, int64_t value, int64_t wanted) {
+    enum { EQUAL, NOT_EQUAL, LESS, NOT_LESS };
+    switch (condition) {
+    case EQUAL: return value == wanted;
+    case NOT_EQUAL: return value != wanted;
+    case LESS: return value < wanted;
+    case NOT_LESS: return value >= wanted;
+    default: fault("a barrier packet or a wait has the unknown condition %u", condition);
+    }
+}
+
 static bool value_barrier_is_open(Queue *queue, const Packet *packet) {
     if (!packet->barrier_value.signal) return true;
     int64_t value = signal_at(queue, packet->barrier_value.signal)->value & packet->barrier_value.mask;
-    switch (packet->barrier_value.condition) {
-    case CONDITION_EQUAL: return value == packet->barrier_value.value;
-    case CONDITION_NOT_EQUAL: return value != packet->barrier_value.value;
-    case CONDITION_LESS: return value < packet->barrier_value.value;
-    case CONDITION_NOT_LESS: return value >= packet->barrier_value.value;
-    default: fault("a barrier packet has the unknown condition %u", packet->barrier_value.condition);
-    }
+    return condition_holds(packet->barrier_value.condition, value, packet->barrier_value.value);
 }
 
 /* Everything but a kernel. False while it has to wait. */

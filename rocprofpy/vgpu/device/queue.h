@@ -40,6 +40,7 @@ bool aql_take_turn(Queue *queue);
 bool sdma_take_turn(Queue *queue);
 
 AmdSignal *signal_at(Queue *queue, uint64_t handle);
+bool condition_holds(uint32_t condition, int64_t value, int64_t wanted);
 /* Adds to a signal and interrupts the host if it has a mailbox. */
 void signal_add(AmdSignal *signal, int64_t amount);
 

@@ -93,7 +93,7 @@ static int set_xnack_mode(int32_t *mode) {
 
 /* Doorbells are polled, but a thread that is about to sleep has probably just rung one. */
 static int wait_for_events(KfdWaitEvents *request) {
-    for (unsigned i = 0; i < machine.gpu_count; i++) gpu_wake(machine.gpus[i]);
+    wake_all_gpus();
     return events_wait(request);
 }
 

@@ -145,3 +145,7 @@ Gpu *gpu_with_id(uint32_t gpu_id) {
         if (machine.gpus[i]->description.gpu_id == gpu_id) return machine.gpus[i];
     return NULL;
 }
+
+void wake_all_gpus(void) {
+    for (unsigned i = 0; i < machine.gpu_count; i++) gpu_wake(machine.gpus[i]);
+}

@@ -26,6 +26,7 @@ bool is_device_file(int descriptor);
 Gpu *gpu_of_render_node(int descriptor);
 Gpu *gpu_of_file(const struct stat *status);
 Gpu *gpu_with_id(uint32_t gpu_id);
+void wake_all_gpus(void);
 
 /* The driver's entry points. Like a kernel's, they return 0 or a negative errno. */
 int kfd_ioctl(unsigned number, void *arguments);
