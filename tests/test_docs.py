@@ -65,6 +65,7 @@ def follow(tmp_path):
 
 @pytest.mark.virtual_only
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
+@pytest.mark.slow
 def test_the_commands_work(page, follow):
     follow("bash", "-exc", "\n".join(commands(page)))
 

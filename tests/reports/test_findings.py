@@ -64,6 +64,7 @@ def test_sound_kernels_get_no_finding_and_each_faulty_one_its_own(tmp_path, arch
     ]
 
 
+@pytest.mark.slow
 def test_the_solver_from_slow_to_fast(tmp_path):
     slow, rows = run(tmp_path, "solver.hip", "--preset verdict --pmc SQ_INSTS_SMEM")
     assert list(rows)[:2] == ["multiply", "damp"]

@@ -126,6 +126,7 @@ def test_dimensions_and_derived_metrics_across_passes(gpu):
     assert (sizes.get("DIMENSION_XCC", 1), sizes["DIMENSION_SHADER_ENGINE"]) == (len(xccs), len(engines))
 
 
+@pytest.mark.slow
 def test_counts_repeat_and_outputs_show_their_class(gpu):
     classes = {
         "SQ_INSTS_VALU": "exact",

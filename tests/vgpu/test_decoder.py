@@ -221,10 +221,11 @@ def candidates(arch):
         pytest.param("gfx950", 64, marks=pytest.mark.rocm7),
         ("gfx1100", 32),
         ("gfx1201", 32),
-        pytest.param("gfx1100", 64, marks=pytest.mark.slow),
-        pytest.param("gfx1201", 64, marks=pytest.mark.slow),
+        ("gfx1100", 64),
+        ("gfx1201", 64),
     ],
 )
+@pytest.mark.slow
 def test_every_opcode_decodes_as_llvm_says_or_is_known_to_be_left_out(arch, lanes, tmp_path):
     # The no-ops bring the disassembler back in step after words that are no instruction.
     source = "".join(

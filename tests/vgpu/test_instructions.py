@@ -16,6 +16,7 @@ def test_arithmetic_agrees_with_the_host(gpu, program):
 
 
 @pytest.mark.parametrize("program", ["integers", "floats", "features"])
+@pytest.mark.slow
 def test_a_host_without_vector_extensions_gives_the_same_results(mi210, program):
     assert "passed" in mi210.emulate(mi210.build(program), env={"ROCPROFPY_VGPU_NO_AVX2": "1"}).stdout
 
