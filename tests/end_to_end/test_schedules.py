@@ -121,6 +121,11 @@ def test_code_objects_come_and_go_while_others_launch(profiler, hsa, runtime, op
         assert len(result.counter()) == 2040
 
 
+def test_queues_that_are_made_at_once_leave_the_heap_whole(profiler, runtime):
+    program = runtime.hsa_program("hsa_queue_race.c", libraries=["-rdynamic"])
+    check(profiler.run(COUNTED, program, runtime.code_object("kernels.hip"), "at_once"), COUNTED, [1] * 4)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_random_schedules(profiler, hsa, seed):
     assert len(check(profiler.run(COUNTED, *hsa("schedules", "stress", seed)), COUNTED)) == 1200

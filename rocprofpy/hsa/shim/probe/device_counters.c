@@ -87,8 +87,8 @@ DeviceCounters *device_counters_start(Gpu *gpu, CounterGroup *group) {
                                  .group = group,
                                  .interval = probe.settings.config.poll_interval};
     if (hsa.hsa_amd_signal_create(1, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, &counters->done) ||
-        hsa.hsa_queue_create(gpu->agent, QUEUE_SLOTS, HSA_QUEUE_TYPE_MULTI, NULL, NULL, 0, 0,
-                             &counters->queue)) {
+        create_hardware_queue(gpu->agent, QUEUE_SLOTS, HSA_QUEUE_TYPE_MULTI, NULL, NULL, 0, 0,
+                              &counters->queue)) {
         say("the runtime gave no queue for device-wide counters; the program runs on without them");
         release(counters);
         return NULL;

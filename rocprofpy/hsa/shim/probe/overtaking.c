@@ -56,8 +56,8 @@ static Queue *add_siding(Queue *queue) {
     queue->borrowers++;
     pthread_mutex_unlock(&gpu->lock);
     Queue *siding = calloc(1, sizeof *siding);
-    if (siding && !hsa.hsa_queue_create(gpu->agent, like->size, like->type,
-                                        queue->on_error ? queue_report_error : NULL, queue, 0, 0, &made)) {
+    if (siding && !create_hardware_queue(gpu->agent, like->size, like->type,
+                                         queue->on_error ? queue_report_error : NULL, queue, 0, 0, &made)) {
         if (!hsa.hsa_amd_queue_cu_get_mask(like, CU_MASK_BITS, mask))
             hsa.hsa_amd_queue_cu_set_mask(made, CU_MASK_BITS, mask);
         scratch_note_queue(made, queue);

@@ -183,6 +183,8 @@ void throttle_turn_off(const Gpu *gpu);
 
 /* queues.c */
 void queues_hook(void);
+uint32_t create_hardware_queue(hsa_agent_t agent, uint32_t size, uint32_t type, QueueErrorCallback on_error,
+                               void *data, uint32_t private_size, uint32_t group_size, hsa_queue_t **made);
 void queue_forget(Queue *queue);
 void queue_report_error(uint32_t status, hsa_queue_t *source, void *queue);
 

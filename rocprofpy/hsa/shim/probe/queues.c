@@ -13,6 +13,15 @@ void queue_report_error(uint32_t status, hsa_queue_t *source, void *data) {
     queue->on_error(status, queue->front ? &queue->front->hsa_queue : source, queue->error_data);
 }
 
+/* One at a time: ROCr 7.2 adds each queue to a list with no lock, and corrupts the heap if two calls meet. */
+uint32_t create_hardware_queue(hsa_agent_t agent, uint32_t size, uint32_t type, QueueErrorCallback on_error,
+                               void *data, uint32_t private_size, uint32_t group_size, hsa_queue_t **made) {
+    pthread_mutex_lock(&probe.queue_creation_lock);
+    uint32_t status = hsa.hsa_queue_create(agent, size, type, on_error, data, private_size, group_size, made);
+    pthread_mutex_unlock(&probe.queue_creation_lock);
+    return status;
+}
+
 static Queue *allocate_queue(Gpu *gpu, QueueErrorCallback on_error, void *error_data) {
     Queue *queue = gpu ? malloc(sizeof *queue) : NULL;
     if (queue) *queue = (Queue){.gpu = gpu, .users = 1, .on_error = on_error, .error_data = error_data};
@@ -70,9 +79,9 @@ static uint32_t create_queue(hsa_agent_t agent, uint32_t size, uint32_t type, Qu
                              void *data, uint32_t private_size, uint32_t group_size, hsa_queue_t **made) {
     Queue *queue = allocate_queue(find_gpu(agent), on_error, data);
     if (!queue)
-        return hsa.hsa_queue_create(agent, size, type, on_error, data, private_size, group_size, made);
-    uint32_t status = hsa.hsa_queue_create(agent, size, type, on_error ? queue_report_error : NULL, queue,
-                                           private_size, group_size, made);
+        return create_hardware_queue(agent, size, type, on_error, data, private_size, group_size, made);
+    uint32_t status = create_hardware_queue(agent, size, type, on_error ? queue_report_error : NULL, queue,
+                                            private_size, group_size, made);
     return finish_creation(status, queue, made);
 }
 

@@ -193,6 +193,7 @@ typedef struct {
     bool traces_are_hooked, looks_for_triton;
     /* For rare, slow work: making queues, loading code, beginning a pass. Taken before any GPU's lock. */
     pthread_mutex_t setup_lock;
+    pthread_mutex_t queue_creation_lock; /* only around the runtime's call */
     settings_t settings;
     Stream *recording; /* where dispatches go; null between sessions */
     uint64_t loaded_at;
