@@ -24,6 +24,8 @@ _NEEDED_AT_FIRST_USE = ("numpy.ma", "msgspec")  # by polars and by the capture's
 # A program that is still running this long after those has left time for what most runs then need.
 _SPARE_SECONDS = 0.3
 _USUALLY_NEEDED = (
+    "importlib.metadata",
+    "rocprofpy.metrics._catalogue",
     "rocprofpy.analysis._reporting",
     "rocprofpy.output._csv",
     "rocprofpy.output._json",

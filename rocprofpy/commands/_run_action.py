@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from rocprofpy.commands._common import say, say_written
+from rocprofpy.commands._imports import forgo_blas_threads
 from rocprofpy.commands._output_options import as_words
 from rocprofpy.commands._results_process import ResultsProcess
 from rocprofpy.commands._writing import writers_for
@@ -72,6 +73,7 @@ def _collected(
 ) -> Iterator[Outcome]:
     """Runs the passes. The machine is cleared away after the block, and so while the fork writes."""
     environment = program_environment(preload)
+    forgo_blas_threads()  # kernel replay imports numpy here
     request = with_rocm_of(request, command, environment)
     with open_machine(device, environment, say) as machine:
         plan = make_plan(request, machine.architectures, virtual=machine.is_virtual)

@@ -8,7 +8,7 @@ from rocprofpy.output._arguments import by_position
 from rocprofpy.output._columns import labelled
 from rocprofpy.output._files import OutputFiles
 from rocprofpy.output._kind_numbers import KindNumbers
-from rocprofpy.output._perfetto_packets import Packets
+from rocprofpy.output._perfetto_packets import SAMPLES_AT_A_TIME, Packets
 from rocprofpy.output._perfetto_tracks import Tracks
 from rocprofpy.results._distinct import map_distinct
 from rocprofpy.results._profile import Batch, Process, Profile
@@ -152,17 +152,31 @@ class _Timeline:
         for (agent,), own in (
             table.sort("start_ns").group_by("agent_id", maintain_order=True) if names else ()
         ):
-            for name in names:
-                self._counter(agent, name, own.drop_nulls([f"pmc {name}", "end_ns"]))
+            self._counters(agent, own.drop_nulls("end_ns"))
 
-    def _counter(self, agent: int | None, name: str, table: pl.DataFrame) -> None:
-        """Draws a counter: its value while each kernel runs, and zero between them."""
-        if len(table):
-            steps = table.select(
-                time=pl.concat_arr("start_ns", "end_ns"),
-                value=pl.concat_arr(table[f"pmc {name}"], pl.lit(0, pl.Float64)),
-            ).explode("time", "value", empty_as_null=False)
-            self._packets.samples(self._tracks.counter(agent, name), steps["time"], steps["value"])
+    def _counters(self, agent: int | None, table: pl.DataFrame) -> None:
+        """Draws each counter: its value while a kernel runs, and zero between kernels."""
+        columns = {name: table[f"pmc {name}"] for name in self._profile.counter_names}
+        by_track = [
+            column.cast(pl.Float64).alias(str(self._tracks.counter(agent, name)))
+            for name, column in columns.items()
+            if column.count()
+        ]
+        if not by_track:
+            return
+        times = ["start_ns", "end_ns"]
+        for piece in table.select(*times, *by_track).iter_slices(SAMPLES_AT_A_TIME // len(by_track) + 1):
+            steps = (
+                piece.unpivot(index=times, variable_name="track")
+                .drop_nulls("value")
+                .select(
+                    pl.col("track").cast(pl.UInt32),
+                    time=pl.concat_arr(times),
+                    value=pl.concat_arr("value", pl.lit(0, pl.Float64)),
+                )
+                .explode("time", "value", empty_as_null=False)
+            )
+            self._packets.samples(steps["track"], steps["time"], steps["value"])
 
     def _bytes(self, title: str, changes: pl.DataFrame | None) -> None:
         if changes is not None:

@@ -15,6 +15,7 @@ _SEQUENCE = 1
 _VALUES = "debug_annotation_string_values"
 _BYTES_AT_A_TIME = 4 << 20
 _BYTES_OF_AN_ARGUMENT = 16
+SAMPLES_AT_A_TIME = _BYTES_AT_A_TIME // 64
 
 
 class Packets:
@@ -58,10 +59,10 @@ class Packets:
             end = {"type": TrackEvent.TYPE_SLICE_END, "track_uuid": piece["track"]}
             self._events(len(piece), [(piece["start_ns"], begin), (piece["end_ns"], end)])
 
-    def samples(self, track: int, times: pl.Series, values: pl.Series) -> None:
-        table = pl.DataFrame({"time": times, "value": values.cast(pl.Float64)})
-        for piece in table.iter_slices(_BYTES_AT_A_TIME // 64):
-            event = {"type": TrackEvent.TYPE_COUNTER, "track_uuid": track}
+    def samples(self, tracks: int | pl.Series, times: pl.Series, values: pl.Series) -> None:
+        table = pl.DataFrame({"track": tracks, "time": times, "value": values.cast(pl.Float64)})
+        for piece in table.iter_slices(SAMPLES_AT_A_TIME):
+            event = {"type": TrackEvent.TYPE_COUNTER, "track_uuid": piece["track"]}
             self._events(len(piece), [(piece["time"], event | {"double_counter_value": piece["value"]})])
 
     def flush(self) -> None:

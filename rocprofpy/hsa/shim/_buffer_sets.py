@@ -33,7 +33,8 @@ class _Template:
 
     def __init__(self, content: bytes, fields: Sequence[_Field]) -> None:
         self.size = len(content)
-        at_zero, ones = bytearray(content), {unit: bytearray(self.size) for _, _, unit in fields}
+        at_zero, units = bytearray(content), {unit for _, _, unit in fields}
+        ones = {unit: bytearray(self.size) for unit in units}
         for offset, place, unit in fields:
             at_zero[offset : offset + 8] = (place // unit).to_bytes(8, "little")
             ones[unit][offset] = 1

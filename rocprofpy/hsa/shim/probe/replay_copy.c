@@ -39,6 +39,8 @@ bool saved_touch_ahead(SavedCopy *copy, uint64_t allocated_bytes) {
     uint64_t end = copy->touched + HUGE_PAGE_BYTES;
     if (end > smaller(allocated_bytes, smaller(copy->budget, MOST_TOUCHED_AHEAD)) || !make_room(copy, end))
         return false;
+    /* A huge page comes by a plain fault, during which the program can still map memory. */
+    ((volatile char *)copy->bytes)[copy->touched] = 0;
     madvise(copy->bytes + copy->touched, HUGE_PAGE_BYTES, POPULATE_WRITE);
     copy->touched = end;
     return true;
