@@ -55,9 +55,9 @@ class RecordedArguments:
         handles = _unknown(len(ids), np.uint64)
         for signature, rows, words in self._by_function(ids, functions):
             if signature.output and signature.output.type == f"{type_name}*":
-                handles[rows] = words[:, 1 + len(signature.places)]
+                handles[rows] = words[:, signature.output_word]
             elif given := [own for own in signature.parameters if own.type == type_name]:
-                handles[rows] = words[:, given[0].word]
+                handles[rows] = _values(words, given[0].offset, ctypes.c_uint64)
         return _with_nulls(handles)
 
     def arguments(self, ids: Ids, functions: Ids) -> CallArguments:
@@ -130,10 +130,10 @@ def _results(signature: Signature, words: Words) -> Any:
     return words[:, 0].astype(np.int64 if ctypes.sizeof(kind) == WORD_BYTES else np.int32)
 
 
-def _values(words: Words, first_word: int, kind: Any) -> NDArray[Any]:
+def _values(words: Words, offset: int, kind: Any) -> NDArray[Any]:
     """One value of a C type from each row. Those that lie past the rows' end are zero."""
     size = ctypes.sizeof(kind)
-    raw = np.ascontiguousarray(words).view(np.uint8)[:, first_word * WORD_BYTES :][:, :size]
+    raw = np.ascontiguousarray(words).view(np.uint8)[:, offset:][:, :size]
     whole = np.ascontiguousarray(raw) if raw.shape[1] == size else np.zeros((len(words), size), np.uint8)
     values: NDArray[Any] = whole.view(np.dtype(kind))
     return values[:, 0]
@@ -141,8 +141,8 @@ def _values(words: Words, first_word: int, kind: Any) -> NDArray[Any]:
 
 def _values_of(signature: Signature, own: Parameter, words: Words) -> NDArray[Any]:
     if own.mark == "in":  # which is then the only thing that is read
-        return _values(words, signature.fixed_words, own.pointee)
-    return _values(words, own.word, ctype_of(own.type))
+        return _values(words, signature.fixed_words * WORD_BYTES, own.pointee)
+    return _values(words, own.offset, ctype_of(own.type))
 
 
 def _sizes(signature: Signature, words: Words) -> Any:
@@ -176,7 +176,7 @@ def _described(signature: Signature, words: Words) -> list[Sequence[Argument]]:
         if own.is_recorded:
             kind = ctype_of(own.type)
             names = ENUM_NAMES.get(own.type, {})
-            values = _values(words, own.word, kind).tolist()
+            values = _values(words, own.offset, kind).tolist()
             texts = [names.get(value) or _text_of(value, kind) for value in values]
         else:
             texts = ["{...}"] * len(words)
@@ -185,7 +185,7 @@ def _described(signature: Signature, words: Words) -> list[Sequence[Argument]]:
             texts = [_text_read(own, raw) if raw else address for raw, address in pairs]
         columns.append([Argument(own.type, own.name, text) for text in texts])
     if made := signature.output:
-        pointers = words[:, 1 + len(signature.places)].tolist()
+        pointers = words[:, signature.output_word].tolist()
         columns.append([Argument(made.type[:-1], f"*{made.name}", _address(own)) for own in pointers])
     return list(zip(*columns, strict=True)) if columns else [()] * len(words)
 

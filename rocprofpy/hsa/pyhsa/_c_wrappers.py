@@ -35,6 +35,7 @@ def wrapper_macros() -> Iterator[str]:
 def _fields(signature: Signature) -> str:
     places = "".join(f"\\{place:03o}" for place in signature.places)
     fields = [f'.places = "{places}"', f".place_count = {len(signature.places)}"]
+    fields.append(f".output_word = {signature.output_word}")
     fields += [f".stream_place = {signature.stream_place:d}", f".has_output = {bool(signature.output):d}"]
     fields += [f".read_count = {len(signature.reads)}"]
     for number, own in enumerate(signature.reads):

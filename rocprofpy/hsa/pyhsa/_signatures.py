@@ -24,9 +24,11 @@ WORD_BYTES = 8
 INTEGER_PLACES = 6
 REGISTER_PLACES = 8
 STACK_PLACES = 16
+INTO_HIGH_HALF = 0x40  # added to a place whose value shares the word before
 MOST_READS = 2
 LONGEST_TEXT = 2048
 
+_HALF_WORD_BYTES = WORD_BYTES // 2
 _LARGEST_IN_REGISTERS = 16
 _PROTOTYPE = re.compile(r"(.+?) (\w+)\((.*)\)(?: = (.+))?")
 _PARAMETER = re.compile(r"(?:(text|in|out) )?(.+) (\w+)")
@@ -47,7 +49,7 @@ class Parameter(NamedTuple):
     type: str
     name: str
     places: range
-    word: int  # where the record has it
+    offset: int  # in bytes, where the record has it
 
     @property
     def is_recorded(self) -> bool:
@@ -61,6 +63,7 @@ class Parameter(NamedTuple):
 class Signature(NamedTuple):
     """A call's record is words: the result, the parameters, what `out` points to, and for each `text` or
     `in` the number of bytes that could be read. Those bytes follow, each run filled up to whole words.
+    Two parameters in a row of up to 32 bits share a word.
     """
 
     result: str
@@ -70,7 +73,17 @@ class Signature(NamedTuple):
 
     @property
     def places(self) -> list[int]:
-        return [place for own in self.parameters if own.is_recorded for place in own.places]
+        return [
+            place + (INTO_HIGH_HALF if own.offset % WORD_BYTES else 0)
+            for own in self.parameters
+            if own.is_recorded
+            for place in own.places
+        ]
+
+    @property
+    def output_word(self) -> int:
+        """The word after the parameters."""
+        return 1 + sum(place < INTO_HIGH_HALF for place in self.places)
 
     @property
     def output(self) -> Parameter | None:
@@ -82,7 +95,7 @@ class Signature(NamedTuple):
 
     @property
     def fixed_words(self) -> int:
-        return 1 + len(self.places) + bool(self.output) + len(self.reads)
+        return self.output_word + bool(self.output) + len(self.reads)
 
     @property
     def stream_place(self) -> int:
@@ -105,7 +118,7 @@ def parse_signature(line: str) -> Signature:
     result, symbol, listed, factors = _groups(_PROTOTYPE, line)
     # A large result is returned through a pointer in the first register.
     integer = int(ctypes.sizeof(ctype_of(result)) > _LARGEST_IN_REGISTERS)
-    floating, stack, word = INTEGER_PLACES, REGISTER_PLACES, 1
+    floating, stack, offset = INTEGER_PLACES, REGISTER_PLACES, WORD_BYTES
     parameters = []
     for declaration in listed.split(", ") if listed else ():
         mark, type_name, name = _groups(_PARAMETER, declaration)
@@ -117,8 +130,10 @@ def parse_signature(line: str) -> Signature:
             first, integer = integer, integer + count
         else:
             first, stack = stack, stack + count
-        parameters.append(Parameter(mark, type_name, name, range(first, first + count), word))
-        word += count if parameters[-1].is_recorded else 0
+        room = _HALF_WORD_BYTES if size <= _HALF_WORD_BYTES else count * WORD_BYTES
+        offset += -offset % min(room, WORD_BYTES)
+        parameters.append(Parameter(mark, type_name, name, range(first, first + count), offset))
+        offset += room if parameters[-1].is_recorded else 0
     signature = Signature(result, symbol, tuple(parameters), tuple(factors.split(" * ") if factors else ()))
     if (
         floating > REGISTER_PLACES

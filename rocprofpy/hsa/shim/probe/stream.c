@@ -11,6 +11,8 @@
 #define MAX_STREAM_BYTES (64ull << 30)
 #define MAX_GROWTH (1ull << 20)
 #define MOST_PREPARED (2ull << 20)
+#define CACHE_LINE_BYTES 64
+#define PREFETCH_DISTANCE 1024
 /* A window reaches into the next, so that what begins in it is whole in it. */
 #define WINDOW_STEP (4ull << 20)
 #define WINDOW_BYTES (WINDOW_STEP + LONGEST_APPEND)
@@ -126,8 +128,13 @@ void *stream_append(Stream *stream, uint64_t count, uint64_t *position) {
     *position = __atomic_fetch_add(&header->reserved_records, count, __ATOMIC_RELAXED);
     uint64_t end = sizeof *header + (*position + count) * header->record_bytes;
     if (end <= __atomic_load_n(&stream->file_bytes, __ATOMIC_ACQUIRE) ||
-        (!__atomic_load_n(&stream->full, __ATOMIC_RELAXED) && grow(stream, end)))
-        return stream_record(stream, *position);
+        (!__atomic_load_n(&stream->full, __ATOMIC_RELAXED) && grow(stream, end))) {
+        char *record = stream_record(stream, *position);
+        /* Another core has readied the page, and the next atomic addition would wait for its lines. */
+        for (uint64_t at = 0; at < count * header->record_bytes; at += CACHE_LINE_BYTES)
+            __builtin_prefetch(record + PREFETCH_DISTANCE + at, 1);
+        return record;
+    }
     __atomic_fetch_add(&header->dropped_records, count, __ATOMIC_RELAXED);
     return NULL;
 }

@@ -45,6 +45,11 @@ static inline argument_record_t *record_places(const Signature *signature, const
     if (!records) return NULL;
     uint64_t *word = &records->words[1];
     for (const char *place = signature->places, *end = place + signature->place_count; place < end; place++) {
+        if (*place & INTO_HIGH_HALF) {
+            uint32_t half = argument_at(given, *place - INTO_HIGH_HALF);
+            memcpy((char *)word - sizeof half, &half, sizeof half);
+            continue;
+        }
         if ((uint64_t)word % sizeof *records == 0) word = ((argument_record_t *)word)->words;
         *word++ = argument_at(given, *place);
     }
@@ -70,7 +75,7 @@ record_with_reads(const Signature *signature, const Arguments *given, bool of_hi
 }
 
 argument_record_t *arguments_record(const Signature *signature, const Arguments *given, bool of_hip) {
-    uint32_t words = 1 + signature->place_count + signature->has_output;
+    uint32_t words = signature->output_word + signature->has_output;
     if (signature->read_count) return record_with_reads(signature, given, of_hip, words);
     return record_places(signature, given, of_hip, words);
 }
@@ -80,5 +85,5 @@ void arguments_add_result(argument_record_t *records, const Signature *signature
     records->words[0] = result;
     /* A call that succeeded has just written there. */
     if (signature->has_output && !(uint32_t)result && given->registers[0])
-        *word_at(records, 1 + signature->place_count) = *(const uint64_t *)given->registers[0];
+        *word_at(records, signature->output_word) = *(const uint64_t *)given->registers[0];
 }

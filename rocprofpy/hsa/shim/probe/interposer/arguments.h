@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *places; /* of the words to record */
-    uint8_t place_count;
+    uint8_t place_count, output_word;
     int8_t stream_place;
     bool has_output; /* through the first parameter */
     uint8_t read_count;
