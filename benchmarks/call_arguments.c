@@ -6,6 +6,11 @@
 #define ROUNDS 5
 #define CALLS 40000 /* which fill over a megabyte, so that each round makes the files grow */
 
+/* No call has more arguments. rocBLAS launches by it, and it is declared only for C++. */
+int hipExtModuleLaunchKernel(void *, int, int, int, int, int, int, size_t, hipStream_t, void *, void *,
+                             void *, void *, int) __asm__("_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_"
+                                                          "tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j");
+
 static double now(clockid_t clock) {
     struct timespec time;
     clock_gettime(clock, &time);
@@ -40,4 +45,5 @@ int main(void) {
     MEASURE(hipMemcpyAsync, memory, &device, 0, hipMemcpyHostToDevice, stream);
     MEASURE(hipLaunchKernel, NULL, one, one, NULL, 0, stream);
     MEASURE(hipModuleLaunchKernel, NULL, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
+    MEASURE(hipExtModuleLaunchKernel, NULL, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL, NULL, NULL, 0);
 }
