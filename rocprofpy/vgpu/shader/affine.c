@@ -10,7 +10,7 @@ INLINE void expand(Team *restrict team, uint64_t registers) {
         Distances distances;
         measure_distances(&distances, team->steps[index]);
         for (unsigned i = 0; i < waves; i++) {
-            uint32_t first = team->first[index] + distances.of_half[i * (lanes / 32)],
+            uint32_t first = team->first[index] + distance_of_wave(&distances, group->waves[i], lanes),
                      *row = group->waves[i]->v[index];
             EACH_BIT(lane) row[lane] = first + distances.of_lane[lane];
             if (lanes == LANES)

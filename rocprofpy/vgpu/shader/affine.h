@@ -10,6 +10,7 @@
 
 #include "shader/team.h"
 
+enum { LANE_STEPS = 6 }; /* the first, which tell the lanes of a wave apart */
 #define EACH_STEP(step) for (size_t step = 0; step < AFFINE_STEPS; step++)
 
 /* Notes which rows a decoded instruction uses, and lets it take a fast path if it has one. */
@@ -63,4 +64,6 @@ INLINE void measure_distances(Distances *distances, const uint32_t *steps) {
     EACH_BIT(lane) distances->of_lane[32 + lane] = distances->of_lane[lane] + steps[5];
 }
 
-INLINE unsigned first_half_of(const Wave *wave, unsigned lanes) { return wave->index * (lanes / 32); }
+INLINE uint32_t distance_of_wave(const Distances *distances, const Wave *wave, unsigned lanes) {
+    return distances->of_half[wave->index * (lanes / 32)];
+}

@@ -105,14 +105,14 @@ void access_buffer(Wave *wave, const Instruction *in, const Access *access, uint
     if (buffer.is_swizzled)
         wave_fault(wave, in, "a swizzled buffer other than scratch, which is not simulated");
 
-    Addresses addresses;
-    EACH_LANE(lane) {
-        indices[lane] = (in->has_index ? operands[0][lane] : 0) + (buffer.adds_lane ? lane : 0);
-        addresses[lane] = buffer.base + (uint64_t)indices[lane] * buffer.stride + offsets[lane];
-    }
+    EACH_LANE(lane) indices[lane] = (in->has_index ? operands[0][lane] : 0) + (buffer.adds_lane ? lane : 0);
     unsigned size = access->transfer->bytes;
     uint64_t outside = lanes & ~lanes_in_range(&buffer, indices, offsets, size);
-    access_global(wave, in, access, addresses, lanes & ~outside);
+    bool is_done = !buffer.stride && try_access_by_offsets(wave, in, access, buffer.base, offsets, lanes & ~outside);
+    if (is_done && !outside) return;
+    Addresses addresses;
+    EACH_LANE(lane) addresses[lane] = buffer.base + (uint64_t)indices[lane] * buffer.stride + offsets[lane];
+    if (!is_done) access_global(wave, in, access, addresses, lanes & ~outside);
     clear_target(access, outside);
     for (unsigned word = 0; outside && access->transfer->kind != ATOMIC && word + 1 < size / 4; word++) {
         Access part = word_of(access, word);

@@ -10,42 +10,53 @@ INLINE uint64_t quads_of(uint64_t lanes) {
     return (lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & FIRST_IN_QUADS;
 }
 
-INLINE void count_lanes_and_lookups(const Wave *wave, const Instruction *in, bool is_coalesced,
-                                    uint64_t lanes, unsigned lookups) {
-    tally_in_unit(wave, EVENT_lanes_read + request_kind(in),
-                  count_lanes(is_coalesced ? quads_of(lanes) : lanes));
-    tally_in_unit(wave, EVENT_ta_coalesced, is_coalesced);
-    tally_in_unit(wave, EVENT_l1_lookups, lookups);
-}
+/* What one wave's access asks of the caches. */
+typedef struct {
+    bool is_coalesced, is_listed; /* or the sectors are in a row from the first */
+    unsigned lookups, count;
+    _Alignas(32) uint32_t sectors[MOST_SECTORS];
+} Demand;
 
-INLINE CacheRequest *draft_request(const Wave *wave, const Instruction *in, const Mapping *mapping,
-                                   bool is_listed) {
-    CacheRequest *request = journal_draft(&wave->group->batch->journal);
+typedef struct {
+    bool lookups, sectors;
+} Wanted;
+
+INLINE Wanted wanted_by(const Wave *wave) { return (Wanted){wave->gpu->models_coalescer, wave->dispatch->caches}; }
+
+/* Counts the demand, with its sectors moved on by `distance`. */
+INLINE void book(const Wave *wave, const Instruction *in, const Mapping *mapping, const Demand *restrict demand,
+                 uint64_t lanes, uint32_t distance) {
+    if (wave->gpu->models_coalescer) {
+        tally_in_unit(wave, EVENT_lanes_read + request_kind(in),
+                      count_lanes(demand->is_coalesced ? quads_of(lanes) : lanes));
+        tally_in_unit(wave, EVENT_ta_coalesced, demand->is_coalesced);
+        tally_in_unit(wave, EVENT_l1_lookups, demand->lookups);
+    }
+    if (!wave->dispatch->caches) return;
+    Journal *journal = &wave->group->batch->journal;
+    CacheRequest *request = journal_draft(journal);
     request->instruction = in->address;
     request->buffer = mapping->handle;
     request->buffer_tags = mapping->size / BYTES_PER_TAG + 1;
     request->unit = wave->unit->index;
     request->kind = request_kind(in);
-    request->is_listed = is_listed;
-    return request;
+    request->is_listed = demand->is_listed;
+    request->count = demand->count;
+    if (!demand->is_listed) request->sectors[0] = demand->sectors[0] + distance;
+    for (size_t i = 0; demand->is_listed && i < demand->count; i += 8)
+        EIGHT_AT(request->sectors + i) = EIGHT_AT(demand->sectors + i) + distance;
+    journal_keep(journal, request);
 }
 
-/* All the wave's lanes, on consecutive elements from `offset` in the buffer. */
-INLINE void count_consecutive(const Wave *wave, const Instruction *in, const Mapping *mapping,
-                              uint64_t offset, unsigned size) {
-    unsigned sectors = (offset % SECTOR_BYTES + size * in->lanes + SECTOR_BYTES - 1) / SECTOR_BYTES;
-    if (wave->gpu->models_coalescer) {
-        /* One for each group, and another wherever a sector ends inside a group. */
-        bool is_coalesced = size <= 4;
-        unsigned splits = offset & (size * (is_coalesced ? COALESCED_GROUP : QUAD) - 1) ? sectors - 1 : 0;
-        unsigned groups = is_coalesced ? in->lanes / COALESCED_GROUP : in->lanes / QUAD;
-        count_lanes_and_lookups(wave, in, is_coalesced, all_lanes_of(in), groups + splits);
-    }
-    if (!wave->dispatch->caches) return;
-    CacheRequest *request = draft_request(wave, in, mapping, false);
-    request->count = sectors;
-    request->sectors[0] = offset / SECTOR_BYTES;
-    journal_keep(&wave->group->batch->journal, request);
+/* All the wave's lanes, on consecutive elements from `offset`. */
+INLINE void demand_consecutive(Demand *demand, const Instruction *in, uint64_t offset, unsigned size) {
+    demand->is_listed = false;
+    demand->sectors[0] = offset / SECTOR_BYTES;
+    demand->count = (offset % SECTOR_BYTES + size * in->lanes + SECTOR_BYTES - 1) / SECTOR_BYTES;
+    demand->is_coalesced = size <= 4;
+    /* One for each group, and another wherever a sector ends inside a group. */
+    unsigned splits = offset & (size * (size <= 4 ? COALESCED_GROUP : QUAD) - 1) ? demand->count - 1 : 0;
+    demand->lookups = (size <= 4 ? in->lanes / COALESCED_GROUP : in->lanes / QUAD) + splits;
 }
 
 /* Where each lane's bytes lie in the buffer. The first entries are spare, so that every lane has some before
@@ -82,10 +93,10 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) uint8_t places[P
 
 INLINE unsigned hash_of(uint32_t sector) { return (sector ^ sector >> 10 ^ sector >> 20) % PLACES; }
 
-/* Returns the new count. */
+/* Returns the new count. The list has room for MOST_SECTORS. */
 INLINE unsigned add_sector(uint32_t *restrict sectors, unsigned count, uint32_t sector) {
     uint8_t *place = &places[hash_of(sector)];
-    if (*place < count && hash_of(sectors[*place]) == hash_of(sector))
+    if ((*place < count) & (hash_of(sectors[*place]) == hash_of(sector)))
         for (unsigned i = *place + 1; i-- > 0;)
             if (sectors[i] == sector) return count;
     *place = count;
@@ -108,38 +119,38 @@ INLINE uint64_t repeats(const uint32_t *sectors, uint64_t lanes, unsigned distan
     return THOSE_WHERE(lanes & lanes << distance, lane, sectors[lane] == sectors[lane - distance]);
 }
 
-INLINE void count_footprint(const Wave *wave, const Instruction *in, const Mapping *mapping, Footprint *print,
-                            unsigned size, uint64_t lanes) {
+INLINE unsigned count_lookups(const uint32_t *sectors, bool is_coalesced, uint64_t lanes, uint64_t repeating,
+                              uint64_t straddling) {
+    if (!is_coalesced && !straddling) {
+        uint64_t seen_in_quad = (repeating & FIRST_IN_QUADS * 0xe) |
+                                (repeats(sectors, lanes, 2) & FIRST_IN_QUADS * 0xc) |
+                                (repeats(sectors, lanes, 3) & FIRST_IN_QUADS * 0x8);
+        return count_lanes(lanes & ~seen_in_quad);
+    }
+    uint64_t firsts = is_coalesced ? FIRST_IN_COALESCED_GROUPS : FIRST_IN_QUADS;
+    uint64_t group = is_coalesced ? 0xffff : 0xf, leaders = (lanes & (~repeating | firsts)) | straddling;
+    uint32_t list[MOST_SECTORS];
+    unsigned lookups = 0;
+    EACH_ACTIVE_LANE(first, firsts) {
+        uint64_t own = leaders & group << first;
+        lookups += (own & (own - 1)) || straddling ? distinct_sectors(list, sectors, own, straddling) : own != 0;
+    }
+    return lookups;
+}
+
+INLINE void demand_footprint(Demand *demand, Wanted wanted, const Instruction *in, Footprint *print,
+                             unsigned size, uint64_t lanes) {
     const uint32_t *offsets = print->offsets + SPARE, *sectors = print->sectors + SPARE;
     for (unsigned i = 0; i < SPARE; i++) print->offsets[i] = print->sectors[i] = 0;
     uint64_t straddling =
         THOSE_WHERE(lanes, lane, (int32_t)(offsets[lane] % SECTOR_BYTES + size) > SECTOR_BYTES);
     uint64_t repeating = repeats(sectors, lanes, 1), moving_on = (lanes & ~repeating) | straddling;
-    if (wave->gpu->models_coalescer) {
-        bool is_coalesced =
-            size <= 4 && in->opcode->transfer.kind != ATOMIC && quads_are_regular(print, size, lanes);
-        unsigned lookups = 0;
-        if (!is_coalesced && !straddling) {
-            uint64_t seen_in_quad = (repeating & FIRST_IN_QUADS * 0xe) |
-                                    (repeats(sectors, lanes, 2) & FIRST_IN_QUADS * 0xc) |
-                                    (repeats(sectors, lanes, 3) & FIRST_IN_QUADS * 0x8);
-            lookups = count_lanes(lanes & ~seen_in_quad);
-        } else {
-            uint64_t firsts = is_coalesced ? FIRST_IN_COALESCED_GROUPS : FIRST_IN_QUADS;
-            uint64_t group = is_coalesced ? 0xffff : 0xf, leaders = moving_on | (lanes & firsts);
-            uint32_t list[2 * COALESCED_GROUP];
-            EACH_ACTIVE_LANE(first, firsts) {
-                uint64_t own = leaders & group << first;
-                lookups += (own & (own - 1)) || straddling ? distinct_sectors(list, sectors, own, straddling)
-                                                           : own != 0;
-            }
-        }
-        count_lanes_and_lookups(wave, in, is_coalesced, lanes, lookups);
-    }
-    if (!wave->dispatch->caches) return;
-    CacheRequest *request = draft_request(wave, in, mapping, true);
-    request->count = distinct_sectors(request->sectors, sectors, moving_on, straddling);
-    journal_keep(&wave->group->batch->journal, request);
+    demand->is_coalesced = wanted.lookups && size <= 4 && in->opcode->transfer.kind != ATOMIC &&
+                           quads_are_regular(print, size, lanes);
+    demand->lookups =
+        wanted.lookups ? count_lookups(sectors, demand->is_coalesced, lanes, repeating, straddling) : 0;
+    demand->is_listed = true;
+    demand->count = wanted.sectors ? distinct_sectors(demand->sectors, sectors, moving_on, straddling) : 0;
 }
 
 /* Which slots of scratch a workgroup gets depends on the other threads, so the model always sees the first.
@@ -158,7 +169,9 @@ INLINE void by_addresses(const Wave *wave, const Instruction *in, const Mapping 
         print.offsets[SPARE + lane] = addresses[lane] - start;
         print.sectors[SPARE + lane] = (addresses[lane] - start) / SECTOR_BYTES;
     }
-    count_footprint(wave, in, mapping, &print, size, lanes);
+    Demand demand;
+    demand_footprint(&demand, wanted_by(wave), in, &print, size, lanes);
+    book(wave, in, mapping, &demand, lanes, 0);
 }
 TWO_BUILDS(static, void, by_addresses,
            (const Wave *wave, const Instruction *in, const Mapping *mapping, const Addresses addresses,
@@ -170,19 +183,27 @@ void count_scattered(const Wave *wave, const Instruction *in, const Mapping *map
     BEST_BUILD(by_addresses, wave, in, mapping, addresses, size, lanes);
 }
 
+/* The offsets count from `start` in a sector that is numbered 0. */
+INLINE void demand_offsets(Demand *demand, Wanted wanted, const Instruction *in, uint32_t start,
+                           const Row offsets, uint64_t lanes) {
+    uint32_t size = in->opcode->transfer.bytes, first = start + offsets[0];
+    if (lanes == all_lanes_of(in) && size != 12 && first % 4 == 0 &&
+        (in->lanes == LANES ? are_spaced_by(offsets, LANES, size) : are_spaced_by(offsets, 32, size)))
+        return demand_consecutive(demand, in, first, size);
+    Footprint print;
+    EACH_LANE(lane) {
+        print.offsets[SPARE + lane] = start + offsets[lane];
+        print.sectors[SPARE + lane] = (start + offsets[lane]) / SECTOR_BYTES;
+    }
+    demand_footprint(demand, wanted, in, &print, size, lanes);
+}
+
 INLINE void by_offsets(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t origin,
                        const Row offsets, uint64_t lanes) {
     uint64_t distance = origin - mapping->address;
-    uint32_t size = in->opcode->transfer.bytes, first = offsets[0];
-    if (lanes == all_lanes_of(in) && size != 12 && (distance + first) % 4 == 0 &&
-        (in->lanes == LANES ? are_spaced_by(offsets, LANES, size) : are_spaced_by(offsets, 32, size)))
-        return count_consecutive(wave, in, mapping, distance + first, size);
-    Footprint print;
-    EACH_LANE(lane) {
-        uint32_t offset = print.offsets[SPARE + lane] = (uint32_t)distance % SECTOR_BYTES + offsets[lane];
-        print.sectors[SPARE + lane] = (uint32_t)(distance / SECTOR_BYTES) + offset / SECTOR_BYTES;
-    }
-    count_footprint(wave, in, mapping, &print, size, lanes);
+    Demand demand;
+    demand_offsets(&demand, wanted_by(wave), in, distance % SECTOR_BYTES, offsets, lanes);
+    book(wave, in, mapping, &demand, lanes, distance / SECTOR_BYTES);
 }
 TWO_BUILDS(static, void, by_offsets,
            (const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t origin,
@@ -192,4 +213,55 @@ TWO_BUILDS(static, void, by_offsets,
 void count_offsets(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t origin,
                    const Row offsets, uint64_t lanes) {
     BEST_BUILD(by_offsets, wave, in, mapping, origin, offsets, lanes);
+}
+
+/* A kernel repeats a few shapes of access at many places, so each thread remembers the latest. */
+typedef struct {
+    uint32_t steps[LANE_STEPS];
+    uint8_t start, size, kind, width;
+    uint64_t lanes;
+    Demand demand;
+} Shape;
+
+enum { REMEMBERED_BITS = 6 };
+static _Thread_local __attribute__((tls_model("initial-exec"))) Shape *remembered;
+
+INLINE const Demand *demand_of_shape(const Instruction *in, const uint32_t *steps, const Row offsets,
+                                     uint8_t start, uint64_t lanes) {
+    const Transfer *transfer = &in->opcode->transfer;
+    uint64_t hash = (in->address + start * 0x10001 + lanes * 0x101) * 0x9e3779b97f4a7c15;
+    Shape *shape = &remembered[hash >> (64 - REMEMBERED_BITS)];
+    if (shape->lanes == lanes && shape->start == start && shape->size == transfer->bytes &&
+        shape->kind == transfer->kind && shape->width == in->lanes && !memcmp(shape->steps, steps, sizeof shape->steps))
+        return &shape->demand;
+    memcpy(shape->steps, steps, sizeof shape->steps);
+    shape->start = start, shape->size = transfer->bytes, shape->kind = transfer->kind;
+    shape->width = in->lanes, shape->lanes = lanes;
+    demand_offsets(&shape->demand, (Wanted){true, true}, in, start, offsets, lanes);
+    return &shape->demand;
+}
+
+INLINE void by_steps(const Team *team, const Instruction *in, const Mapping *mapping, uint64_t address,
+                     const uint32_t *steps, const Distances *distances) {
+    const Demand *demand = NULL;
+    uint64_t latest_lanes = 0, latest_start = 0;
+    EACH_WAVE(wave, team) {
+        uint64_t lanes = active_lanes(wave);
+        if (!lanes) continue;
+        uint64_t distance = address - mapping->address + distance_of_wave(distances, wave, in->lanes);
+        if (lanes != latest_lanes || distance % SECTOR_BYTES != latest_start)
+            demand = demand_of_shape(in, steps, distances->of_lane, latest_start = distance % SECTOR_BYTES,
+                                     latest_lanes = lanes);
+        book(wave, in, mapping, demand, lanes, distance / SECTOR_BYTES);
+    }
+}
+TWO_BUILDS(static, void, by_steps,
+           (const Team *team, const Instruction *in, const Mapping *mapping, uint64_t address,
+            const uint32_t *steps, const Distances *distances),
+           (team, in, mapping, address, steps, distances))
+
+void count_affine(const Team *team, const Instruction *in, const Mapping *mapping, uint64_t address,
+                  const uint32_t *steps, const Distances *distances) {
+    if (!remembered) remembered = reserve_pages(sizeof(Shape) << REMEMBERED_BITS);
+    BEST_BUILD(by_steps, team, in, mapping, address, steps, distances);
 }

@@ -28,7 +28,10 @@ typedef struct {
     Cost cost;
 } Pattern;
 
-static _Thread_local __attribute__((tls_model("initial-exec"))) Pattern *remembered;
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+    Pattern patterns[1 << REMEMBERED_BITS];
+    uint8_t lane_at[UINT16_MAX + 1]; /* by word, of which no LDS has as many */
+} *remembered;
 
 INLINE Passes passes_of(const LdsBanks *lds, const Transfer *transfer) {
     bool reads = transfer->kind == LOAD;
@@ -44,16 +47,13 @@ static uint64_t lanes_of_pass(Passes passes, unsigned pass) {
     return (uint64_t)passes.list[pass % in_half] << pass / in_half * HALF_WAVE;
 }
 
+/* Of the lanes that share a word, the last to put its number there is counted. */
 INLINE unsigned cycles_of_pass(const Row words, uint64_t lanes, unsigned banks) {
-    uint32_t in_bank[MOST_BANKS][LANES];
-    uint8_t counts[MOST_BANKS] = {0};
-    unsigned most = 0;
+    uint8_t *lane_at = remembered->lane_at, counts[MOST_BANKS] = {0}, most = 0;
+    EACH_ACTIVE_LANE(lane, lanes) lane_at[(uint16_t)words[lane]] = lane;
     EACH_ACTIVE_LANE(lane, lanes) {
-        uint32_t word = words[lane], bank = word & (banks - 1), known = 0;
-        in_bank[bank][counts[bank]] = word;
-        while (in_bank[bank][known] != word) known++;
-        counts[bank] += known == counts[bank];
-        most = MAX(most, counts[bank]);
+        uint8_t count = counts[words[lane] & (banks - 1)] += lane_at[(uint16_t)words[lane]] == lane;
+        most = MAX(most, count);
     }
     return most;
 }
@@ -92,7 +92,7 @@ INLINE void count(const Wave *wave, const Row offsets, const Transfer *transfer,
         uint32_t active = lanes >> half;
         EACH_BIT(bit) words[half + bit] = (offsets[half + bit] / BANK_BYTES - first) & -!!(active & BIT[bit]);
     }
-    Pattern *pattern = &remembered[place_for(words, lanes, passes)];
+    Pattern *pattern = &remembered->patterns[place_for(words, lanes, passes)];
     if (!is_same(pattern, words, lanes, passes)) {
         memcpy(pattern->words, words, sizeof words);
         pattern->lanes = lanes;
@@ -111,7 +111,7 @@ TWO_BUILDS(static, void, count,
 static void count_alike(const Wave *wave, const Row offsets, const Transfer *transfer, uint64_t lanes,
                         unsigned waves) {
     if (!lanes) return;
-    if (!remembered) remembered = reserve_pages(sizeof(Pattern) << REMEMBERED_BITS);
+    if (!remembered) remembered = reserve_pages(sizeof *remembered);
     BEST_BUILD(count, wave, offsets, transfer, lanes, waves);
 }
 
@@ -120,7 +120,9 @@ void count_bank_conflicts(const Wave *wave, const Row offsets, const Transfer *t
 }
 
 void count_team_conflicts(const Team *team, const Row offsets, const Transfer *transfer) {
-    if (team->is_full)
-        return count_alike(team->waves[0], offsets, transfer, active_lanes(team->waves[0]), team->size);
-    EACH_WAVE(wave, team) count_alike(wave, offsets, transfer, active_lanes(wave), 1);
+    for (size_t first = 0, end = 0; first < team->size; first = end) {
+        uint64_t lanes = active_lanes(team->waves[first]);
+        while (++end < team->size && active_lanes(team->waves[end]) == lanes) continue;
+        count_alike(team->waves[first], offsets, transfer, lanes, end - first);
+    }
 }

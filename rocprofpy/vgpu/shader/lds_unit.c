@@ -40,7 +40,7 @@ INLINE void checked_move(Wave *wave, const Instruction *in, const Access *access
     if (outside) access_outside(wave, in, access, offsets, outside);
     lanes &= ~outside;
     if (wave->gpu->models_lds) count_bank_conflicts(wave, offsets, access->transfer, lanes);
-    if (moves_words(access->transfer)) return BEST_BUILD(move_words, access, wave->lds, offsets, lanes);
+    if (is_move(access->transfer)) return BEST_BUILD(move_words, access, wave->lds, offsets, lanes);
     if (access->transfer->adds) return add_words(access, wave->lds, offsets, lanes);
     _Alignas(32) Addresses addresses;
     EACH_LANE(lane) addresses[lane] = offsets[lane];
@@ -74,7 +74,7 @@ INLINE bool try_affine_address(Team *team, const Instruction *in) {
     const Transfer *transfer = &in->opcode->transfer;
     const Operand *data = &in->sources[1], *more = &in->sources[2];
     size_t index = in->sources[0].affine_index;
-    if (index == NO_AFFINE_REGISTER || !(team->affine >> index & 1) || !moves_words(transfer)) return false;
+    if (index == NO_AFFINE_REGISTER || !(team->affine >> index & 1) || !is_move(transfer) || transfer->keeps_other_half) return false;
     uint64_t first = team->first[index], furthest = MAX(offset_of_part(in, 0), offset_of_part(in, 1));
     /* Moving all lanes by whole words only renames the banks. */
     uint32_t bits = first | offset_of_part(in, 0);

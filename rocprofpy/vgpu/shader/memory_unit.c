@@ -34,13 +34,13 @@ INLINE Mapping *mapping_for(const Wave *wave, const Instruction *in, uint64_t ad
 
 INLINE bool is_modelled(const Wave *wave) { return wave->gpu->models_coalescer || wave->gpu->models_caches; }
 
-/* The usual case: whole words of one buffer, at `origin` plus 32 bits. False if it is not that. */
+/* The usual case: a load or store in one buffer, at `origin` plus 32 bits. False if it is not that. */
 INLINE bool try_one_buffer(Wave *wave, const Instruction *in, const Access *access, uint64_t origin,
                            const Row offsets, uint64_t lanes) {
     uint64_t address = origin + offsets[__builtin_ctzll(lanes)];
     const Mapping *mapping = mapping_for(wave, in, address);
     unsigned size = access->transfer->bytes;
-    if (!moves_words(access->transfer) || address < origin ||
+    if (!is_move(access->transfer) || address < origin ||
         !allows(mapping, address, size, access_needed(access->transfer)))
         return false;
     uint32_t least = MAX(mapping->address, origin) - origin;
@@ -52,6 +52,16 @@ INLINE bool try_one_buffer(Wave *wave, const Instruction *in, const Access *acce
         __builtin_prefetch(bytes_at(mapping, address) + BYTES_AHEAD + line * HOST_LINE_BYTES);
     BEST_BUILD(move_words, access, bytes_at(mapping, origin), offsets, lanes);
     return true;
+}
+
+TWO_BUILDS(static, bool, try_one_buffer,
+           (Wave * wave, const Instruction *in, const Access *access, uint64_t origin, const Row offsets,
+            uint64_t lanes),
+           (wave, in, access, origin, offsets, lanes))
+
+bool try_access_by_offsets(Wave *wave, const Instruction *in, const Access *access, uint64_t origin,
+                           const Row offsets, uint64_t lanes) {
+    return !lanes || BEST_BUILD(try_one_buffer, wave, in, access, origin, offsets, lanes);
 }
 
 INLINE uint64_t lanes_inside(const Mapping *mapping, const Addresses addresses, unsigned size) {
@@ -206,10 +216,7 @@ INLINE bool try_affine_pointer(Team *team, const Instruction *in) {
     Wave *leader = team->waves[0];
     leader->touched |= mapping->access;
     tally_in_unit(leader, EVENT_ta_flat_read + transfer->kind - LOAD, team->size);
-    if (is_modelled(leader)) EACH_WAVE(wave, team)
-    if (active_lanes(wave))
-        count_offsets(wave, in, mapping, address + distances.of_half[first_half_of(wave, in->lanes)],
-                      distances.of_lane, active_lanes(wave));
+    if (is_modelled(leader)) count_affine(team, in, mapping, address, team->steps[low], &distances);
     BEST_BUILD(move_affine, team, in, in->returns ? in->target : data->index, bytes_at(mapping, address),
                &distances);
     return true;
@@ -253,5 +260,5 @@ void choose_memory_handler(Instruction *in, bool has_avx2) {
         return;
     }
     in->run = has_avx2 ? flat_or_global_avx2 : flat_or_global_baseline;
-    in->is_plain = moves_words(&in->opcode->transfer) && !in->to_lds;
+    in->is_plain = is_move(&in->opcode->transfer) && !in->opcode->transfer.keeps_other_half && !in->to_lds;
 }

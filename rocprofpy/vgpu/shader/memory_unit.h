@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/caches.h"
-#include "shader/instruction.h"
+#include "shader/affine.h"
 
 enum { WIDEST_ACCESS = 16 };
 #define LARGEST_OFFSET (UINT32_MAX - 2 * SECTOR_BYTES)
@@ -25,6 +25,9 @@ void move_lanes(const Access *access, const Addresses addresses, uint64_t host_o
 /* These check the addresses first. */
 void access_global(Wave *wave, const Instruction *in, const Access *access, const Addresses addresses,
                    uint64_t lanes);
+/* Quicker, for addresses that are `origin` plus 32 bits. False if it takes access_global. */
+bool try_access_by_offsets(Wave *wave, const Instruction *in, const Access *access, uint64_t origin,
+                           const Row offsets, uint64_t lanes);
 /* `offsets` are within each lane's own part of the swizzled memory at `base`. */
 void access_scratch(Wave *wave, const Instruction *in, const Access *access, uint64_t base, const Row offsets,
                     uint64_t lanes);
@@ -37,6 +40,10 @@ void count_scattered(const Wave *wave, const Instruction *in, const Mapping *map
 void count_offsets(const Wave *wave, const Instruction *in, const Mapping *mapping, uint64_t origin,
                    const Row offsets, uint64_t lanes);
 
+/* The same for a team whose addresses are affine, from `address` on. */
+void count_affine(const Team *team, const Instruction *in, const Mapping *mapping, uint64_t address,
+                  const uint32_t *steps, const Distances *distances);
+
 INLINE RequestKind request_kind(const Instruction *in) {
     TransferKind kind = in->opcode->transfer.kind;
     return kind == LOAD ? REQUEST_READ : kind == STORE ? REQUEST_WRITE : REQUEST_ATOMIC + in->returns;
@@ -46,6 +53,24 @@ INLINE RequestKind request_kind(const Instruction *in) {
  */
 INLINE uint32_t bits_kept_by(const Transfer *transfer) {
     return !transfer->keeps_other_half ? 0 : transfer->part == HIGH_HALF ? 0xffff : 0xffff0000;
+}
+
+/* A byte or half a word, between memory and the low bits of `part`. */
+INLINE void move_part(uint32_t *part, void *memory, size_t bytes, bool loads) {
+    typedef uint16_t Unaligned __attribute__((aligned(1)));
+    if (loads) *part = bytes == 1 ? *(uint8_t *)memory : *(Unaligned *)memory;
+    else if (bytes == 1) *(uint8_t *)memory = *part;
+    else *(Unaligned *)memory = *part;
+}
+
+INLINE uint32_t part_to_store(const Transfer *transfer, uint32_t word) {
+    return word >> (transfer->part == HIGH_HALF ? 16 : 0);
+}
+
+INLINE uint32_t with_loaded_part(const Transfer *transfer, uint32_t word, uint32_t part) {
+    uint32_t sign = transfer->is_signed << (transfer->bytes * 8 - 1), value = (part ^ sign) - sign;
+    value = value << (transfer->part == HIGH_HALF ? 16 : 0) & (transfer->part == LOW_HALF ? 0xffff : UINT32_MAX);
+    return value | (word & bits_kept_by(transfer));
 }
 
 /* What an access out of range loads. */

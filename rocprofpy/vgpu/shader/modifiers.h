@@ -1,4 +1,4 @@
-/* What an instruction can do to a source before it uses it. */
+/* What an instruction can do to a source before it uses it, and to a result. */
 #pragma once
 
 #include "shader/instruction.h"
@@ -46,4 +46,11 @@ INLINE void modify_source(Row *rows, const Operand *source, Type type) {
         uint32_t flipped = source->modifiers & NEGATE ? sign : 0;
         EACH_LANE(lane) top[lane] = (top[lane] & kept) ^ flipped;
     }
+}
+
+INLINE void place_part(Row result, const Row previous, const Instruction *in) {
+    unsigned width = width_of(in->target_select), position = position_of(in->target_select);
+    uint32_t kept = in->target_padding == PRESERVE_REST ? ~(((1u << width) - 1) << position) : 0;
+    select_part(result, width == 8 ? BYTE_0 : WORD_0, in->target_padding == PAD_WITH_SIGN);
+    EACH_LANE(lane) result[lane] = result[lane] << position | (previous[lane] & kept);
 }

@@ -63,14 +63,16 @@ INLINE bool begin_vector(Team *restrict team, const Instruction *restrict in, La
     settle_affine(team, in);
     count_team_lanes(team, in);
     place_operands(team, in, work, 0, in->sources, in->staged_sources);
-    work->result = team->is_full ? in_registers(in->target) : in_spare_rows(0, RESULT);
+    work->result = writes_in_place(team, in) ? in_registers(in->target) : in_spare_rows(0, RESULT);
     return true;
 }
 TWO_BUILDS(, bool, begin_vector, (Team * team, const Instruction *in, LaneWork *work), (team, in, work))
 
 INLINE const Instruction *end_vector(Team *restrict team, const Instruction *restrict in,
                                      const LaneWork *work) {
-    if (!team->is_full) keep_results(team, work->result, in->target, in->target_registers);
+    if (in->target_select != DWORD)
+        EACH_WAVE(wave, team) place_part(*rows_at(wave, work->result), wave->v[in->target], in);
+    if (!writes_in_place(team, in)) keep_results(team, work->result, in->target, in->target_registers);
     if (in->mask_target == DISCARDED) return next(in);
     const uint64_t *carry = work->carry_out;
     EACH_WAVE(wave, team) write_mask(wave, in, *carry++ & active_lanes(wave));

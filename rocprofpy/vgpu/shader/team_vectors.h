@@ -39,6 +39,10 @@ INLINE uint64_t run_lane_function(LaneFunction *function, const Wave *wave, cons
     return work.carry_out[0];
 }
 
+INLINE bool writes_in_place(const Team *team, const Instruction *in) {
+    return team->is_full && in->target_select == DWORD;
+}
+
 /* Each lane function has a handler of its own around these, since a host predicts that call far better. */
 typedef bool BeginVector(Team *team, const Instruction *in, LaneWork *work);
 typedef const Instruction *EndVector(Team *team, const Instruction *in, const LaneWork *work);
@@ -50,7 +54,7 @@ EndVector end_vector_baseline, end_vector_avx2;
         LaneWork work;                                                             \
         if (!begin_vector_##build(team, in, &work)) return wave_by_wave(team, in); \
         name##_##build(&work);                                                     \
-        bool is_done = team->is_full && in->mask_target == DISCARDED;              \
+        bool is_done = writes_in_place(team, in) && in->mask_target == DISCARDED;              \
         return is_done ? next(in) : end_vector_##build(team, in, &work);           \
     }
 

@@ -1,29 +1,13 @@
 /* The last step of every vector memory instruction, one lane at a time. */
 #include "shader/memory_unit.h"
 
-static uint32_t read_narrow(const Transfer *transfer, const void *bytes) {
-    if (transfer->bytes == 1) return transfer->is_signed ? *(const int8_t *)bytes : *(const uint8_t *)bytes;
-    uint16_t value;
-    memcpy(&value, bytes, sizeof value);
-    return transfer->is_signed ? (int16_t)value : value;
-}
-
-static void load_narrow(const Access *access, const Addresses addresses, uint64_t offset, uint64_t lanes) {
-    RegisterPart part = access->transfer->part;
-    uint32_t kept = bits_kept_by(access->transfer);
+static void move_parts(const Access *access, const Addresses addresses, uint64_t offset, uint64_t lanes) {
+    const Transfer *transfer = access->transfer;
+    bool loads = transfer->kind == LOAD;
     EACH_ACTIVE_LANE(lane, lanes) {
-        uint32_t value = read_narrow(access->transfer, (void *)(addresses[lane] + offset));
-        value = part == HIGH_HALF ? value << 16 : part == LOW_HALF ? value & 0xffff : value;
-        access->target[0][lane] = value | (access->target[0][lane] & kept);
-    }
-}
-
-static void store_narrow(const Access *access, const Addresses addresses, uint64_t offset, uint64_t lanes) {
-    unsigned shift = access->transfer->part == HIGH_HALF ? 16 : 0;
-    EACH_ACTIVE_LANE(lane, lanes) {
-        uint16_t value = access->data[0][lane] >> shift;
-        if (access->transfer->bytes == 1) *(uint8_t *)(addresses[lane] + offset) = value;
-        else memcpy((void *)(addresses[lane] + offset), &value, sizeof value);
+        uint32_t part = loads ? 0 : part_to_store(transfer, access->data[0][lane]);
+        move_part(&part, (void *)(addresses[lane] + offset), transfer->bytes, loads);
+        if (loads) access->target[0][lane] = with_loaded_part(transfer, access->target[0][lane], part);
     }
 }
 
@@ -84,8 +68,7 @@ void move_lanes(const Access *access, const Addresses addresses, uint64_t host_o
                 bool is_shared) {
     const Transfer *transfer = access->transfer;
     if (transfer->kind == ATOMIC) return update(access, addresses, host_offset, lanes, is_shared);
-    if (transfer->bytes < 4)
-        return (transfer->kind == LOAD ? load_narrow : store_narrow)(access, addresses, host_offset, lanes);
+    if (transfer->bytes < 4) return move_parts(access, addresses, host_offset, lanes);
     for (unsigned word = 0, words = transfer->bytes / 4; word < words; word += 2) {
         bool is_pair = word + 1 < words;
         uint64_t offset = host_offset + word * 4;

@@ -53,13 +53,6 @@ INLINE uint64_t compute(const Wave *wave, const Instruction *in, Row *result, Ro
     return carry;
 }
 
-INLINE void place_part(Row result, const Row previous, const Instruction *in) {
-    unsigned width = width_of(in->target_select), position = position_of(in->target_select);
-    uint32_t kept = in->target_padding == PRESERVE_REST ? ~(((1u << width) - 1) << position) : 0;
-    select_part(result, width == 8 ? BYTE_0 : WORD_0, in->target_padding == PAD_WITH_SIGN);
-    EACH_LANE(lane) result[lane] = result[lane] << position | (previous[lane] & kept);
-}
-
 /* Everything that an instruction can ask for. */
 INLINE const Instruction *general(Wave *wave, const Instruction *in) {
     _Alignas(32) Row sources[3][2], result[2];
@@ -106,9 +99,9 @@ INLINE const Instruction *packed(Wave *wave, const Instruction *in) {
 }
 HANDLER_BUILDS(static, packed)
 
-/* Whether the lane function's result goes to the target as it is. */
+/* Whether the lane function's result goes to the target, or a part of it, as it is. */
 static bool has_plain_result(const Instruction *in) {
-    return in->target_select == DWORD && !in->clamps && !in->output_scale && !in->has_dpp &&
+    return !in->clamps && !in->output_scale && !in->has_dpp &&
            !(in->opcode->flags & (WRITES_EXEC | NO_DENORMALS));
 }
 
@@ -128,6 +121,6 @@ void choose_vector_handler(Instruction *in, bool has_avx2) {
     if (!has_plain_result(in) || (is_packed && in->target_registers != 2)) return;
     in->run = (is_packed ? ON_PAIRS : opcode->team_handlers)[has_avx2];
     for (unsigned i = 0; i < 3; i++) in->staged_sources |= is_staged(&in->sources[i]) << i;
-    in->is_plain = !is_packed && !is_modified(in->sources) && !is_modified(in->sources + 1) &&
+    in->is_plain = !is_packed && in->target_select == DWORD && !is_modified(in->sources) && !is_modified(in->sources + 1) &&
                    !is_modified(in->sources + 2);
 }

@@ -126,6 +126,34 @@ INLINE void move_team(const Team *restrict team, const Instruction *restrict in,
     }
 }
 
+/* Bytes and half words, of the half of a wave that begins at `row`. */
+INLINE void move_parts(const Transfer *transfer, uint32_t *row, uint8_t *memory, const uint32_t *offsets,
+                       uint32_t active, size_t bytes, bool loads) {
+    _Alignas(32) uint32_t parts[HALF] = {0};
+    if (!loads) EACH_BIT(lane) parts[lane] = part_to_store(transfer, row[lane]);
+    uint8_t *start = memory + offsets[0];
+    if (active == UINT32_MAX && are_spaced_by(offsets, HALF, bytes))
+        EACH_BIT(lane) move_part(&parts[lane], start + lane * bytes, bytes, loads);
+    else
+        EACH_ACTIVE_LANE(lane, active) move_part(&parts[lane], memory + offsets[lane], bytes, loads);
+    if (!loads) return;
+    const Transfer own = *transfer; /* which no store can change */
+    EACH_BIT(lane) row[lane] = active & BIT[lane] ? with_loaded_part(&own, row[lane], parts[lane]) : row[lane];
+}
+
+INLINE void move_narrow(const Transfer *transfer, uint32_t *row, uint8_t *memory, const Row offsets,
+                        uint64_t lanes) {
+    for (; lanes; row += HALF, offsets += HALF, lanes >>= HALF) {
+        if (transfer->kind == LOAD && transfer->bytes == 1) move_parts(transfer, row, memory, offsets, lanes, 1, true);
+        else if (transfer->kind == LOAD) move_parts(transfer, row, memory, offsets, lanes, 2, true);
+        else if (transfer->bytes == 1) move_parts(transfer, row, memory, offsets, lanes, 1, false);
+        else move_parts(transfer, row, memory, offsets, lanes, 2, false);
+    }
+}
+TWO_BUILDS(__attribute__((noinline)) static, void, move_narrow,
+           (const Transfer *transfer, uint32_t *row, uint8_t *memory, const Row offsets, uint64_t lanes),
+           (transfer, row, memory, offsets, lanes))
+
 /* Each width and direction gets loops of its own. */
 #define BY_WIDTH(function, bytes, loads, ...)        \
     (bytes == 4    ? function(__VA_ARGS__, 1, loads) \
@@ -137,14 +165,21 @@ INLINE void move_team(const Team *restrict team, const Instruction *restrict in,
                               : BY_WIDTH(function, (transfer)->bytes, false, __VA_ARGS__))
 
 INLINE void move_words(const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes) {
-    SPECIALIZED(move_wave, access->transfer, access, memory, offsets, lanes);
+    const Transfer *transfer = access->transfer;
+    if (transfer->bytes >= 4) return SPECIALIZED(move_wave, transfer, access, memory, offsets, lanes);
+    Row *row = transfer->kind == LOAD ? access->target : (Row *)access->data;
+    BEST_BUILD(move_narrow, transfer, *row, memory, offsets, lanes);
 }
 TWO_BUILDS(, void, move_words, (const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes),
            (access, memory, offsets, lanes))
 
 INLINE void move_affine(const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
                         const Distances *distances) {
-    SPECIALIZED(move_team, &in->opcode->transfer, team, in, index, memory, distances);
+    const Transfer *transfer = &in->opcode->transfer;
+    if (transfer->bytes >= 4) return SPECIALIZED(move_team, transfer, team, in, index, memory, distances);
+    EACH_WAVE(wave, team)
+        BEST_BUILD(move_narrow, transfer, wave->v[index], memory + distance_of_wave(distances, wave, in->lanes),
+                   distances->of_lane, active_lanes(wave));
 }
 TWO_BUILDS(, void, move_affine,
            (const Team *team, const Instruction *in, unsigned index, uint8_t *memory,

@@ -1,10 +1,10 @@
-/* Loads and stores of whole words, which are most of them. Neighbours that are in a row move together. */
+/* Loads and stores at 32-bit offsets, which are most of them. Neighbours that are in a row move together. */
 #pragma once
 
 #include "shader/affine.h"
 #include "shader/memory_unit.h"
 
-INLINE bool moves_words(const Transfer *transfer) { return transfer->kind != ATOMIC && transfer->bytes >= 4; }
+INLINE bool is_move(const Transfer *transfer) { return transfer->kind != ATOMIC; }
 
 /* Each lane's bytes are at `memory` plus its offset, and have been checked. The target may be the offsets. */
 typedef void MoveWords(const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes);

@@ -3,63 +3,57 @@
 
 #include "shader/isa/vector.h"
 
-typedef struct {
-    double scale, smallest_normal, tiny_numerator;
-    int widest_gap, lowest_gap;
-} Format;
-
-static const Format SINGLE = {0x1p64, FLT_MIN, 0x1p-103, 96, -150};
-static const Format DOUBLE = {0x1p128, DBL_MIN, 0x1p-969, 768, -1075};
-
-INLINE int exponent_field(double value, const Format *format) {
-    return bits_of_double(MAX(fabs(value), format->smallest_normal / 2)) >> 52;
-}
-
 /*
- * `value` is the numerator or the denominator. Scales it so that no step meets a denormal, and sets `flag`
- * if only one of the two is scaled, which v_div_fmas then has to undo.
+ * scale: `value` is the numerator or the denominator. Scales it so that no step meets a denormal, and sets
+ * `flag` if only one of the two is scaled, which v_div_fmas then has to undo.
+ *
+ * Neither function branches, so that both are vectorized.
  */
-static double scale(double value, double denominator, double numerator, const Format *format, bool *flag) {
-    if (numerator == 0 || denominator == 0) return NAN;
-    bool inverse_is_denormal = fabs(denominator) > 1 / format->smallest_normal;
-    bool quotient_is_denormal = fabsl((long double)numerator / denominator) < format->smallest_normal;
-    if (exponent_field(numerator, format) - exponent_field(denominator, format) >= format->widest_gap) {
-        *flag = true;
-        return value == denominator ? value * format->scale : value;
+#define DIVISION_STEPS(type, Bits, FRACTION_BITS, SMALLEST, SCALE, TINY_NUMERATOR, WIDEST_GAP, LOWEST_GAP)      \
+    INLINE type magnitude_##type(type value) { return type##_from_bits(bits_of_##type(value) << 1 >> 1); }      \
+    INLINE Bits exponent_gap_##type(type numerator, type denominator) {                                        \
+        return (Bits)(bits_of_##type(numerator) >> FRACTION_BITS) -                                            \
+               (Bits)(bits_of_##type(denominator) >> FRACTION_BITS);                                           \
+    }                                                                                                          \
+    INLINE type scale_##type(type value, type denominator, type numerator, bool *flag) {                       \
+        type above = magnitude_##type(numerator), below = magnitude_##type(denominator);                       \
+        type larger = value * SCALE, smaller = value * (1 / SCALE);                                            \
+        bool has_zero = (above == 0) | (below == 0), is_huge = exponent_gap_##type(above, below) >= WIDEST_GAP; \
+        bool is_denormal = (above * (1 / SMALLEST) < below) | ((below == INFINITY) & (above < INFINITY));      \
+        type of_denominator = value == denominator ? smaller : value;                                          \
+        type of_numerator = value == numerator ? larger : value;                                               \
+        type result = above < TINY_NUMERATOR ? larger : value;                                                 \
+        result = is_denormal ? of_numerator : result;                                                          \
+        result = below > 1 / SMALLEST ? (is_denormal ? of_denominator : smaller) : result;                     \
+        result = below < SMALLEST ? larger : result;                                                           \
+        result = is_huge ? (value == denominator ? larger : value) : result;                                   \
+        *flag = (!has_zero) & (is_huge | (is_denormal & (below >= SMALLEST)));                                   \
+        return has_zero ? NAN : result;                                                                        \
+    }                                                                                                          \
+    /* The sum is rounded only once, after the scaling. */                                                     \
+    static type rescaled_fma_##type(type a, type b, type c) {                                                  \
+        return ((__float128)a * b + c) * (fabs(c) >= 1 ? SCALE : 1 / SCALE);                                   \
+    }                                                                                                          \
+    INLINE type fix_up_##type(type quotient, type denominator, type numerator) {                               \
+        type above = magnitude_##type(numerator), below = magnitude_##type(denominator);                       \
+        /* With finite operands, a NaN comes from an overflow on the way. */                                   \
+        type size = quotient != quotient ? INFINITY : magnitude_##type(quotient);                              \
+        size = exponent_gap_##type(above, below) < LOWEST_GAP ? 0 : size;                                      \
+        type direct = numerator / denominator;                                                                 \
+        type with_sign = (numerator < 0) != (denominator < 0) ? -size : size;                                  \
+        return (above > 0) & (above < INFINITY) & (below > 0) & (below < INFINITY) ? with_sign : direct;       \
     }
-    if (fabs(denominator) < format->smallest_normal) return value * format->scale;
-    *flag = quotient_is_denormal;
-    if (inverse_is_denormal)
-        return !quotient_is_denormal || value == denominator ? value / format->scale : value;
-    if (quotient_is_denormal) return value == numerator ? value * format->scale : value;
-    return fabs(numerator) < format->tiny_numerator ? value * format->scale : value;
-}
+DIVISION_STEPS(float, int32_t, 23, FLT_MIN, 0x1p64f, 0x1p-103f, 96, -150)
+DIVISION_STEPS(double, int64_t, 52, DBL_MIN, 0x1p128, 0x1p-969, 768, -1075)
 
-/* The sum is rounded only once, after the scaling. */
-static __float128 rescaled_fma(double a, double b, double c, const Format *format) {
-    return ((__float128)a * b + c) * (fabs(c) >= 1 ? format->scale : 1 / format->scale);
-}
-
-static double fix_up(double quotient, double denominator, double numerator, const Format *format) {
-    if (!isfinite(numerator) || !isfinite(denominator) || numerator == 0 || denominator == 0)
-        return numerator / denominator;
-    double sign = signbit(numerator) == signbit(denominator) ? 1 : -1;
-    if (exponent_field(numerator, format) - exponent_field(denominator, format) < format->lowest_gap)
-        return sign * 0;
-    /* With finite operands, a NaN comes from an overflow on the way. */
-    return sign * (isnan(quotient) ? INFINITY : fabs(quotient));
-}
-
-OP3(v_div_scale_f32, valu_other | CARRY_OUT, F32, scale(a, b, c, &SINGLE, &flag));
-OP3(v_div_scale_f64, valu_other | CARRY_OUT, F64, scale(a, b, c, &DOUBLE, &flag));
-OP3(v_div_fmas_f32, fma_f32 | CARRY_IN, F32,
-    carry ? (float)rescaled_fma(a, b, c, &SINGLE) : fmaf(a, b, c));
-OP3(v_div_fmas_f64, fma_f64 | CARRY_IN, F64,
-    carry ? (double)rescaled_fma(a, b, c, &DOUBLE) : fma(a, b, c));
-OP3(v_div_fixup_f32, valu_other, F32, fix_up(a, b, c, &SINGLE));
-OP3(v_div_fixup_f64, valu_other, F64, fix_up(a, b, c, &DOUBLE));
-OP3(v_div_fixup_f16, valu_other | KEEPS_HALF, F16, fix_up(a, b, c, &SINGLE));
-OP3(v_div_fixup_legacy_f16, valu_other, F16, fix_up(a, b, c, &SINGLE));
+OP3(v_div_scale_f32, valu_other | CARRY_OUT, F32, scale_float(a, b, c, &flag));
+OP3(v_div_scale_f64, valu_other | CARRY_OUT, F64, scale_double(a, b, c, &flag));
+OP3(v_div_fmas_f32, fma_f32 | CARRY_IN, F32, carry ? rescaled_fma_float(a, b, c) : fmaf(a, b, c));
+OP3(v_div_fmas_f64, fma_f64 | CARRY_IN, F64, carry ? rescaled_fma_double(a, b, c) : fma(a, b, c));
+OP3(v_div_fixup_f32, valu_other, F32, fix_up_float(a, b, c));
+OP3(v_div_fixup_f64, valu_other, F64, fix_up_double(a, b, c));
+OP3(v_div_fixup_f16, valu_other | KEEPS_HALF, F16, fix_up_float(a, b, c));
+OP3(v_div_fixup_legacy_f16, valu_other, F16, fix_up_float(a, b, c));
 
 /* The binary fraction of 2 / pi. */
 static const uint64_t TWO_OVER_PI[] = {

@@ -45,6 +45,18 @@ static double mantissa(double value) {
 
 static int exponent(double value) { return isfinite(value) && value != 0 ? ilogb(value) + 1 : 0; }
 
+/* For numbers up to a float's range. The product is exact, so it is rounded only once. */
+INLINE double times_power_of_two(double value, int32_t power) {
+    return value * double_from_bits((uint64_t)(CLAMP(power, -512, 512) + 1023) << 52);
+}
+
+/* In any rounding mode, and unlike roundevenf in vectors. */
+INLINE float round_to_even(float value) {
+    float whole = truncf(value), rest = fabsf(value - whole);
+    bool goes_on = (rest > 0.5f) | ((rest == 0.5f) & (truncf(whole * 0.5f) != whole * 0.5f));
+    return goes_on ? whole + copysignf(1, value) : whole;
+}
+
 OP2(v_add_f32, add_f32, F32, a + b);
 OP2(v_sub_f32, add_f32, F32, a - b);
 OP2(v_subrev_f32, add_f32, F32, b - a);
@@ -63,17 +75,19 @@ OP3(v_med3_f32, valu_other, F32, median(a, b, c));
 OP1(v_fract_f32, valu_other, F32, FRACTION(a, 0x1.fffffep-1));
 OP1(v_trunc_f32, valu_other, F32, truncf(a));
 OP1(v_ceil_f32, valu_other, F32, ceilf(a));
-OP1(v_rndne_f32, valu_other, F32, roundevenf(a));
+OP1(v_rndne_f32, valu_other, F32, round_to_even(a));
 OP1(v_floor_f32, valu_other, F32, floorf(a));
-BINARY(v_ldexp_f32, valu_other, F32, F32, I32, ldexpf(a, b));
+BINARY(v_ldexp_f32, valu_other, F32, F32, I32, times_power_of_two(a, b));
 OP1(v_frexp_mant_f32, valu_other, F32, mantissa(a));
 UNARY(v_frexp_exp_i32_f32, valu_other, I32, F32, exponent(a));
-OP1(v_exp_f32, trans_f32 | NO_DENORMALS, F32, exp2f(a));
-OP1(v_log_f32, trans_f32 | NO_DENORMALS, F32, log2f(a));
-OP1(v_rcp_f32, trans_f32 | NO_DENORMALS, F32, 1 / a);
-OP1(v_rcp_iflag_f32, trans_f32 | NO_DENORMALS, F32, 1 / a);
-OP1(v_rsq_f32, trans_f32 | NO_DENORMALS, F32, 1 / sqrt(a));
-OP1(v_sqrt_f32, trans_f32 | NO_DENORMALS, F32, sqrtf(a));
+/* These flush denormals in every mode. */
+#define FLUSHING(name, ...) OP1(name, trans_f32, F32, a = flush_denormal(a), flush_denormal(__VA_ARGS__))
+FLUSHING(v_exp_f32, exp2f(a));
+FLUSHING(v_log_f32, log2f(a));
+FLUSHING(v_rcp_f32, 1 / a);
+FLUSHING(v_rcp_iflag_f32, 1 / a);
+FLUSHING(v_rsq_f32, 1 / sqrt(a));
+FLUSHING(v_sqrt_f32, sqrtf(a));
 OP1(v_sin_f32, trans_f32, F32, sine_of_turns(a));
 OP1(v_cos_f32, trans_f32, F32, cosine_of_turns(a));
 
@@ -108,9 +122,9 @@ OP3(v_med3_f16, valu_other | KEEPS_HALF, F16, median(a, b, c));
 OP1(v_floor_f16, valu_other, F16, floorf(a));
 OP1(v_ceil_f16, valu_other, F16, ceilf(a));
 OP1(v_trunc_f16, valu_other, F16, truncf(a));
-OP1(v_rndne_f16, valu_other, F16, roundevenf(a));
+OP1(v_rndne_f16, valu_other, F16, round_to_even(a));
 OP1(v_fract_f16, valu_other, F16, FRACTION(a, 0x1.ffcp-1));
-BINARY(v_ldexp_f16, valu_other, F16, F16, I16, ldexpf(a, CLAMP(b, -64, 64)));
+BINARY(v_ldexp_f16, valu_other, F16, F16, I16, times_power_of_two(a, CLAMP(b, -64, 64)));
 OP1(v_frexp_mant_f16, valu_other, F16, mantissa(a));
 UNARY(v_frexp_exp_i16_f16, valu_other, I16, F16, exponent(a));
 OP1(v_rcp_f16, trans_f16, F16, 1 / a);
@@ -139,7 +153,7 @@ OP2(v_maximum_f64, valu_other, F64, MAXIMUM(a, b));
 /* The forms whose source and result are scalars. */
 #define ON_SCALARS(name)                                                                                    \
     SAME_LANE_FUNCTION(v_s_##name##_f32, v_s_##name##_f32, v_##name##_f32,                                  \
-                       trans_f32 | NO_DENORMALS | TO_SCALAR, F32, F32, NONE, NONE);                         \
+                       trans_f32 | TO_SCALAR, F32, F32, NONE, NONE);                         \
     SAME_LANE_FUNCTION(v_s_##name##_f16, v_s_##name##_f16, v_##name##_f16, trans_f16 | TO_SCALAR, F16, F16, \
                        NONE, NONE)
 

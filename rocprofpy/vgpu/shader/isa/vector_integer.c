@@ -123,20 +123,26 @@ INLINE uint32_t funnel(uint32_t high, uint32_t low, uint32_t amount) {
 INLINE uint32_t count_bits(uint32_t bits) {
     bits -= bits >> 1 & 0x55555555;
     bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
-    return ((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+    bits = (bits + (bits >> 4)) & 0x0f0f0f0f;
+    bits += bits >> 8; /* the usual product would be compiled to popcnt, one lane at a time */
+    return (bits + (bits >> 16)) & 0x3f;
 }
 
 /* 0 to 7 pick a byte, 8 to 11 the sign of an odd one, 12 gives 0x00 and the rest 0xff. */
-static uint32_t permute_bytes(uint64_t bytes, uint32_t selectors) {
-    uint32_t result = 0;
-    for (unsigned position = 0; position < 32; position += 8) {
-        uint8_t choice = selectors >> position;
-        uint8_t byte = choice < 8    ? bytes >> choice * 8
-                       : choice < 12 ? -(bytes >> ((choice - 8) * 16 + 15) & 1)
-                                     : -(uint64_t)(choice > 12);
-        result |= (uint32_t)byte << position;
-    }
-    return result;
+INLINE uint32_t chosen_byte(uint32_t high, uint32_t low, uint32_t choice) {
+    uint32_t byte = (choice & 4 ? high : low) >> (choice & 3) * 8;
+    uint32_t sign = -((choice & 2 ? high : low) >> ((choice & 1) * 16 + 15) & 1);
+    return (choice < 8 ? byte : choice < 12 ? sign : -(uint32_t)(choice > 12)) & 0xff;
+}
+
+INLINE uint32_t permute_bytes(uint32_t high, uint32_t low, uint32_t choices) {
+    return chosen_byte(high, low, choices & 0xff) | chosen_byte(high, low, choices >> 8 & 0xff) << 8 |
+           chosen_byte(high, low, choices >> 16 & 0xff) << 16 | chosen_byte(high, low, choices >> 24) << 24;
+}
+
+/* The mask of the lanes before this one, in the half of a wave that begins at `first`. */
+INLINE uint32_t lanes_before(int32_t lane, int32_t first) {
+    return lane < first ? 0 : lane >= first + 32 ? UINT32_MAX : (1u << (lane & 31)) - 1;
 }
 
 OP3(v_bfe_u32, int32, U32, a >> b % 32 & ((1u << c % 32) - 1));
@@ -145,11 +151,11 @@ OP3(v_bfi_b32, valu_other, U32, (a & b) | (~a & c));
 OP2(v_bfm_b32, valu_other, U32, ((1u << a % 32) - 1) << b % 32);
 OP3(v_alignbit_b32, valu_other, U32, funnel(a, b, c % 32));
 OP3(v_alignbyte_b32, valu_other, U32, funnel(a, b, c % 4 * 8));
-OP3(v_perm_b32, valu_other, U32, permute_bytes(join(b, a), c));
+OP3(v_perm_b32, valu_other, U32, permute_bytes(a, b, c));
 OP1(v_bfrev_b32, valu_other, U32, reverse_bits(a) >> 32);
 OP1(v_ffbh_u32, int32, U32, leading_zeroes(a, 32));
 OP1(v_ffbl_b32, valu_other, U32, lowest_set_bit(a));
 OP1(v_ffbh_i32, int32, I32, leading_sign_bits(a, 32));
 OP2(v_bcnt_u32_b32, valu_other, U32, count_bits(a) + b);
-OP2(v_mbcnt_lo_u32_b32, valu_other, U32, count_bits(a & ((1ull << lane) - 1)) + b);
-OP2(v_mbcnt_hi_u32_b32, valu_other, U32, count_bits(a & ((1ull << lane) - 1) >> 32) + b);
+OP2(v_mbcnt_lo_u32_b32, valu_other, U32, count_bits(a & lanes_before(lane, 0)) + b);
+OP2(v_mbcnt_hi_u32_b32, valu_other, U32, count_bits(a & lanes_before(lane, 32)) + b);
