@@ -14,10 +14,11 @@ def threads(count):
 
 
 @pytest.mark.parametrize("arch", ["gfx90a", "gfx1100"])
-def test_indices_and_addresses_that_waves_share(arch, tmp_path):
+def test_indices_addresses_and_branches_that_waves_share(arch, tmp_path):
     gpu = VirtualGpu(virtual_runtime(arch), tmp_path)
-    ended = gpu.emulate(gpu.build("workgroups"), "indices", "spacings")
-    assert ended.stdout == "indices passed\nspacings passed\n"
+    cases = "indices", "spacings", "narrow_values", "waves_part_and_meet"
+    ended = gpu.emulate(gpu.build("workgroups"), *cases)
+    assert ended.stdout == "".join(f"{case} passed\n" for case in cases)
 
 
 def test_every_instance_counts_the_same_on_any_number_of_threads(mi210):

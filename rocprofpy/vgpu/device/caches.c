@@ -10,7 +10,6 @@
  */
 #include "device/caches.h"
 
-#include <emmintrin.h>
 #include <string.h>
 
 #include "device/instruction_counts.h"
@@ -22,10 +21,7 @@ enum { WAYS = 8, LINE_BYTES = 128, SETS_BETWEEN_BUFFERS = 1237 };
 enum { BOTH_HALVES = 3, FILLED = 4, FLAG_BITS = 3, FLAGS = 7, HALF_OF_ALL_TAGS = 1 << (31 - FLAG_BITS) };
 
 /* The most recently used comes first. */
-typedef union {
-    uint32_t ways[WAYS];
-    __m128i halves[2];
-} Set;
+typedef Eight Set __attribute__((aligned(32)));
 
 typedef struct {
     Set *sets;
@@ -39,7 +35,7 @@ typedef struct {
 
 typedef struct Caches {
     Level l1, l2;
-    unsigned channels_per_xcc, l2_slices;
+    unsigned channels_per_xcc, l2_slices, channel_mask; /* the last is within a slice */
     bool l1_fills_whole_lines, l2_fills_pairs;
     const Gpu *gpu;
     Buffer *buffers; /* by the mapping's handle */
@@ -62,6 +58,7 @@ static Caches *create(const Gpu *gpu) {
     caches->l2_fills_pairs = shape->l2_line_bytes == 2 * LINE_BYTES;
     caches->l1_fills_whole_lines = shape->l1_line_bytes == LINE_BYTES;
     caches->channels_per_xcc = shape->l2_channels / shape->xccs;
+    caches->channel_mask = caches->channels_per_xcc / slices - 1;
     caches->gpu = gpu;
     caches->next_tag = 1;
     return caches;
@@ -122,53 +119,30 @@ INLINE Set *set_for(Cache cache, uint32_t line) {
                        ((1u << cache.set_bits) - 1)];
 }
 
-/* Where a line belongs, and whether it is there. */
-typedef struct {
-    Set *set;
-    uint32_t entry; /* without flags if it is not */
-    unsigned way;   /* WAYS if it is not */
-} Place;
+/* By the way that holds a line, or WAYS: the new order of its set, and which of the entries stay. */
+static const struct {
+    Set order, kept;
+} USES[WAYS + 1] = {
+#define FROM(way, place) ((place) <= (way) ? (place) - 1 : (place))
+#define USE(way)                                                                               \
+    {{way, FROM(way, 1), FROM(way, 2), FROM(way, 3), FROM(way, 4), FROM(way, 5), FROM(way, 6), \
+      FROM(way, 7)},                                                                           \
+     {-(way < WAYS), -1, -1, -1, -1, -1, -1, -1}}
+    USE(0), USE(1), USE(2), USE(3), USE(4), USE(5), USE(6), USE(7), USE(WAYS)};
 
-INLINE Place look_up(Cache cache, uint32_t line) {
+/* Makes a line the most recently used, and adds flags. Returns its old entry, or 0 if it was not there. Hits
+ * are hard to predict, so nothing branches. */
+INLINE uint32_t use(Cache cache, uint32_t line, uint32_t flags) {
     Set *set = set_for(cache, line);
     uint32_t entry = (cache.first_tag + (line >> cache.set_bits)) << FLAG_BITS;
-    __m128i ignored = _mm_set1_epi32(FLAGS), wanted = _mm_set1_epi32(entry | FLAGS);
-    unsigned matches = _mm_movemask_epi8(_mm_packs_epi32(_mm_cmpeq_epi32(set->halves[0] | ignored, wanted),
-                                                         _mm_cmpeq_epi32(set->halves[1] | ignored, wanted)));
-    if (!matches) return (Place){set, entry, WAYS};
-    unsigned way = __builtin_ctz(matches) / 2 % WAYS;
-    return (Place){set, set->ways[way], way};
-}
-
-INLINE void move_to_front(Place place) {
-    Set *set = place.set;
-    if (place.way == 0) {
-        set->ways[0] = place.entry;
-        return;
-    }
-    __m128i newer = set->halves[0], older = set->halves[1];
-    __m128i moved[] = {_mm_slli_si128(newer, 4) | _mm_cvtsi32_si128(place.entry),
-                       _mm_slli_si128(older, 4) | _mm_srli_si128(newer, 12)};
-    if (place.way < WAYS) {
-        /* The lines that were used before it stay where they are. */
-        __m128i way = _mm_set1_epi32(place.way);
-        moved[0] ^= (moved[0] ^ newer) & _mm_cmpgt_epi32(_mm_setr_epi32(0, 1, 2, 3), way);
-        moved[1] ^= (moved[1] ^ older) & _mm_cmpgt_epi32(_mm_setr_epi32(4, 5, 6, 7), way);
-    }
-    set->halves[0] = moved[0];
-    set->halves[1] = moved[1];
+    Set matches = (Set)((*set & ~FLAGS) == entry);
+    unsigned way = __builtin_ctz(signs_of_eight((const uint32_t *)&matches) | 1 << WAYS);
+    Set moved = __builtin_shuffle(*set, USES[way].order) & USES[way].kept;
+    *set = moved | (Set){entry | flags};
+    return moved[0];
 }
 
 INLINE unsigned count_halves(unsigned halves) { return (halves + 1) / 2; }
-
-/* Returns the halves that were missing. */
-INLINE unsigned read_l1(Cache l1, uint32_t line, unsigned halves) {
-    Place place = look_up(l1, line);
-    unsigned missing = halves & ~place.entry;
-    place.entry |= halves;
-    move_to_front(place);
-    return missing;
-}
 
 /* A channel's counts, and the instruction's or NULL. */
 typedef struct {
@@ -180,32 +154,22 @@ INLINE void add(Tallies tallies, EventKind event, unsigned count) {
     if (tallies.instruction) tallies.instruction[event] += count;
 }
 
-INLINE void fill(Cache l2, uint32_t line) {
-    Place place = look_up(l2, line);
-    place.entry |= FILLED;
-    move_to_front(place);
-}
-
 /* Reads of both halves of a line reach L2 as one request. Writes and atomics are one for each half. True if
  * it had to be fetched. */
 INLINE bool access_l2(Cache l2, Tallies tallies, RequestKind kind, uint32_t line, unsigned halves) {
-    Place place = look_up(l2, line);
-    if (kind == REQUEST_READ) __builtin_prefetch(place.set + 8); /* for a kernel that streams */
+    uint32_t old = use(l2, line, kind == REQUEST_WRITE ? halves : halves | FILLED);
     /* A line that was written whole needs nothing from memory. */
-    bool is_miss = kind == REQUEST_WRITE ? place.way == WAYS : (place.entry & FLAGS) < BOTH_HALVES;
+    bool is_miss = kind == REQUEST_WRITE ? !old : (old & FLAGS) < BOTH_HALVES;
     EventKind hits = kind == REQUEST_READ    ? EVENT_l2_read_hits
                      : kind == REQUEST_WRITE ? EVENT_l2_write_hits
                                              : EVENT_l2_atomic_hits;
     add(tallies, hits + is_miss, 1);
-    if (kind != REQUEST_WRITE && is_miss) place.entry |= FILLED;
     if (kind != REQUEST_READ) {
         add(tallies, hits, halves == BOTH_HALVES);
         /* Every half that becomes dirty is written to memory once, sooner or later. It is counted now. */
-        add(tallies, EVENT_l2_lines_dirtied, !(place.entry & BOTH_HALVES));
-        add(tallies, EVENT_l2_halves_dirtied, count_halves(halves & ~place.entry));
+        add(tallies, EVENT_l2_lines_dirtied, !(old & BOTH_HALVES));
+        add(tallies, EVENT_l2_halves_dirtied, count_halves(halves & ~old));
     }
-    place.entry |= halves;
-    move_to_front(place);
     return kind != REQUEST_WRITE && is_miss;
 }
 
@@ -218,8 +182,7 @@ INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKin
     Cache l1 = cache_for(&caches->l1, unit->index, buffer);
     uint32_t slices = caches->l2_slices;
     EventCounts *channels = &caches->gpu->channel_counts[unit->xcc * caches->channels_per_xcc];
-    uint32_t channel_mask = caches->channels_per_xcc / slices - 1,
-             requests = kind == REQUEST_READ ? 0 : count;
+    uint32_t channel_mask = caches->channel_mask, requests = kind == REQUEST_READ ? 0 : count;
     bool fills_whole_lines = caches->l1_fills_whole_lines, fills_pairs = caches->l2_fills_pairs;
     for (unsigned i = 0; i < count; i++) {
         uint32_t sector = is_listed ? list[i] : first + i, line = sector / 2;
@@ -227,7 +190,8 @@ INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKin
         i += is_whole;
         unsigned halves = is_whole ? BOTH_HALVES : 1 << sector % 2;
         if (kind == REQUEST_READ) {
-            unsigned missing = read_l1(l1, line, fills_whole_lines ? BOTH_HALVES : halves);
+            unsigned wanted = fills_whole_lines ? BOTH_HALVES : halves,
+                     missing = wanted & ~use(l1, line, wanted);
             if (!missing) continue;
             requests += fills_whole_lines ? 1 : count_halves(missing);
         }
@@ -238,7 +202,7 @@ INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKin
         uint32_t channel = (line >> fills_pairs & channel_mask) * slices + slice;
         bool was_fetched = access_l2(l2, (Tallies){channels[channel], instruction_counts}, kind, line,
                                      kind == REQUEST_READ ? 0 : halves);
-        if (fills_pairs && was_fetched) fill(l2, line ^ 1);
+        if (fills_pairs && was_fetched) use(l2, line ^ 1, FILLED);
     }
     add((Tallies){unit->counts, instruction_counts}, EVENT_l1_read_misses + kind, requests);
 }

@@ -89,14 +89,23 @@ static unsigned count_most_resident(const Dispatch *dispatch) {
     return per_unit * shape->compute_units;
 }
 
+uint64_t dispatch_key(const Dispatch *dispatch) {
+    const Queue *queue = dispatch->queue;
+    return (uint64_t)queue->doorbell << 32 |
+           dispatch->packet_index % (queue->layout.ring_bytes / sizeof(Packet));
+}
+
+unsigned lanes_of_kernel(const Gpu *gpu, const KernelDescriptor *kernel) {
+    return gpu->description.chip->has_wave32 && (kernel->properties & KERNEL_IS_WAVE32) ? 32 : LANES;
+}
+
 void dispatch_start(Dispatch *dispatch, Queue *queue, const DispatchPacket *packet, uint64_t address) {
     Gpu *gpu = queue->gpu;
     check_packet(gpu, packet);
     dispatch->queue = queue;
     dispatch->packet = *packet;
     read_descriptor(dispatch, &gpu->memory);
-    dispatch->lanes =
-        gpu->description.chip->has_wave32 && (dispatch->kernel.properties & KERNEL_IS_WAVE32) ? 32 : LANES;
+    dispatch->lanes = lanes_of_kernel(gpu, &dispatch->kernel);
     uint32_t granule = gpu->description.lds_granule;
     dispatch->lds_bytes = (packet->lds_bytes + granule - 1) / granule * granule;
     dispatch->scratch_bytes_per_wave = packet->scratch_bytes ? scratch_bytes_per_wave(queue) : 0;

@@ -73,6 +73,10 @@ static inline bool dispatch_is_done(const Dispatch *dispatch) {
     return dispatch->assigned == dispatch->workgroups && !dispatch->oldest_batch;
 }
 
+/* What a wave knows its dispatch by: the queue's doorbell, and the packet's slot in the ring. */
+uint64_t dispatch_key(const Dispatch *dispatch);
+unsigned lanes_of_kernel(const Gpu *gpu, const KernelDescriptor *kernel);
+
 /* Workgroups are numbered along x first, and go to the compute units in turn. */
 GridPlace place_in_grid(const Dispatch *dispatch, uint64_t number);
 /* The batch's next workgroup, ready to run. NULL while there is no scratch memory for it. */

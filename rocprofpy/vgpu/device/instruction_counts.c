@@ -98,8 +98,7 @@ void instruction_counts_write(Dispatch *dispatch) {
         if (dispatch->shares[worker].by_instruction)
             dissolve(&dispatch->shares[worker].by_instruction, total);
 
-    uint64_t slot = dispatch->packet_index % (queue->layout.ring_bytes / sizeof(Packet));
-    Record record = {.key = (uint64_t)queue->doorbell << 32 | slot,
+    Record record = {.key = dispatch_key(dispatch),
                      .start_nanoseconds = dispatch->start_nanoseconds,
                      .gpu_id = queue->gpu->description.gpu_id,
                      .kernel_object = dispatch->packet.kernel_object};

@@ -55,18 +55,16 @@ static unsigned instruction_type(const Instruction *in) {
     }
 }
 
+/* On a Radeon, ROCr's trap handler packs the fields anew. */
 static uint32_t hardware_id(const Wave *wave) {
     const Description *shape = &wave->gpu->description;
     unsigned slot = wave->unit->slot, engine = wave->unit->engine_in_xcc, simd = wave->index % 4;
-    if (!shape->chip->has_workgroup_processors) return wave->index / 4 | simd << 4 | slot << 8 | engine << 13;
+    if (!shape->chip->has_workgroup_processors) return gfx9_hardware_id(wave);
     unsigned array = slot / slots_per_array(shape), processor = slot % slots_per_array(shape) / 2;
     return wave->index / 4 | processor << 10 | simd << 14 | array << 16 | engine << 18;
 }
 
 static Sample sample_of(const Wave *wave, const Instruction *in) {
-    const Dispatch *dispatch = wave->dispatch;
-    const Queue *queue = dispatch->queue;
-    uint64_t slot = dispatch->packet_index % (queue->layout.ring_bytes / sizeof(Packet));
     Sample sample = {
         .pc = in->address,
         .exec = active_lanes(wave),
@@ -74,7 +72,7 @@ static Sample sample_of(const Wave *wave, const Instruction *in) {
         .workgroup_id = {wave->group->id[0], wave->group->id[1], wave->group->id[2]},
         .hardware_id = hardware_id(wave),
         .ticks = gpu_ticks(),
-        .key = (uint64_t)queue->doorbell << 32 | slot,
+        .key = dispatch_key(wave->dispatch),
     };
     if (wave->gpu->sampling.method == STOCHASTIC) {
         sample.snapshot = SNAPSHOT_VALID | SNAPSHOT_ISSUED | instruction_type(in) << SNAPSHOT_TYPE_SHIFT;

@@ -19,10 +19,9 @@ static unsigned slot_count(const Queue *queue) {
 }
 
 static uint64_t lanes_per_wave(Gpu *gpu, const DispatchPacket *packet) {
-    if (!gpu->description.chip->has_wave32) return 64;
     const KernelDescriptor *kernel = translate(&gpu->memory, packet->kernel_object, sizeof *kernel,
                                                ACCESS_READ, "a dispatch's kernel object");
-    return kernel->properties & KERNEL_IS_WAVE32 ? 32 : 64;
+    return lanes_of_kernel(gpu, kernel);
 }
 
 uint64_t scratch_base(const Queue *queue) {

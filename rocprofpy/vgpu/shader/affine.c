@@ -53,7 +53,7 @@ static bool uses_only_its_operands(const Instruction *in) {
     }
 }
 
-void plan_affine_use(Instruction *in, bool has_avx2) {
+void plan_affine_use(Instruction *in) {
     bool is_eligible =
         in->is_plain && (in->target_is_scalar || can_be_affine(in->target, in->target_registers));
     for (Operand *source = in->sources; source < in->sources + 3; source++) {
@@ -69,6 +69,6 @@ void plan_affine_use(Instruction *in, bool has_avx2) {
     if (!in->is_plain) in->rows_read |= in->rows_written;
 
     in->slow_path = in->run ?: wave_by_wave;
-    in->run = (is_eligible && in->opcode->has_lane_function ? find_fast_path(in->opcode, has_avx2) : NULL)
-                  ?: in->slow_path;
+    in->run =
+        (is_eligible && in->opcode->has_lane_function ? find_fast_path(in->opcode) : NULL) ?: in->slow_path;
 }

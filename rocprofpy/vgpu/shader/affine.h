@@ -10,11 +10,12 @@
 
 #include "shader/team.h"
 
-enum { LANE_STEPS = 6 }; /* the first, which tell the lanes of a wave apart */
+/* The first steps tell apart the lanes of half a wave, and of a whole one. */
+enum { HALF_STEPS = 5, LANE_STEPS = 6 };
 #define EACH_STEP(step) for (size_t step = 0; step < AFFINE_STEPS; step++)
 
 /* Notes which rows a decoded instruction uses, and lets it take a fast path if it has one. */
-void plan_affine_use(Instruction *in, bool has_avx2);
+void plan_affine_use(Instruction *in);
 /* Makes v0 the packed ids of a workgroup of this shape. False if they are not affine. */
 bool make_ids_affine(Team *team, const uint32_t shape[3]);
 /* Writes the rows of those that are unexpanded. */
@@ -41,15 +42,25 @@ INLINE void settle_affine(Team *team, const Instruction *in) {
     settle_rows(team, in->rows_read, in->rows_written);
 }
 
-/* The 32 sums of five steps. From the first step these are the distances of the lanes in half a wave. */
-INLINE void spread_steps(uint32_t distances[32], const uint32_t *steps) {
-    Eight first = (-(FIRST_EIGHT & 1) & steps[0]) + (-(FIRST_EIGHT >> 1 & 1) & steps[1]) +
+/* `base` plus each of the 32 sums of five steps. From the first step these are the lanes of half a wave. */
+INLINE void spread_steps(uint32_t distances[32], uint32_t base, const uint32_t *steps) {
+    Eight first = base + (-(FIRST_EIGHT & 1) & steps[0]) + (-(FIRST_EIGHT >> 1 & 1) & steps[1]) +
                   (-(FIRST_EIGHT >> 2) & steps[2]);
     Eight third = first + steps[4];
     EIGHT_AT(distances) = first;
     EIGHT_AT(distances + 8) = first + steps[3];
     EIGHT_AT(distances + 16) = third;
     EIGHT_AT(distances + 24) = third + steps[3];
+}
+
+/* Whether each work-item's value is `size`, a power of two, above that of the one before. */
+INLINE bool rises_by(const Team *team, size_t index, uint32_t size) {
+    uint32_t reach = team->reach[index];
+    Eight low = (Eight){1, 2, 4, 8, 16, 32, 64, 128} * size;
+    Eight agree = (Eight)((EIGHT_AT(team->steps[index]) == (low & reach)) &
+                          (EIGHT_AT(team->steps[index] + 8) == (low << 8 & reach)));
+    return reach >= 31 * size && !(reach & (reach + size)) &&
+           signs_of_eight((const uint32_t *)&agree) == 0xff;
 }
 
 /* How far an affine register's values are from its first. */
@@ -59,9 +70,9 @@ typedef struct {
 } Distances;
 
 INLINE void measure_distances(Distances *distances, const uint32_t *steps) {
-    spread_steps(distances->of_lane, steps);
-    spread_steps(distances->of_half, steps + 5);
-    EACH_BIT(lane) distances->of_lane[32 + lane] = distances->of_lane[lane] + steps[5];
+    spread_steps(distances->of_lane, 0, steps);
+    spread_steps(distances->of_half, 0, steps + HALF_STEPS);
+    EACH_BIT(lane) distances->of_lane[32 + lane] = distances->of_lane[lane] + steps[HALF_STEPS];
 }
 
 INLINE uint32_t distance_of_wave(const Distances *distances, const Wave *wave, unsigned lanes) {

@@ -1,5 +1,6 @@
 /* Counts how the lanes of one instruction combine into cache requests. */
 #include "device/batches.h"
+#include "shader/affine.h"
 #include "shader/memory_unit.h"
 
 enum { QUAD = 4, COALESCED_GROUP = 16 };
@@ -21,11 +22,13 @@ typedef struct {
     bool lookups, sectors;
 } Wanted;
 
-INLINE Wanted wanted_by(const Wave *wave) { return (Wanted){wave->gpu->models_coalescer, wave->dispatch->caches}; }
+INLINE Wanted wanted_by(const Wave *wave) {
+    return (Wanted){wave->gpu->models_coalescer, wave->dispatch->caches};
+}
 
 /* Counts the demand, with its sectors moved on by `distance`. */
-INLINE void book(const Wave *wave, const Instruction *in, const Mapping *mapping, const Demand *restrict demand,
-                 uint64_t lanes, uint32_t distance) {
+INLINE void book(const Wave *wave, const Instruction *in, const Mapping *mapping,
+                 const Demand *restrict demand, uint64_t lanes, uint32_t distance) {
     if (wave->gpu->models_coalescer) {
         tally_in_unit(wave, EVENT_lanes_read + request_kind(in),
                       count_lanes(demand->is_coalesced ? quads_of(lanes) : lanes));
@@ -87,29 +90,29 @@ INLINE bool quads_are_regular(const Footprint *print, unsigned size, uint64_t la
     return true;
 }
 
-/* Remembers where in the list a sector of each hash was last put. Stale entries do no harm. */
-enum { PLACES = 1024 };
-static _Thread_local __attribute__((tls_model("initial-exec"))) uint8_t places[PLACES];
+/* A list's number, at the hash of each sector that it holds. Stale entries only cost a search. */
+enum { HASH_BITS = 10 };
+static _Thread_local __attribute__((tls_model("initial-exec"))) uint8_t lists_made, holders[1 << HASH_BITS];
 
-INLINE unsigned hash_of(uint32_t sector) { return (sector ^ sector >> 10 ^ sector >> 20) % PLACES; }
-
-/* Returns the new count. The list has room for MOST_SECTORS. */
-INLINE unsigned add_sector(uint32_t *restrict sectors, unsigned count, uint32_t sector) {
-    uint8_t *place = &places[hash_of(sector)];
-    if ((*place < count) & (hash_of(sectors[*place]) == hash_of(sector)))
-        for (unsigned i = *place + 1; i-- > 0;)
-            if (sectors[i] == sector) return count;
-    *place = count;
-    sectors[count] = sector;
+/* Returns the new count. */
+INLINE size_t add_sector(uint32_t *restrict list, uint8_t number, size_t count, uint32_t sector) {
+    uint8_t *holder = &holders[sector * 0x9e3779b9 >> (32 - HASH_BITS)];
+    if (__builtin_expect(*holder == number, 0))
+        for (size_t i = count; i-- > 0;)
+            if (list[i] == sector) return count;
+    *holder = number;
+    list[count] = sector;
     return count + 1;
 }
 
 INLINE unsigned distinct_sectors(uint32_t *list, const uint32_t *sectors, uint64_t lanes,
                                  uint64_t straddling) {
-    unsigned count = 0;
+    uint8_t number = ++lists_made;
+    size_t count = 0;
     EACH_ACTIVE_LANE(lane, lanes) {
-        count = add_sector(list, count, sectors[lane]);
-        if (straddling >> lane & 1) count = add_sector(list, count, sectors[lane] + 1);
+        count = add_sector(list, number, count, sectors[lane]);
+        if (straddling && (straddling >> lane & 1))
+            count = add_sector(list, number, count, sectors[lane] + 1);
     }
     return count;
 }
@@ -129,11 +132,12 @@ INLINE unsigned count_lookups(const uint32_t *sectors, bool is_coalesced, uint64
     }
     uint64_t firsts = is_coalesced ? FIRST_IN_COALESCED_GROUPS : FIRST_IN_QUADS;
     uint64_t group = is_coalesced ? 0xffff : 0xf, leaders = (lanes & (~repeating | firsts)) | straddling;
-    uint32_t list[MOST_SECTORS];
+    uint32_t list[2 * COALESCED_GROUP];
     unsigned lookups = 0;
     EACH_ACTIVE_LANE(first, firsts) {
         uint64_t own = leaders & group << first;
-        lookups += (own & (own - 1)) || straddling ? distinct_sectors(list, sectors, own, straddling) : own != 0;
+        lookups +=
+            (own & (own - 1)) || straddling ? distinct_sectors(list, sectors, own, straddling) : own != 0;
     }
     return lookups;
 }
@@ -232,7 +236,8 @@ INLINE const Demand *demand_of_shape(const Instruction *in, const uint32_t *step
     uint64_t hash = (in->address + start * 0x10001 + lanes * 0x101) * 0x9e3779b97f4a7c15;
     Shape *shape = &remembered[hash >> (64 - REMEMBERED_BITS)];
     if (shape->lanes == lanes && shape->start == start && shape->size == transfer->bytes &&
-        shape->kind == transfer->kind && shape->width == in->lanes && !memcmp(shape->steps, steps, sizeof shape->steps))
+        shape->kind == transfer->kind && shape->width == in->lanes &&
+        !memcmp(shape->steps, steps, sizeof shape->steps))
         return &shape->demand;
     memcpy(shape->steps, steps, sizeof shape->steps);
     shape->start = start, shape->size = transfer->bytes, shape->kind = transfer->kind;
@@ -242,26 +247,28 @@ INLINE const Demand *demand_of_shape(const Instruction *in, const uint32_t *step
 }
 
 INLINE void by_steps(const Team *team, const Instruction *in, const Mapping *mapping, uint64_t address,
-                     const uint32_t *steps, const Distances *distances) {
+                     const uint32_t *steps) {
+    Distances distances;
+    measure_distances(&distances, steps);
     const Demand *demand = NULL;
     uint64_t latest_lanes = 0, latest_start = 0;
     EACH_WAVE(wave, team) {
         uint64_t lanes = active_lanes(wave);
         if (!lanes) continue;
-        uint64_t distance = address - mapping->address + distance_of_wave(distances, wave, in->lanes);
+        uint64_t distance = address - mapping->address + distance_of_wave(&distances, wave, in->lanes);
         if (lanes != latest_lanes || distance % SECTOR_BYTES != latest_start)
-            demand = demand_of_shape(in, steps, distances->of_lane, latest_start = distance % SECTOR_BYTES,
+            demand = demand_of_shape(in, steps, distances.of_lane, latest_start = distance % SECTOR_BYTES,
                                      latest_lanes = lanes);
         book(wave, in, mapping, demand, lanes, distance / SECTOR_BYTES);
     }
 }
 TWO_BUILDS(static, void, by_steps,
            (const Team *team, const Instruction *in, const Mapping *mapping, uint64_t address,
-            const uint32_t *steps, const Distances *distances),
-           (team, in, mapping, address, steps, distances))
+            const uint32_t *steps),
+           (team, in, mapping, address, steps))
 
 void count_affine(const Team *team, const Instruction *in, const Mapping *mapping, uint64_t address,
-                  const uint32_t *steps, const Distances *distances) {
+                  const uint32_t *steps) {
     if (!remembered) remembered = reserve_pages(sizeof(Shape) << REMEMBERED_BITS);
-    BEST_BUILD(by_steps, team, in, mapping, address, steps, distances);
+    BEST_BUILD(by_steps, team, in, mapping, address, steps);
 }

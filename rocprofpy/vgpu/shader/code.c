@@ -30,7 +30,7 @@ static unsigned fetch(const Mapping *code, uint64_t address, uint32_t words[LONG
 bool decode_at(const Gpu *gpu, const Mapping *code, uint64_t address, unsigned lanes, Instruction *in) {
     uint32_t words[LONGEST_INSTRUCTION];
     unsigned available = fetch(code, address, words);
-    return decode(words, gpu->description.chip, lanes, uses_avx2(), in) && in->words <= available &&
+    return decode(words, gpu->description.chip, lanes, in) && in->words <= available &&
            !((in->opcode->flags & JUMPS) && address + in->immediate * 4ll - code->address >= code->size);
 }
 
@@ -39,7 +39,7 @@ __attribute__((noreturn, cold)) static void refuse(const Wave *wave, const Mappi
     uint32_t words[LONGEST_INSTRUCTION];
     char name[2 * LONGEST_NAME];
     Instruction in;
-    if (!fetch(code, address, words) || decode(words, chip, wave->dispatch->lanes, false, &in))
+    if (!fetch(code, address, words) || decode(words, chip, wave->dispatch->lanes, &in))
         wave_fault_at(wave, address, "execution leaves the kernel's code");
     if (name_instruction(words, chip, name, sizeof name))
         wave_fault_at(wave, address, "this instruction is not simulated (%08x %08x)", words[0], words[1]);
@@ -55,7 +55,7 @@ static void publish(Instruction *in, Instruction *fresh, uint64_t address, const
     fresh->next = following;
     fresh->call_site = next_call_site++;
     fresh->order = in->order;
-    plan_affine_use(fresh, uses_avx2());
+    plan_affine_use(fresh);
     TeamHandler *run = fresh->run;
     fresh->run = NULL;
     *in = *fresh;
@@ -135,10 +135,23 @@ bool run_team(Team *team, uint64_t meeting) {
     const Instruction *stop = meeting - code->address < code->size ? instruction_at(code, meeting) : NULL;
     uint64_t *counts = team->counts, size = team->size;
     bool is_observed = team->is_observed;
+    const Instruction *awaited = NULL;
+    team->is_alone = meeting == NO_OTHER_WAVES;
     for (;;) {
         switch (in->call_site) { SITES_64(0) SITES_64(64) SITES_64(128) SITES_64(192) default : continue; }
-        if (!in) return false;
-        if (meeting != NO_OTHER_WAVES) break;
+        if (!in) {
+            if (!(in = team->going_on)) return false;
+            team->going_on = NULL;
+            stop = awaited = team->awaited;
+            size = team->size;
+            if (in != awaited) continue;
+        }
+        if (in == awaited) {
+            rejoin(team);
+            stop = awaited = NULL;
+            size = team->size;
+        }
+        if (!team->is_alone) break;
     }
     uint64_t pc = code->address + (in - code->decoded) * 4;
     EACH_WAVE(wave, team) wave->pc = pc;

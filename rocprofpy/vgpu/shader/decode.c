@@ -31,9 +31,9 @@ static const Opcode *take_opcode(Decoder *decoder, const Opcode *opcode) {
     Instruction *in = decoder->in;
     in->opcode = opcode;
     in->event = opcode->event;
-    if (opcode->has_lane_function) in->lane_function = opcode->lane_functions[decoder->has_avx2];
-    else in->execute = opcode->handlers[decoder->has_avx2];
-    if (!opcode->has_lane_function) in->run = opcode->team_handlers[decoder->has_avx2];
+    if (opcode->has_lane_function) in->lane_function = opcode->lane_functions[uses_avx2()];
+    else in->execute = opcode->handlers[uses_avx2()];
+    if (!opcode->has_lane_function) in->run = opcode->team_handlers[uses_avx2()];
     return opcode;
 }
 
@@ -135,7 +135,7 @@ static void decode_scalar(Decoder *decoder) {
     if (!opcode->has_lane_function) return;
     if (opcode->flags & ACCUMULATES) in->sources[2] = scalar_registers(decoder, field(decoder, 22, 16), 1);
     in->event = EVENT_salu;
-    run_on_scalars(in, decoder->has_avx2);
+    run_on_scalars(in);
 }
 
 /* SOPK and SOPP. The register, if any, is the first source, and the immediate the second. */
@@ -235,8 +235,7 @@ static bool writes_upper_exec(const Instruction *in) {
            ((in->opcode->flags & WRITES_EXEC) && in->target_registers == 2);
 }
 
-bool decode(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip, unsigned lanes, bool has_avx2,
-            Instruction *in) {
+bool decode(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip, unsigned lanes, Instruction *in) {
     Decoder decoder = start_decoder(words, chip);
     if (!decoder.format || !decoder.format->decode) return false;
     Operand absent = vector_registers(0, 0);
@@ -248,7 +247,6 @@ bool decode(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip, unsigne
         .mask_target = DISCARDED,
     };
     decoder.in = in;
-    decoder.has_avx2 = has_avx2;
     decoder.allows_literal = in->words == 1 || (is_radeon(&decoder) && decoder.encoding < DS);
     decoder.format->decode(&decoder);
     if (!decoder.failed && lanes < LANES && writes_upper_exec(in)) in->run = keep_to_32_lanes;

@@ -6,8 +6,7 @@
 enum { LONGEST_INSTRUCTION = 4 }; /* in words */
 
 /* Decodes the instruction at words[0] for waves of `lanes`. False if it is not one that is simulated. */
-bool decode(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip, unsigned lanes, bool has_avx2,
-            Instruction *in);
+bool decode(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip, unsigned lanes, Instruction *in);
 /* Writes its name as LLVM has it, whether or not it is simulated. False if the words are no instruction. */
 bool name_instruction(const uint32_t words[LONGEST_INSTRUCTION], const Chip *chip, char *name, size_t size);
 
@@ -30,7 +29,6 @@ typedef struct Decoder {
     const struct Format *format;
     Encoding encoding;
     unsigned number;
-    bool has_avx2;
     bool allows_literal, failed;
     Instruction *in;
 } Decoder;

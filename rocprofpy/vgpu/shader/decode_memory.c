@@ -137,7 +137,7 @@ void decode_flat(Decoder *decoder) {
     in->sources[0] = vector_registers(value_of(decoder, layout->address), address_registers);
     in->sources[2] =
         has_base ? scalar_registers(decoder, base, segment == SEGMENT_SCRATCH ? 1 : 2) : constant(0);
-    choose_memory_handler(in, decoder->has_avx2);
+    choose_memory_handler(in);
 }
 
 void decode_buffer(Decoder *decoder) {
@@ -151,5 +151,5 @@ void decode_buffer(Decoder *decoder) {
     in->sources[0] = vector_registers(value_of(decoder, layout->address), in->has_offset + in->has_index);
     in->sources[2] = scalar_registers(decoder, value_of(decoder, layout->base) * 4, 4);
     in->mask = decode_operand(decoder, value_of(decoder, layout->scalar_offset), U32);
-    choose_memory_handler(in, decoder->has_avx2);
+    choose_memory_handler(in);
 }

@@ -177,7 +177,7 @@ void decode_vop2(Decoder *decoder) {
     for (unsigned i = 0; code == DPP_CODE && i < 2; i++)
         set_modifiers(&in->sources[i], flag(decoder, 52 + 2 * i), flag(decoder, 53 + 2 * i));
     refuse_modified_pairs(decoder);
-    choose_vector_handler(in, decoder->has_avx2);
+    choose_vector_handler(in);
 }
 
 unsigned second_dual_number(const Decoder *decoder) { return field(decoder, 21, 17); }
@@ -319,7 +319,7 @@ void decode_vop3(Decoder *decoder) {
     else decode_long(decoder, codes);
     if (in->target_is_scalar && in->opcode->has_lane_function) {
         decoder->failed |= in->sources[0].is_vector;
-        return run_on_scalars(in, decoder->has_avx2);
+        return run_on_scalars(in);
     }
-    choose_vector_handler(in, decoder->has_avx2);
+    choose_vector_handler(in);
 }

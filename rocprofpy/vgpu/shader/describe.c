@@ -38,7 +38,7 @@ __attribute__((visibility("default"))) int rocprofpy_vgpu_describe(const uint32_
                                                                    char *buffer, size_t size) {
     const Chip *chip = chip_named(chip_name);
     Instruction in;
-    if (!name_instruction(words, chip, buffer, size) || !decode(words, chip, lanes, false, &in)) return 0;
+    if (!name_instruction(words, chip, buffer, size) || !decode(words, chip, lanes, &in)) return 0;
     FILE *text = fmemopen(buffer, size, "a");
     if (runs_on_scalars(&in)) print_registers(text, false, in.scalar_result, in.target_registers);
     else print_registers(text, !in.target_is_scalar, in.target, in.target_registers);

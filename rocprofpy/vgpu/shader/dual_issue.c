@@ -57,7 +57,7 @@ static Instruction half_of(const Instruction *in, const Opcode *opcode, const Op
                         .target_registers = 1,
                         .target_select = DWORD};
     memcpy(half.sources, sources, sizeof half.sources);
-    choose_vector_handler(&half, uses_avx2());
+    choose_vector_handler(&half);
     return half;
 }
 

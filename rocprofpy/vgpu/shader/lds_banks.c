@@ -8,6 +8,7 @@
 #include "shader/lds_banks.h"
 
 #include "fault.h"
+#include "shader/affine.h"
 
 enum { BANK_BYTES = 4, USUAL_BANKS = 32, MOST_BANKS = 64, HALF_WAVE = 32, REMEMBERED_BITS = 7 };
 
@@ -119,10 +120,18 @@ void count_bank_conflicts(const Wave *wave, const Row offsets, const Transfer *t
     count_alike(wave, offsets, transfer, lanes, 1);
 }
 
-void count_team_conflicts(const Team *team, const Row offsets, const Transfer *transfer) {
+INLINE void count_team(const Team *team, const uint32_t *steps, const Transfer *transfer) {
+    Distances distances;
+    measure_distances(&distances, steps);
     for (size_t first = 0, end = 0; first < team->size; first = end) {
         uint64_t lanes = active_lanes(team->waves[first]);
         while (++end < team->size && active_lanes(team->waves[end]) == lanes) continue;
-        count_alike(team->waves[first], offsets, transfer, lanes, end - first);
+        count_alike(team->waves[first], distances.of_lane, transfer, lanes, end - first);
     }
+}
+TWO_BUILDS(static, void, count_team, (const Team *team, const uint32_t *steps, const Transfer *transfer),
+           (team, steps, transfer))
+
+void count_team_conflicts(const Team *team, const uint32_t *steps, const Transfer *transfer) {
+    BEST_BUILD(count_team, team, steps, transfer);
 }

@@ -74,7 +74,9 @@ INLINE bool try_affine_address(Team *team, const Instruction *in) {
     const Transfer *transfer = &in->opcode->transfer;
     const Operand *data = &in->sources[1], *more = &in->sources[2];
     size_t index = in->sources[0].affine_index;
-    if (index == NO_AFFINE_REGISTER || !(team->affine >> index & 1) || !is_move(transfer) || transfer->keeps_other_half) return false;
+    if (index == NO_AFFINE_REGISTER || !(team->affine >> index & 1) || !is_move(transfer) ||
+        transfer->keeps_other_half)
+        return false;
     uint64_t first = team->first[index], furthest = MAX(offset_of_part(in, 0), offset_of_part(in, 1));
     /* Moving all lanes by whole words only renames the banks. */
     uint32_t bits = first | offset_of_part(in, 0);
@@ -83,14 +85,12 @@ INLINE bool try_affine_address(Team *team, const Instruction *in) {
         return false;
     settle_rows(team, rows_from(data->index, data->registers) | rows_from(more->index, more->registers),
                 in->rows_written);
-    Distances distances;
-    measure_distances(&distances, team->steps[index]);
     for (unsigned part = 0; part < parts_of(in); part++) {
-        if (team->waves[0]->gpu->models_lds) count_team_conflicts(team, distances.of_lane, transfer);
+        if (team->waves[0]->gpu->models_lds) count_team_conflicts(team, team->steps[index], transfer);
         unsigned registers =
             in->returns ? in->target + part * transfer->bytes / 4 : in->sources[1 + part].index;
         BEST_BUILD(move_affine, team, in, registers, team->waves[0]->lds + first + offset_of_part(in, part),
-                   &distances);
+                   index);
     }
     return true;
 }

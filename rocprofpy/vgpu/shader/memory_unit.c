@@ -180,18 +180,21 @@ INLINE uint64_t access_apertures(Wave *wave, const Instruction *in, const Access
     return lanes & ~(in_lds | in_scratch);
 }
 
-/* The next workgroup mostly goes on where a row of this one ends. */
-INLINE void prefetch_for_next_workgroup(const uint8_t *bytes, const uint32_t *steps, unsigned size) {
+/* The next workgroups mostly go on where a row of this one ends. Its own last lane may reach into the next.
+ */
+INLINE void prefetch_for_later_workgroup(const uint8_t *bytes, const uint32_t *steps, unsigned size) {
     size_t in_a_row = 0;
+    if (!steps[0] || steps[0] > size) return;
+    size = steps[0];
     while (steps[in_a_row] == size << in_a_row) in_a_row++;
     size_t row_bytes = size << in_a_row;
     if (row_bytes < HOST_LINE_BYTES) return;
     _Alignas(32) uint32_t rows[32];
-    spread_steps(rows, steps + in_a_row);
+    spread_steps(rows, 0, steps + in_a_row);
     size_t count = 1;
     for (const uint32_t *step = steps + in_a_row; *step && count < 32; step++) count *= 2;
     for (size_t row = 0; row < count; row++)
-        for (size_t offset = row_bytes; offset < 2 * row_bytes; offset += HOST_LINE_BYTES)
+        for (size_t offset = 2 * row_bytes; offset < 3 * row_bytes; offset += HOST_LINE_BYTES)
             __builtin_prefetch(bytes + rows[row] + offset);
 }
 
@@ -210,15 +213,13 @@ INLINE bool try_affine_pointer(Team *team, const Instruction *in) {
     if (!allows(mapping, address, (uint64_t)team->reach[low] + transfer->bytes, access_needed(transfer)))
         return false;
     settle_rows(team, rows_from(data->index, data->registers), in->rows_written);
-    Distances distances;
-    measure_distances(&distances, team->steps[low]);
-    prefetch_for_next_workgroup(bytes_at(mapping, address), team->steps[low], transfer->bytes);
+    prefetch_for_later_workgroup(bytes_at(mapping, address), team->steps[low], transfer->bytes);
     Wave *leader = team->waves[0];
     leader->touched |= mapping->access;
     tally_in_unit(leader, EVENT_ta_flat_read + transfer->kind - LOAD, team->size);
-    if (is_modelled(leader)) count_affine(team, in, mapping, address, team->steps[low], &distances);
+    if (is_modelled(leader)) count_affine(team, in, mapping, address, team->steps[low]);
     BEST_BUILD(move_affine, team, in, in->returns ? in->target : data->index, bytes_at(mapping, address),
-               &distances);
+               low);
     return true;
 }
 
@@ -254,11 +255,11 @@ HANDLER(buffer) {
     return finish(wave, in, staging);
 }
 
-void choose_memory_handler(Instruction *in, bool has_avx2) {
+void choose_memory_handler(Instruction *in) {
     if (in->segment == SEGMENT_BUFFER || in->segment == SEGMENT_SCRATCH) {
         in->execute = in->segment == SEGMENT_BUFFER ? buffer : scratch;
         return;
     }
-    in->run = has_avx2 ? flat_or_global_avx2 : flat_or_global_baseline;
+    in->run = uses_avx2() ? flat_or_global_avx2 : flat_or_global_baseline;
     in->is_plain = is_move(&in->opcode->transfer) && !in->opcode->transfer.keeps_other_half && !in->to_lds;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/caches.h"
-#include "shader/affine.h"
+#include "shader/team.h"
 
 enum { WIDEST_ACCESS = 16 };
 #define LARGEST_OFFSET (UINT32_MAX - 2 * SECTOR_BYTES)
@@ -16,7 +16,7 @@ typedef struct {
     const Row *data, *extra;
 } Access;
 
-void choose_memory_handler(Instruction *in, bool has_avx2);
+void choose_memory_handler(Instruction *in);
 
 /* Each lane's bytes are at its address plus `host_offset`, and have been checked. */
 void move_lanes(const Access *access, const Addresses addresses, uint64_t host_offset, uint64_t lanes,
@@ -42,7 +42,7 @@ void count_offsets(const Wave *wave, const Instruction *in, const Mapping *mappi
 
 /* The same for a team whose addresses are affine, from `address` on. */
 void count_affine(const Team *team, const Instruction *in, const Mapping *mapping, uint64_t address,
-                  const uint32_t *steps, const Distances *distances);
+                  const uint32_t *steps);
 
 INLINE RequestKind request_kind(const Instruction *in) {
     TransferKind kind = in->opcode->transfer.kind;
@@ -69,7 +69,8 @@ INLINE uint32_t part_to_store(const Transfer *transfer, uint32_t word) {
 
 INLINE uint32_t with_loaded_part(const Transfer *transfer, uint32_t word, uint32_t part) {
     uint32_t sign = transfer->is_signed << (transfer->bytes * 8 - 1), value = (part ^ sign) - sign;
-    value = value << (transfer->part == HIGH_HALF ? 16 : 0) & (transfer->part == LOW_HALF ? 0xffff : UINT32_MAX);
+    value =
+        value << (transfer->part == HIGH_HALF ? 16 : 0) & (transfer->part == LOW_HALF ? 0xffff : UINT32_MAX);
     return value | (word & bits_kept_by(transfer));
 }
 

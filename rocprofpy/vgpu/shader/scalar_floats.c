@@ -12,13 +12,13 @@ HANDLER(in_one_lane) {
     return next(in);
 }
 
-void run_on_scalars(Instruction *in, bool has_avx2) {
+void run_on_scalars(Instruction *in) {
     in->scalar_result = in->target_registers ? in->target : DISCARDED;
     in->target = FIRST_AGPR;
     in->target_is_scalar = false;
     in->target_select = DWORD;
     in->mask_target = in->opcode->flags & CARRY_OUT ? SCC : DISCARDED;
-    choose_vector_handler(in, has_avx2);
+    choose_vector_handler(in);
     in->vector_form = in->execute;
     in->execute = in_one_lane;
     in->run = NULL;

@@ -22,6 +22,7 @@ INLINE void take_survey(Team *team) {
     const Workgroup *group = team->group;
     team->active_lanes = lanes;
     team->busy_halves = any ? 2 : 1;
+    team->fills_busy_halves = lanes == team->size * 32 * team->busy_halves;
     team->unusual = unusual;
     team->is_full = lanes == team->size * group->dispatch->lanes;
     team->is_whole = team->is_full && team->size == group->wave_count && !(unusual & UNUSUAL_INDEXING);
@@ -34,6 +35,40 @@ const Instruction *part_ways(const Team *team, const Instruction *in, const Inst
     for (size_t member = 0; member < team->size; member++)
         if (ways[member]) team->waves[member]->pc = in->address + (ways[member] - in) * 4;
     return NULL;
+}
+
+const Instruction *take_branch(Team *team, const Instruction *in, uint32_t taken) {
+    const Instruction *target = in + in->immediate;
+    bool is_backward = in->immediate <= 0, ends_slice = is_backward && team->waves[0]->budget == 1;
+    uint32_t staying = ~taken & UINT32_MAX >> (32 - team->size);
+    EACH_ACTIVE_LANE(member, taken) {
+        team->waves[member]->budget -= is_backward;
+        team->waves[member]->pc = in->address + in->immediate * 4;
+    }
+    if (!staying) return ends_slice ? NULL : target;
+    if (ends_slice || !team->is_alone) {
+        EACH_ACTIVE_LANE(member, staying) team->waves[member]->pc = in->address + in->words * 4;
+        return NULL;
+    }
+    memcpy(team->former_waves, team->waves, sizeof team->waves);
+    team->former_size = team->size;
+    team->size = 0;
+    EACH_ACTIVE_LANE(member, staying) team->waves[team->size++] = team->former_waves[member];
+    team->is_alone = false;
+    team->going_on = next(in);
+    team->awaited = target;
+    survey(team);
+    return NULL;
+}
+
+void rejoin(Team *team) {
+    unsigned budget = team->waves[0]->budget;
+    memcpy(team->waves, team->former_waves, sizeof team->waves);
+    team->size = team->former_size;
+    EACH_WAVE(wave, team) budget = MIN(budget, wave->budget);
+    EACH_WAVE(wave, team) wave->budget = budget;
+    team->is_alone = true;
+    survey(team);
 }
 
 const Instruction *wave_by_wave(Team *team, const Instruction *in) {

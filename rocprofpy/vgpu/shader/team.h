@@ -19,9 +19,16 @@ typedef struct Team {
     Wave *waves[MAX_WAVES_PER_WORKGROUP];
     bool is_observed; /* by PC sampling, or for counts by instruction */
 
+    /* See take_branch(). */
+    bool is_alone; /* no other wave can run */
+    const Instruction *going_on, *awaited;
+    size_t former_size;
+    Wave *former_waves[MAX_WAVES_PER_WORKGROUP];
+
     /* See survey(). */
     bool is_full;  /* every lane is active */
     bool is_whole; /* and they are all the workgroup's */
+    bool fills_busy_halves;
     unsigned active_lanes, busy_halves, unusual;
 
     /* The affine registers are the workgroup's, whichever waves are in the team. */
@@ -46,6 +53,11 @@ unsigned run_slice(struct Workgroup *group);
 void survey(Team *team);
 /* For waves that go different ways: gives each the pc of its instruction, if it has one. Returns NULL. */
 const Instruction *part_ways(const Team *team, const Instruction *in, const Instruction *const *ways);
+/* For a branch that some of the waves take: a bit for each. Returns what a handler does. If it sets
+ * `going_on`, the team is those that go on there, and the others wait for them at `awaited`. */
+const Instruction *take_branch(Team *team, const Instruction *in, uint32_t taken);
+/* When the team has come to `awaited`. */
+void rejoin(Team *team);
 /* If all the waves that are left have come to a barrier together, they need not stop. */
 bool passes_barrier(const Team *team);
 /* Runs any instruction, through its handler for one wave. */

@@ -40,7 +40,7 @@ INLINE uint64_t run_lane_function(LaneFunction *function, const Wave *wave, cons
 }
 
 INLINE bool writes_in_place(const Team *team, const Instruction *in) {
-    return team->is_full && in->target_select == DWORD;
+    return team->fills_busy_halves && in->target_select == DWORD;
 }
 
 /* Each lane function has a handler of its own around these, since a host predicts that call far better. */
@@ -54,7 +54,7 @@ EndVector end_vector_baseline, end_vector_avx2;
         LaneWork work;                                                             \
         if (!begin_vector_##build(team, in, &work)) return wave_by_wave(team, in); \
         name##_##build(&work);                                                     \
-        bool is_done = writes_in_place(team, in) && in->mask_target == DISCARDED;              \
+        bool is_done = writes_in_place(team, in) && in->mask_target == DISCARDED;  \
         return is_done ? next(in) : end_vector_##build(team, in, &work);           \
     }
 

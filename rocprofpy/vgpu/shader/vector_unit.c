@@ -109,7 +109,7 @@ static unsigned sensitivity_of(Type type) {
     return type == F32 ? UNUSUAL_F32 : is_float(type) ? UNUSUAL_F16_F64 : 0;
 }
 
-void choose_vector_handler(Instruction *in, bool has_avx2) {
+void choose_vector_handler(Instruction *in) {
     static Handler *const ONCE[] = BOTH_BUILDS(general), *const TWICE[] = BOTH_BUILDS(packed);
     static TeamHandler *const ON_PAIRS[] = BOTH_BUILDS(packed_in_team);
     const Opcode *opcode = in->opcode;
@@ -117,10 +117,10 @@ void choose_vector_handler(Instruction *in, bool has_avx2) {
     in->sensitive_to =
         UNUSUAL_INDEXING | sensitivity_of(opcode->result_type) | sensitivity_of(opcode->source_types[0]);
     bool is_packed = opcode->flags & PACKED;
-    in->execute = (is_packed ? TWICE : ONCE)[has_avx2];
+    in->execute = (is_packed ? TWICE : ONCE)[uses_avx2()];
     if (!has_plain_result(in) || (is_packed && in->target_registers != 2)) return;
-    in->run = (is_packed ? ON_PAIRS : opcode->team_handlers)[has_avx2];
+    in->run = (is_packed ? ON_PAIRS : opcode->team_handlers)[uses_avx2()];
     for (unsigned i = 0; i < 3; i++) in->staged_sources |= is_staged(&in->sources[i]) << i;
-    in->is_plain = !is_packed && in->target_select == DWORD && !is_modified(in->sources) && !is_modified(in->sources + 1) &&
-                   !is_modified(in->sources + 2);
+    in->is_plain = !is_packed && in->target_select == DWORD && !is_modified(in->sources) &&
+                   !is_modified(in->sources + 1) && !is_modified(in->sources + 2);
 }

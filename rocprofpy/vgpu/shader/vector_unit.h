@@ -4,7 +4,7 @@
 #include "fault.h"
 #include "shader/team.h"
 
-void choose_vector_handler(Instruction *in, bool has_avx2);
+void choose_vector_handler(Instruction *in);
 
 /* The slow path for flushed denormals and directed rounding. */
 uint64_t run_in_float_mode(const Wave *wave, const Instruction *in, Row *result, Row sources[3][2]);

@@ -59,6 +59,11 @@ static inline void tally_in_unit(const Wave *wave, EventKind event, uint64_t cou
     if (wave->instruction_counts) wave->instruction_counts[event] += count;
 }
 
+/* The HW_ID register: the wave's slot and SIMD, its compute unit and its engine. */
+static inline uint32_t gfx9_hardware_id(const Wave *wave) {
+    return wave->index / 4 | wave->index % 4 << 4 | wave->unit->slot << 8 | wave->unit->engine_in_xcc << 13;
+}
+
 /* A fault that names the kernel and the instruction at `address`. */
 __attribute__((noreturn, cold, format(printf, 3, 4))) void wave_fault_at(const Wave *wave, uint64_t address,
                                                                          const char *format, ...);

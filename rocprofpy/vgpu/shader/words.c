@@ -130,21 +130,28 @@ INLINE void move_team(const Team *restrict team, const Instruction *restrict in,
 INLINE void move_parts(const Transfer *transfer, uint32_t *row, uint8_t *memory, const uint32_t *offsets,
                        uint32_t active, size_t bytes, bool loads) {
     _Alignas(32) uint32_t parts[HALF] = {0};
-    if (!loads) EACH_BIT(lane) parts[lane] = part_to_store(transfer, row[lane]);
+    if (!loads)
+        EACH_BIT(lane) parts[lane] = part_to_store(transfer, row[lane]);
     uint8_t *start = memory + offsets[0];
     if (active == UINT32_MAX && are_spaced_by(offsets, HALF, bytes))
         EACH_BIT(lane) move_part(&parts[lane], start + lane * bytes, bytes, loads);
+    else if (active == UINT32_MAX)
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < HALF; lane++)
+            move_part(&parts[lane], memory + offsets[lane], bytes, loads);
     else
         EACH_ACTIVE_LANE(lane, active) move_part(&parts[lane], memory + offsets[lane], bytes, loads);
     if (!loads) return;
     const Transfer own = *transfer; /* which no store can change */
-    EACH_BIT(lane) row[lane] = active & BIT[lane] ? with_loaded_part(&own, row[lane], parts[lane]) : row[lane];
+    EACH_BIT(lane)
+        row[lane] = active & BIT[lane] ? with_loaded_part(&own, row[lane], parts[lane]) : row[lane];
 }
 
 INLINE void move_narrow(const Transfer *transfer, uint32_t *row, uint8_t *memory, const Row offsets,
                         uint64_t lanes) {
     for (; lanes; row += HALF, offsets += HALF, lanes >>= HALF) {
-        if (transfer->kind == LOAD && transfer->bytes == 1) move_parts(transfer, row, memory, offsets, lanes, 1, true);
+        if (transfer->kind == LOAD && transfer->bytes == 1)
+            move_parts(transfer, row, memory, offsets, lanes, 1, true);
         else if (transfer->kind == LOAD) move_parts(transfer, row, memory, offsets, lanes, 2, true);
         else if (transfer->bytes == 1) move_parts(transfer, row, memory, offsets, lanes, 1, false);
         else move_parts(transfer, row, memory, offsets, lanes, 2, false);
@@ -173,15 +180,47 @@ INLINE void move_words(const Access *access, uint8_t *memory, const Row offsets,
 TWO_BUILDS(, void, move_words, (const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes),
            (access, memory, offsets, lanes))
 
-INLINE void move_affine(const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
-                        const Distances *distances) {
+INLINE void move_by_distances(const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
+                              size_t address) {
     const Transfer *transfer = &in->opcode->transfer;
-    if (transfer->bytes >= 4) return SPECIALIZED(move_team, transfer, team, in, index, memory, distances);
+    Distances distances;
+    measure_distances(&distances, team->steps[address]);
+    if (transfer->bytes >= 4) return SPECIALIZED(move_team, transfer, team, in, index, memory, &distances);
     EACH_WAVE(wave, team)
-        BEST_BUILD(move_narrow, transfer, wave->v[index], memory + distance_of_wave(distances, wave, in->lanes),
-                   distances->of_lane, active_lanes(wave));
+    BEST_BUILD(move_narrow, transfer, wave->v[index], memory + distance_of_wave(&distances, wave, in->lanes),
+               distances.of_lane, active_lanes(wave));
+}
+TWO_BUILDS(__attribute__((noinline)) static, void, move_by_distances,
+           (const Team *team, const Instruction *in, unsigned index, uint8_t *memory, size_t address),
+           (team, in, index, memory, address))
+
+#define FOUR_WORDS(first) (first), (first) + 4, (first) + 8, (first) + 12
+static const uint32_t WORDS_IN_ORDER[HALF] = {FOUR_WORDS(0),  FOUR_WORDS(16), FOUR_WORDS(32),
+                                              FOUR_WORDS(48), FOUR_WORDS(64), FOUR_WORDS(80),
+                                              FOUR_WORDS(96), FOUR_WORDS(112)};
+
+/* The commonest case: each work-item takes the word after that of the one before. */
+INLINE void move_in_order(const Team *restrict team, size_t halves, unsigned index, uint32_t *memory,
+                          bool loads) {
+    EACH_WAVE(wave, team) {
+        for (size_t half = 0; half < halves; half++) {
+            uint32_t *words = memory + (wave->index * halves + half) * HALF, active = wave->s[EXEC + half];
+            if (active == UINT32_MAX) move_evenly(&wave->v[index], half * HALF, HALF, words, 1, 1, loads);
+            else
+                move_half(&wave->v[index], half * HALF, (uint8_t *)words, WORDS_IN_ORDER, active, IN_A_ROW, 1,
+                          loads);
+        }
+    }
+}
+
+INLINE void move_affine(const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
+                        size_t address) {
+    const Transfer *transfer = &in->opcode->transfer;
+    if (transfer->bytes != 4 || !rises_by(team, address, 4))
+        return BEST_BUILD(move_by_distances, team, in, index, memory, address);
+    if (transfer->kind == LOAD) move_in_order(team, in->lanes / HALF, index, (uint32_t *)memory, true);
+    else move_in_order(team, in->lanes / HALF, index, (uint32_t *)memory, false);
 }
 TWO_BUILDS(, void, move_affine,
-           (const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
-            const Distances *distances),
-           (team, in, index, memory, distances))
+           (const Team *team, const Instruction *in, unsigned index, uint8_t *memory, size_t address),
+           (team, in, index, memory, address))

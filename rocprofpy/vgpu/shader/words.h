@@ -10,8 +10,8 @@ INLINE bool is_move(const Transfer *transfer) { return transfer->kind != ATOMIC;
 typedef void MoveWords(const Access *access, uint8_t *memory, const Row offsets, uint64_t lanes);
 MoveWords move_words_baseline, move_words_avx2;
 
-/* The same for all active lanes of a team, at the distances of an affine register. `index` is the first of
- * the registers that are loaded or stored. */
+/* The same for all active lanes of a team, at the distances of the affine register `address`. `index` is the
+ * first of the registers that are loaded or stored. */
 typedef void MoveAffine(const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
-                        const Distances *distances);
+                        size_t address);
 MoveAffine move_affine_baseline, move_affine_avx2;

@@ -108,6 +108,73 @@ CASE(spacings) {
     check_spacings<4>();
 }
 
+// The same for bytes and half words, with and without a sign. Idle lanes must leave memory as it was.
+template <class T> __global__ void narrow(const T *in, T *out, int *widened, unsigned step, unsigned active) {
+    __shared__ T staged[256];
+    staged[threadIdx.x] = in[threadIdx.x * step];
+    __syncthreads();
+    widened[threadIdx.x] = staged[255 - threadIdx.x] + in[threadIdx.x ^ 5];
+    if (threadIdx.x < active) out[threadIdx.x * (step + 1)] = staged[threadIdx.x];
+}
+
+template <class T> void check_narrow() {
+    std::vector<T> values(1024);
+    std::generate(values.begin(), values.end(), std::mt19937(2));
+    DeviceArray<T> in(values);
+    DeviceArray<int> widened(256);
+    for (unsigned step : {0, 1, 3})
+        for (unsigned active : {256, 203}) {
+            DeviceArray<T> out(values);
+            narrow<<<1, 256>>>(in.data, out.data, widened.data, step, active);
+            auto expected = values;
+            auto sums = widened.read();
+            for (unsigned i = 0; i < 256; i++) {
+                REQUIRE(sums[i] == values[(255 - i) * step] + values[i ^ 5]);
+                if (i < active) expected[i * (step + 1)] = values[i * step];
+            }
+            REQUIRE(out.read() == expected);
+        }
+}
+
+CASE(narrow_values) {
+    check_narrow<int8_t>();
+    check_narrow<uint8_t>();
+    check_narrow<int16_t>();
+    check_narrow<uint16_t>();
+}
+
+// Whole waves skip some parts, in loops of unlike lengths that last longer than a slice.
+BOTH unsigned wander(const unsigned *table, unsigned item, unsigned seed) {
+    unsigned value = item, own = table[(item / 32 + seed) % 256];
+    for (unsigned turn = 0; turn < own % 600; turn++) {
+        if (own >> turn % 29 & 1) {
+            value += table[value % 256];
+            if (table[(own + turn) % 256] % 3 == 0)
+                for (unsigned inner = 0; inner < own % 5; inner++) value ^= table[(value + inner) % 256];
+        } else if (value % 64 == 0) {
+            value = value * 3 + table[turn % 256];
+        }
+    }
+    return value;
+}
+
+__global__ void __launch_bounds__(1024) wandering(const unsigned *table, unsigned *out, unsigned seed) {
+    out[threadIdx.x] = wander(table, threadIdx.x, seed);
+}
+
+CASE(waves_part_and_meet) {
+    std::vector<unsigned> values(256);
+    std::generate(values.begin(), values.end(), std::mt19937(3));
+    DeviceArray<unsigned> table(values), out(1024);
+    for (unsigned items : {32, 128, 200, 1024})
+        for (unsigned seed = 0; seed < 256; seed += 37) {
+            wandering<<<1, items>>>(table.data, out.data, seed);
+            auto found = out.read();
+            for (unsigned item = 0; item < items; item++)
+                REQUIRE(found[item] == wander(values.data(), item, seed));
+        }
+}
+
 constexpr int GROUPS = 1500, ITEMS = GROUPS * 256;
 
 // Workgroups of unlike length, whose reads meet in the caches, with scratch, LDS conflicts and atomics.

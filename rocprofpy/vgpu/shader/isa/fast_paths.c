@@ -169,22 +169,27 @@ typedef bool IsSame(uint64_t a, uint64_t ra, uint64_t b, uint64_t rb);
 
 INLINE void compare_by_halves(Team *team, const Instruction *in, uint64_t a, uint64_t b, Holds *holds,
                               IsSame *is_same) {
-    Distances of_a, of_b;
-    measure_distances(&of_a, team->steps[in->sources[0].affine_index]);
-    measure_distances(&of_b, team->steps[in->sources[1].affine_index]);
-    size_t halves = in->lanes / 32;
+    const uint32_t *a_steps = team->steps[in->sources[0].affine_index];
+    const uint32_t *b_steps = team->steps[in->sources[1].affine_index];
+    uint32_t ra = 0, rb = 0;
+    for (size_t step = 0; step < HALF_STEPS; step++) ra += a_steps[step], rb += b_steps[step];
+    _Alignas(32) uint32_t a_halves[32], b_halves[32];
+    spread_steps(a_halves, a, a_steps + HALF_STEPS);
+    spread_steps(b_halves, b, b_steps + HALF_STEPS);
+    uint32_t holding = THOSE_WHERE(UINT32_MAX, half, holds(a_halves[half], b_halves[half]));
+    uint32_t mixed = THOSE_WHERE(UINT32_MAX, half, !is_same(a_halves[half], ra, b_halves[half], rb));
+    size_t halves = in->lanes / 32, target = in->mask_target;
     EACH_WAVE(wave, team) {
-        uint64_t mask = 0;
-        for (size_t half = 0; half < halves; half++) {
-            size_t place = wave->index * halves + half;
-            uint64_t first_a = a + of_a.of_half[place], first_b = b + of_b.of_half[place];
-            uint32_t bits = -(uint32_t)holds(first_a, first_b);
-            if (!is_same(first_a, of_a.of_lane[31], first_b, of_b.of_lane[31]))
-                bits = THOSE_WHERE(UINT32_MAX, lane,
-                                   holds(first_a + of_a.of_lane[lane], first_b + of_b.of_lane[lane]));
-            mask |= (uint64_t)(bits & wave->s[EXEC + half]) << 32 * half;
+        for (size_t half = 0, place = wave->index * halves; half < halves; half++, place++) {
+            uint32_t bits = -(holding >> place & 1);
+            if (mixed >> place & 1) {
+                _Alignas(32) uint32_t a_lanes[32], b_lanes[32];
+                spread_steps(a_lanes, a_halves[place], a_steps);
+                spread_steps(b_lanes, b_halves[place], b_steps);
+                bits = THOSE_WHERE(UINT32_MAX, lane, holds(a_lanes[lane], b_lanes[lane]));
+            }
+            wave->s[target + half] = bits & wave->s[EXEC + half];
         }
-        write_mask(wave, in, mask);
     }
     if (in->mask_target == EXEC) survey(team);
 }
@@ -228,9 +233,9 @@ COMPARISON(v_cmp_ne_u32, U32, !=, APART_OR_UNIFORM);
 extern const FastPath __start_fast_paths[] __attribute__((visibility("hidden")));
 extern const FastPath __stop_fast_paths[] __attribute__((visibility("hidden")));
 
-TeamHandler *find_fast_path(const Opcode *opcode, bool has_avx2) {
+TeamHandler *find_fast_path(const Opcode *opcode) {
     for (const FastPath *entry = __start_fast_paths; entry < __stop_fast_paths; entry++)
         if (strcmp(entry->name, opcode->name) == 0 && !(opcode->flags & SATURATES))
-            return entry->handlers[has_avx2];
+            return entry->handlers[uses_avx2()];
     return NULL;
 }

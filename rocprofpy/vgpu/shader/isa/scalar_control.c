@@ -39,17 +39,18 @@ INLINE const Instruction *jump(Wave *wave, const Instruction *in) {
     return in + in->immediate;
 }
 
-#define BRANCH(name, condition)                                                                          \
-    INLINE const Instruction *name(Wave *wave, const Instruction *in) {                                  \
-        return (condition) ? jump(wave, in) : in + 1;                                                    \
-    }                                                                                                    \
-    TEAM_HANDLER(name##_in_team) {                                                                       \
-        size_t taken = 0;                                                                                \
-        EACH_WAVE(wave, team) taken += (condition) != 0;                                                 \
-        if (!taken) return in + 1;                                                                       \
-        return taken == team->size && in->immediate > 0 ? in + in->immediate : run_each(team, in, name); \
-    }                                                                                                    \
-    OPCODE(name, #name, EVENT_branch | JUMPS, .team_handlers = {name##_in_team, name##_in_team})
+#define BRANCH(name, condition)                                                                       \
+    TEAM_HANDLER(name) {                                                                              \
+        uint32_t taken = 0;                                                                           \
+        for (size_t member = team->size; member-- > 0;) {                                             \
+            UNUSED const Wave *wave = team->waves[member];                                            \
+            taken = taken * 2 + ((condition) != 0);                                                   \
+        }                                                                                             \
+        if (!taken) return in + 1;                                                                    \
+        bool is_unanimous = taken == UINT32_MAX >> (32 - team->size);                                 \
+        return is_unanimous && in->immediate > 0 ? in + in->immediate : take_branch(team, in, taken); \
+    }                                                                                                 \
+    OPCODE(name, #name, EVENT_branch | JUMPS, .team_handlers = {name, name})
 
 BRANCH(s_branch, true);
 BRANCH(s_cbranch_scc0, !wave->s[SCC]);
@@ -189,8 +190,7 @@ static uint32_t hardware_register(Wave *wave, const Instruction *in) {
     if (number == REGISTER_MODE) return wave->mode;
     if (number == REGISTER_MEMORY_BASES && generation < GFX12)
         return LDS_APERTURE >> 48 << 16 | SCRATCH_APERTURE >> 48;
-    if (number == REGISTER_HW_ID && generation == GFX9)
-        return wave->index / 4 | wave->index % 4 << 4 | unit->slot << 8 | unit->engine_in_xcc << 13;
+    if (number == REGISTER_HW_ID && generation == GFX9) return gfx9_hardware_id(wave);
     if (number == REGISTER_XCC_ID && generation == GFX9) return unit->xcc;
     if (number == REGISTER_HW_ID1 && generation >= GFX11) return radeon_place(wave);
     if (number == REGISTER_CYCLES && generation >= GFX11)
