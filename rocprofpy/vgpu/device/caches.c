@@ -16,7 +16,7 @@
 #include "fault.h"
 #include "shader/lanes.h"
 
-enum { WAYS = 8, LINE_BYTES = 128, SETS_BETWEEN_BUFFERS = 1237 };
+enum { WAYS = 8, LINE_BYTES = 128, SETS_BETWEEN_BUFFERS = 1237, LONG_LIST = 13 };
 /* An entry is a tag above these flags. The halves are those that L1 holds, or that are dirty in L2. */
 enum { BOTH_HALVES = 3, FILLED = 4, FLAG_BITS = 3, FLAGS = 7, HALF_OF_ALL_TAGS = 1 << (31 - FLAG_BITS) };
 
@@ -112,12 +112,16 @@ INLINE Cache cache_for(const Level *level, unsigned copy, Buffer buffer) {
     return (Cache){level->sets + (copy << level->set_bits), level->set_bits, buffer.first_tag, buffer.skew};
 }
 
-/* Folds in higher bits, as hardware does, so that power-of-two strides do not all meet in one set. */
-INLINE Set *set_for(Cache cache, uint32_t line) {
-    uint32_t higher = line >> cache.set_bits;
-    return &cache.sets[(line + higher + (higher >> cache.set_bits) + cache.skew) &
-                       ((1u << cache.set_bits) - 1)];
-}
+/* These take one line or eight. A set folds in higher bits, as hardware does, so that power-of-two strides do
+ * not all meet in one. */
+#define TAG_OF(cache, line) ((line) >> (cache).set_bits)
+#define SET_OF(cache, line)                                                               \
+    (((line) + TAG_OF(cache, line) + TAG_OF(cache, TAG_OF(cache, line)) + (cache).skew) & \
+     ((1u << (cache).set_bits) - 1))
+#define ENTRY_OF(cache, line) (((cache).first_tag + TAG_OF(cache, line)) << FLAG_BITS)
+/* Of a line in its slice. Both lines of a pair are in one channel. */
+#define CHANNEL_OF(caches, line, slice) \
+    (((line) >> (unsigned)(caches)->l2_fills_pairs & (caches)->channel_mask) * (caches)->l2_slices + (slice))
 
 /* By the way that holds a line, or WAYS: the new order of its set, and which of the entries stay. */
 static const struct {
@@ -130,17 +134,22 @@ static const struct {
      {-(way < WAYS), -1, -1, -1, -1, -1, -1, -1}}
     USE(0), USE(1), USE(2), USE(3), USE(4), USE(5), USE(6), USE(7), USE(WAYS)};
 
-/* Makes a line the most recently used, and adds flags. Returns its old entry, or 0 if it was not there. Hits
- * are hard to predict, so nothing branches. */
-INLINE uint32_t use(Cache cache, uint32_t line, uint32_t flags) {
-    Set *set = set_for(cache, line);
-    uint32_t entry = (cache.first_tag + (line >> cache.set_bits)) << FLAG_BITS;
-    Set matches = (Set)((*set & ~FLAGS) == entry);
+/* Makes an entry's line the most recently used, and adds its flags. Returns the old entry, or 0 if there was
+ * none. Hits are hard to predict, so nothing branches. */
+INLINE uint32_t use_entry(Set *set, uint32_t entry) {
+    Set wanted = (Set){0} + entry, matches = (Set)(((*set ^ wanted) & ~FLAGS) == 0);
     unsigned way = __builtin_ctz(signs_of_eight((const uint32_t *)&matches) | 1 << WAYS);
-    Set moved = __builtin_shuffle(*set, USES[way].order) & USES[way].kept;
-    *set = moved | (Set){entry | flags};
+    Set moved = REORDERED(*set, USES[way].order) & USES[way].kept;
+    *set = moved | (wanted & (Set){UINT32_MAX});
     return moved[0];
 }
+
+INLINE uint32_t use(Cache cache, uint32_t line, uint32_t flags) {
+    return use_entry(&cache.sets[SET_OF(cache, line)], ENTRY_OF(cache, line) | flags);
+}
+
+/* A line that was written whole needs nothing from memory. */
+INLINE bool must_be_fetched(uint32_t entry) { return (entry & FLAGS) < BOTH_HALVES; }
 
 INLINE unsigned count_halves(unsigned halves) { return (halves + 1) / 2; }
 
@@ -158,8 +167,7 @@ INLINE void add(Tallies tallies, EventKind event, unsigned count) {
  * it had to be fetched. */
 INLINE bool access_l2(Cache l2, Tallies tallies, RequestKind kind, uint32_t line, unsigned halves) {
     uint32_t old = use(l2, line, kind == REQUEST_WRITE ? halves : halves | FILLED);
-    /* A line that was written whole needs nothing from memory. */
-    bool is_miss = kind == REQUEST_WRITE ? !old : (old & FLAGS) < BOTH_HALVES;
+    bool is_miss = kind == REQUEST_WRITE ? !old : must_be_fetched(old);
     EventKind hits = kind == REQUEST_READ    ? EVENT_l2_read_hits
                      : kind == REQUEST_WRITE ? EVENT_l2_write_hits
                                              : EVENT_l2_atomic_hits;
@@ -182,7 +190,7 @@ INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKin
     Cache l1 = cache_for(&caches->l1, unit->index, buffer);
     uint32_t slices = caches->l2_slices;
     EventCounts *channels = &caches->gpu->channel_counts[unit->xcc * caches->channels_per_xcc];
-    uint32_t channel_mask = caches->channel_mask, requests = kind == REQUEST_READ ? 0 : count;
+    uint32_t requests = kind == REQUEST_READ ? 0 : count;
     bool fills_whole_lines = caches->l1_fills_whole_lines, fills_pairs = caches->l2_fills_pairs;
     for (unsigned i = 0; i < count; i++) {
         uint32_t sector = is_listed ? list[i] : first + i, line = sector / 2;
@@ -198,13 +206,80 @@ INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKin
         uint32_t slice = 0;
         if (slices > 1) slice = line % slices, line /= slices;
         Cache l2 = cache_for(&caches->l2, unit->xcc * slices + slice, buffer);
-        /* Both lines of a pair are in one channel. */
-        uint32_t channel = (line >> fills_pairs & channel_mask) * slices + slice;
+        uint32_t channel = CHANNEL_OF(caches, line, slice);
         bool was_fetched = access_l2(l2, (Tallies){channels[channel], instruction_counts}, kind, line,
                                      kind == REQUEST_READ ? 0 : halves);
         if (fills_pairs && was_fetched) use(l2, line ^ 1, FILLED);
     }
     add((Tallies){unit->counts, instruction_counts}, EVENT_l1_read_misses + kind, requests);
+}
+
+/* A long list of reads gives the same in stages, of which only the lookups go one by one. */
+typedef struct {
+    size_t count;
+    _Alignas(32) uint32_t lines[MOST_SECTORS], halves[MOST_SECTORS], sets[MOST_SECTORS],
+        entries[MOST_SECTORS];
+} Reads;
+
+INLINE void list_lines(Reads *restrict reads, const CacheRequest *request) {
+    size_t count = 0;
+    for (size_t i = 0; i < request->count; i++) {
+        uint32_t sector = request->sectors[i];
+        bool is_second = i && sector == (request->sectors[i - 1] ^ 1);
+        count += !is_second;
+        reads->lines[count - 1] = sector / 2;
+        reads->halves[count - 1] = is_second ? BOTH_HALVES : 1 << sector % 2;
+    }
+    reads->count = count;
+}
+
+/* Leaves the lines that were missing, and returns the requests for them. */
+INLINE unsigned read_l1(Reads *restrict reads, Cache l1, bool fills_whole_lines) {
+    size_t count = reads->count, missing = 0, whole = 0;
+    for (size_t i = 0; i < count; i += 8) {
+        Eight lines = EIGHT_AT(reads->lines + i);
+        EIGHT_AT(reads->sets + i) = SET_OF(l1, lines);
+        EIGHT_AT(reads->entries + i) =
+            ENTRY_OF(l1, lines) | EIGHT_AT(reads->halves + i) | (fills_whole_lines ? BOTH_HALVES : 0);
+    }
+    for (size_t i = 0; i < count; i++)
+        reads->halves[i] =
+            reads->entries[i] & ~use_entry(&l1.sets[reads->sets[i]], reads->entries[i]) & BOTH_HALVES;
+    for (size_t i = 0; i < count; i++) {
+        reads->lines[missing] = reads->lines[i];
+        missing += reads->halves[i] != 0;
+        whole += reads->halves[i] == BOTH_HALVES;
+    }
+    reads->count = missing;
+    return missing + (fills_whole_lines ? 0 : whole);
+}
+
+INLINE void read_l2(Reads *restrict reads, const Caches *caches, Cache l2, EventCounts *channels) {
+    _Alignas(32) uint32_t channel_of[MOST_SECTORS];
+    size_t count = reads->count;
+    uint32_t slices = caches->l2_slices;
+    for (size_t i = 0; i < count; i += 8) {
+        Eight all = EIGHT_AT(reads->lines + i);
+        Eight lines = slices == 1 ? all : slices == 3 ? all / 3 : all / slices, slice = all - lines * slices;
+        EIGHT_AT(reads->sets + i) = SET_OF(l2, lines) + (slice << l2.set_bits);
+        EIGHT_AT(reads->entries + i) = ENTRY_OF(l2, lines) | FILLED;
+        EIGHT_AT(channel_of + i) = CHANNEL_OF(caches, lines, slice);
+    }
+    for (size_t i = 0; i < count; i++)
+        reads->entries[i] = use_entry(&l2.sets[reads->sets[i]], reads->entries[i]);
+    for (size_t i = 0; i < count; i++)
+        channels[channel_of[i]][EVENT_l2_read_hits + must_be_fetched(reads->entries[i])]++;
+}
+
+INLINE void read_in_stages(Caches *caches, const CacheRequest *request) {
+    const ComputeUnit *unit = &caches->gpu->compute_units[request->unit];
+    Buffer buffer = buffer_of(caches, request);
+    Reads reads;
+    list_lines(&reads, request);
+    unit->counts[EVENT_l1_read_misses] +=
+        read_l1(&reads, cache_for(&caches->l1, unit->index, buffer), caches->l1_fills_whole_lines);
+    read_l2(&reads, caches, cache_for(&caches->l2, unit->xcc * caches->l2_slices, buffer),
+            &caches->gpu->channel_counts[unit->xcc * caches->channels_per_xcc]);
 }
 
 INLINE void serve(Caches *caches, const uint8_t *bytes, const uint8_t *end,
@@ -217,6 +292,8 @@ INLINE void serve(Caches *caches, const uint8_t *bytes, const uint8_t *end,
         /* The usual cases each get a loop of their own. */
         if (kind == REQUEST_READ && !request->is_listed)
             access_lines(caches, request, REQUEST_READ, false, counts);
+        else if (kind == REQUEST_READ && request->count >= LONG_LIST && !counts && !caches->l2_fills_pairs)
+            read_in_stages(caches, request);
         else if (kind == REQUEST_READ) access_lines(caches, request, REQUEST_READ, true, counts);
         else if (!request->is_listed) access_lines(caches, request, kind, false, counts);
         else access_lines(caches, request, kind, true, counts);

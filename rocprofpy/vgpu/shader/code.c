@@ -135,20 +135,19 @@ bool run_team(Team *team, uint64_t meeting) {
     const Instruction *stop = meeting - code->address < code->size ? instruction_at(code, meeting) : NULL;
     uint64_t *counts = team->counts, size = team->size;
     bool is_observed = team->is_observed;
-    const Instruction *awaited = NULL;
     team->is_alone = meeting == NO_OTHER_WAVES;
     for (;;) {
         switch (in->call_site) { SITES_64(0) SITES_64(64) SITES_64(128) SITES_64(192) default : continue; }
         if (!in) {
             if (!(in = team->going_on)) return false;
             team->going_on = NULL;
-            stop = awaited = team->awaited;
+            stop = team->awaited;
             size = team->size;
-            if (in != awaited) continue;
+            if (in != stop) continue;
         }
-        if (in == awaited) {
+        if (in == team->awaited) {
             rejoin(team);
-            stop = awaited = NULL;
+            stop = NULL;
             size = team->size;
         }
         if (!team->is_alone) break;

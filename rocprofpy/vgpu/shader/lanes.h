@@ -40,6 +40,12 @@ typedef uint32_t Eight __attribute__((vector_size(32), aligned(4)));
 #define EIGHT_AT(words) (*(Eight *)(words))
 #define FIRST_EIGHT ((Eight){0, 1, 2, 3, 4, 5, 6, 7})
 
+#ifdef __clang__
+#define REORDERED(eight, order) __builtin_shufflevector(eight, order)
+#else
+#define REORDERED(eight, order) __builtin_shuffle(eight, order)
+#endif
+
 static inline WITH_AVX2 uint32_t signs_with_avx2(const uint32_t *words) {
     return __builtin_ia32_movmskps256((float __attribute__((vector_size(32))))EIGHT_AT(words));
 }

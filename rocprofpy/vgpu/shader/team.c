@@ -10,26 +10,32 @@ enum { WORK_PER_SLICE = 256, PC_BITS = 48 };
 #define PC_MASK ((1ull << PC_BITS) - 1)
 
 INLINE void take_survey(Team *team) {
-    uint64_t any = 0;
-    unsigned lanes = 0, unusual = 0;
-    EACH_WAVE(wave, team) {
-        /* In halves, since a wave of 32 has just written one, and the host would wait for that. */
-        uint64_t low = *(volatile uint32_t *)&wave->s[EXEC], high = wave->s[EXEC + 1];
-        any |= high;
-        lanes += count_lanes(low | high << 32);
-        unusual |= wave->unusual;
-    }
     const Workgroup *group = team->group;
+    unsigned width = group->dispatch->lanes, lanes = 0;
+    uint64_t any = 0;
+    /* A wave of 32 has just written half of EXEC, and a host that read it all would wait for that. */
+    if (width < LANES) EACH_WAVE(wave, team) lanes += count_lanes(wave->s[EXEC]);
+    else EACH_WAVE(wave, team) {
+            any |= active_lanes(wave);
+            lanes += count_lanes(active_lanes(wave));
+        }
     team->active_lanes = lanes;
-    team->busy_halves = any ? 2 : 1;
+    team->busy_halves = any >> 32 ? 2 : 1;
     team->fills_busy_halves = lanes == team->size * 32 * team->busy_halves;
-    team->unusual = unusual;
-    team->is_full = lanes == team->size * group->dispatch->lanes;
-    team->is_whole = team->is_full && team->size == group->wave_count && !(unusual & UNUSUAL_INDEXING);
+    team->is_full = lanes == team->size * width;
+    team->is_whole = team->is_full && team->size == group->wave_count && !(team->unusual & UNUSUAL_INDEXING);
 }
 TWO_BUILDS(static, void, take_survey, (Team * team), (team))
 
 void survey(Team *team) { BEST_BUILD(take_survey, team); }
+
+/* Waves that wait to rejoin the team keep their say. */
+static void survey_with_modes(Team *team) {
+    unsigned unusual = team->awaited ? team->unusual : 0;
+    EACH_WAVE(wave, team) unusual |= wave->unusual;
+    team->unusual = unusual;
+    survey(team);
+}
 
 const Instruction *part_ways(const Team *team, const Instruction *in, const Instruction *const *ways) {
     for (size_t member = 0; member < team->size; member++)
@@ -68,13 +74,14 @@ void rejoin(Team *team) {
     EACH_WAVE(wave, team) budget = MIN(budget, wave->budget);
     EACH_WAVE(wave, team) wave->budget = budget;
     team->is_alone = true;
+    team->awaited = NULL;
     survey(team);
 }
 
 const Instruction *wave_by_wave(Team *team, const Instruction *in) {
     settle_affine(team, in);
     const Instruction *following = run_each(team, in, in->execute);
-    survey(team);
+    survey_with_modes(team);
     return following;
 }
 
@@ -115,7 +122,8 @@ static bool gather(Workgroup *group, uint64_t *meeting) {
     }
     team->size = size;
     if (furthest != least) EACH_WAVE(wave, team) wave->budget = WORK_PER_SLICE - (furthest >> PC_BITS);
-    BEST_BUILD(take_survey, team);
+    team->awaited = NULL;
+    survey_with_modes(team);
     *meeting = nearest;
     return true;
 }

@@ -49,7 +49,7 @@ typedef struct Team {
 /* Gives each wave that can run one slice, and returns the work done. */
 unsigned run_slice(struct Workgroup *group);
 
-/* Sums up the waves' EXEC and MODE. Whatever may change those calls it. */
+/* Sums up the waves' EXEC. Whatever may change that calls it. Only wave_by_wave may change MODE. */
 void survey(Team *team);
 /* For waves that go different ways: gives each the pc of its instruction, if it has one. Returns NULL. */
 const Instruction *part_ways(const Team *team, const Instruction *in, const Instruction *const *ways);

@@ -167,8 +167,8 @@ BINARY(v_ashrrev_i32, SHIFTS_EVENLY(b, a), (uint32_t)((int32_t)b >> SHIFT(a)), d
 typedef bool Holds(uint64_t a, uint64_t b);
 typedef bool IsSame(uint64_t a, uint64_t ra, uint64_t b, uint64_t rb);
 
-INLINE void compare_by_halves(Team *team, const Instruction *in, uint64_t a, uint64_t b, Holds *holds,
-                              IsSame *is_same) {
+INLINE void compare_by_halves(Team *team, const Instruction *in, size_t halves, uint64_t a, uint64_t b,
+                              Holds *holds, IsSame *is_same) {
     const uint32_t *a_steps = team->steps[in->sources[0].affine_index];
     const uint32_t *b_steps = team->steps[in->sources[1].affine_index];
     uint32_t ra = 0, rb = 0;
@@ -178,8 +178,9 @@ INLINE void compare_by_halves(Team *team, const Instruction *in, uint64_t a, uin
     spread_steps(b_halves, b, b_steps + HALF_STEPS);
     uint32_t holding = THOSE_WHERE(UINT32_MAX, half, holds(a_halves[half], b_halves[half]));
     uint32_t mixed = THOSE_WHERE(UINT32_MAX, half, !is_same(a_halves[half], ra, b_halves[half], rb));
-    size_t halves = in->lanes / 32, target = in->mask_target;
+    size_t target = in->mask_target;
     EACH_WAVE(wave, team) {
+#pragma GCC unroll 2
         for (size_t half = 0, place = wave->index * halves; half < halves; half++, place++) {
             uint32_t bits = -(holding >> place & 1);
             if (mixed >> place & 1) {
@@ -208,7 +209,8 @@ INLINE void compare_by_halves(Team *team, const Instruction *in, uint64_t a, uin
         if (!is_uniform && T >= U64) return in->slow_path(team, in);                                       \
         count_team_lanes(team, in);                                                                        \
         if (is_uniform) deliver_flag(team, in, name##_holds(a, b));                                        \
-        else compare_by_halves(team, in, a, b, name##_holds, name##_is_same);                              \
+        else if (in->lanes < LANES) compare_by_halves(team, in, 1, a, b, name##_holds, name##_is_same);    \
+        else compare_by_halves(team, in, 2, a, b, name##_holds, name##_is_same);                           \
         return next(in);                                                                                   \
     }                                                                                                      \
     LIST(name)
