@@ -11,6 +11,8 @@ enum { MOST_INPUTS = 2048, MOST_RESULT_REGISTERS = 32, OPERATIONS_PER_MOP = 512 
 /* One value for each lane. Doubles hold every product of narrower formats exactly. */
 typedef double Values[LANES];
 
+INLINE double double_in(const Row *rows, size_t lane) { return F64_from(rows[0][lane], rows[1][lane]); }
+
 INLINE void read_item(Values values, const Row *rows, MatrixFormat format, unsigned item) {
     static const FloatFormat SMALL[] = {
         [IN_FP8] = AS_FP8, [IN_BF8] = AS_BF8, [IN_FP8_FNUZ] = AS_FP8_FNUZ, [IN_BF8_FNUZ] = AS_BF8_FNUZ};
@@ -25,7 +27,7 @@ INLINE void read_item(Values values, const Row *rows, MatrixFormat format, unsig
     case IN_BF16: READ(float_from_bfloat(words[lane] >> shift));
     case IN_XF32: READ(float_from_bits(words[lane] & 0xffffe000));
     case IN_F32: READ(float_from_bits(words[lane]));
-    case IN_F64: READ(load_F64(rows, lane));
+    case IN_F64: READ(double_in(rows, lane));
     default: READ(float_from_small(words[lane] >> shift, SMALL[format]));
     }
 }
@@ -96,11 +98,11 @@ INLINE void read_addends(const Wave *wave, const Instruction *in, unsigned row, 
     }
     const Row *rows = addend->is_vector ? &wave->v[addend->index + row] : spread;
     if (type == F32)
-        EACH_LANE(lane) sums[lane] = load_F32(rows, lane);
+        EACH_LANE(lane) sums[lane] = float_from_bits(rows[0][lane]);
     if (type == I32)
-        EACH_LANE(lane) sums[lane] = load_I32(rows, lane);
+        EACH_LANE(lane) sums[lane] = (int32_t)rows[0][lane];
     if (type == F64)
-        EACH_LANE(lane) sums[lane] = in->lane_pattern & 4 ? -load_F64(rows, lane) : load_F64(rows, lane);
+        EACH_LANE(lane) sums[lane] = in->lane_pattern & 4 ? -double_in(rows, lane) : double_in(rows, lane);
 }
 
 /* f32 and f64 products are fused one by one. Narrower ones are exact, and are summed before rounding. */
@@ -143,11 +145,14 @@ INLINE const Instruction *multiply(Wave *wave, const Instruction *in) {
         else if (shape->n == 16) accumulate_item(in, a, b, item, 16, sums);
         else accumulate_item(in, a, b, item, 4, sums);
         if (type == F32)
-            EACH_LANE(lane) store_F32(&result[row], lane, sums[lane]);
+            EACH_LANE(lane) result[row][lane] = bits_of_float(sums[lane]);
         if (type == I32)
             EACH_LANE(lane) result[row][lane] = (int64_t)sums[lane];
         if (type == F64)
-            EACH_LANE(lane) store_F64(&result[row], lane, sums[lane]);
+            EACH_LANE(lane) {
+                result[row][lane] = F64_bits(sums[lane]).low;
+                result[row + 1][lane] = F64_bits(sums[lane]).high;
+            }
     }
     memcpy(&wave->v[in->target], result, in->target_registers * sizeof(Row));
     count_active_lanes(wave);

@@ -8,19 +8,11 @@ typedef struct {
     uint32_t low, high;
 } Halves;
 
-/* `bits` is the raw value: one word, or two for the 64-bit types. */
-#define OPERAND_TYPE(name, type, from_bits, to_bits)                      \
-    typedef type name##_value;                                            \
-    INLINE type load_##name(UNUSED const Row *rows, UNUSED size_t lane) { \
-        UNUSED uint32_t low = name == NONE ? 0 : rows[0][lane];           \
-        UNUSED uint32_t high = name >= U64 ? rows[1][lane] : 0;           \
-        return from_bits;                                                 \
-    }                                                                     \
-    INLINE void store_##name(Row *rows, size_t lane, UNUSED type value) { \
-        Halves bits = to_bits;                                            \
-        if (name != NONE) rows[0][lane] = bits.low;                       \
-        if (name >= U64) rows[1][lane] = bits.high;                       \
-    }
+/* From and to the raw value: one word, or two for the 64-bit types. */
+#define OPERAND_TYPE(name, type, from_bits, to_bits)                                         \
+    typedef type name##_value;                                                               \
+    INLINE type name##_from(UNUSED uint32_t low, UNUSED uint32_t high) { return from_bits; } \
+    INLINE Halves name##_bits(UNUSED type value) { return to_bits; }
 
 INLINE uint64_t join(uint32_t low, uint32_t high) { return low | (uint64_t)high << 32; }
 

@@ -8,12 +8,37 @@
 #include "shader/isa/types.h"
 #include "shader/team_vectors.h"
 
-#define ONE_LANE(D, A, B, C, ...)                \
-    UNUSED A##_value a = load_##A(rows_a, lane); \
-    UNUSED B##_value b = load_##B(rows_b, lane); \
-    UNUSED C##_value c = load_##C(rows_c, lane); \
-    UNUSED bool flag = false;                    \
-    store_##D(result, lane, (__VA_ARGS__));
+/* A 64-bit number's words lie in two rows. Hosts interleave those far quicker than they shift and join them.
+ */
+INLINE bool is_interleaved(Type type) { return type >= U64 && type != B64; }
+
+typedef union {
+    uint32_t words[2 * 32];
+    uint64_t values[32];
+} Interleaved;
+
+#define SOURCE_HALF(name, T)                                              \
+    _Alignas(32) Interleaved name##_half;                                 \
+    if (is_interleaved(T))                                                \
+        EACH_BIT(bit) {                                                   \
+            name##_half.words[2 * bit] = rows_##name[0][first + bit];     \
+            name##_half.words[2 * bit + 1] = rows_##name[1][first + bit]; \
+        }
+#define SOURCE_LANE(name, T)                                                   \
+    UNUSED T##_value name =                                                    \
+        is_interleaved(T)                                                      \
+            ? T##_from(name##_half.values[bit], name##_half.values[bit] >> 32) \
+            : T##_from(T == NONE ? 0 : rows_##name[0][lane], T == B64 ? rows_##name[1][lane] : 0)
+
+#define ONE_LANE(D, A, B, C, ...)                                               \
+    SOURCE_LANE(a, A);                                                          \
+    SOURCE_LANE(b, B);                                                          \
+    SOURCE_LANE(c, C);                                                          \
+    UNUSED bool flag = false;                                                   \
+    Halves bits = D##_bits((__VA_ARGS__));                                      \
+    if (is_interleaved(D)) result_half.values[bit] = join(bits.low, bits.high); \
+    else if (D != NONE) result[0][lane] = bits.low;                             \
+    if (D == B64) result[1][lane] = bits.high;
 
 #define LANE_FUNCTION(name, kind, D, A, B, C, ...)                                                          \
     INLINE void name(LaneWork *restrict work) {                                                             \
@@ -26,12 +51,18 @@
             for (size_t first = 0; first == 0 || (first == 32 && work->halves == 2); first += 32) {         \
                 _Alignas(32) uint32_t flagged[32];                                                          \
                 uint32_t bits_in = mask >> first;                                                           \
+                SOURCE_HALF(a, A) SOURCE_HALF(b, B) SOURCE_HALF(c, C) _Alignas(32) Interleaved result_half; \
                 EACH_BIT(bit) {                                                                             \
                     size_t lane = first + bit;                                                              \
                     UNUSED uint32_t carry = (EVENT_##kind) & CARRY_IN ? (bits_in & BIT[bit]) != 0 : 0;      \
                     ONE_LANE(D, A, B, C, __VA_ARGS__)                                                       \
                     flagged[bit] = -(uint32_t)flag;                                                         \
                 }                                                                                           \
+                if (is_interleaved(D))                                                                      \
+                    EACH_BIT(bit) {                                                                         \
+                        result[0][first + bit] = result_half.words[2 * bit];                                \
+                        result[1][first + bit] = result_half.words[2 * bit + 1];                            \
+                    }                                                                                       \
                 if ((EVENT_##kind) & CARRY_OUT) flags |= (uint64_t)signs_of_half(flagged) << first;         \
             }                                                                                               \
             if ((EVENT_##kind) & CARRY_OUT) work->carry_out[member] = flags;                                \
