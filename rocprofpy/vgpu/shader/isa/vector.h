@@ -8,8 +8,7 @@
 #include "shader/isa/types.h"
 #include "shader/team_vectors.h"
 
-/* A 64-bit number's words lie in two rows. Hosts interleave those far quicker than they shift and join them.
- */
+/* A 64-bit number's words lie in two rows. Hosts interleave those quicker than they shift and join them. */
 INLINE bool is_interleaved(Type type) { return type >= U64 && type != B64; }
 
 typedef union {
@@ -51,7 +50,10 @@ typedef union {
             for (size_t first = 0; first == 0 || (first == 32 && work->halves == 2); first += 32) {         \
                 _Alignas(32) uint32_t flagged[32];                                                          \
                 uint32_t bits_in = mask >> first;                                                           \
-                SOURCE_HALF(a, A) SOURCE_HALF(b, B) SOURCE_HALF(c, C) _Alignas(32) Interleaved result_half; \
+                SOURCE_HALF(a, A);                                                                          \
+                SOURCE_HALF(b, B);                                                                          \
+                SOURCE_HALF(c, C);                                                                          \
+                _Alignas(32) Interleaved result_half;                                                       \
                 EACH_BIT(bit) {                                                                             \
                     size_t lane = first + bit;                                                              \
                     UNUSED uint32_t carry = (EVENT_##kind) & CARRY_IN ? (bits_in & BIT[bit]) != 0 : 0;      \
