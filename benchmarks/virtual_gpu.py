@@ -3,6 +3,7 @@
 Run it as `python benchmarks/virtual_gpu.py [ARCH...]` after scripts/test, which installs the compilers.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -15,7 +16,7 @@ sys.path.insert(0, str(HERE.parent / "tests"))
 
 from support.rocm import virtual_runtime  # noqa: E402
 
-ROUNDS = 3
+Times = dict[str, list[float]]
 # A Radeon has no counter of the coalescer, and needs ROCm 7's aqlprofile.
 COUNTER_SETS = {
     "gfx9": {
@@ -29,7 +30,7 @@ COUNTER_SETS = {
 }
 
 
-def measure(architecture: str, counters: str, threads: str, *races: str) -> dict[str, list[float]]:
+def measure(architecture: str, counters: str, threads: str, *races: str) -> Times:
     """What each race printed. With no `threads`, the simulator chooses."""
     program = virtual_runtime(architecture).hip_program(HERE / "virtual_gpu.hip")
     with tempfile.TemporaryDirectory() as folder:
@@ -44,8 +45,8 @@ def measure(architecture: str, counters: str, threads: str, *races: str) -> dict
     return {name: list(map(float, values)) for name, *values in map(str.split, ended.stdout.splitlines())}
 
 
-def compare(architecture: str, counters: str) -> None:
-    rounds = [[measure(architecture, counters, threads) for threads in ("1", "")] for _ in range(ROUNDS)]
+def compare(rounds: list[list[Times]]) -> None:
+    """Each round has the times on one thread, and on all cores."""
     rows = {}
     for name in rounds[0][0]:
         host = min(times[name][0] for both in rounds for times in both)
@@ -59,10 +60,24 @@ def compare(architecture: str, counters: str) -> None:
         print(f"  {name:18}{on_all:10.1f}x{on_one:11.1f}x{speed_up:10.2f}")
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("architectures", nargs="*", default=["gfx90a", "gfx942"])
+    parser.add_argument("--rounds", type=int, default=6)
+    options = parser.parse_args()
+    cases = [(arch, *own) for arch in options.architectures for own in COUNTER_SETS[arch[:4]].items()]
+    # A round takes every case in turn, so that a slow minute of the machine's spoils no case whole.
+    rounds = [
+        [[measure(arch, counters, threads) for threads in ("1", "")] for arch, _, counters in cases]
+        for _ in range(options.rounds)
+    ]
+    for (arch, title, counters), own in zip(cases, zip(*rounds, strict=True), strict=True):
+        print(f"{arch}, counting {title}: {counters}")
+        compare(list(own))
+    for arch in options.architectures:
+        [idle] = measure(arch, "SQ_WAVES", "", "saxpy", "idle")["idle"]
+        print(f"{arch}, idle: {idle:.2%} of a core")
+
+
 if __name__ == "__main__":
-    for architecture in sys.argv[1:] or ["gfx90a", "gfx942"]:
-        for title, counters in COUNTER_SETS[architecture[:4]].items():
-            print(f"{architecture}, counting {title}: {counters}")
-            compare(architecture, counters)
-        [idle] = measure(architecture, "SQ_WAVES", "", "saxpy", "idle")["idle"]
-        print(f"{architecture}, idle: {idle:.2%} of a core")
+    main()

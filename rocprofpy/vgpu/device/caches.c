@@ -255,18 +255,23 @@ INLINE unsigned read_l1(Reads *restrict reads, Cache l1, bool fills_whole_lines)
 }
 
 INLINE void read_l2(Reads *restrict reads, const Caches *caches, Cache l2, EventCounts *channels) {
-    _Alignas(32) uint32_t channel_of[MOST_SECTORS];
+    _Alignas(32) uint32_t channel_of[MOST_SECTORS], partner_sets[MOST_SECTORS];
     size_t count = reads->count;
     uint32_t slices = caches->l2_slices;
     for (size_t i = 0; i < count; i += 8) {
         Eight all = EIGHT_AT(reads->lines + i);
         Eight lines = slices == 1 ? all : slices == 3 ? all / 3 : all / slices, slice = all - lines * slices;
         EIGHT_AT(reads->sets + i) = SET_OF(l2, lines) + (slice << l2.set_bits);
+        EIGHT_AT(partner_sets + i) = SET_OF(l2, lines ^ 1) + (slice << l2.set_bits);
         EIGHT_AT(reads->entries + i) = ENTRY_OF(l2, lines) | FILLED;
         EIGHT_AT(channel_of + i) = CHANNEL_OF(caches, lines, slice);
     }
-    for (size_t i = 0; i < count; i++)
-        reads->entries[i] = use_entry(&l2.sets[reads->sets[i]], reads->entries[i]);
+    bool fills_pairs = caches->l2_fills_pairs;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t entry = reads->entries[i],
+                 old = reads->entries[i] = use_entry(&l2.sets[reads->sets[i]], entry);
+        if (fills_pairs && must_be_fetched(old)) use_entry(&l2.sets[partner_sets[i]], entry);
+    }
     for (size_t i = 0; i < count; i++)
         channels[channel_of[i]][EVENT_l2_read_hits + must_be_fetched(reads->entries[i])]++;
 }
@@ -292,7 +297,7 @@ INLINE void serve(Caches *caches, const uint8_t *bytes, const uint8_t *end,
         /* The usual cases each get a loop of their own. */
         if (kind == REQUEST_READ && !request->is_listed)
             access_lines(caches, request, REQUEST_READ, false, counts);
-        else if (kind == REQUEST_READ && request->count >= LONG_LIST && !counts && !caches->l2_fills_pairs)
+        else if (kind == REQUEST_READ && request->count >= LONG_LIST && !counts)
             read_in_stages(caches, request);
         else if (kind == REQUEST_READ) access_lines(caches, request, REQUEST_READ, true, counts);
         else if (!request->is_listed) access_lines(caches, request, kind, false, counts);

@@ -113,7 +113,7 @@ static void check_barrier(const Wave *wave, const Instruction *in, int barrier) 
 }
 
 TEAM_CONTROL(s_barrier_signal, internal, U32) {
-    EACH_WAVE(wave, team) check_barrier(wave, in, scalar32(wave, &in->sources[0]));
+    check_barrier(team->waves[0], in, scalar32(team->waves[0], &in->sources[0]));
     return next(in);
 }
 
