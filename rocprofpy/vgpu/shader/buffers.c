@@ -108,7 +108,8 @@ void access_buffer(Wave *wave, const Instruction *in, const Access *access, uint
     EACH_LANE(lane) indices[lane] = (in->has_index ? operands[0][lane] : 0) + (buffer.adds_lane ? lane : 0);
     unsigned size = access->transfer->bytes;
     uint64_t outside = lanes & ~lanes_in_range(&buffer, indices, offsets, size);
-    bool is_done = !buffer.stride && try_access_by_offsets(wave, in, access, buffer.base, offsets, lanes & ~outside);
+    bool is_done =
+        !buffer.stride && try_access_by_offsets(wave, in, access, buffer.base, offsets, lanes & ~outside);
     if (is_done && !outside) return;
     Addresses addresses;
     EACH_LANE(lane) addresses[lane] = buffer.base + (uint64_t)indices[lane] * buffer.stride + offsets[lane];

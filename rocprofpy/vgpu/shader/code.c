@@ -98,7 +98,8 @@ static Mapping *code_at_pc(const Wave *wave) {
 __attribute__((noinline)) static void observe(Team *team, const Instruction *in) {
     if (in->is_second_half) return;
     const Workgroup *group = team->group;
-    if (group->worker->gpu->is_sampled) EACH_WAVE(wave, team) sampling_offer(wave, in);
+    if (group->worker->gpu->is_sampled)
+        EACH_WAVE(wave, team) sampling_offer(wave, in);
     if (!group->dispatch->counts_by_instruction) return;
     InstructionCounts *table = group->dispatch->shares[group->worker->index].by_instruction;
     uint64_t *counts = counts_of_instruction(

@@ -80,7 +80,8 @@ INLINE bool try_affine_address(Team *team, const Instruction *in) {
     uint64_t first = team->first[index], furthest = MAX(offset_of_part(in, 0), offset_of_part(in, 1));
     /* Moving all lanes by whole words only renames the banks. */
     uint32_t bits = first | offset_of_part(in, 0);
-    if (team->waves[0]->gpu->models_lds) EACH_STEP(step) bits |= team->steps[index][step];
+    if (team->waves[0]->gpu->models_lds)
+        EACH_STEP(step) bits |= team->steps[index][step];
     if (bits % 4 || first + team->reach[index] + furthest + transfer->bytes > team->waves[0]->lds_bytes)
         return false;
     settle_rows(team, rows_from(data->index, data->registers) | rows_from(more->index, more->registers),

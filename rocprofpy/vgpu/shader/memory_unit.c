@@ -180,8 +180,7 @@ INLINE uint64_t access_apertures(Wave *wave, const Instruction *in, const Access
     return lanes & ~(in_lds | in_scratch);
 }
 
-/* The next workgroups mostly go on where a row of this one ends. Its own last lane may reach into the next.
- */
+/* Later workgroups mostly go on where a row of this one ends. A stencil already reads into the next one's. */
 INLINE void prefetch_for_later_workgroup(const uint8_t *bytes, const uint32_t *steps, unsigned size) {
     size_t in_a_row = 0;
     if (!steps[0] || steps[0] > size) return;

@@ -14,8 +14,10 @@ INLINE void take_survey(Team *team) {
     unsigned width = group->dispatch->lanes, lanes = 0;
     uint64_t any = 0;
     /* A wave of 32 has just written half of EXEC, and a host that read it all would wait for that. */
-    if (width < LANES) EACH_WAVE(wave, team) lanes += count_lanes(wave->s[EXEC]);
-    else EACH_WAVE(wave, team) {
+    if (width < LANES)
+        EACH_WAVE(wave, team) lanes += count_lanes(wave->s[EXEC]);
+    else
+        EACH_WAVE(wave, team) {
             any |= active_lanes(wave);
             lanes += count_lanes(active_lanes(wave));
         }
@@ -121,7 +123,8 @@ static bool gather(Workgroup *group, uint64_t *meeting) {
         }
     }
     team->size = size;
-    if (furthest != least) EACH_WAVE(wave, team) wave->budget = WORK_PER_SLICE - (furthest >> PC_BITS);
+    if (furthest != least)
+        EACH_WAVE(wave, team) wave->budget = WORK_PER_SLICE - (furthest >> PC_BITS);
     team->awaited = NULL;
     survey_with_modes(team);
     *meeting = nearest;

@@ -26,9 +26,9 @@ typedef struct Team {
     Wave *former_waves[MAX_WAVES_PER_WORKGROUP];
 
     /* See survey(). */
-    bool is_full;  /* every lane is active */
-    bool is_whole; /* and they are all the workgroup's */
-    bool fills_busy_halves;
+    bool is_full;           /* every lane is active */
+    bool is_whole;          /* and they are all the workgroup's */
+    bool fills_busy_halves; /* every lane is active, or just the lower half of each wave */
     unsigned active_lanes, busy_halves, unusual;
 
     /* The affine registers are the workgroup's, whichever waves are in the team. */

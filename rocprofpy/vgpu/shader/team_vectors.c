@@ -54,8 +54,9 @@ INLINE void place_operands(const Team *restrict team, const Instruction *restric
 }
 
 INLINE void keep_results(const Team *team, RowPlace results, unsigned target, unsigned rows) {
-    for (unsigned row = 0; row < rows; row++) EACH_WAVE(wave, team)
-    copy_lanes(wave->v[target + row], rows_at(wave, results)[row], active_lanes(wave));
+    for (unsigned row = 0; row < rows; row++)
+        EACH_WAVE(wave, team)
+            copy_lanes(wave->v[target + row], rows_at(wave, results)[row], active_lanes(wave));
 }
 
 INLINE bool begin_vector(Team *restrict team, const Instruction *restrict in, LaneWork *restrict work) {

@@ -187,8 +187,9 @@ INLINE void move_by_distances(const Team *team, const Instruction *in, unsigned 
     measure_distances(&distances, team->steps[address]);
     if (transfer->bytes >= 4) return SPECIALIZED(move_team, transfer, team, in, index, memory, &distances);
     EACH_WAVE(wave, team)
-    BEST_BUILD(move_narrow, transfer, wave->v[index], memory + distance_of_wave(&distances, wave, in->lanes),
-               distances.of_lane, active_lanes(wave));
+        BEST_BUILD(move_narrow, transfer, wave->v[index],
+                   memory + distance_of_wave(&distances, wave, in->lanes), distances.of_lane,
+                   active_lanes(wave));
 }
 TWO_BUILDS(__attribute__((noinline)) static, void, move_by_distances,
            (const Team *team, const Instruction *in, unsigned index, uint8_t *memory, size_t address),

@@ -8,7 +8,9 @@ INLINE double limited(double value, double low, double high) {
 INLINE int32_t to_i32(double value) { return limited(value, INT32_MIN, INT32_MAX); }
 
 /* By way of a signed number, which alone the host converts in vectors. */
-INLINE uint32_t to_u32(double value) { return (int32_t)(trunc(limited(value, 0, UINT32_MAX)) - 0x1p31) ^ INT32_MIN; }
+INLINE uint32_t to_u32(double value) {
+    return (int32_t)(trunc(limited(value, 0, UINT32_MAX)) - 0x1p31) ^ INT32_MIN;
+}
 
 INLINE uint32_t pack(uint32_t low, uint32_t high) { return (low & 0xffff) | high << 16; }
 

@@ -9,39 +9,40 @@
  *
  * Neither function branches, so that both are vectorized.
  */
-#define DIVISION_STEPS(type, Bits, FRACTION_BITS, SMALLEST, SCALE, TINY_NUMERATOR, WIDEST_GAP, LOWEST_GAP)      \
-    INLINE type magnitude_##type(type value) { return type##_from_bits(bits_of_##type(value) << 1 >> 1); }      \
-    INLINE Bits exponent_gap_##type(type numerator, type denominator) {                                        \
-        return (Bits)(bits_of_##type(numerator) >> FRACTION_BITS) -                                            \
-               (Bits)(bits_of_##type(denominator) >> FRACTION_BITS);                                           \
-    }                                                                                                          \
-    INLINE type scale_##type(type value, type denominator, type numerator, bool *flag) {                       \
-        type above = magnitude_##type(numerator), below = magnitude_##type(denominator);                       \
-        type larger = value * SCALE, smaller = value * (1 / SCALE);                                            \
-        bool has_zero = (above == 0) | (below == 0), is_huge = exponent_gap_##type(above, below) >= WIDEST_GAP; \
-        bool is_denormal = (above * (1 / SMALLEST) < below) | ((below == INFINITY) & (above < INFINITY));      \
-        type of_denominator = value == denominator ? smaller : value;                                          \
-        type of_numerator = value == numerator ? larger : value;                                               \
-        type result = above < TINY_NUMERATOR ? larger : value;                                                 \
-        result = is_denormal ? of_numerator : result;                                                          \
-        result = below > 1 / SMALLEST ? (is_denormal ? of_denominator : smaller) : result;                     \
-        result = below < SMALLEST ? larger : result;                                                           \
-        result = is_huge ? (value == denominator ? larger : value) : result;                                   \
-        *flag = (!has_zero) & (is_huge | (is_denormal & (below >= SMALLEST)));                                   \
-        return has_zero ? NAN : result;                                                                        \
-    }                                                                                                          \
-    /* The sum is rounded only once, after the scaling. */                                                     \
-    static type rescaled_fma_##type(type a, type b, type c) {                                                  \
-        return ((__float128)a * b + c) * (fabs(c) >= 1 ? SCALE : 1 / SCALE);                                   \
-    }                                                                                                          \
-    INLINE type fix_up_##type(type quotient, type denominator, type numerator) {                               \
-        type above = magnitude_##type(numerator), below = magnitude_##type(denominator);                       \
-        /* With finite operands, a NaN comes from an overflow on the way. */                                   \
-        type size = quotient != quotient ? INFINITY : magnitude_##type(quotient);                              \
-        size = exponent_gap_##type(above, below) < LOWEST_GAP ? 0 : size;                                      \
-        type direct = numerator / denominator;                                                                 \
-        type with_sign = (numerator < 0) != (denominator < 0) ? -size : size;                                  \
-        return (above > 0) & (above < INFINITY) & (below > 0) & (below < INFINITY) ? with_sign : direct;       \
+#define DIVISION_STEPS(type, Bits, FRACTION_BITS, SMALLEST, SCALE, TINY_NUMERATOR, WIDEST_GAP, LOWEST_GAP) \
+    INLINE type magnitude_##type(type value) { return type##_from_bits(bits_of_##type(value) << 1 >> 1); } \
+    INLINE Bits exponent_gap_##type(type numerator, type denominator) {                                    \
+        return (Bits)(bits_of_##type(numerator) >> FRACTION_BITS) -                                        \
+               (Bits)(bits_of_##type(denominator) >> FRACTION_BITS);                                       \
+    }                                                                                                      \
+    INLINE type scale_##type(type value, type denominator, type numerator, bool *flag) {                   \
+        type above = magnitude_##type(numerator), below = magnitude_##type(denominator);                   \
+        type larger = value * SCALE, smaller = value * (1 / SCALE);                                        \
+        bool has_zero = (above == 0) | (below == 0),                                                       \
+             is_huge = exponent_gap_##type(above, below) >= WIDEST_GAP;                                    \
+        bool is_denormal = (above * (1 / SMALLEST) < below) | ((below == INFINITY) & (above < INFINITY));  \
+        type of_denominator = value == denominator ? smaller : value;                                      \
+        type of_numerator = value == numerator ? larger : value;                                           \
+        type result = above < TINY_NUMERATOR ? larger : value;                                             \
+        result = is_denormal ? of_numerator : result;                                                      \
+        result = below > 1 / SMALLEST ? (is_denormal ? of_denominator : smaller) : result;                 \
+        result = below < SMALLEST ? larger : result;                                                       \
+        result = is_huge ? (value == denominator ? larger : value) : result;                               \
+        *flag = (!has_zero) & (is_huge | (is_denormal & (below >= SMALLEST)));                             \
+        return has_zero ? NAN : result;                                                                    \
+    }                                                                                                      \
+    /* The sum is rounded only once, after the scaling. */                                                 \
+    static type rescaled_fma_##type(type a, type b, type c) {                                              \
+        return ((__float128)a * b + c) * (fabs(c) >= 1 ? SCALE : 1 / SCALE);                               \
+    }                                                                                                      \
+    INLINE type fix_up_##type(type quotient, type denominator, type numerator) {                           \
+        type above = magnitude_##type(numerator), below = magnitude_##type(denominator);                   \
+        /* With finite operands, a NaN comes from an overflow on the way. */                               \
+        type size = quotient != quotient ? INFINITY : magnitude_##type(quotient);                          \
+        size = exponent_gap_##type(above, below) < LOWEST_GAP ? 0 : size;                                  \
+        type direct = numerator / denominator;                                                             \
+        type with_sign = (numerator < 0) != (denominator < 0) ? -size : size;                              \
+        return (above > 0) & (above < INFINITY) & (below > 0) & (below < INFINITY) ? with_sign : direct;   \
     }
 DIVISION_STEPS(float, int32_t, 23, FLT_MIN, 0x1p64f, 0x1p-103f, 96, -150)
 DIVISION_STEPS(double, int64_t, 52, DBL_MIN, 0x1p128, 0x1p-969, 768, -1075)

@@ -152,8 +152,8 @@ OP2(v_maximum_f64, valu_other, F64, MAXIMUM(a, b));
 
 /* The forms whose source and result are scalars. */
 #define ON_SCALARS(name)                                                                                    \
-    SAME_LANE_FUNCTION(v_s_##name##_f32, v_s_##name##_f32, v_##name##_f32,                                  \
-                       trans_f32 | TO_SCALAR, F32, F32, NONE, NONE);                         \
+    SAME_LANE_FUNCTION(v_s_##name##_f32, v_s_##name##_f32, v_##name##_f32, trans_f32 | TO_SCALAR, F32, F32, \
+                       NONE, NONE);                                                                         \
     SAME_LANE_FUNCTION(v_s_##name##_f16, v_s_##name##_f16, v_##name##_f16, trans_f16 | TO_SCALAR, F16, F16, \
                        NONE, NONE)
 
