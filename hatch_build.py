@@ -117,7 +117,8 @@ def build_in_place(names: list[str], extra_flags: list[str]) -> None:
 
 class NativeBuildHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        build_in_place(list(LIBRARIES), shlex.split(os.environ.get("CFLAGS", "")))
+        flags = " ".join(os.environ.get(name, "") for name in ("CFLAGS", "ROCPROFPY_CFLAGS"))
+        build_in_place(list(LIBRARIES), shlex.split(flags))
         build_data["artifacts"] += [library.output for library in LIBRARIES.values()]
         build_data["pure_python"] = False
         build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_")
