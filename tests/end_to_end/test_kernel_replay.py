@@ -17,7 +17,7 @@ SAFE = [
     *("device_memory", "pointers_in_memory", "scattered", "end_pointer", "unaligned_pointers", "variables"),
     *("graph", "stream_ordered", "changing_places", "silent_printf", "filled", "varied"),
 ]
-CONCURRENT = ["streams", "copies_meanwhile", "stores_after_launch"]
+CONCURRENT = ["streams", "copies_meanwhile", "copies_between_naps", "stores_after_launch"]
 # Each with words of the reason. The last two open all memory to a second GPU.
 UNSAFE = {
     **dict.fromkeys(("pinned_memory", "pinned_behind_pointers", "pinned_in_a_variable"), "host memory"),
@@ -65,6 +65,7 @@ def test_results_stay_and_values_are_those_of_running_again(profiler, runtime):
     assert "Pass 1" not in result.stderr
     assert not profile.partial
     assert {case: found for case in safe if (found := reasons(profile, case))} == {}
+    assert UNSAFE["stores_meanwhile"] not in " ".join(reasons(profile, "copies_between_naps"))
     assert counts(profile, safe) == counts(again, safe)
     assert all(None not in row for row in counts(profile, safe))
     # HIP's own copy and fill kernels too, until a large copy goes straight into the program's memory.

@@ -286,6 +286,25 @@ CASE(copies_meanwhile) {
     REQUIRE(all_are(launches, values) && download(values + COUNT, COPIES) == std::vector<int>(COPIES, 1));
 }
 
+// On an idle stream, HIP 5 stores through a large BAR without a word to the runtime.
+CASE(copies_between_naps) {
+    constexpr int COPIES = 24;
+    int *values = on_device(4 * MIB), one = 1;
+    hipStream_t own = new_stream(), other = new_stream();
+    std::atomic<int> copied{0};
+    std::thread copier([&] {
+        for (; copied < COPIES; copied++, usleep(1000 + 300 * copied)) {
+            HIP(hipMemcpyAsync(values + COUNT + copied, &one, sizeof one, hipMemcpyHostToDevice, other));
+            HIP(hipStreamSynchronize(other));
+        }
+    });
+    int launches = 0;
+    for (; copied < COPIES && launches < 40; launches++)
+        add<copies_between_naps><<<1, COUNT, 0, own>>>(values);
+    copier.join();
+    REQUIRE(all_are(launches, values) && download(values + COUNT, COPIES) == std::vector<int>(COPIES, 1));
+}
+
 // Through a large BAR, into the page that the kernel changes.
 CASE(stores_after_launch) {
     int *values = on_device(4096);

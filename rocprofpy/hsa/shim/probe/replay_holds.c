@@ -2,7 +2,7 @@
  * they wrote.
  *
  * Copies and frees wait for the replay, and it waits for those that came first. The host can also store into
- * device memory through a large BAR, as HIP 5 does for small copies. So a thread that has launched a kernel,
+ * device memory through a large BAR. So a thread that has launched a kernel,
  * or sees other work finish, waits too. Every wait has an end, as the kernel may be waiting for that thread.
  */
 #include <stdlib.h>
@@ -12,7 +12,6 @@
 /* How long a run of a kernel may hold up a thread. After all but the first, the replay is given up. */
 #define PATIENCE_OF_BYSTANDERS (2 * SECOND)
 #define PATIENCE_OF_WRITERS STALL_TIME
-#define PATIENCE_OF_POSSIBLE_WRITERS (2 * STALL_TIME)
 #define PATIENCE_OF_BLOCKED_COPIES (60 * SECOND) /* which cannot be what the kernel waits for */
 /* How long a replay waits for a copy that may be waiting for it. */
 #define PATIENCE_WITH_BLOCKED_COPIES (250 * MILLISECOND)
@@ -173,11 +172,6 @@ void forget_finished_copies(void) {
 void replay_hold_observer(void) {
     forget_finished_copies();
     if (!replaying_gpu(REPLAY_COPYING)) return;
-    /* Before a small copy by its own stores, HIP 5 does no more than look at a signal. */
-    if (!hsa.hsa_amd_vmem_map) {
-        enter_as_writer(PATIENCE_OF_POSSIBLE_WRITERS);
-        return writer_end();
-    }
     FOR_EACH_GPU(gpu) {
         pthread_mutex_lock(&gpu->lock);
         for (uint64_t series = gpu->replay.ended; gpu->replay.ended == series &&

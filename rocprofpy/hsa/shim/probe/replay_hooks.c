@@ -291,4 +291,5 @@ void replay_hook(void) {
     HOOK_BENEATH(hsa_executable_freeze, freeze_executable);
     HOOK_BENEATH(hsa_executable_destroy, destroy_executable);
     writers_hook();
+    replay_hook_hip_stores();
 }

@@ -31,6 +31,8 @@ typedef struct {
 
 /* replay_hooks.c: has to come before the probe's other hooks. */
 void replay_hook(void);
+/* replay_hip_stores.c: does nothing until HIP is loaded. */
+void replay_hook_hip_stores(void);
 
 /* replay.c: starting and stopping want the setup lock held, and the others the GPU's. */
 Replayer *replay_start(struct Gpu *gpu);

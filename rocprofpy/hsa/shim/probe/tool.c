@@ -11,7 +11,9 @@ static int runtime_users;
 
 static uint32_t initialize(void) {
     uint32_t status = hsa.hsa_init();
-    if (!status) __atomic_fetch_add(&runtime_users, 1, __ATOMIC_RELAXED);
+    if (status) return status;
+    __atomic_fetch_add(&runtime_users, 1, __ATOMIC_RELAXED);
+    if (probe.may_replay) replay_hook_hip_stores(); /* HIP may have been loaded since the first call */
     return status;
 }
 
