@@ -1,6 +1,7 @@
 """Waves that run as teams, and workgroups that run on several threads."""
 
 import pytest
+from support.random_kernels import build_random_kernels
 from support.rocm import virtual_runtime
 from support.virtual import FAULT_STATUS, VirtualGpu
 
@@ -16,9 +17,18 @@ def threads(count):
 @pytest.mark.parametrize("arch", ["gfx90a", "gfx1100"])
 def test_indices_addresses_and_branches_that_waves_share(arch, tmp_path):
     gpu = VirtualGpu(virtual_runtime(arch), tmp_path)
-    cases = "indices", "spacings", "narrow_values", "waves_part_and_meet"
+    cases = "indices", "spacings", "repeated_rows", "narrow_values", "waves_part_and_meet"
     ended = gpu.emulate(gpu.build("workgroups"), *cases)
     assert ended.stdout == "".join(f"{case} passed\n" for case in cases)
+
+
+@pytest.mark.parametrize(
+    ("arch", "seed"),
+    [("gfx90a", 0), ("gfx942", 1), ("gfx1100", 2), pytest.param("gfx1201", 3, marks=pytest.mark.rocm7)],
+)
+def test_random_kernels_agree_with_the_host(arch, seed, tmp_path):
+    gpu = VirtualGpu(virtual_runtime(arch), tmp_path)
+    assert gpu.emulate(build_random_kernels(gpu, seed)).stdout == "random_kernels passed\n"
 
 
 def test_every_instance_counts_the_same_on_any_number_of_threads(mi210):

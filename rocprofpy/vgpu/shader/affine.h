@@ -53,13 +53,14 @@ INLINE void spread_steps(uint32_t distances[32], uint32_t base, const uint32_t *
     EIGHT_AT(distances + 24) = third + steps[3];
 }
 
-/* Whether each work-item's value is `size`, a power of two, above that of the one before. */
-INLINE bool rises_by(const Team *team, size_t index, uint32_t size) {
+/* Whether each of the first `items` has a value that is `size`, a power of two, above that of the one before.
+ */
+INLINE bool rises_by(const Team *team, size_t index, uint32_t size, uint32_t items) {
     uint32_t reach = team->reach[index];
     Eight low = (Eight){1, 2, 4, 8, 16, 32, 64, 128} * size;
     Eight agree = (Eight)((EIGHT_AT(team->steps[index]) == (low & reach)) &
                           (EIGHT_AT(team->steps[index] + 8) == (low << 8 & reach)));
-    return reach >= 31 * size && !(reach & (reach + size)) &&
+    return reach >= (items - 1) * size && !(reach & (reach + size)) &&
            signs_of_eight((const uint32_t *)&agree) == 0xff;
 }
 

@@ -5,6 +5,8 @@
  */
 #include "shader/words.h"
 
+#include "device/dispatch.h"
+
 enum { HALF = 32, EIGHTH = 8 };
 
 /* Lanes are `stride` words apart: as many as they move, or for a load one or none. */
@@ -217,7 +219,7 @@ INLINE void move_in_order(const Team *restrict team, size_t halves, unsigned ind
 INLINE void move_affine(const Team *team, const Instruction *in, unsigned index, uint8_t *memory,
                         size_t address) {
     const Transfer *transfer = &in->opcode->transfer;
-    if (transfer->bytes != 4 || !rises_by(team, address, 4))
+    if (transfer->bytes != 4 || !rises_by(team, address, 4, team->group->wave_count * in->lanes))
         return BEST_BUILD(move_by_distances, team, in, index, memory, address);
     if (transfer->kind == LOAD) move_in_order(team, in->lanes / HALF, index, (uint32_t *)memory, true);
     else move_in_order(team, in->lanes / HALF, index, (uint32_t *)memory, false);

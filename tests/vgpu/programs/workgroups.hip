@@ -108,7 +108,25 @@ CASE(spacings) {
     check_spacings<4>();
 }
 
-// The same for bytes and half words, with and without a sign. Idle lanes must leave memory as it was.
+// Addresses that rise through a wave, and start again in a later one.
+__global__ void repeat_row(const unsigned *in, unsigned *out) {
+    __shared__ unsigned row[256];
+    unsigned item = threadIdx.y * blockDim.x + threadIdx.x;
+    row[item] = in[item];
+    __syncthreads();
+    out[item] = in[threadIdx.x] << 16 | row[threadIdx.x];
+}
+
+CASE(repeated_rows) {
+    DeviceArray<unsigned> in(counting<unsigned>(256)), out(256);
+    for (unsigned width : {32, 64, 128}) {
+        repeat_row<<<1, dim3(width, 256 / width)>>>(in.data, out.data);
+        auto found = out.read();
+        for (unsigned item = 0; item < 256; item++) REQUIRE(found[item] == item % width * 0x10001);
+    }
+}
+
+// Bytes and half words, with and without a sign. Idle lanes must leave memory as it was.
 template <class T> __global__ void narrow(const T *in, T *out, int *widened, unsigned step, unsigned active) {
     __shared__ T staged[256];
     staged[threadIdx.x] = in[threadIdx.x * step];
