@@ -214,76 +214,59 @@ INLINE void access_lines(Caches *caches, const CacheRequest *request, RequestKin
     add((Tallies){unit->counts, instruction_counts}, EVENT_l1_read_misses + kind, requests);
 }
 
-/* A long list of reads gives the same in stages, of which only the lookups go one by one. */
-typedef struct {
-    size_t count;
-    _Alignas(32) uint32_t lines[MOST_SECTORS], halves[MOST_SECTORS], sets[MOST_SECTORS],
-        entries[MOST_SECTORS];
-} Reads;
+/* A long list of reads gives the same in stages, of which only the lookups go one by one. A mask has a bit
+ * for each place in the list. */
 
-INLINE void list_lines(Reads *restrict reads, const CacheRequest *request) {
-    size_t count = 0;
-    for (size_t i = 0; i < request->count; i++) {
-        uint32_t sector = request->sectors[i];
-        bool is_second = i && sector == (request->sectors[i - 1] ^ 1);
-        count += !is_second;
-        reads->lines[count - 1] = sector / 2;
-        reads->halves[count - 1] = is_second ? BOTH_HALVES : 1 << sector % 2;
-    }
-    reads->count = count;
-}
-
-/* Leaves the lines that were missing, and returns the requests for them. */
-INLINE unsigned read_l1(Reads *restrict reads, Cache l1, bool fills_whole_lines) {
-    size_t count = reads->count, missing = 0, whole = 0;
+/* Returns the reads that were missing, and counts the requests for them. */
+INLINE uint64_t read_l1(const CacheRequest *request, Cache l1, bool fills_whole_lines, uint64_t *requests) {
+    _Alignas(32) Row sets, entries;
+    size_t count = request->count;
+    uint64_t listed = ALL_LANES >> (LANES - count), paired = 0, missing = 0, whole = 0;
     for (size_t i = 0; i < count; i += 8) {
-        Eight lines = EIGHT_AT(reads->lines + i);
-        EIGHT_AT(reads->sets + i) = SET_OF(l1, lines);
-        EIGHT_AT(reads->entries + i) =
-            ENTRY_OF(l1, lines) | EIGHT_AT(reads->halves + i) | (fills_whole_lines ? BOTH_HALVES : 0);
+        Eight sectors = EIGHT_AT(request->sectors + i), lines = sectors / 2;
+        Eight pairs = (Eight)((EIGHT_AT(request->sectors + i + 1) == (sectors ^ 1)) &
+                              (FIRST_EIGHT + (uint32_t)i < (uint32_t)count - 1));
+        paired |= (uint64_t)signs_of_eight((const uint32_t *)&pairs) << i;
+        EIGHT_AT(sets + i) = SET_OF(l1, lines);
+        EIGHT_AT(entries + i) = ENTRY_OF(l1, lines) | (sectors % 2 + 1) | (pairs & BOTH_HALVES) |
+                                (fills_whole_lines ? BOTH_HALVES : 0);
     }
-    for (size_t i = 0; i < count; i++)
-        reads->halves[i] =
-            reads->entries[i] & ~use_entry(&l1.sets[reads->sets[i]], reads->entries[i]) & BOTH_HALVES;
-    for (size_t i = 0; i < count; i++) {
-        reads->lines[missing] = reads->lines[i];
-        missing += reads->halves[i] != 0;
-        whole += reads->halves[i] == BOTH_HALVES;
+    EACH_ACTIVE_LANE(i, listed & ~(paired << 1)) {
+        unsigned absent = entries[i] & ~use_entry(&l1.sets[sets[i]], entries[i]) & BOTH_HALVES;
+        missing |= (uint64_t)(absent != 0) << i;
+        whole += absent == BOTH_HALVES;
     }
-    reads->count = missing;
-    return missing + (fills_whole_lines ? 0 : whole);
+    *requests += count_lanes(missing) + (fills_whole_lines ? 0 : whole);
+    return missing;
 }
 
-INLINE void read_l2(Reads *restrict reads, const Caches *caches, Cache l2, EventCounts *channels) {
-    _Alignas(32) uint32_t channel_of[MOST_SECTORS], partner_sets[MOST_SECTORS];
-    size_t count = reads->count;
+INLINE void read_l2(const CacheRequest *request, uint64_t wanted, const Caches *caches, Cache l2,
+                    EventCounts *channels) {
+    _Alignas(32) Row sets, partner_sets, entries, channel_of;
     uint32_t slices = caches->l2_slices;
-    for (size_t i = 0; i < count; i += 8) {
-        Eight all = EIGHT_AT(reads->lines + i);
+    for (size_t i = 0; i < request->count; i += 8) {
+        Eight all = EIGHT_AT(request->sectors + i) / 2;
         Eight lines = slices == 1 ? all : slices == 3 ? all / 3 : all / slices, slice = all - lines * slices;
-        EIGHT_AT(reads->sets + i) = SET_OF(l2, lines) + (slice << l2.set_bits);
+        EIGHT_AT(sets + i) = SET_OF(l2, lines) + (slice << l2.set_bits);
         EIGHT_AT(partner_sets + i) = SET_OF(l2, lines ^ 1) + (slice << l2.set_bits);
-        EIGHT_AT(reads->entries + i) = ENTRY_OF(l2, lines) | FILLED;
+        EIGHT_AT(entries + i) = ENTRY_OF(l2, lines) | FILLED;
         EIGHT_AT(channel_of + i) = CHANNEL_OF(caches, lines, slice);
     }
     bool fills_pairs = caches->l2_fills_pairs;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t entry = reads->entries[i],
-                 old = reads->entries[i] = use_entry(&l2.sets[reads->sets[i]], entry);
+    EACH_ACTIVE_LANE(i, wanted) {
+        uint32_t entry = entries[i], old = entries[i] = use_entry(&l2.sets[sets[i]], entry);
         if (fills_pairs && must_be_fetched(old)) use_entry(&l2.sets[partner_sets[i]], entry);
     }
-    for (size_t i = 0; i < count; i++)
-        channels[channel_of[i]][EVENT_l2_read_hits + must_be_fetched(reads->entries[i])]++;
+    EACH_ACTIVE_LANE(i, wanted) channels[channel_of[i]][EVENT_l2_read_hits + must_be_fetched(entries[i])]++;
 }
 
 INLINE void read_in_stages(Caches *caches, const CacheRequest *request) {
     const ComputeUnit *unit = &caches->gpu->compute_units[request->unit];
     Buffer buffer = buffer_of(caches, request);
-    Reads reads;
-    list_lines(&reads, request);
-    unit->counts[EVENT_l1_read_misses] +=
-        read_l1(&reads, cache_for(&caches->l1, unit->index, buffer), caches->l1_fills_whole_lines);
-    read_l2(&reads, caches, cache_for(&caches->l2, unit->xcc * caches->l2_slices, buffer),
+    uint64_t missing = read_l1(request, cache_for(&caches->l1, unit->index, buffer),
+                               caches->l1_fills_whole_lines, &unit->counts[EVENT_l1_read_misses]);
+    if (!missing) return;
+    read_l2(request, missing, caches, cache_for(&caches->l2, unit->xcc * caches->l2_slices, buffer),
             &caches->gpu->channel_counts[unit->xcc * caches->channels_per_xcc]);
 }
 
@@ -297,7 +280,7 @@ INLINE void serve(Caches *caches, const uint8_t *bytes, const uint8_t *end,
         /* The usual cases each get a loop of their own. */
         if (kind == REQUEST_READ && !request->is_listed)
             access_lines(caches, request, REQUEST_READ, false, counts);
-        else if (kind == REQUEST_READ && request->count >= LONG_LIST && !counts)
+        else if (kind == REQUEST_READ && request->count >= LONG_LIST && request->count <= LANES && !counts)
             read_in_stages(caches, request);
         else if (kind == REQUEST_READ) access_lines(caches, request, REQUEST_READ, true, counts);
         else if (!request->is_listed) access_lines(caches, request, kind, false, counts);
