@@ -82,18 +82,21 @@ INLINE void copy_row(Row target, const Row source) {
     EACH_LANE(lane) target[lane] = source[lane];
 }
 
-INLINE void copy_lanes(Row target, const Row source, uint64_t lanes) {
-    for (size_t first = 0; first < LANES; first += 32) {
-        uint32_t bits = lanes >> first;
-        if (bits == UINT32_MAX) {
-            EACH_BIT(bit) target[first + bit] = source[first + bit];
-        } else if (bits) {
-            EACH_BIT(bit) {
-                uint32_t taken = bits & BIT[bit] ? UINT32_MAX : 0;
-                target[first + bit] = (source[first + bit] & taken) | (target[first + bit] & ~taken);
-            }
+/* For half a wave. It may read all 32 words of both, and write back those that it does not change. */
+INLINE void copy_half(uint32_t *target, const uint32_t *source, uint32_t lanes) {
+    if (lanes == UINT32_MAX) {
+        EACH_BIT(bit) target[bit] = source[bit];
+    } else if (lanes) {
+        EACH_BIT(bit) {
+            uint32_t taken = lanes & BIT[bit] ? UINT32_MAX : 0;
+            target[bit] = (source[bit] & taken) | (target[bit] & ~taken);
         }
     }
+}
+
+INLINE void copy_lanes(Row target, const Row source, uint64_t lanes) {
+    copy_half(target, source, lanes);
+    copy_half(target + 32, source + 32, lanes >> 32);
 }
 
 /* Those of `lanes` for which `condition`, an expression of `lane`, holds. */

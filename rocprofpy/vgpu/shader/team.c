@@ -45,13 +45,14 @@ const Instruction *part_ways(const Team *team, const Instruction *in, const Inst
     return NULL;
 }
 
-const Instruction *take_branch(Team *team, const Instruction *in, uint32_t taken) {
+const Instruction *take_branch(Team *team, const Instruction *restrict in, uint32_t taken) {
     const Instruction *target = in + in->immediate;
     bool is_backward = in->immediate <= 0, ends_slice = is_backward && team->waves[0]->budget == 1;
     uint32_t staying = ~taken & UINT32_MAX >> (32 - team->size);
     EACH_ACTIVE_LANE(member, taken) {
-        team->waves[member]->budget -= is_backward;
-        team->waves[member]->pc = in->address + in->immediate * 4;
+        Wave *wave = team->waves[member];
+        wave->budget -= is_backward;
+        wave->pc = in->address + in->immediate * 4;
     }
     if (!staying) return ends_slice ? NULL : target;
     if (ends_slice || !team->is_alone) {

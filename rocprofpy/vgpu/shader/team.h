@@ -74,14 +74,16 @@ INLINE const Instruction *run_each(Team *team, const Instruction *in, Handler *h
     return agree ? ways[0] : part_ways(team, in, ways);
 }
 
+INLINE bool is_common_word(const Team *team, size_t index) {
+    uint32_t first = team->waves[0]->s[index], differences = 0;
+    for (size_t member = 1; member < team->size; member++)
+        differences |= team->waves[member]->s[index] ^ first;
+    return !differences;
+}
+
 /* Whether a scalar operand has one value in all the waves. */
 INLINE bool is_common(const Team *team, const Operand *operand) {
     if (operand->index == ALWAYS_ZERO) return true;
-    size_t low = operand->index, high = low + (operand->registers > 1);
-    const uint32_t *first = team->waves[0]->s;
-    uint32_t differences = 0;
-    for (size_t member = 1; member < team->size; member++)
-        differences |=
-            (team->waves[member]->s[low] ^ first[low]) | (team->waves[member]->s[high] ^ first[high]);
-    return !differences;
+    return is_common_word(team, operand->index) &&
+           (operand->registers < 2 || is_common_word(team, operand->index + 1));
 }

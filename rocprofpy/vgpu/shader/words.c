@@ -12,10 +12,20 @@ enum { HALF = 32, EIGHTH = 8 };
 /* Lanes are `stride` words apart: as many as they move, or for a load one or none. */
 INLINE void move_evenly(Row *rows, size_t first, size_t count, uint32_t *memory, size_t stride, size_t words,
                         bool loads) {
+    /* Left to itself, GCC moves a mere eight lanes one by one. */
+    if (stride == 1) {
+#pragma GCC unroll 4
+        for (size_t word = 0; word < words; word++) {
+#pragma GCC unroll 4
+            for (size_t lane = 0; lane < count; lane += EIGHTH) {
+                if (loads) EIGHT_AT(&rows[word][first + lane]) = EIGHT_AT(memory + lane + word);
+                else EIGHT_AT(memory + lane + word) = EIGHT_AT(&rows[word][first + lane]);
+            }
+        }
+        return;
+    }
     _Alignas(32) uint32_t copy[4 * HALF];
-    bool is_copied = stride > 1;
-    uint32_t *near = is_copied ? copy : memory;
-    if (is_copied && loads) {
+    if (loads) {
 #pragma GCC unroll 16
         for (size_t word = stride * count; word; word -= 8)
             EIGHT_AT(copy + word - 8) = *(volatile Eight *)(memory + word - 8);
@@ -23,11 +33,11 @@ INLINE void move_evenly(Row *rows, size_t first, size_t count, uint32_t *memory,
     INDEPENDENT for (size_t lane = 0; lane < count; lane++) {
 #pragma GCC unroll 4
         for (size_t word = 0; word < words; word++) {
-            if (loads) rows[word][first + lane] = near[lane * stride + word];
-            else near[lane * stride + word] = rows[word][first + lane];
+            if (loads) rows[word][first + lane] = copy[lane * stride + word];
+            else copy[lane * stride + word] = rows[word][first + lane];
         }
     }
-    if (is_copied && !loads) {
+    if (!loads) {
 #pragma GCC unroll 16
         for (size_t word = 0; word < stride * count; word += 8)
             *(volatile Eight *)(memory + word) = EIGHT_AT(copy + word);
@@ -197,21 +207,19 @@ TWO_BUILDS(__attribute__((noinline)) static, void, move_by_distances,
            (const Team *team, const Instruction *in, unsigned index, uint8_t *memory, size_t address),
            (team, in, index, memory, address))
 
-#define FOUR_WORDS(first) (first), (first) + 4, (first) + 8, (first) + 12
-static const uint32_t WORDS_IN_ORDER[HALF] = {FOUR_WORDS(0),  FOUR_WORDS(16), FOUR_WORDS(32),
-                                              FOUR_WORDS(48), FOUR_WORDS(64), FOUR_WORDS(80),
-                                              FOUR_WORDS(96), FOUR_WORDS(112)};
-
-/* The commonest case: each work-item takes the word after that of the one before. */
-INLINE void move_in_order(const Team *restrict team, size_t halves, unsigned index, uint32_t *memory,
-                          bool loads) {
+/* The commonest case: each work-item takes the word after that of the one before. Idle lanes' words exist
+ * too, but outside the LDS another thread may be writing them. */
+INLINE void move_in_order(const Team *restrict team, const Instruction *restrict in, size_t halves,
+                          size_t index, uint32_t *memory, bool loads) {
     EACH_WAVE(wave, team) {
-        for (size_t half = 0; half < halves; half++) {
-            uint32_t *words = memory + (wave->index * halves + half) * HALF, active = wave->s[EXEC + half];
-            if (active == UINT32_MAX) move_evenly(&wave->v[index], half * HALF, HALF, words, 1, 1, loads);
+        uint32_t *row = wave->v[index], *words = memory + wave->index * halves * HALF;
+#pragma GCC unroll 2
+        for (size_t half = 0; half < halves; half++, row += HALF, words += HALF) {
+            uint32_t active = wave->s[EXEC + half];
+            if (loads) copy_half(row, words, active);
+            else if (active == UINT32_MAX || in->event == EVENT_lds_store) copy_half(words, row, active);
             else
-                move_half(&wave->v[index], half * HALF, (uint8_t *)words, WORDS_IN_ORDER, active, IN_A_ROW, 1,
-                          loads);
+                EACH_ACTIVE_LANE(lane, active) words[lane] = row[lane];
         }
     }
 }
@@ -221,8 +229,8 @@ INLINE void move_affine(const Team *team, const Instruction *in, unsigned index,
     const Transfer *transfer = &in->opcode->transfer;
     if (transfer->bytes != 4 || !rises_by(team, address, 4, team->group->wave_count * in->lanes))
         return BEST_BUILD(move_by_distances, team, in, index, memory, address);
-    if (transfer->kind == LOAD) move_in_order(team, in->lanes / HALF, index, (uint32_t *)memory, true);
-    else move_in_order(team, in->lanes / HALF, index, (uint32_t *)memory, false);
+    if (in->lanes == HALF) move_in_order(team, in, 1, index, (uint32_t *)memory, transfer->kind == LOAD);
+    else move_in_order(team, in, 2, index, (uint32_t *)memory, transfer->kind == LOAD);
 }
 TWO_BUILDS(, void, move_affine,
            (const Team *team, const Instruction *in, unsigned index, uint8_t *memory, size_t address),

@@ -28,6 +28,12 @@ INLINE uint64_t first_of(const Team *team, const Operand *source, Type type) {
     UNUSED uint64_t r##name = team->reach[in->sources[position].affine_index]; \
     UNUSED const uint32_t *name##_steps = team->steps[in->sources[position].affine_index]
 
+/* 0 or 1 if that is the carry into every lane, and otherwise more. */
+INLINE uint64_t common_carry(const Team *team, const Instruction *in) {
+    uint64_t carries = scalar64(team->waves[0], &in->mask) & all_lanes_of(in);
+    return !is_common(team, &in->mask) ? 2 : carries == all_lanes_of(in) ? 1 : carries ? 2 : 0;
+}
+
 INLINE bool is_affine(uint64_t first, uint64_t reach) {
     return reach <= INT32_MAX && (first & INT32_MAX) + reach <= INT32_MAX;
 }
@@ -78,6 +84,7 @@ typedef struct {
         SOURCE(a, 0, A);                                                                                    \
         SOURCE(b, 1, B);                                                                                    \
         SOURCE(c, 2, C);                                                                                    \
+        UNUSED uint64_t carry = common_carry(team, in);                                                     \
         bool flag = false;                                                                                  \
         UNUSED uint64_t da = ra, db = rb, dc = rc;                                                          \
         uint64_t first = (first_value), reach = (step_value);                                               \
@@ -103,25 +110,17 @@ typedef struct {
 #define SHIFT(amount) ((uint32_t)(amount) % 32)
 #define PRODUCT_STEP ((uint32_t)a * db + da * (uint32_t)b)
 #define LAST(source) (source + r##source)
-
-/* 0 or 1 if that is the carry into every lane, and otherwise more. */
-INLINE uint64_t common_carry(const Team *team, const Instruction *in) {
-    uint64_t carries = scalar64(team->waves[0], &in->mask) & all_lanes_of(in);
-    return !is_common(team, &in->mask) ? 2 : carries == all_lanes_of(in) ? 1 : carries ? 2 : 0;
-}
-
-#define CARRY common_carry(team, in)
 #define SMALL_FACTORS(bits) ((!ra || !rb) && !((LAST(a) | LAST(b)) >> (bits)))
 
 UNARY(v_mov_b32, true, a, da);
 FAST_PATH(v_mov_b64, U64, U64, NONE, NONE, true, a, da);
-BINARY(v_cndmask_b32, CARRY < 2, (flag = CARRY) ? b : a, flag ? db : da);
+BINARY(v_cndmask_b32, carry < 2, (flag = carry) ? b : a, flag ? db : da);
 BINARY(v_add_u32, true, a + b, da + db);
 BINARY(v_sub_u32, !rb, a - b, da);
 BINARY(v_subrev_u32, !ra, b - a, db);
 TERNARY(v_add3_u32, true, a + b + c, da + db + dc);
 BINARY(v_add_co_u32, true, CARRIED(a + b), da + db);
-BINARY(v_addc_co_u32, CARRY < 2, CARRIED(a + b + CARRY), da + db);
+BINARY(v_addc_co_u32, carry < 2, CARRIED(a + b + carry), da + db);
 BINARY(v_mul_lo_u32, !ra || !rb, a *b, PRODUCT_STEP);
 BINARY(v_mul_u32_u24, SMALL_FACTORS(24), a *b, PRODUCT_STEP);
 TERNARY(v_mad_u32_u24, SMALL_FACTORS(24), a * b + c, PRODUCT_STEP + dc);
