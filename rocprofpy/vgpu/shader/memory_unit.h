@@ -67,11 +67,18 @@ INLINE uint32_t part_to_store(const Transfer *transfer, uint32_t word) {
     return word >> (transfer->part == HIGH_HALF ? 16 : 0);
 }
 
-INLINE uint32_t with_loaded_part(const Transfer *transfer, uint32_t word, uint32_t part) {
-    uint32_t sign = transfer->is_signed << (transfer->bytes * 8 - 1), value = (part ^ sign) - sign;
-    value =
-        value << (transfer->part == HIGH_HALF ? 16 : 0) & (transfer->part == LOW_HALF ? 0xffff : UINT32_MAX);
-    return value | (word & bits_kept_by(transfer));
+/* How a loaded part goes into its register. Worked out before a loop over lanes, which then has no branch. */
+typedef struct {
+    uint32_t sign, shift, taken, kept;
+} Placing;
+
+INLINE Placing placing_of(const Transfer *transfer) {
+    return (Placing){transfer->is_signed << (transfer->bytes * 8 - 1), transfer->part == HIGH_HALF ? 16 : 0,
+                     transfer->part == LOW_HALF ? 0xffff : UINT32_MAX, bits_kept_by(transfer)};
+}
+
+INLINE uint32_t with_loaded_part(Placing placing, uint32_t word, uint32_t part) {
+    return (((part ^ placing.sign) - placing.sign) << placing.shift & placing.taken) | (word & placing.kept);
 }
 
 /* What an access out of range loads. */

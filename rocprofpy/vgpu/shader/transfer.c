@@ -7,7 +7,8 @@ static void move_parts(const Access *access, const Addresses addresses, uint64_t
     EACH_ACTIVE_LANE(lane, lanes) {
         uint32_t part = loads ? 0 : part_to_store(transfer, access->data[0][lane]);
         move_part(&part, (void *)(addresses[lane] + offset), transfer->bytes, loads);
-        if (loads) access->target[0][lane] = with_loaded_part(transfer, access->target[0][lane], part);
+        if (loads)
+            access->target[0][lane] = with_loaded_part(placing_of(transfer), access->target[0][lane], part);
     }
 }
 

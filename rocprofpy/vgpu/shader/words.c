@@ -141,8 +141,8 @@ INLINE void move_team(const Team *restrict team, const Instruction *restrict in,
 /* Bytes and half words, of the half of a wave that begins at `row`. */
 INLINE void move_parts(const Transfer *transfer, uint32_t *row, uint8_t *memory, const uint32_t *offsets,
                        uint32_t active, size_t bytes, bool loads) {
-    _Alignas(32) uint32_t parts[HALF] = {0};
-    if (!loads)
+    _Alignas(32) uint32_t parts[HALF];
+    if (!loads || active != UINT32_MAX) /* which gives a load's idle lanes some value */
         EACH_BIT(lane) parts[lane] = part_to_store(transfer, row[lane]);
     uint8_t *start = memory + offsets[0];
     if (active == UINT32_MAX && are_spaced_by(offsets, HALF, bytes))
@@ -154,9 +154,11 @@ INLINE void move_parts(const Transfer *transfer, uint32_t *row, uint8_t *memory,
     else
         EACH_ACTIVE_LANE(lane, active) move_part(&parts[lane], memory + offsets[lane], bytes, loads);
     if (!loads) return;
-    const Transfer own = *transfer; /* which no store can change */
-    EACH_BIT(lane)
-        row[lane] = active & BIT[lane] ? with_loaded_part(&own, row[lane], parts[lane]) : row[lane];
+    Placing placing = placing_of(transfer);
+    EACH_BIT(lane) {
+        uint32_t taken = active & BIT[lane] ? UINT32_MAX : 0;
+        row[lane] = (with_loaded_part(placing, row[lane], parts[lane]) & taken) | (row[lane] & ~taken);
+    }
 }
 
 INLINE void move_narrow(const Transfer *transfer, uint32_t *row, uint8_t *memory, const Row offsets,
