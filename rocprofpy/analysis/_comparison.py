@@ -18,7 +18,7 @@ from rocprofpy.analysis._kernel_means import (
 from rocprofpy.analysis._line_costs import WorseLine, worse_lines
 from rocprofpy.analysis._metric_properties import MetricProperties
 from rocprofpy.analysis._outcome import LEAST_CHANGE, SIGNIFICANCE, Outcome, Outcomes, outcomes
-from rocprofpy.analysis._pairing import renamed_kernels
+from rocprofpy.analysis._pairing import paired_kernels
 from rocprofpy.analysis._students_t import tail_probability
 from rocprofpy.analysis._wording import change, duration, number
 
@@ -91,8 +91,9 @@ def compare(before: KernelMeans, after: KernelMeans, *, counts_must_match: bool)
     With `counts_must_match`, one whose shapes or counts differ is compared on totals alone.
     """
     properties = {**before.properties, **after.properties}
-    renamed = renamed_kernels(before.kernel_names, after.kernel_names)
-    before = before.with_names({earlier: later for later, earlier in renamed.items()})
+    renamed = paired_kernels(before, after)
+    displaced = {name: f"{name} [before]" for name in set(renamed) - set(renamed.values())}
+    before = before.with_names(displaced | {earlier: later for later, earlier in renamed.items()})
     old, new = before.kernel_names, after.kernel_names
     shared = set(old) & set(new)
     is_compared = pl.col("kernel_name").is_in(list(shared)) & (pl.col("metric") != STEADY_DURATION)

@@ -260,6 +260,43 @@ def test_kernels_are_paired_by_the_arguments_that_they_share():
     assert renamed_kernels(before, after) == {after[0]: before[1], after[1]: before[0], after[2]: before[2]}
 
 
+def each(number):
+    return f"void each<main::'lambda{'' if number == 0 else number - 1}'(int)>(int)"
+
+
+def lambdas(*costs):
+    return [work(each(number), valu=cost) for number, cost in enumerate(costs) if cost]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "pairs", "new", "vanished"),
+    [
+        ((500, 40), (1, 500, 40), {1: 0, 2: 1}, [each(0)], []),
+        ((500, 40), (500, 1, 40), {2: 1}, [each(1)], []),
+        ((500, 40), (500, 40, 1), {}, [each(2)], []),
+        ((1, 500, 40), (500, 40), {0: 1, 1: 2}, [], [f"{each(0)} [before]"]),
+        ((500, 40), (0, 500, 40), {1: 0, 2: 1}, [], []),  # the added one is the host's
+        ((500, 1, 40), (500, 0, 40), {}, [], [each(1)]),  # one is no longer launched
+        ((*range(20, 260, 20),), (1, *range(20, 260, 20)), {n + 1: n for n in range(12)}, [each(0)], []),
+    ],
+)
+def test_lambdas_that_were_renumbered_keep_their_partners(cli, runs, before, after, pairs, new, vanished):
+    before, after = runs(lambdas(*before), lambdas(*after), device="virtual")
+    cli("check", before, "--save-baseline", "kept.json")
+    found = json.loads(cli("diff", "kept.json", after, "--json").stdout)
+    assert found["renamed"] == {each(now): each(was) for now, was in pairs.items()}
+    assert (found["new"], found["vanished"]) == (new, vanished)
+    cli("check", after, "--baseline", "kept.json")
+
+
+def test_a_renumbered_lambda_that_got_worse_is_the_one_named(cli, runs):
+    before, after = runs(lambdas(500, 40), lambdas(1, 500, 60), device="virtual")
+    outcomes = json.loads(cli("diff", before, after, "--json").stdout)["outcomes"]
+    worse = [own["kernel_name"] for own in outcomes if own["direction"] == "worse"]
+    assert set(worse) - {each(0)} == {each(2)}
+    cli("check", after, "--baseline", before, status=1)
+
+
 def test_diff_opens_with_the_time(cli, runs):
     stalls = [f"TA_STALL_{number}" for number in range(16)]
     sides = runs(
