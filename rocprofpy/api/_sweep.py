@@ -143,8 +143,14 @@ class _NoKernel(RocprofpyError):
 
 
 def _in_brief(error: Exception) -> str:
-    """Both ends of a long message, since Triton's names its cause after a dozen lines of source."""
-    text = " ".join(f"{type(error).__name__}: {error}".removeprefix("_NoKernel: ").split())
+    """Both ends of a long message and its causes, since Triton's reason follows a dozen lines of source."""
+    text = f"{type(error).__name__}: {error}".removeprefix("_NoKernel: ")
+    cause, seen = error.__cause__, {id(error)}
+    while cause and id(cause) not in seen:
+        seen.add(id(cause))
+        text += "" if str(cause) in text else f" {type(cause).__name__}: {cause}"
+        cause = cause.__cause__
+    text = " ".join(text.split())
     is_long = len(text) > _ERROR_START + _ERROR_END
     return f"{text[:_ERROR_START]} ... {text[-_ERROR_END:]}" if is_long else text
 

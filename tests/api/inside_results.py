@@ -250,6 +250,17 @@ def test_a_long_error_in_a_sweep_keeps_its_cause():
     assert len(error) < 320
 
 
+def test_an_error_in_a_sweep_ends_with_the_one_that_it_was_raised_from():
+    def work(tile):
+        if tile == 24:
+            raise SyntaxError("at 3:6:\n" + "    total += 1\n" * 40) from ValueError("no power of 2")
+        launch(1)
+
+    error = rocprofpy.sweep(work, [24, 16], warmup=0, repeats=1, preset=()).trials[1].error
+    assert error.startswith("SyntaxError: at 3:6:")
+    assert error.endswith("ValueError: no power of 2")
+
+
 def test_a_sweep_in_which_nothing_runs_raises_the_first_error():
     with pytest.raises(ZeroDivisionError):
         rocprofpy.sweep(lambda count: launch(1 // count), [0])
