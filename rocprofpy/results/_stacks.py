@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from posixpath import basename
 
 import msgspec
@@ -75,7 +76,10 @@ def frames_in(stack: str | None) -> list[Frame]:
 def program_frames(stack: str | None) -> list[Frame]:
     """The frames of the program and its libraries, and the HIP call that they made."""
     frames = _without_entry(frames_in(stack))
-    return [own for own in frames if not _is_runtime(own) or _HIP_CALL.fullmatch(own.function or "")]
+    frames = [own for own in frames if not _is_runtime(own) or _HIP_CALL.fullmatch(own.function or "")]
+    # Where HIP is traced, our wrapper has the name of the call inside it.
+    with_inner = zip_longest(frames, frames[1:], fillvalue=Frame())
+    return [own for own, inner in with_inner if not (own.function == inner.function and _is_runtime(own))]
 
 
 @lru_cache(maxsize=1 << 16)

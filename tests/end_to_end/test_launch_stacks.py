@@ -17,7 +17,7 @@ from support.stacks import (
     stacks_by_groups,
 )
 
-from rocprofpy.results._stacks import frames_in, own_stack, stack_text
+from rocprofpy.results._stacks import frames_in, own_stack, program_frames, stack_text
 
 
 @pytest.fixture(scope="module")
@@ -109,6 +109,13 @@ def test_the_flame_graph_has_each_kernel_under_its_stack(native):
     dispatches = native.profile().dispatches
     assert sum(time["weights"]) == time["endValue"] == (dispatches["end_ns"] - dispatches["start_ns"]).sum()
     assert (waves["name"], waves["endValue"]) == ("SQ_WAVES", native.profile().counters["SQ_WAVES"].sum())
+
+
+def test_a_traced_call_is_in_its_stack_once(profiler, runtime):
+    plugins = plugin("first", 256), plugin("other", 4096)
+    result = profiler.run("--launch-stacks --hip-trace", launch_sites(runtime), *plugins)
+    frames = program_frames(stack_text(stacks_by_groups(result.profile())[1][0]))
+    assert [frame.name for frame in frames].count("hipLaunchKernel") == 1
 
 
 def test_a_stripped_program_has_addresses_and_no_false_names(profiler, system_runtime):
