@@ -29,6 +29,7 @@ GROUPINGS = {
 }
 # The columns of a launch that make its Demand.
 DEMAND = ("vgpr_count", "agpr_count", "sgpr_count", "group_segment_bytes", "workgroup_size", "wave_size")
+_MOST_KERNELS_READ = 100  # for one group
 
 
 class ColumnSum(NamedTuple):
@@ -47,7 +48,7 @@ class DispatchGroup:
     cost: tuple[float, float]  # its time if that is real or else its floor, and the work-items launched
     sums: Mapping[Column, ColumnSum]  # of the columns that it has any value in
     launch: Mapping[str, Any]  # the sizes and resources of the launches that cost most
-    shape_count: int
+    members: pl.DataFrame  # those of each kernel and shape
     agent: Agent | None
     processes: Sequence[Process]
 
@@ -107,15 +108,25 @@ class DispatchGroup:
         return rates_of(self.agent)
 
     @property
-    def is_one_kernel(self) -> bool:
-        return "kernel_name" in self.keys
+    def shape_count(self) -> int:
+        return len(self.members)
 
     @cached_property
     def code(self) -> KernelCode:
-        processes = self.processes if self.is_one_kernel else ()
+        processes = self.processes if "kernel_name" in self.keys else ()
         return KernelCode(
             processes, self.architecture, self.launch["kernel_name"], self.launch["kernel_code"]
         )
+
+    def lacks(self, unit: Literal["matrix", "lds"]) -> bool:
+        """Whether its launches or their code show, with no counter, that none uses this unit."""
+        if unit == "lds":
+            return set(self.members["group_segment_bytes"]) == {0}
+        if "kernel_name" in self.keys:
+            return self.code.lacks(unit)
+        kernels = self.members.select(KERNEL).unique().rows()
+        codes = (KernelCode(self.processes, self.architecture, *own) for own in kernels)
+        return len(kernels) <= _MOST_KERNELS_READ and all(own.lacks(unit) for own in codes)
 
     @property
     def floor_ns(self) -> float | None:
@@ -205,7 +216,7 @@ def _groups(launches: Summary, keys: Sequence[str], costs: pl.DataFrame) -> list
                 cost=(cost[0], cost[1]),
                 sums=known,
                 launch=launch,
-                shape_count=int(sizes[at]),
+                members=members.groups.slice(int(starts[at]), int(sizes[at])),
                 agent=None if launch["agent"] is None else launches.agents[launch["agent"]],
                 processes=launches.processes,
             )

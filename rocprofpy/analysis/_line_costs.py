@@ -16,13 +16,8 @@ from rocprofpy.analysis._wording import change, number
 from rocprofpy.results._instruction_counts import SAMPLES, STALL_PREFIX
 from rocprofpy.results._profile import Profile
 
-_NO_COSTS = (
-    "SQ_THREAD_CYCLES",
-    "SQ_WAVES",
-    "TCC_HIT",
-    "GL2C_HIT",
-    STALL_PREFIX,
-)  # more of these is not worse
+_NO_COSTS = "SQ_THREAD_CYCLES", "SQ_WAVES", "TCC_HIT", STALL_PREFIX  # more of these is not worse
+_RADEON_HITS = "GL2C_HIT"  # a cost only where L2 is the limit
 _LEAST_RISE = 0.01  # of the kernel's count
 _LEAST_SAMPLED_RISE = 0.05
 _DEVIATIONS = 4  # by which samples must have risen, as they vary like a Poisson count
@@ -128,7 +123,8 @@ def worse_lines(before: LineCosts, after: LineCosts, kernel: str, unit: str | No
     for counter in set(before.counters) & set(after.counters):
         earlier, later = (sum(own.counts.get(counter, 0) for own in side) for side in (old.lines, new.lines))
         is_comparable = counter != SAMPLES or before.sampling == after.sampling
-        if is_comparable and _has_risen(counter, earlier, later, old, new):
+        is_a_cost = unit == "l2" or not counter.startswith(_RADEON_HITS)
+        if is_comparable and is_a_cost and _has_risen(counter, earlier, later, old, new):
             prominence = (later - earlier) / later * math.log2(2 + later - earlier)
             risen.append((not measures(counter, unit), -prominence, counter))
     found: dict[tuple[str, int], WorseLine] = {}

@@ -30,7 +30,9 @@ _MOST_LISTED_INSTRUCTIONS = 100_000  # of all rows, after which those without co
 class LineDetails:
     def __init__(self, profile: Profile, named_counters: Sequence[str], with_source: bool) -> None:
         self._profile = profile
-        self._preferred = named_counters, profile.counter_names
+        # A counter that only stands behind a metric has no `_sum`, and may be the busiest unit's.
+        named = [own for name in named_counters for own in (name, name.removesuffix("_sum"))]
+        self._preferred = named, [*profile.counter_names, *profile.instruction_counter_names]
         self._room = _MOST_LISTED_INSTRUCTIONS if with_source else None
         self._notes: dict[str, str] = {}  # by their cause, which is told once
 

@@ -8,7 +8,7 @@ _COUNTERS_OF_UNITS = {
     "salu": "SQ_INSTS_SALU",
     "lds": r"SQC?_LDS_\w+",
     "l1": r"TCP_TOTAL_CACHE_ACCESSES\w*",
-    "l2": r"TCC_REQ\w*",
+    "l2": r"TCC_REQ\w*|(TCC|GL2C)_(HIT|MISS)\w*",  # a Radeon counts requests only as hits and misses
     "memory": "FETCH_SIZE|WRITE_SIZE",
     "issue": "SQ_INSTS",
 }

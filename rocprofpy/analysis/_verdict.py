@@ -53,10 +53,9 @@ def verdict_of(group: DispatchGroup, has_real_times: bool, lacking: Callable[[st
     """
     time_ns = group.mean_of(TIME_WITH_FLOOR) if has_real_times else group.floor_ns
     busy = group.by_unit("busy")
-    if busy and "matrix" not in busy and group.code.lacks("matrix"):
-        busy["matrix"] = 0
-    if busy and group.is_one_kernel and group.launch["group_segment_bytes"] == 0:
-        busy.setdefault("lds", 0)
+    for idle in ("matrix", "lds"):
+        if busy and idle not in busy and group.lacks(idle):
+            busy[idle] = 0
     shares = {unit: 100 * own / time_ns for unit, own in busy.items()} if time_ns else {}
     if (address := group.quantity("address_percent")) is not None and shares and has_real_times:
         shares.setdefault("address", address)

@@ -52,10 +52,12 @@ class VirtualGpu:
         return result
 
 
-def portable_program():
+def portable_program(*flags):
     """One build of programs/portable.hip for four GPUs. It needs ROCm 7."""
     others = [f"--offload-arch={arch}" for arch in ("gfx950", "gfx1100", "gfx1201")]
-    return Runtime("system", "gfx942").hip_program(PROGRAMS / "portable.hip", *others, "-Xarch_host", "-O0")
+    return Runtime("system", "gfx942").hip_program(
+        PROGRAMS / "portable.hip", *others, *flags, "-Xarch_host", "-O0"
+    )
 
 
 def counts(result, kernel):

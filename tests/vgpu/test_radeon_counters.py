@@ -81,6 +81,26 @@ def test_the_full_preset_gives_verdicts_and_findings(radeon):
     assert findings == {name: ["lds-conflicts"] if name == "down_a_column" else [] for name in expected}
 
 
+@on("gfx1100", "gfx1201")
+def test_a_kernel_that_l2_limits_has_its_gather_named_and_a_verdict_in_any_grouping(radeon):
+    program = portable_program("-gline-tables-only")
+    near, far = (
+        radeon.run("--preset verdict --by-line --launch-stacks", program, case).folder
+        for case in ("near_lookups", "far_lookups")
+    )
+
+    def only_row(*options):
+        [row] = json.loads(radeon.command("report", far, "--json", *options).stdout)["groups"]
+        return row
+
+    for options in [], ["--pmc", "GL2C_HIT_sum"]:
+        assert "table[" in only_row(*options)["hot_lines"][0]["text"]
+    for grouping in "kernel", "stack", "gpu":
+        assert only_row("--group-by", grouping)["verdict"]["limit"] == "l2"
+    [worst, *_] = json.loads(radeon.command("diff", near, far, "--json").stdout)["worse_lines"]
+    assert "table[" in worst["text"]
+
+
 @on("rx7900xt,rx9070:power=auto")
 def test_doctor_counts_on_cut_down_cards_and_names_the_one_in_the_wrong_power_state(radeon):
     ended = radeon.command("doctor", "--device", radeon.device)

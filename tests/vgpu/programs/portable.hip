@@ -46,6 +46,24 @@ CASE(descriptors) {
     REQUIRE(values.read()[129] == 1 + 65);
 }
 
+// Of a table that fits in L2, but not in the cache before it.
+__global__ void look_up(const float *table, float *values, int stride) {
+    int i = blockIdx.x * 256 + threadIdx.x;
+    float sum = values[i];
+    for (int turn = 0; turn < 8; turn++) sum += table[(i * stride + turn * 2051) % 16384u];
+    values[i] = sum;
+}
+
+void look_up_by(int stride) {
+    DeviceArray<float> table(16384), values(512 * 256);
+    look_up<<<512, 256>>>(table.data, values.data, stride);
+    HIP(hipDeviceSynchronize());
+}
+
+CASE(near_lookups) { look_up_by(1); }
+
+CASE(far_lookups) { look_up_by(33); }
+
 __global__ void arithmetic(float *values) {
     float value = values[threadIdx.x];
 #pragma unroll 64
