@@ -17,10 +17,11 @@ from rocprofpy.analysis._kernel_means import (
 )
 from rocprofpy.analysis._line_costs import WorseLine, worse_lines
 from rocprofpy.analysis._metric_properties import MetricProperties
+from rocprofpy.analysis._origins import is_set_up
 from rocprofpy.analysis._outcome import LEAST_CHANGE, SIGNIFICANCE, Outcome, Outcomes, outcomes
 from rocprofpy.analysis._pairing import paired_kernels
 from rocprofpy.analysis._students_t import tail_probability
-from rocprofpy.analysis._wording import change, duration, number
+from rocprofpy.analysis._wording import change, counted, duration, number
 
 Verdict = Literal["changed", "unclear", "noise", "missing", "same"]
 
@@ -91,6 +92,10 @@ def compare(before: KernelMeans, after: KernelMeans, *, counts_must_match: bool)
     With `counts_must_match`, one whose shapes or counts differ is compared on totals alone.
     """
     properties = {**before.properties, **after.properties}
+    before, after = (
+        side.of_kernels([name for name in side.kernel_names if not is_set_up(name)])
+        for side in (before, after)
+    )
     renamed = paired_kernels(before, after)
     displaced = {name: f"{name} [before]" for name in set(renamed) - set(renamed.values())}
     before = before.with_names(displaced | {earlier: later for later, earlier in renamed.items()})
@@ -287,7 +292,7 @@ def cost_text(outcome: Outcome, basis: str, *, per_launch: bool = True) -> str:
     text += " a launch" if launches > 1 else ""
     text += f" ({change(cost.percent)})" if abs(cost.rise_ns) > ROUNDING * cost.before_ns else ""
     if outcome.calls_before != outcome.calls_after:
-        text += f", in {outcome.calls_after:,} launches for {outcome.calls_before:,}"
+        text += f", in {counted(outcome.calls_after, 'launch')} for {outcome.calls_before:,}"
     if basis == "time" and outcome.omits_outliers:
         text += ", without outliers"
     return text

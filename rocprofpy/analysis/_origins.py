@@ -17,3 +17,8 @@ _LIBRARY = re.compile(
 
 def origin_of(kernel_name: str) -> Origin:
     return "runtime" if _RUNTIME.match(kernel_name) else "library" if _LIBRARY.match(kernel_name) else "user"
+
+
+def is_set_up(kernel_name: str) -> bool:
+    """Whether HIP runs it once for a process, so that only the first of its sessions has it."""
+    return kernel_name == "__amd_rocclr_initHeap"

@@ -260,6 +260,14 @@ def test_kernels_are_paired_by_the_arguments_that_they_share():
     assert renamed_kernels(before, after) == {after[0]: before[1], after[1]: before[0], after[2]: before[2]}
 
 
+def test_what_hip_sets_up_for_the_first_session_is_no_gain_of_the_second(cli, runs):
+    sides = runs([work("__amd_rocclr_initHeap", valu=30), work()], [work()], device="virtual")
+    found = json.loads(cli("diff", *sides, "--json").stdout)
+    assert (found["program"]["direction"], found["vanished"]) == ("same", [])
+    cli("check", sides[0], "--baseline", sides[1])
+    assert "in 1 launch for 2" in cli("diff", *runs([work(), work()], [work()], device="virtual")).stdout
+
+
 def each(number):
     return f"void each<main::'lambda{'' if number == 0 else number - 1}'(int)>(int)"
 
