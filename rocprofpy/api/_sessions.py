@@ -44,6 +44,8 @@ class _Lifetime:
         """What was recorded. Before the session has stopped, each use gives what there is by then."""
         from rocprofpy.api._result import read_session
 
+        if self._state == "created":
+            self._require_one_pass()
         self._require("has no result", "running", "paused", "stopped")
         if self._result:
             return self._result
@@ -104,12 +106,15 @@ class _Lifetime:
                 f"A session that is {self._state} {problem}. It must be {' or '.join(states)}."
             )
 
-    def _start(self, *, is_scoped: bool) -> "Self":
+    def _require_one_pass(self) -> None:
         if (passes := len(self._plan.passes)) > 1:
             raise RocprofpyError(
                 f"This session needs {passes} passes. Give the work to session.replay() as a function, "
                 'or add replay_mode="kernel" or rotate=True.'
             )
+
+    def _start(self, *, is_scoped: bool) -> "Self":
+        self._require_one_pass()
         self._begin(0, is_scoped=is_scoped)
         return self
 

@@ -183,6 +183,8 @@ def test_several_passes_replay_a_callable():
     session = rocprofpy.profile(TWO_PASSES, metrics={"Twice": "2*reduce(SQ_WAVES,sum)"})
     with pytest.raises(RocprofpyError, match=r"2 passes.*replay"):
         session.start()
+    with pytest.raises(RocprofpyError, match=r"2 passes.*replay"):
+        session.result  # noqa: B018
     calls = []
     result = session.replay(lambda: calls.append((launch(3), launch(4, "other"))))
     assert len(calls) == session.passes == 2
