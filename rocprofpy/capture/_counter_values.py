@@ -30,9 +30,11 @@ class AgentCounters:
         self._agent = agent
         if (stored := manifest["architectures"].get(agent.architecture or "")) is None:
             raise RocprofpyError(f"nothing is defined for {agent.architecture}")
+        self._catalogue = Catalogue.from_json(agent.architecture or "", stored["definitions"])
+        if len(manifest["architectures"]) > 1:  # each has its own form of a preset
+            names = [name for name in names if name in self._catalogue]
         if unknown := {name for group in groups for name in group.description["names"]} - set(names):
             raise RocprofpyError(f"{min(unknown)} was not asked for")
-        self._catalogue = Catalogue.from_json(agent.architecture or "", stored["definitions"])
         no_rows = np.empty(0, np.int32)
         shapes = {key: values for group in groups for key, values in group.values(no_rows).items()}
         self._shapes = shapes

@@ -53,8 +53,8 @@ def why_no_virtual_gpu(profile: Profile, exit_status: int) -> str | None:
 def counter_warnings(profile: Profile, gaps: PlannedGaps) -> Iterator[str]:
     if not profile.counter_names or not profile.dispatch_count:
         return
-    yield from _uncounted(profile, gaps)
-    yield from _unmatched_filters(profile, gaps)
+    # A filter may well have matched a dispatch on a GPU that cannot count.
+    yield from list(_uncounted(profile, gaps)) or _unmatched_filters(profile, gaps)
     yield from doubts(profile)
 
 

@@ -58,10 +58,7 @@ class _ArchitecturePlan(NamedTuple):
 def make_plan(request: Request, architectures: Sequence[str], *, virtual: bool) -> Plan:
     jobs = [job for job in request.jobs if job.counts]
     catalogues, undefined = _for_each(architectures if jobs else (), request.definitions.load)
-    named = [(*job.groups, *_preset_group(job, catalogues.values(), virtual)) for job in jobs]
-    planned, lacking = _for_each(
-        catalogues, lambda name: _plan_for(catalogues[name], jobs, named, virtual, request)
-    )
+    planned, lacking = _for_each(catalogues, lambda name: _plan_for(catalogues[name], jobs, virtual, request))
 
     # A job that only traces goes first, since times come from the first pass and it runs unserialized.
     traces_first = len(jobs) < len(request.jobs) and not (request.single_pass and jobs)
@@ -111,19 +108,17 @@ def _for_each(
     return results, errors
 
 
-def _preset_group(job: Job, catalogues: Iterable[Catalogue], virtual: bool) -> list[tuple[str, ...]]:
-    return [preset_counters(job.presets, catalogues, virtual)] if job.presets else []
+def _preset_group(job: Job, catalogue: Catalogue, virtual: bool) -> list[tuple[str, ...]]:
+    return [preset_counters(job.presets, catalogue, virtual)] if job.presets else []
 
 
 def _plan_for(
-    catalogue: Catalogue,
-    jobs: Sequence[Job],
-    named: Sequence[Sequence[Sequence[str]]],
-    virtual: bool,
-    request: Request,
+    catalogue: Catalogue, jobs: Sequence[Job], virtual: bool, request: Request
 ) -> _ArchitecturePlan:
-    """Plans for one architecture. `named` has each job's groups of names, as they were typed."""
-    resolved = [_resolve(catalogue, own, job.group_origins) for job, own in zip(jobs, named, strict=True)]
+    resolved = [
+        _resolve(catalogue, (*job.groups, *_preset_group(job, catalogue, virtual)), job.group_origins)
+        for job in jobs
+    ]
     names = _distinct(name for groups in resolved for group in groups for name in group)
     typed = (groups[: len(job.groups)] for job, groups in zip(jobs, resolved, strict=True))
     by_name = _distinct(name for groups in typed for group in groups for name in group)

@@ -1,6 +1,6 @@
 """Sets of counters for common questions, narrowed to what each GPU has."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rocprofpy._errors import RocprofpyError
@@ -79,20 +79,8 @@ def preset_names(given: Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-def preset_counters(
-    presets: Sequence[str], catalogues: Iterable[Catalogue], virtual: bool
-) -> tuple[str, ...]:
-    """The presets' names, as the GPU has them that has most. A desktop's own lacks many."""
-    offers, errors = [], []
-    for catalogue in catalogues:
-        try:
-            names = [name for preset in presets for name in _available(preset, catalogue, virtual)]
-            offers.append(tuple(dict.fromkeys(names)))
-        except RocprofpyError as error:
-            errors.append(error)
-    if not offers:
-        raise errors[0]
-    return max(offers, key=len)
+def preset_counters(presets: Sequence[str], catalogue: Catalogue, virtual: bool) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for preset in presets for name in _available(preset, catalogue, virtual)))
 
 
 def _available(preset: str, catalogue: Catalogue, virtual: bool) -> list[str]:

@@ -43,8 +43,18 @@ def test_the_verdict_takes_two_passes_on_the_virtual_gpu_too(architecture):
     assert "SQ_INSTS_VALU_MFMA_MOPS_F16" in virtual.names  # for the busy cycles that it cannot give
 
 
-def test_a_desktop_s_own_gpu_does_not_narrow_a_preset():
-    assert plan("Memory,lds", "gfx1030", "gfx90a").names == plan("memory lds", "gfx90a").names
+def test_unlike_gpus_each_count_a_preset_as_they_would_alone():
+    both = plan("Memory,lds", "gfx1030", "gfx90a")
+    for architecture in "gfx1030", "gfx90a":
+        alone = [own.groups[architecture] for own in plan("memory lds", architecture).passes]
+        assert [own.groups[architecture] for own in both.passes if own.groups[architecture]] == alone
+    assert not both.uncounted
+
+
+def test_a_gpu_that_lacks_a_preset_leaves_it_to_the_other():
+    both = plan("roofline", "gfx1030", "gfx90a")
+    assert both.names == plan("roofline", "gfx90a").names
+    assert "gfx1030 lacks the counters of the preset roofline" in both.uncounted["gfx1030"]
 
 
 def test_an_unknown_preset_is_refused(cli):

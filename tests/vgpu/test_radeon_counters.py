@@ -101,6 +101,27 @@ def test_a_kernel_that_l2_limits_has_its_gather_named_and_a_verdict_in_any_group
     assert "table[" in worst["text"]
 
 
+@on("gfx942,gfx1100")
+@pytest.mark.parametrize(
+    ("gpu", "counted", "empty"), [("0", "SQ_LDS", "SQC_LDS"), ("1", "SQC_LDS", "SQ_LDS")]
+)
+def test_beside_an_instinct_each_counts_its_own_form_of_a_preset(radeon, gpu, counted, empty):
+    result = radeon.run(
+        "--preset lds --by-line", portable_program(), "limits", env={"HIP_VISIBLE_DEVICES": gpu}
+    )
+    [launch] = counts(result, "down_a_column")
+    assert launch[f"{counted}_BANK_CONFLICT"] > 0
+    assert launch.get(f"{empty}_BANK_CONFLICT") is None
+
+
+@on("gfx942,gfx1100")
+def test_a_chosen_gpu_that_lacks_a_counter_is_not_said_to_have_run_nothing(radeon):
+    options, chosen = "--gpu 1 --pmc TCC_HIT_sum", {"HIP_VISIBLE_DEVICES": "1"}
+    result = radeon.run(options, portable_program(), "descriptors", env=chosen)
+    assert "Kernels on gfx1100 are traced without counters" in result.stderr
+    assert "matched no dispatch" not in result.stderr
+
+
 @on("rx7900xt,rx9070:power=auto")
 def test_doctor_counts_on_cut_down_cards_and_names_the_one_in_the_wrong_power_state(radeon):
     ended = radeon.command("doctor", "--device", radeon.device)
