@@ -44,9 +44,7 @@ class KernelLines:
 
     def ranking_counter(self, preferred: Sequence[Sequence[str]], floors: Mapping[str, float]) -> str | None:
         """Of the first list that has any count, the counter of the busiest unit, or else its first."""
-        lists = (
-            [name for name in own if self.totals.get(name)] for own in ([SAMPLES], *preferred, self.totals)
-        )
+        lists = ([name for name in own if self.totals.get(name)] for own in ([SAMPLES], *preferred))
         names = next(filter(None, lists), [])
         for unit in sorted(floors, key=lambda own: -floors[own]):
             for own in (unit, "l1") if unit in _BEHIND_L1 else (unit,):
