@@ -9,7 +9,7 @@
 
 enum { HALF = 32, EIGHTH = 8 };
 
-/* Lanes are `stride` words apart: as many as they move, or for a load one or none. */
+/* Lanes are `stride` words apart: as many as they move, or for a load one. */
 INLINE void move_evenly(Row *rows, size_t first, size_t count, uint32_t *memory, size_t stride, size_t words,
                         bool loads) {
     /* Left to itself, GCC moves a mere eight lanes one by one. */
@@ -154,6 +154,7 @@ INLINE void move_parts(const Transfer *transfer, uint32_t *row, uint8_t *memory,
     else
         EACH_ACTIVE_LANE(lane, active) move_part(&parts[lane], memory + offsets[lane], bytes, loads);
     if (!loads) return;
+    /* One loop is quicker than placing the parts and then calling copy_half. */
     Placing placing = placing_of(transfer);
     EACH_BIT(lane) {
         uint32_t taken = active & BIT[lane] ? UINT32_MAX : 0;
