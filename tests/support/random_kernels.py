@@ -4,10 +4,10 @@ The simulator shares work between waves wherever values rise evenly, and each su
 written test does not think of. A step of a kernel either reads the LDS or writes it, so that none has a race.
 """
 
-import os
 from hashlib import sha256
 from random import Random
 
+from rocprofpy._atomic import atomic_write
 from support.rocm import BUILT
 
 ELEMENTS = ["unsigned, 1"] * 6 + ["unsigned, 2", "unsigned, 3", "unsigned, 4", "int8_t, 1", "uint16_t, 1"]
@@ -95,14 +95,13 @@ class KernelWriter(Random):
         return "\n".join([*lines, "}};"])
 
 
-def build_random_kernels(gpu, seed, flags=()):
+def build_random_kernels(gpu, seed):
     writer = KernelWriter(seed)
     comparisons = " ".join(f"compare<Kernel{number}>({number});" for number in range(KERNELS))
     text = "\n".join([*map(writer.kernel, range(KERNELS)), f"CASE(random_kernels) {{ {comparisons} }}\n"])
     # The cache of builds goes by the command, so the folder is named after the text.
     folder = BUILT / "generated" / sha256(text.encode()).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
-    own = folder / str(os.getpid())
-    own.write_text(text)
-    own.replace(folder / "generated_kernels.h")
-    return gpu.build("random_kernels", flags=[f"-I{folder}", "-fno-strict-aliasing", "-w", *flags])
+    with atomic_write(folder / "generated_kernels.h") as temporary:
+        temporary.write_text(text)
+    return gpu.build("random_kernels", flags=[f"-I{folder}", "-fno-strict-aliasing", "-w"])

@@ -13,6 +13,8 @@
 #define WAVE 64
 #endif
 
+#define BOTH __host__ __device__ __attribute__((always_inline)) inline
+
 #define REQUIRE(...)                                                          \
     do {                                                                      \
         if (!(__VA_ARGS__)) {                                                 \

@@ -9,8 +9,6 @@
 
 #include "check.h"
 
-#define BOTH __host__ __device__ __attribute__((always_inline)) inline
-
 using i8 = int8_t;
 using u8 = uint8_t;
 using i16 = int16_t;

@@ -3,8 +3,6 @@
 
 #include "check.h"
 
-#define BOTH __host__ __device__ __attribute__((always_inline)) inline
-
 // In elements of any size. Each workgroup has a part of `out` to itself.
 constexpr unsigned SIZE = 2048, WIDEST = 16, GROUPS = 2, MOST_ITEMS = 1024, VALUES = 3;
 

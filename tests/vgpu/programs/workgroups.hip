@@ -5,8 +5,6 @@
 
 #include "check.h"
 
-#define BOTH __host__ __device__ __attribute__((always_inline)) inline
-
 constexpr int FORMULAS = 20;
 
 // Index arithmetic, which stays affine for some `p` and `q`, and for others wraps or changes sign midway.
