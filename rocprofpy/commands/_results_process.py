@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from rocprofpy.run._process import Supervisor
 
 _STOP = signal.SIGRTMIN  # which nobody else sends. All others are blocked, as they are for the program
-_NEEDED_AT_FIRST_USE = ("numpy.ma", "msgspec")  # by polars and by the capture's reader
-# A program that is still running this long after those has left time for what most runs then need.
+# A program that is still running this long after the first imports has left time for what most runs need.
 _SPARE_SECONDS = 0.3
 _USUALLY_NEEDED = (
     "importlib.metadata",
@@ -100,13 +99,11 @@ def _serve(outcomes: int, results: int) -> NoReturn:
         signal.signal(_STOP, _interrupt)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [_STOP, signal.SIGTSTP, signal.SIGTTOU])
         with quick_imports(), importing_on_spare_cores(outcomes):
+            import_module("numpy.ma")  # which polars needs at first use, and which is slower after it
             import pickle
 
             from rocprofpy._standard_streams import guard_streams
             from rocprofpy.commands._run_results import write_results
-
-            for module in _NEEDED_AT_FIRST_USE:
-                import_module(module)
         if not select.select([outcomes], [], [], _SPARE_SECONDS)[0] and not cores_are_short():
             with quick_imports():
                 for module in _USUALLY_NEEDED:

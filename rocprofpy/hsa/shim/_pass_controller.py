@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +28,8 @@ class PassController:
         self._builders = builders
         self._groups: list[BufferSets] = []
         if config.replay_budget:  # its imports are slow, so they go on while the program starts
+            from concurrent.futures import ThreadPoolExecutor
+
             self._root_finder = ThreadPoolExecutor(1).submit(_make_root_finder, recorder)
 
     def config_for(self, folder: Path) -> messages.pass_config_t:
