@@ -48,7 +48,9 @@ class DispatchGroup:
     cost: tuple[float, float]  # its time if that is real or else its floor, and the work-items launched
     sums: Mapping[Column, ColumnSum]  # of the columns that it has any value in
     launch: Mapping[str, Any]  # the sizes and resources of the launches that cost most
-    members: pl.DataFrame  # those of each kernel and shape
+    shape_count: int
+    asks_for_no_lds: bool
+    kernels: Sequence[Mapping[str, Any]] | None  # None if there are too many to read
     agent: Agent | None
     processes: Sequence[Process]
 
@@ -107,10 +109,6 @@ class DispatchGroup:
     def rates(self) -> Rates:
         return rates_of(self.agent)
 
-    @property
-    def shape_count(self) -> int:
-        return len(self.members)
-
     @cached_property
     def code(self) -> KernelCode:
         processes = self.processes if "kernel_name" in self.keys else ()
@@ -121,12 +119,12 @@ class DispatchGroup:
     def lacks(self, unit: Literal["matrix", "lds"]) -> bool:
         """Whether its launches or their code show, with no counter, that none uses this unit."""
         if unit == "lds":
-            return set(self.members["group_segment_bytes"]) == {0}
+            return self.asks_for_no_lds
         if "kernel_name" in self.keys:
             return self.code.lacks(unit)
-        kernels = self.members.select(KERNEL).unique().rows()
-        codes = (KernelCode(self.processes, self.architecture, *own) for own in kernels)
-        return len(kernels) <= _MOST_KERNELS_READ and all(own.lacks(unit) for own in codes)
+        return self.kernels is not None and all(
+            KernelCode(self.processes, self.architecture, *own.values()).lacks(unit) for own in self.kernels
+        )
 
     @property
     def floor_ns(self) -> float | None:
@@ -200,8 +198,9 @@ def _groups(launches: Summary, keys: Sequence[str], costs: pl.DataFrame) -> list
     times = np.add.reduceat(members.times_ns, starts).tolist()
     groups = []
     costliest = members.groups[starts].iter_rows(named=True)
-    for at, (launch, (calls, *cost)) in enumerate(
-        zip(costliest, costs.select("calls", "time", "work").iter_rows(), strict=True)
+    totals = costs.select("calls", "time", "work").iter_rows()
+    for at, (launch, (calls, *cost), (asks_for_no_lds, kernels)) in enumerate(
+        zip(costliest, totals, _lds_and_kernels(members.groups, keys), strict=True)
     ):
         known = {
             column: ColumnSum(*own)
@@ -216,9 +215,25 @@ def _groups(launches: Summary, keys: Sequence[str], costs: pl.DataFrame) -> list
                 cost=(cost[0], cost[1]),
                 sums=known,
                 launch=launch,
-                members=members.groups.slice(int(starts[at]), int(sizes[at])),
+                shape_count=int(sizes[at]),
+                asks_for_no_lds=asks_for_no_lds,
+                kernels=kernels if len(kernels) <= _MOST_KERNELS_READ else None,
                 agent=None if launch["agent"] is None else launches.agents[launch["agent"]],
                 processes=launches.processes,
             )
         )
     return groups
+
+
+def _lds_and_kernels(members: pl.DataFrame, keys: Sequence[str]) -> list[tuple[Any, ...]]:
+    """Copied out for each group, since a slice would keep every rank's whole table in memory."""
+    return (
+        members.with_columns(kernels=pl.struct(KERNEL))
+        .group_by(keys, maintain_order=True)
+        .agg(
+            pl.col("group_segment_bytes").eq_missing(0).all(),
+            pl.col("kernels").unique().head(_MOST_KERNELS_READ + 1),
+        )
+        .drop(keys)
+        .rows()
+    )

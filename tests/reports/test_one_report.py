@@ -9,8 +9,10 @@ from support.profiles import CPU, GPU, dispatch, make_process, make_profile
 from support.result_files import launch, write_run
 
 from rocprofpy.analysis._check import check
+from rocprofpy.analysis._groups import ranked_groups
 from rocprofpy.analysis._kernel_resources import describe, kernels_of_run
 from rocprofpy.analysis._reporting import build_report
+from rocprofpy.analysis._summary import KERNEL, summarize
 from rocprofpy.results._ranges import stack_of
 from rocprofpy.results._selection import Selection, select
 from rocprofpy.views._json import report_json
@@ -191,6 +193,26 @@ def test_ranks_are_ranked_among_each_other_though_each_is_summed_alone():
     report = build_report(make_profile(*processes, device="hardware"), ["rank", "kernel"], 2)
     assert [(row.keys["rank"], row.time_ns) for row in report.groups] == [("rank 1", 500), ("rank 0", 200)]
     assert (report.group_count, report.kernel_count, report.time_ns) == (6, 2, 1050)
+
+
+def test_a_group_knows_its_own_use_of_lds_and_keeps_no_long_list_of_kernels():
+    lds_of_kernels = [[0, 0], [0, 64, 0], [0] * 101, [0, None, 0, 0]]
+    processes = [
+        make_process(
+            [dispatch(n, f"k{n}", group_segment_bytes=lds) for n, lds in enumerate(sizes, 1)],
+            pid=rank,
+            rank=rank,
+        )
+        for rank, sizes in enumerate(lds_of_kernels)
+    ]
+    summary = summarize(make_profile(*processes), ["rank", *KERNEL], "quantities")
+    groups, _ = ranked_groups(summary, ["rank"], None, by_time=True)
+    assert [(own.keys["rank"], own.lacks("lds"), own.kernels and len(own.kernels)) for own in groups] == [
+        ("rank 2", True, None),
+        ("rank 3", False, 4),
+        ("rank 1", False, 3),
+        ("rank 0", True, 2),
+    ]
 
 
 def test_processes_of_one_pid_on_two_hosts_are_two_rows():
