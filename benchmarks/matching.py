@@ -47,7 +47,9 @@ def multiply(folder: Path) -> None:
             ids = records(process / "samples-0.bin", (np.uint64, 1 + words))[:, 0]
             ids[:] = np.argsort(order)[ids - 1] + 1
     manifest = json.loads((capture / "capture.json").read_text())
-    contents = [list_contents(capture / f"pass-{number}") for number in range(1, PASSES + 1)]
+    contents = [
+        list_contents(capture / f"pass-{number}", with_checksums=True) for number in range(1, PASSES + 1)
+    ]
     manifest |= {"passes": PASSES, "exit_statuses": [0] * PASSES, "contents": contents}
     (capture / "capture.json").write_text(json.dumps(manifest))
 
