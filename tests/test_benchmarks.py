@@ -4,9 +4,10 @@ import subprocess
 import sys
 
 import pytest
+from support.profiler import COMMAND, TIMEOUT
 from support.rocm import ROOT
 
-EMULATED = ["-m", "rocprofpy", "emulate", "--", sys.executable]
+EMULATED = [*COMMAND, "emulate", "--"]
 
 
 @pytest.mark.slow
@@ -23,7 +24,7 @@ EMULATED = ["-m", "rocprofpy", "emulate", "--", sys.executable]
 )
 def test_a_benchmark_runs_to_its_last_row(launcher, command, last_row):
     script, *options = command.split()
-    words = [sys.executable, *launcher, ROOT / "benchmarks" / script, *options]
-    ended = subprocess.run(words, capture_output=True, text=True, timeout=120)
+    words = [*launcher, sys.executable, ROOT / "benchmarks" / script, *options]
+    ended = subprocess.run(words, capture_output=True, text=True, timeout=TIMEOUT)
     assert ended.returncode == 0, ended.stderr
     assert last_row in ended.stdout.splitlines()[-1]

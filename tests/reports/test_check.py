@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
+from support.profiler import COMMAND
 from support.result_files import SAXPY, launch, write_run
 
 from rocprofpy import RocprofpyError
@@ -284,7 +285,7 @@ def test_a_write_that_fails_leaves_the_earlier_file(cli, tmp_path):
     cli("check", write_run(tmp_path / "run", usual()), "--save-baseline", "kept.json")
     kept = (tmp_path / "kept.json").read_bytes()
     ended = subprocess.run(
-        [sys.executable, "-m", "rocprofpy", "check", "run", "--save-baseline", "kept.json"],
+        [*COMMAND, "check", "run", "--save-baseline", "kept.json"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
         capture_output=True,
     )

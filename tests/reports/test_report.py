@@ -1,13 +1,13 @@
 import os
 import pty
 import subprocess
-import sys
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
+from support.profiler import COMMAND
 from support.profiles import dispatch, make_process, make_profile
 from support.result_files import SAXPY, arithmetic, launch, write_run
 
@@ -210,9 +210,7 @@ def test_any_name_and_size_fits_eighty_columns(cli, tmp_path, grouping):
 def test_colour_is_for_a_terminal_that_wants_it(run, is_terminal, no_color, has_colour):
     reader, writer = pty.openpty() if is_terminal else os.pipe()
     environment = os.environ | {"NO_COLOR": no_color, "TERM": "xterm"}
-    subprocess.run(
-        [sys.executable, "-m", "rocprofpy", "report", run], stdout=writer, env=environment, check=True
-    )
+    subprocess.run([*COMMAND, "report", run], stdout=writer, env=environment, check=True)
     text = os.read(reader, 1 << 16)
     assert (b"gemm" in text, b"\x1b" in text) == (True, has_colour)
     os.close(reader)
